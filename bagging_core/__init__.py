@@ -1,0 +1,27 @@
+"""Bagging Lab: fast bootstrap aggregating, and the studies behind its dashboard."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bagging_core.ensemble.classifier import BaggedClassifier as BaggedClassifier
+    from bagging_core.ensemble.regressor import BaggedRegressor as BaggedRegressor
+    from bagging_core.ensemble.surface import decision_surface as decision_surface
+    from bagging_core.errors import InputError as InputError
+    from bagging_core.studies.bias_variance import bias_variance as bias_variance
+
+# Names load on first use, so that the command line starts without NumPy or Numba.
+_HOMES = {
+    "BaggedClassifier": "ensemble.classifier",
+    "BaggedRegressor": "ensemble.regressor",
+    "InputError": "errors",
+    "bias_variance": "studies.bias_variance",
+    "decision_surface": "ensemble.surface",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

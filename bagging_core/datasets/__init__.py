@@ -1,0 +1,1 @@
+"""The data set that every page works on, and the built-in sources."""

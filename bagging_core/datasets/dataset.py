@@ -1,0 +1,110 @@
+"""The data set: a matrix, a target, and the structure that splits and bags must respect."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Protocol
+
+import numpy as np
+
+from bagging_core.arrays import Array, Floats, Ints
+
+Task = Literal["classification", "regression"]
+Split = Literal["rows", "groups", "time"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of the matrix. A date gives several features with the same `column`."""
+
+    name: str
+    column: str
+    # A category is stored as its position in `levels`.
+    levels: tuple[str, ...] | None = None
+
+
+class Truth(Protocol):
+    """The process behind generated data."""
+
+    def sample(self, n_rows: int, seed: int) -> tuple[Floats, Array]:
+        """Fresh rows and their targets."""
+
+    def expected(self, X: Floats) -> Floats:
+        """Class probabilities, or the noiseless target as one column, at each row."""
+
+    def noise(self, X: Floats) -> Floats:
+        """The squared or Brier loss that even `expected` makes at each row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    # Missing values are NaN.
+    X: Floats
+    # Positions in `classes`, or numbers where `classes` is None.
+    y: Array
+    features: tuple[Feature, ...]
+    target: str
+    classes: tuple[str, ...] | None = None
+    # Rows that are copies of each other share a label here.
+    copies: Ints | None = None
+    # Rows of one subject share a label here.
+    groups: Ints | None = None
+    # Set only where the rows drift, so that a model must be judged on later rows.
+    time: Floats | None = None
+    truth: Truth | None = None
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The user's columns that the features came from."""
+        return tuple(dict.fromkeys(feature.column for feature in self.features))
+
+    @property
+    def split(self) -> Split:
+        """The kind of split that gives the honest score."""
+        if self.groups is not None:
+            return "groups"
+        return "rows" if self.time is None else "time"
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of the whole content, for caches."""
+        described = (self.name, self.features, self.target, self.classes, self.truth)
+        digest = hashlib.sha256(repr(described).encode())
+        for values in (self.X, self.y, self.copies, self.groups, self.time):
+            digest.update(b"|" if values is None else np.ascontiguousarray(values).data)
+        return digest.hexdigest()
+
+    def take(self, rows: Ints) -> "Dataset":
+        def of_rows(values: Array | None) -> Array | None:
+            return None if values is None else values[rows]
+
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            copies=of_rows(self.copies),
+            groups=of_rows(self.groups),
+            time=of_rows(self.time),
+        )
+
+    def select(self, positions: Sequence[int]) -> "Dataset":
+        """The same rows and splits with only these features."""
+        kept = list(positions)
+        if kept == list(range(len(self.features))):
+            return self
+        features = tuple(self.features[position] for position in kept)
+        return replace(self, X=self.X.take(kept, axis=1), features=features, truth=None)
+
+
+def numeric_features(names: Sequence[str]) -> tuple[Feature, ...]:
+    return tuple(Feature(name, name) for name in names)

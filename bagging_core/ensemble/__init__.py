@@ -1,0 +1,1 @@
+"""Voting, out-of-bag results and the two estimators."""

@@ -1,0 +1,1 @@
+"""Exact CART, compiled, for many bags at once."""

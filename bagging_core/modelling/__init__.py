@@ -1,0 +1,1 @@
+"""Ensemble settings, and the models that they give on a data set."""

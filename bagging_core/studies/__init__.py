@@ -1,0 +1,1 @@
+"""Experiments that return plain results."""
