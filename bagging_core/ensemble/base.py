@@ -1,0 +1,221 @@
+"""What the two estimators share: scikit-learn's conventions around bags, members and a vote."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.ensemble.committee import Committee
+from bagging_core.ensemble.skill import FOLDS, NOTHING_LEFT_OUT, measure_skill
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, silent
+from bagging_core.learners.families import family_of
+from bagging_core.learners.seam import Matrix, Members, Training
+from bagging_core.sampling import Bags, resolve_size
+
+_COUNT_OR_SHARE = [
+    Interval(Integral, 1, None, closed="left"),
+    Interval(RealNotInt, 0, 1, closed="right"),
+]
+
+
+class BaggedEstimator(BaseEstimator, ABC):
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "estimator": [HasMethods(["fit", "predict"]), None],
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "max_samples": [*_COUNT_OR_SHARE, None],
+        "max_features": _COUNT_OR_SHARE,
+        "bootstrap": ["boolean"],
+        "bootstrap_features": ["boolean"],
+        "oob_score": ["boolean"],
+        "balanced": ["boolean"],
+        "n_jobs": [Integral, None],
+        "random_state": ["random_state"],
+    }
+    _full_tree: ClassVar[Any]
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 100,
+        *,
+        max_samples: float | None = 1.0,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: bool = False,
+        voting: str = "average",
+        balanced: bool = False,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.bootstrap_features = bootstrap_features
+        self.oob_score = oob_score
+        self.voting = voting
+        self.balanced = balanced
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        progress: Progress = silent,
+    ) -> Self:
+        """Fit every member on its bag.
+
+        `sample_weight` sets each row's relative chance of being drawn. Rows that share a label in
+        `groups` enter a bag, or stay out of it, together. `progress` is told the share done.
+        """
+        self._validate_params()
+        X, y = validate_data(self, X, y, y_numeric=not is_classifier(self), **self._input_rules())
+        y, n_classes = self._encode(y)
+        self.bags_ = self._bags(X, y, n_classes, sample_weight, groups)
+        training = Training(X, y, n_classes, self.bags_, self.n_jobs, progress)
+        self._seat(family_of(self._learner(), X).fit(training), X, y)
+        return self
+
+    def revote(self, voting: str, X: Matrix, y: Array) -> Self:
+        """The same members under another rule. `X` and `y` are what they were fitted on."""
+        other = copy.copy(self).set_params(voting=voting)
+        other._validate_params()
+        other._seat(self.committee_.members, X, self._encode(y)[0])
+        return other
+
+    def training_stages(
+        self, X: Matrix, sizes: Sequence[int], out_of_bag: bool = True
+    ) -> Iterator[Floats]:
+        """Outputs on the training rows, by ensemble size, with weights that they did not set."""
+        voters = self.bags_.left_out if out_of_bag else None
+        if self.skill_ is None:
+            yield from self.committee_.stages(X, sizes, voters)
+            return
+        skill = self.skill_
+
+        def stages_of(fold: int, rows: Ints) -> Iterator[Floats]:
+            committee = replace(self.committee_, weights=skill.weights(without_fold=fold))
+            if voters is None:
+                return committee.stages(X[rows], sizes)
+            return committee.stages(X[rows], sizes, lambda members: voters(members)[:, rows])
+
+        fold_rows = [np.flatnonzero(skill.fold_of == fold) for fold in range(FOLDS)]
+        fold_stages = [stages_of(fold, rows) for fold, rows in enumerate(fold_rows) if len(rows)]
+        original_order = np.argsort(np.concatenate(fold_rows))
+        for outputs in zip(*fold_stages, strict=True):
+            yield np.vstack(outputs)[original_order]
+
+    @property
+    def estimators_samples_(self) -> list[Ints]:
+        """Each member's rows, in the order of drawing."""
+        return [self.bags_.draws(member) for member in range(self.bags_.n_members)]
+
+    @property
+    def estimators_features_(self) -> list[Ints]:
+        return list(self.bags_.features(range(self.bags_.n_members)))
+
+    @property
+    def estimator_weights_(self) -> Floats:
+        return self.committee_.weights / self.committee_.weights.sum()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        learner = get_tags(self._learner()).input_tags
+        tags.input_tags.allow_nan, tags.input_tags.sparse = learner.allow_nan, learner.sparse
+        return tags
+
+    @abstractmethod
+    def _encode(self, y: Array) -> tuple[Array, int]:
+        """The target as the members see it, and its number of classes."""
+
+    @abstractmethod
+    def _keep_out_of_bag(self, outputs: Floats, y: Array, scored: Ints) -> None:
+        """Set the public out-of-bag attributes."""
+
+    def _learner(self) -> Any:
+        return self._full_tree() if self.estimator is None else self.estimator
+
+    def _input_rules(self) -> dict[str, Any]:
+        # Missing values are for the learner to accept or refuse: it may be a pipeline that imputes.
+        return {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
+
+    def _outputs(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, **self._input_rules())
+        return replace(self.committee_, n_jobs=self.n_jobs).outputs(X)
+
+    def _bags(self, X: Matrix, y: Array, n_classes: int, sample_weight: Any, groups: Any) -> Bags:
+        n_rows, n_features = X.shape
+        if self.balanced and not n_classes:
+            raise InputError("Balanced bags need classes; this target is a number.")
+        # A balanced bag at 100% draws from each class as many rows as the smallest one has.
+        full_size = n_classes * int(np.bincount(y).min()) if self.balanced else n_rows
+        size = resolve_size(self.max_samples or 1.0, full_size)
+        if size > full_size and not self.bootstrap:
+            raise InputError(
+                f"Without replacement a bag holds at most {full_size} rows; max_samples is {size}."
+            )
+        subspace = resolve_size(self.max_features, n_features)
+        if subspace > n_features and not self.bootstrap_features:
+            raise InputError(f"max_features is {subspace}, but there are {n_features} features.")
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(
+                sample_weight, X, dtype=np.float64, ensure_non_negative=True, copy=True
+            )
+            if not self.bootstrap:
+                raise InputError("sample_weight is a chance of being drawn: set bootstrap=True.")
+        if groups is not None:
+            check_consistent_length(y, groups)
+            groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
+        return Bags(
+            n_rows,
+            n_features,
+            int(self.n_estimators),
+            size,
+            replace=bool(self.bootstrap),
+            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            subspace=subspace,
+            replace_features=bool(self.bootstrap_features),
+            groups=groups,
+            strata=y if self.balanced else None,
+            chances=sample_weight,
+        )
+
+    def _seat(self, members: Members, X: Matrix, y: Array) -> None:
+        """Put the members under the voting rule, and score them out of bag if asked."""
+        n_members = members.n_members
+        self.skill_ = (
+            measure_skill(members, self.bags_, X, y) if self.voting == "weighted" else None
+        )
+        weights = np.ones(n_members) if self.skill_ is None else self.skill_.weights()
+        self.committee_ = Committee(members, self.voting, weights, range(n_members), self.n_jobs)
+        for name in [name for name in vars(self) if name.startswith("oob_") and name[-1] == "_"]:
+            delattr(self, name)
+        if self.oob_score:
+            outputs = next(self.training_stages(X, [n_members]))
+            scored = np.flatnonzero(~np.isnan(outputs[:, 0]))
+            if not len(scored):
+                raise InputError(f"There is no out-of-bag score. {NOTHING_LEFT_OUT}")
+            self.oob_unscored_ = len(y) - len(scored)
+            self._keep_out_of_bag(outputs, y, scored)

@@ -1,0 +1,67 @@
+"""A forest's output over a grid in two dimensions, at the cost of leaves + pixels."""
+
+import numpy as np
+
+from bagging_core.arrays import Array, Floats
+from bagging_core.compiled import inner_kernel, kernel
+from bagging_core.learners.trees.descent import leaf_output
+from bagging_core.learners.trees.nodes import LEAF
+
+
+@inner_kernel
+def _first_above(grid: Floats, low: int, high: int, threshold: float) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        above = grid[middle] > threshold
+        low, high = (low, middle) if above else (middle + 1, high)
+    return low
+
+
+@kernel
+def paint_forest(
+    nodes: Array,
+    shares: Floats,
+    starts: Array,
+    xs: Floats,
+    ys: Floats,
+    weights: Floats,
+    hard: bool,
+) -> Floats:
+    """A leaf is a rectangle: mark its four corners, and two running sums fill it in."""
+    width = max(1, shares.shape[1])
+    canvas = np.zeros((len(ys) + 1, len(xs) + 1, width))
+    # Each open node with its pixels: left, right, bottom, top. Only nodes with pixels are kept.
+    stack = np.empty((len(xs) + len(ys) + 2, 5), np.int64)
+    for member in range(len(starts)):
+        tree, own_shares = nodes[starts[member, 0] :], shares[starts[member, 1] :]
+        weight, n_open = weights[member], 1
+        stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3], stack[0, 4] = 0, 0, len(xs), 0, len(ys)
+        while n_open:
+            n_open -= 1
+            box = stack[n_open]
+            node = tree[box[0]]
+            if node.feature == LEAF:
+                leaf_output(tree, box[0], own_shares, weight, hard, canvas[box[3], box[1]])
+                leaf_output(tree, box[0], own_shares, -weight, hard, canvas[box[3], box[2]])
+                leaf_output(tree, box[0], own_shares, -weight, hard, canvas[box[4], box[1]])
+                leaf_output(tree, box[0], own_shares, weight, hard, canvas[box[4], box[2]])
+                continue
+            side = 1 + 2 * node.feature
+            low, high = box[side], box[side + 1]
+            edge = _first_above(ys if node.feature else xs, low, high, node.value)
+            box[0] = node.child + (edge == low)
+            n_open += 1
+            if low < edge < high:
+                other = stack[n_open]
+                for field in range(5):
+                    other[field] = box[field]
+                box[side + 1], other[side], other[0] = edge, edge, node.child + 1
+                n_open += 1
+    lines = canvas.reshape(len(ys) + 1, -1)
+    for line in range(len(ys)):
+        for cell in range(width, lines.shape[1]):
+            lines[line, cell] += lines[line, cell - width]
+    for line in range(1, len(ys)):
+        for cell in range(lines.shape[1]):
+            lines[line, cell] += lines[line - 1, cell]
+    return canvas[:-1, :-1]

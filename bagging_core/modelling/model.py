@@ -1,0 +1,105 @@
+"""A recipe fitted on a data set: the one way in which pages and analyses train."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bagging_core import limits
+from bagging_core.arrays import Array, Floats
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.splits import bag_groups
+from bagging_core.ensemble.base import BaggedEstimator
+from bagging_core.ensemble.committee import decide
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, silent
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import resolve_size
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Outputs have a column for every class of the data set, seen in training or not."""
+
+    recipe: Recipe
+    training: Dataset
+    preparer: Any | None
+    # The training rows as the members saw them.
+    prepared: Floats
+    ensemble: BaggedEstimator
+
+    def prepare(self, X: Floats) -> Floats:
+        return X if self.preparer is None else self.preparer.transform(X)
+
+    def outputs(self, X: Floats, members: range | None = None) -> Floats:
+        """Rows × classes of probabilities, or one column of numbers, from all or some members."""
+        committee = self.ensemble.committee_
+        return self.widen(committee.only(members or committee.sitting).outputs(self.prepare(X)))
+
+    def predict(self, X: Floats) -> Array:
+        return decide(self.outputs(X), self.training.classes is not None)
+
+    def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+        """The outputs of the first `size` members, for each of the ascending sizes."""
+        return map(self.widen, self.ensemble.committee_.stages(self.prepare(X), sizes))
+
+    def training_stages(self, sizes: Sequence[int], out_of_bag: bool = True) -> Iterator[Floats]:
+        """The same on the training rows. Out of bag, a row that no member left out is NaN."""
+        return map(self.widen, self.ensemble.training_stages(self.prepared, sizes, out_of_bag))
+
+    def answers(self, X: Floats, members: range | None = None) -> Floats:
+        """Members × rows: each member's class position or number."""
+        committee = self.ensemble.committee_
+        answers = committee.members.answers(self.prepare(X), members or committee.sitting)
+        if self.training.classes is None:
+            return answers
+        return self.ensemble.classes_[answers.astype(np.intp)]
+
+    def revote(self, voting: str) -> "Model":
+        """The same members under another voting rule."""
+        if voting == self.recipe.voting:
+            return self
+        ensemble = self.ensemble.revote(voting, self.prepared, self.training.y)
+        return replace(self, recipe=replace(self.recipe, voting=voting), ensemble=ensemble)
+
+    def widen(self, outputs: Floats) -> Floats:
+        """The ensemble's outputs, with zeros for the classes that its training rows lacked."""
+        classes = self.training.classes
+        if classes is None or outputs.shape[-1] == len(classes):
+            return outputs
+        wide = np.repeat(0 * outputs[..., :1], len(classes), axis=-1)
+        wide[..., self.ensemble.classes_] = outputs
+        return wide
+
+
+def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) -> Model:
+    """Prepare the features and fit the ensemble, with bags that follow the data's structure."""
+    ensemble = build_ensemble(recipe, training)
+    transformer = preparer(training, recipe.learner)
+    X = training.X if transformer is None else transformer.fit_transform(training.X, training.y)
+    ensemble.fit(X, training.y, groups=bag_groups(training), progress=progress)
+    return Model(recipe, training, transformer, X, ensemble)
+
+
+def build_ensemble(recipe: Recipe, training: Dataset) -> BaggedEstimator:
+    """The unfitted ensemble for these rows, or a refusal if it would be past a limit."""
+    ensemble = recipe.ensemble(training.task)
+    available = training.n_rows
+    if ensemble.balanced:
+        sizes = np.unique(training.y, return_counts=True)[1]
+        available = len(sizes) * int(sizes.min())
+    bag_size = resolve_size(recipe.bag_size, available)
+    if bag_size > available and not recipe.replace:
+        # A size chosen for the whole table may be more than a fold of it has.
+        ensemble.max_samples = bag_size = available
+    limits.MEMBER_ROWS.check(recipe.members * bag_size, "This ensemble")
+    learner = LEARNERS[recipe.learner]
+    if learner.max_bag is not None and bag_size > learner.max_bag:
+        raise InputError(
+            f"One {learner.noun} can be fitted on at most {learner.max_bag:,} rows in reasonable "
+            f"time, and here it would get {bag_size:,}. Choose another learner."
+        )
+    return ensemble
