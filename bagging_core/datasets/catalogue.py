@@ -1,0 +1,110 @@
+"""The built-in data. One entry here puts a data set on every page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn import datasets as bundled
+
+from bagging_core.datasets.curves import Curve
+from bagging_core.datasets.dataset import Dataset, Truth, numeric_features
+from bagging_core.datasets.shapes import Shape
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    source: str = "moons"
+    rows: int = 500
+    noise: float = 0.3
+    label_noise: float = 0.0
+    imbalance: float = 1.0
+    classes: int = 4
+    seed: int = 42
+
+
+@dataclass(frozen=True)
+class Source:
+    label: str
+    # Takes the label and the settings.
+    make: Callable[[str, DataSettings], Dataset]
+    # The fields of DataSettings that it reads.
+    controls: tuple[str, ...] = ()
+    credit: str = ""
+
+
+def generate(
+    name: str,
+    truth: Truth,
+    settings: DataSettings,
+    classes: tuple[str, ...] | None = None,
+) -> Dataset:
+    X, y = truth.sample(settings.rows, settings.seed)
+    names = ["x"] if X.shape[1] == 1 else [f"x{place + 1}" for place in range(X.shape[1])]
+    target = "y" if classes is None else "class"
+    return Dataset(name, X, y, numeric_features(names), target, classes, truth=truth)
+
+
+def _shape(name: str, settings: DataSettings) -> Dataset:
+    n_classes = settings.classes if settings.source == "blobs" else 2
+    truth = Shape(
+        settings.source, n_classes, settings.noise, settings.label_noise, settings.imbalance
+    )
+    return generate(name, truth, settings, tuple(chr(ord("A") + k) for k in range(n_classes)))
+
+
+def _curve(name: str, settings: DataSettings) -> Dataset:
+    return generate(name, Curve(settings.source, settings.noise, settings.label_noise), settings)
+
+
+def _bundled(load: Callable[[], Any], target: str, name: str, settings: DataSettings) -> Dataset:
+    bunch = load()
+    features = numeric_features([str(feature) for feature in bunch.feature_names])
+    classes = tuple(map(str, bunch.target_names)) if "target_names" in bunch else None
+    return Dataset(name, np.ascontiguousarray(bunch.data), bunch.target, features, target, classes)
+
+
+_CURVE = ("rows", "noise", "label_noise", "seed")
+_SHAPE = (*_CURVE, "imbalance")
+
+SOURCES: dict[str, Source] = {
+    "moons": Source("Moons", _shape, _SHAPE),
+    "circles": Source("Circles", _shape, _SHAPE),
+    "spirals": Source("Spirals", _shape, _SHAPE),
+    "xor": Source("XOR", _shape, _SHAPE),
+    "blobs": Source("Blobs", _shape, (*_SHAPE, "classes")),
+    "sine": Source("Sine curve", _curve, _CURVE),
+    "steps": Source("Step curve", _curve, _CURVE),
+    "chirp": Source("Chirp curve", _curve, _CURVE),
+    "iris": Source(
+        "Iris",
+        partial(_bundled, bundled.load_iris, "species"),
+        credit="Anderson and Fisher, through scikit-learn",
+    ),
+    "wine": Source(
+        "Wine",
+        partial(_bundled, bundled.load_wine, "cultivar"),
+        credit="Forina and others, through scikit-learn",
+    ),
+    "breast-cancer": Source(
+        "Breast cancer",
+        partial(_bundled, bundled.load_breast_cancer, "diagnosis"),
+        credit="Wolberg, Street and Mangasarian, through scikit-learn",
+    ),
+    "digits": Source(
+        "Digits",
+        partial(_bundled, bundled.load_digits, "digit"),
+        credit="Alpaydin and Kaynak, through scikit-learn",
+    ),
+    "diabetes": Source(
+        "Diabetes",
+        partial(_bundled, partial(bundled.load_diabetes, scaled=False), "progression"),
+        credit="Efron, Hastie, Johnstone and Tibshirani, through scikit-learn",
+    ),
+}
+
+
+def load(settings: DataSettings) -> Dataset:
+    source = SOURCES[settings.source]
+    return source.make(source.label, settings)
