@@ -1,0 +1,48 @@
+"""Runs the sections. A section is any module of this package that defines `run(options)`."""
+
+import argparse
+import importlib
+import os
+import platform
+import sys
+import time
+import traceback
+from pathlib import Path
+
+from benchmarks.harness import Options
+
+
+def sections() -> list[str]:
+    """Found by their text, so that running one section needs no other section's peers."""
+    modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    return [module.stem for module in modules if b"\ndef run(" in module.read_bytes()]
+
+
+def main() -> int:
+    known = sections()
+    parser = argparse.ArgumentParser("python -m benchmarks", description="Time Bagging Lab.")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(known))
+    parser.add_argument("--files", type=Path, metavar="FOLDER", help="a folder of real tables")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(known):
+        parser.error(f"no section is called {min(unknown)}; choose from {', '.join(known)}")
+    if arguments.files and not arguments.files.is_dir():
+        parser.error(f"{arguments.files} is not a folder")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    failed = []
+    for name in arguments.sections or known:
+        start = time.perf_counter()
+        try:
+            importlib.import_module(f"benchmarks.{name}").run(Options(arguments.files))
+        except Exception:
+            # The other sections' minutes are not lost with this one.
+            traceback.print_exc()
+            failed.append(name)
+        print(f"[{name}: {time.perf_counter() - start:.0f} s]", file=sys.stderr)
+    if failed:
+        print(f"Failed: {', '.join(failed)}", file=sys.stderr)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
