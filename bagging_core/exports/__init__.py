@@ -1,0 +1,1 @@
+"""What a user takes away: spreadsheets, the report and the script."""

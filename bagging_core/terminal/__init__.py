@@ -1,0 +1,1 @@
+"""The `analyze` command: its flags, its progress and what it prints."""

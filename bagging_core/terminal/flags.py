@@ -1,0 +1,111 @@
+"""The flags of `bagging-lab analyze`. A flag that is not given is absent from the result."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+from bagging_core.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def analyze_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="bagging-lab analyze",
+        usage="%(prog)s FILE --target COLUMN [options]",
+        description="How well a column can be predicted, and whether bagging helps.",
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("file", type=Path, metavar="FILE", help="delimited text, xlsx or Parquet")
+    _add_columns(parser.add_argument_group("columns"))
+    _add_results(parser.add_argument_group("results"))
+    _add_ensemble(parser.add_argument_group("ensemble"))
+    _add_reading(parser.add_argument_group("reading, where the file does not show it"))
+    return parser
+
+
+def _add_columns(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    many = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+    add("--target", metavar="COLUMN", help="the column to predict: a name, or a position from 1")
+    add("--ignore", **many, help="columns to leave out")  # type: ignore[arg-type]
+    add("--use", **many, help="columns to use even if they look useless")  # type: ignore[arg-type]
+    add("--task", choices=["classification", "regression"], help="default: found from the target")
+    add(
+        "--kind",
+        nargs=2,
+        action="append",
+        metavar=("COLUMN", "KIND"),
+        help="read a column as number, category, date or text",
+    )
+    add(
+        "--missing",
+        nargs=2,
+        action="append",
+        metavar=("COLUMN", "CODE"),
+        help="a value that means missing, such as -200",
+    )
+    add("--group", metavar="COLUMN", help="score on groups that were not trained on")
+    add("--no-group", dest="group", action="store_false", help="look for no groups")
+    add("--time", metavar="COLUMN", help="score on dates later than those trained on")
+    add("--no-time", dest="time", action="store_false", help="look for no drift in time")
+    add("--setup", type=Path, metavar="IN.json", help="a saved set-up; other flags override it")
+
+
+def _add_results(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--json", action="store_true", help="print one JSON object instead of text")
+    add("--report", type=Path, metavar="OUT.html", help="write a report that opens offline")
+    add("--predict", type=Path, metavar="NEW", help="predict this file's rows; needs --output")
+    add("--output", type=Path, metavar="OUT.csv", help="where the predictions go")
+    add("--threshold", type=float, metavar="P", help="of two classes, answer --positive from P up")
+    add("--positive", metavar="CLASS", help="the threshold's class (default: the rarer one)")
+    add("--script", type=Path, metavar="OUT.py", help="write a script that repeats the analysis")
+    add("--save-setup", type=Path, metavar="OUT.json", help="write the set-up, for --setup")
+    add("--quiet", action="store_true", help="show no progress")
+
+
+def _add_ensemble(group: argparse._ArgumentGroup) -> None:
+    """Each destination is a field of `Recipe`."""
+    add = group.add_argument
+    add("--learner", metavar="NAME", help="tree (default), neighbours, linear, svm, net or subset")
+    add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
+    add("--members", type=int, metavar="N", help="the size of the ensemble (default: 100)")
+    add("--bag-size", type=bag_size, metavar="N", help="rows per bag: 500, or a share such as 0.5")
+    add("--pasting", dest="replace", action="store_false", help="draw rows without replacement")
+    add("--feature-share", type=float, metavar="X", help="share of the features for each member")
+    add("--split-share", type=float, metavar="X", help="share of the features at a tree's split")
+    add("--min-leaf", type=int, metavar="N", help="the fewest rows in a tree's leaf")
+    add("--entropy", action="store_true", help="split trees by entropy instead of Gini impurity")
+    add("--balanced", action="store_true", help="draw equally from every class")
+    add("--voting", metavar="RULE", help="average (default), majority, median or weighted")
+    add("--seed", type=int, metavar="N", help="for the bags (default: 0)")
+
+
+def _add_reading(group: argparse._ArgumentGroup) -> None:
+    """Each destination is a field of `ReadOptions`."""
+    add = group.add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet")
+    add("--encoding", metavar="NAME", help="such as cp1250")
+    add("--delimiter", type=delimiter, metavar="MARK", help="between cells; 'tab' for a tab")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--header", action=argparse.BooleanOptionalAction, help="the first row holds the names")
+    add("--skip-lines", type=int, metavar="N", help="lines above the table")
+    add("--day-first", action="store_true", help="01/02/2024 is 1 February")
+    add("--month-first", dest="day_first", action="store_false", help="01/02/2024 is January 2")
+    add("--skip-ragged", action="store_true", help="leave out lines with too many or few cells")
+    add("--keep-footer", action="store_true", help="keep last rows that look like totals")
+
+
+def bag_size(text: str) -> float:
+    if text.endswith("%"):
+        return float(text[:-1]) / 100
+    return int(text) if text.isdecimal() else float(text)
+
+
+def delimiter(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
