@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from bagging_core.ensemble.regressor import BaggedRegressor as BaggedRegressor
     from bagging_core.ensemble.surface import decision_surface as decision_surface
     from bagging_core.errors import InputError as InputError
+    from bagging_core.learners.nets.estimators import NetClassifier as NetClassifier
+    from bagging_core.learners.nets.estimators import NetRegressor as NetRegressor
     from bagging_core.studies.bias_variance import bias_variance as bias_variance
 
 # Names load on first use, so that the command line starts without NumPy or Numba.
@@ -15,6 +17,8 @@ _HOMES = {
     "BaggedClassifier": "ensemble.classifier",
     "BaggedRegressor": "ensemble.regressor",
     "InputError": "errors",
+    "NetClassifier": "learners.nets.estimators",
+    "NetRegressor": "learners.nets.estimators",
     "bias_variance": "studies.bias_variance",
     "decision_surface": "ensemble.surface",
 }

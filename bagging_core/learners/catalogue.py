@@ -7,11 +7,11 @@ from typing import Any
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
 from bagging_core.learners.subset import ForwardSubsetRegressor
 
 UNLIMITED = 0
@@ -48,10 +48,6 @@ class Learner:
 def _on_standard_target(regressor: Any) -> Any:
     """For regressors whose defaults assume a target of about unit size."""
     return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
-
-
-def _net(kind: Any, units: float) -> Any:
-    return kind(hidden_layer_sizes=(int(units),), learning_rate_init=0.02, max_iter=300)
 
 
 _FREEDOM = Knob(
@@ -116,13 +112,13 @@ LEARNERS: dict[str, Learner] = {
         "neural net",
         Knob(
             "Hidden units",
-            "The width of the hidden layer. More units can bend the model more.",
+            "The width of each hidden layer. More units can bend the model more.",
             (2, 4, 8, 16, 32, 64),
             32,
         ),
         {
-            "classification": lambda units: _net(MLPClassifier, units),
-            "regression": lambda units: _on_standard_target(_net(MLPRegressor, units)),
+            "classification": lambda units: NetClassifier((int(units),)),
+            "regression": lambda units: NetRegressor((int(units),)),
         },
     ),
     "subset": Learner(

@@ -11,6 +11,7 @@ from bagging_core.errors import InputError
 from bagging_core.learners.catalogue import LEARNERS
 
 ESTIMATORS: dict[Task, Any] = {"classification": BaggedClassifier, "regression": BaggedRegressor}
+NET_LAYERS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Recipe:
     split_share: float = 1.0
     min_leaf: int = 1
     entropy: bool = False
+    # For neural nets only: 1 or 2 hidden layers, and one of `available_devices()`.
+    layers: int = 1
+    device: str = "cpu"
 
     def single(self) -> "Recipe":
         """The model that bagging is compared with: one learner on all rows and features."""
@@ -59,6 +63,11 @@ class Recipe:
             estimator.max_features = float(self.split_share) if self.split_share < 1 else None
             if self.entropy and task == "classification":
                 estimator.criterion = "entropy"
+        if self.learner == "net":
+            if self.layers not in NET_LAYERS:
+                raise InputError("A neural net has 1 or 2 hidden layers.")
+            estimator.hidden_layer_sizes *= self.layers
+            estimator.device = self.device
         return estimator
 
     def ensemble(self, task: Task) -> BaggedEstimator:

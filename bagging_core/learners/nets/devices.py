@@ -1,0 +1,63 @@
+"""Where the nets' arrays live: NumPy on the CPU, or PyTorch on a CUDA GPU."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from array_api_compat import to_device
+
+from bagging_core.arrays import Array
+from bagging_core.errors import InputError
+
+# An array of any library that follows the array API standard.
+Tensor = Any
+
+
+@dataclass(frozen=True)
+class Device:
+    # The module with the standard's functions, and its names for the device and for main memory.
+    library: str
+    place: Any
+    host: Any
+    # The activations to work on at once: a CPU wants them in its cache, a GPU wants many.
+    cells: int
+
+    @property
+    def xp(self) -> Any:
+        return import_module(self.library)
+
+    def put(self, array: Array) -> Tensor:
+        return self.xp.asarray(array, device=self.place)
+
+    def fetch(self, tensor: Tensor) -> Array:
+        return np.from_dlpack(to_device(tensor, self.host))
+
+
+DEVICES = {
+    "cpu": Device("array_api_compat.numpy", "cpu", "cpu", 2**18),
+    "cuda": Device("array_api_compat.torch", "cuda", "cpu", 2**26),
+}
+
+
+@cache
+def available_devices() -> tuple[str, ...]:
+    """The values of `device` that work on this machine."""
+    has_gpu = find_spec("torch") is not None and import_module("torch").cuda.is_available()
+    return ("cpu", "cuda") if has_gpu else ("cpu",)
+
+
+def find_device(name: str) -> Device:
+    if name not in DEVICES:
+        raise InputError(f"The device must be one of: {', '.join(DEVICES)}.")
+    # The CPU is settled first, because looking for a GPU imports PyTorch.
+    if name == "cpu" or name in available_devices():
+        return DEVICES[name]
+    if find_spec("torch") is None:
+        raise InputError(
+            'Training on a GPU needs PyTorch: pip install "bagging-lab[gpu]". '
+            'Or choose the device "cpu".'
+        )
+    raise InputError('PyTorch finds no CUDA GPU on this machine. Choose the device "cpu".')
