@@ -22,8 +22,8 @@ class ReadOptions:
     skip_lines: int | None = None
     decimal: Decimal | None = None
     day_first: bool | None = None
-    # Leave out lines with too many or too few cells, instead of refusing the file.
-    skip_ragged: bool = False
+    # Lines with too few cells are skipped or filled up with blanks. Both skip those with too many.
+    ragged: Literal["skip", "fill"] | None = None
     # Keep last rows that look like totals or footnotes.
     keep_footer: bool = False
 
@@ -40,7 +40,7 @@ class ReadOptions:
             "skip_lines": stored.optional(lambda value: type(value) is int and value >= 0),
             "decimal": stored.optional(stored.one_of(".", ",")),
             "day_first": stored.optional(stored.is_flag),
-            "skip_ragged": stored.is_flag,
+            "ragged": stored.optional(stored.one_of("skip", "fill")),
             "keep_footer": stored.is_flag,
         }
         return cls(**stored.checked(entries, checks, "reading options"))

@@ -1,31 +1,29 @@
 """A table and a set-up become a data set, with an account of every choice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from bagging_core.arrays import Ints
-from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
-from bagging_core.tables.schema import Schema
-from bagging_core.tables.setup import Kind, TableSetup
+from bagging_core.jobs import Progress, part, silent
+from bagging_core.tables.choices import Choices
+from bagging_core.tables.column import Column
+from bagging_core.tables.copies import find_copies
+from bagging_core.tables.missing import likely_code
+from bagging_core.tables.notes import ColumnReport, Role, column_notes, role_notes
+from bagging_core.tables.roles import reason_to_leave_out
+from bagging_core.tables.schema import Input, Schema
+from bagging_core.tables.setup import TableSetup
+from bagging_core.tables.structure import Structure, distinct_rows, find_structure
 from bagging_core.tables.table import Table
+from bagging_core.tables.target import FEWEST_ROWS, check_target, infer_task, last_usable
+from bagging_core.tables.wording import counted, listed, quoted
 
-Role = Literal["target", "feature", "group", "ignored"]
 AUTOMATIC = TableSetup()
-
-
-@dataclass(frozen=True)
-class ColumnReport:
-    name: str
-    kind: Kind
-    role: Role
-    # Why it has this role, where that is not plain.
-    reason: str = ""
-    n_missing: int = 0
-    suggested_code: str | None = None
+_BY_CHOICE = "as you chose"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,32 +41,165 @@ class Prepared:
     schema: Schema
 
 
-def prepare(table: Table, setup: TableSetup = AUTOMATIC) -> Prepared:
-    cells = table.cells().apply(lambda text: text.str.strip())
-    target = str(setup.target or table.columns[-1])
-    if target not in cells:
-        if not target.isdecimal() or int(target) > len(table.columns):
-            raise InputError(f"There is no column {target!r}.")
-        target = table.columns[int(target) - 1]
-    rows = np.flatnonzero(cells[target] != "")
-    features, reports = [], []
-    for name in table.columns:
-        text = cells[name][~cells[name].isin(["", "NA", "?"])]
-        numeric = pd.to_numeric(text, errors="coerce").notna().all()
-        role: Role = "target" if name == target else "feature"
-        role = "ignored" if name in setup.ignored else "group" if name == setup.group else role
-        reports.append(ColumnReport(name, "number" if numeric else "category", role))
-        if role == "feature":
-            features.append(Feature(name, name, None if numeric else tuple(sorted(set(text)))))
-    schema = Schema(tuple(features))
-    labels = cells[target].iloc[rows]
-    numeric = reports[table.columns.index(target)].kind == "number"
-    task = setup.task or ("regression" if numeric and labels.nunique() > 10 else "classification")
-    codes, levels = pd.factorize(labels, sort=True)
-    y, classes = (labels.to_numpy(float), None) if task == "regression" else (codes, tuple(levels))
-    group = setup.group if isinstance(setup.group, str) else None
-    groups = None if group is None else pd.factorize(cells[group])[0][rows]
-    X = schema.encode(table)[0][rows]
-    dataset = Dataset(table.name, X, y, schema.features, target, classes, groups=groups)
-    resolved = replace(setup, target=target, task=task)
-    return Prepared(dataset, rows, tuple(reports), group, None, table.notes, resolved, schema)
+def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = silent) -> Prepared:
+    _check_size(table)
+    choices = Choices(table, setup)
+    columns = choices.read_columns(part(progress, 0, 0.7))
+    notes = [*table.notes, *choices.notes]
+
+    position = choices.target
+    if position is None:
+        position = last_usable(columns, choices.not_the_target)
+        notes.append(f"The target is {quoted(table.columns[position])}, the last usable column.")
+    columns[position], task = _as_target(columns[position], position, choices)
+    rows = np.flatnonzero(~np.isnan(columns[position].values))
+    if n_dropped := table.n_rows - len(rows):
+        notes.append(f"Left out {counted(n_dropped, 'row')} with no value for the target.")
+        columns = [column.take(rows) for column in columns]
+    target = columns[position]
+
+    reasons, structure = _roles_and_structure(columns, target, choices)
+    progress(0.9)
+    if time := structure.time_column:
+        # Numbers that turned out to be dates.
+        columns = [time if column.name == time.name else column for column in columns]
+    features = [x for x in columns if x is not target and x.name not in reasons]
+    _check_features(features, reasons, time)
+    inputs = tuple(
+        Input.of(x, choices.codes_of(x.name), x.name in choices.verbatim) for x in features
+    )
+    schema = Schema(
+        inputs, table.columns, target.name, table.has_header, table.delimiter, table.decimal
+    )
+    dataset = Dataset(
+        name=table.name,
+        X=schema.matrix(features),
+        y=target.values + 0.0 if task == "regression" else target.values.astype(np.intp),
+        features=schema.features,
+        target=target.name,
+        classes=target.levels,
+        copies=structure.copies,
+        groups=structure.groups,
+        time=structure.time,
+    )
+    group_name = structure.group_column.name if structure.group_column else None
+    time_name = time.name if time else None
+    reports = tuple(_report(column, target, group_name, reasons) for column in columns)
+    notes += column_notes([target, *features]) + role_notes(reports) + structure.notes
+    resolved = replace(
+        setup,
+        target=target.name,
+        task=task,
+        ignored=(),
+        roles=tuple(
+            (x.name, "ignored" if x.name in reasons else "feature")
+            for x in columns
+            if x is not target
+        ),
+        kinds=tuple((x.name, x.kind) for x in (*features, *([time] if time else []))),
+        group=group_name or False,
+        time=time_name or False,
+    )
+    return Prepared(dataset, rows, reports, group_name, time_name, tuple(notes), resolved, schema)
+
+
+def _check_size(table: Table) -> None:
+    if len(table.columns) < 2:
+        raise InputError(
+            f"The table has only one column, {quoted(table.columns[0])}. It needs a target and a "
+            "column to learn from, separated by commas, semicolons, tabs or bars."
+        )
+    if table.n_rows < FEWEST_ROWS:
+        amount = "one row" if table.n_rows == 1 else counted(table.n_rows, "row")
+        raise InputError(
+            f"The table has only {amount} of data. At least {FEWEST_ROWS} rows are needed."
+        )
+
+
+def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column, Task]:
+    if column.doubt and column.kind == "number":
+        raise column.doubt
+    task = choices.setup.task or infer_task(column)
+    if column.kind == "date" and position not in choices.kinds:
+        raise InputError(
+            f"The target {quoted(column.name)} holds dates. Choose a column of numbers or classes."
+        )
+    if task == "regression" and column.kind in ("category", "text"):
+        labels, column = column, choices.reader(position).read("number")
+        if len(column.known) < len(labels.known) / 2:
+            examples = listed(choices.reader(position).distinct.sample, 3)
+            raise InputError(
+                f"The target {quoted(column.name)} holds labels such as {examples}, so it cannot be predicted as a number."
+            )
+    elif task == "classification" and column.kind == "number" and not column.spelling.unit:
+        column = column.as_category()
+    elif task == "classification" and column.kind != "category":
+        column = choices.reader(position).read("category")
+    check_target(column, task)
+    return column, task
+
+
+def _roles_and_structure(
+    columns: list[Column], target: Column, choices: Choices
+) -> tuple[dict[str, str], Structure]:
+    """Why each column that is not a feature is left out, and how the rows hang together."""
+    group, time = (x if isinstance(x, bool) else columns[x] for x in (choices.group, choices.time))
+    if group is target or time is target:
+        raise InputError(
+            f"The target {quoted(target.name)} cannot also be the group or time column."
+        )
+    others = [column for column in columns if column is not target]
+    reasons = dict.fromkeys(choices.ignored - {target.name}, _BY_CHOICE)
+
+    def leave_out(rows: Ints | None) -> list[Column]:
+        for column in others:
+            is_open = column.name not in reasons and column.name not in choices.used
+            if is_open and (reason := reason_to_leave_out(column, rows)):
+                reasons[column.name] = reason
+        return [column for column in others if column.name not in reasons]
+
+    def copies_among(features: Sequence[Column]) -> Ints | None:
+        values = [column.values for column in features]
+        return find_copies(values, target.values, target.levels is None) if values else None
+
+    features = leave_out(None)
+    copies = copies_among(features)
+    if copies is not None:
+        # An identifier that was copied with its row shows only now.
+        n_features, features = len(features), leave_out(distinct_rows(copies, target.values))
+        copies = copies if len(features) == n_features else copies_among(features)
+    structure = find_structure(others, features, target, copies, group, time)
+
+    if (found := structure.group_column) and found.name not in choices.used:
+        reasons[found.name] = "it names the groups"
+    if (
+        (found := structure.time_column)
+        and found.kind == "date"
+        and found.name not in choices.ignored
+    ):
+        reasons.pop(found.name, None)
+    return reasons, structure
+
+
+def _check_features(
+    features: Sequence[Column], reasons: dict[str, str], time: Column | None
+) -> None:
+    if not features:
+        causes = [f"{quoted(name)} ({reason})" for name, reason in list(reasons.items())[:5]]
+        raise InputError(f"No column is left to learn from. Left out: {', '.join(causes)}.")
+    for column in (*features, time):
+        if column and column.doubt:
+            raise column.doubt
+
+
+def _report(
+    column: Column, target: Column, group: str | None, reasons: dict[str, str]
+) -> ColumnReport:
+    role: Role = "ignored" if column.name in reasons else "feature"
+    role = "target" if column is target else "group" if column.name == group else role
+    is_measured = column.kind == "number" and role in ("feature", "target")
+    code = likely_code(column.known, *column.extremes) if is_measured else None
+    reason = reasons.get(column.name, "")
+    return ColumnReport(
+        column.name, column.kind, role, reason, column.n_missing, code, column.notes
+    )

@@ -1,7 +1,8 @@
 """How a table's columns became a matrix, kept so that new rows are encoded alike."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,33 +10,153 @@ import pandas as pd
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Feature
 from bagging_core.errors import InputError
-from bagging_core.tables.reading import Source, read_table
+from bagging_core.tables.column import Column, Spelling
+from bagging_core.tables.dates import DATE_PARTS
+from bagging_core.tables.kinds import ColumnReader
+from bagging_core.tables.labels import match_labels
+from bagging_core.tables.notes import column_notes
+from bagging_core.tables.options import Decimal, ReadOptions
+from bagging_core.tables.reading import AUTOMATIC, Source, read_table
+from bagging_core.tables.setup import Kind
 from bagging_core.tables.table import Table
+from bagging_core.tables.wording import counted, listed
+
+_BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
-class Schema:
-    features: tuple[Feature, ...]
+class Input:
+    """One column that the model reads."""
 
-    def read(self, source: Source, name: str = "") -> Table:
+    name: str
+    kind: Kind
+    spelling: Spelling
+    levels: tuple[str, ...] | None
+    missing_codes: tuple[str, ...]
+    verbatim: bool
+    # The parts of a date that vary.
+    parts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
+        parts: tuple[str, ...] = ()
+        if column.kind == "date":
+            days = pd.unique(column.known)
+            varying = (
+                name for name, part in DATE_PARTS.items() if len(days) and np.ptp(part(days))
+            )
+            parts = tuple(varying) or tuple(DATE_PARTS)[:1]
+        return cls(
+            column.name, column.kind, column.spelling, column.levels, missing_codes, verbatim, parts
+        )
+
+    def features(self) -> list[Feature]:
+        if self.parts:
+            return [Feature(f"{self.name} ({part})", self.name) for part in self.parts]
+        return [Feature(self.name, self.name, self.levels)]
+
+    def expand(self, values: Floats) -> list[Floats]:
+        """The values of each of its features."""
+        if not self.parts:
+            return [values]
+        index, days = pd.factorize(values, use_na_sentinel=False)
+        return [DATE_PARTS[part](days)[index] for part in self.parts]
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    inputs: tuple[Input, ...]
+    # Of the table that it was made from.
+    table_columns: tuple[str, ...]
+    target: str
+    has_header: bool
+    delimiter: str
+    decimal: Decimal | None
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(feature for entry in self.inputs for feature in entry.features())
+
+    def read(self, source: Source, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
         """A file of new rows. Knowing the columns settles what a short file cannot show."""
-        return read_table(source, name)
+        return read_table(source, name, options, expected=[entry.name for entry in self.inputs])
 
     def row(self, cells: Mapping[str, object]) -> Table:
-        """One typed row, as a table."""
-        return read_table(pd.DataFrame([cells]))
+        """One typed row, as a table. Its text is read the way the first file was written."""
+        table = self.read(pd.DataFrame([cells]))
+        return replace(table, delimiter=self.delimiter, decimal=None)
 
     def encode(self, table: Table) -> tuple[Floats, tuple[str, ...]]:
         """The matrix of every row of `table`, and notes. An unseen category is NaN."""
-        cells = table.cells()
-        absent = [feature.column for feature in self.features if feature.column not in cells]
-        if absent:
-            raise InputError(f"The new rows lack these columns: {', '.join(absent)}.")
-        X = np.empty((table.n_rows, len(self.features)))
-        for position, feature in enumerate(self.features):
-            text = cells[feature.column].str.strip()
-            if feature.levels is None:
-                X[:, position] = pd.to_numeric(text, errors="coerce")
-            else:
-                X[:, position] = text.map({name: code for code, name in enumerate(feature.levels)})
-        return X, ()
+        columns = [
+            self._column(entry, table, position)
+            for entry, position in zip(self.inputs, self._positions(table), strict=True)
+        ]
+        return self.matrix(columns), (*table.notes, *column_notes(columns))
+
+    def matrix(self, columns: Sequence[Column]) -> Floats:
+        pairs = zip(self.inputs, columns, strict=True)
+        features = [values for entry, column in pairs for values in entry.expand(column.values)]
+        X = np.empty((len(features[0]), len(features)))
+        # Block by block, which keeps the transposition in the cache.
+        step = max(_BLOCK_CELLS // len(features), 256)
+        for start in range(0, len(X), step):
+            X[start : start + step] = np.array([x[start : start + step] for x in features]).T
+        # -0.0 becomes 0.0, so that equal tables have equal bytes.
+        X += 0.0
+        return X
+
+    def _positions(self, table: Table) -> list[int]:
+        positions = [table.find(entry.name) for entry in self.inputs]
+        if not self.has_header and not table.has_header:
+            names = list(self.table_columns)
+            if len(table.columns) == len(names) - 1:
+                names.remove(self.target)
+            if len(table.columns) < len(names) or any(
+                x.null_count < len(x) for x in table.contents[len(names) :]
+            ):
+                raise InputError(
+                    f"The new rows have {counted(len(table.columns), 'column')} and no header. They need "
+                    f"the first file's {len(names):,}, in the same order, with or without the target."
+                )
+            order = {name: position for position, name in enumerate(names)}
+            return [order[entry.name] for entry in self.inputs]
+        if absent := [
+            x.name for x, found in zip(self.inputs, positions, strict=True) if found is None
+        ]:
+            hint = "" if table.has_header else " The file seems to have no header."
+            raise InputError(
+                f"The new rows lack {counted(len(absent), 'column')} that the model needs: {listed(absent, 20)}.{hint}"
+            )
+        return [position for position in positions if position is not None]
+
+    def _column(self, entry: Input, table: Table, position: int) -> Column:
+        hint = entry.spelling
+        saved_alike = table.delimiter == self.delimiter and table.decimal in (None, self.decimal)
+        if not saved_alike and (table.decimal or table.delimiter == ","):
+            hint = replace(hint, decimal=None)
+        reader = ColumnReader(table, position, entry.missing_codes, entry.verbatim, hint)
+        column = reader.read(entry.kind) if entry.levels is None else _categories(entry, reader)
+        if column.doubt:
+            raise column.doubt
+        column.name = entry.name
+        return column
+
+
+def _categories(entry: Input, reader: ColumnReader) -> Column:
+    distinct, levels = reader.distinct, entry.levels or ()
+    codes = match_labels(distinct.texts.to_pylist(), levels, entry.verbatim)
+    values = distinct.spread(codes)
+    if entry.spelling.numbered:
+        numbers, known = reader.read("number").values, np.array(levels, dtype=float)
+        values = pd.Index(known).get_indexer(numbers + 0.0).astype(float)
+        values[values < 0] = np.nan
+    is_unseen = np.isnan(values) & (distinct.spread(1.0 - reader.is_missing_label) == 1)
+    notes: tuple[str, ...] = ()
+    if is_unseen.any():
+        unseen = pd.unique(distinct.index[is_unseen])
+        examples = listed(distinct.texts.take(unseen[:5]).to_pylist(), total=len(unseen))
+        notes = (
+            f"categories unseen in training count as missing: {examples} ({counted(is_unseen.sum(), 'row')})",
+        )
+    return Column(entry.name, "category", values, levels=levels, notes=notes)

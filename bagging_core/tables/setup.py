@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from bagging_core.datasets.dataset import Task
 from bagging_core.tables import stored
 
-Kind = Literal["number", "category", "date", "text"]
+Kind = Literal["number", "category", "date", "time of day", "text"]
 Use = Literal["feature", "ignored"]
 
 
@@ -22,6 +22,8 @@ class TableSetup:
     roles: tuple[tuple[str, Use], ...] = ()
     kinds: tuple[tuple[str, Kind], ...] = ()
     missing_codes: tuple[tuple[str, str], ...] = ()
+    # Columns whose labels are taken as written: "NA" is no missing mark, and "Yes" is not "yes".
+    verbatim: tuple[str, ...] = ()
     # A column's name, True to find one from the data, or False for none.
     group: str | bool = True
     time: str | bool = True
@@ -32,6 +34,7 @@ class TableSetup:
         object.__setattr__(self, "roles", tuple(sorted(dict(self.roles).items())))
         object.__setattr__(self, "kinds", tuple(sorted(dict(self.kinds).items())))
         object.__setattr__(self, "missing_codes", tuple(sorted(set(self.missing_codes))))
+        object.__setattr__(self, "verbatim", tuple(sorted(set(self.verbatim))))
 
     def with_role(self, column: str, role: Use) -> "TableSetup":
         ignored = tuple(name for name in self.ignored if name != column)
@@ -57,6 +60,7 @@ class TableSetup:
             "roles": dict(self.roles),
             "kinds": dict(self.kinds),
             "missing_codes": {name: list(codes) for name, codes in self.codes_by_column().items()},
+            "verbatim": list(self.verbatim),
             "group": self.group,
             "time": self.time,
         }
@@ -70,6 +74,7 @@ class TableSetup:
             "roles": stored.by_column(stored.one_of(*get_args(Use))),
             "kinds": stored.by_column(stored.one_of(*get_args(Kind))),
             "missing_codes": stored.by_column(stored.list_of(stored.is_text)),
+            "verbatim": stored.list_of(stored.is_text),
             "group": stored.either(stored.is_text, stored.is_flag),
             "time": stored.either(stored.is_text, stored.is_flag),
         }

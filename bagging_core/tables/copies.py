@@ -1,0 +1,88 @@
+"""Rows that are copies of each other, as against rows that are equal by chance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bagging_core.arrays import Floats, Ints
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+# A pattern that chance alone gives to this many other rows proves nothing.
+_COMMON = 2.0
+_NEGLIGIBLE = 1e-4
+_COARSE_LEVELS = 12
+_MANY_ROWS_A_PATTERN = 8
+_MOST_COLUMNS = 200
+
+
+def find_copies(features: Sequence[Floats], y: Floats, is_regression: bool) -> Ints | None:
+    """A label for each row, shared by copies; None if there are none."""
+    patterns = _patterns(features)
+    if patterns is None:
+        return None
+    copies = _beyond_chance(patterns, features, y, margin=2)
+    if copies is not None or not is_regression:
+        return copies
+    # A few patterns recur by chance, but not with the same measured outcome as well.
+    finer = pair_labels(patterns, pd.factorize(y)[0])
+    if len(y) > finer.max() + 1 > 2 * (patterns.max() + 1):
+        return _beyond_chance(finer, [y, *features], y, margin=10)
+    return None
+
+
+def pair_labels(first: Ints, second: Ints) -> Ints:
+    """A label from 0 for each distinct pair, in order of appearance."""
+    return pd.factorize(first.astype(np.int64) * (int(second.max()) + 1) + second)[0]
+
+
+def first_rows(labels: Ints) -> Ints:
+    """The first row with each label, for labels that are numbered in order of appearance."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(labels), prepend=-1))
+
+
+def _patterns(features: Sequence[Floats]) -> Ints | None:
+    """A label for each distinct row, or None as soon as no two rows can be equal."""
+    hashes = np.zeros(len(features[0]), dtype=np.uint64)
+    for count, values in enumerate(features, 1):
+        # Adding 0 turns -0.0 into 0.0.
+        hashes ^= (values + 0.0).view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _MIX
+        if count in (4, 16, 64) or count == len(features):
+            ordered = np.sort(hashes)
+            if (ordered[1:] != ordered[:-1]).all():
+                return None
+    return pd.factorize(hashes)[0]
+
+
+def _beyond_chance(
+    patterns: Ints, columns: Sequence[Floats], y: Floats, margin: float
+) -> Ints | None:
+    n_rows, sizes, firsts = len(patterns), np.bincount(patterns), first_rows(patterns)
+    # How many other rows would have each pattern, were the columns independent.
+    expected = np.full(len(sizes), n_rows - 1.0)
+    is_coarse = True
+    for values in columns[:_MOST_COLUMNS]:
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        counts = np.bincount(codes)
+        expected *= counts[codes[firsts]] / n_rows
+        is_coarse &= len(counts) <= _COARSE_LEVELS
+        if expected.max() < _NEGLIGIBLE and not is_coarse:
+            break
+
+    is_rare = expected < _COMMON
+    is_copied = is_rare & (sizes > 1)
+    n_pairs, by_chance = (
+        (sizes * (sizes - 1))[is_rare].sum() / 2,
+        (sizes * expected)[is_rare].sum() / 2,
+    )
+    if not is_copied.any() or n_pairs < margin * by_chance + 3 * np.sqrt(by_chance):
+        return None
+    # Columns that depend on each other make equal rows likelier than that. Two signs show it.
+    has_other_outcome = np.bincount(patterns, y != y[firsts][patterns]) > 0
+    outcomes_differ = has_other_outcome[sizes > 1].mean() > 0.1
+    are_few = n_rows >= _MANY_ROWS_A_PATTERN * len(sizes) and sizes.min() < sizes.max()
+    if int(is_coarse) + int(outcomes_differ) + int(are_few) >= 2:
+        return None
+    return pd.factorize(np.where(is_copied[patterns], patterns, -1 - np.arange(n_rows)))[0]

@@ -1,0 +1,154 @@
+"""Finding a column of dates along which the rows drift.
+
+Where the target at one date resembles that at the next, a shuffled split lets a model look up
+its neighbours in time, which it cannot do for the future.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import stdtr
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.tables.clustering import outcomes, spread_out, standardised
+from bagging_core.tables.column import Column
+from bagging_core.tables.dates import numbers_as_dates
+
+_FEWEST_MOMENTS = 8
+_JUDGED_ROWS = 30_000
+_MOST_CANDIDATES = 10
+_MOST_FEATURES = 20
+_SIGNIFICANCE = 2e-4
+_LEAST_CORRELATION = 0.1
+_STRETCHES = 40
+# Dates scattered over longer than this, in no order, are birthdays or the like.
+_LONGEST_RECORD = 20 * 365
+# Sorted numbers in these ranges may be years, spreadsheet dates, or Unix seconds or milliseconds.
+_DATE_NUMBERS = ((1700, 2100), (36_527, 49_310), (9.4e8, 2.1e9), (9.4e11, 2.1e12))
+
+
+def find_time(
+    columns: Sequence[Column],
+    features: Sequence[Column],
+    y: Floats,
+    is_regression: bool,
+    rows: Ints,
+) -> Column | None:
+    """The one of `columns` along which `rows` drift most, as dates."""
+    candidates = [dates for column in columns if (dates := _as_record_dates(column))]
+    if not candidates:
+        return None
+    rows = rows[spread_out(len(rows), _JUDGED_ROWS)]
+    target = outcomes(y[rows], is_regression)
+    names = {column.name for column in candidates}
+    measured = [x for x in features if x.kind == "number" and x.name not in names]
+    inputs = [measured[x].values[rows] for x in spread_out(len(measured), _MOST_FEATURES)]
+    signals = [target, *_relations(standardised(inputs), target)] if inputs else [target]
+    candidates = candidates[:_MOST_CANDIDATES]
+    strengths = [persistence(column.values[rows], signals) for column in candidates]
+    drifting = [
+        (x, strength) for x, strength in zip(candidates, strengths, strict=True) if strength
+    ]
+    return (
+        max(drifting, key=lambda pair: (is_sorted(pair[0].known), pair[1]))[0] if drifting else None
+    )
+
+
+def persistence(moments: Floats, signals: Sequence[Floats]) -> float:
+    """The highest correlation of a signal between neighbouring moments, or 0 if none is beyond chance.
+
+    Rows of one moment are never compared with each other, so their order cannot matter.
+    """
+    is_known = ~np.isnan(moments)
+    labels = np.unique(moments[is_known], return_inverse=True)[1]
+    n_moments = int(labels.max(initial=-1)) + 1
+    if n_moments < _FEWEST_MOMENTS:
+        return 0
+    # A slow drift under much noise shows only between longer stretches.
+    scales = [labels, labels * _STRETCHES // n_moments] if n_moments > 4 * _STRETCHES else [labels]
+    best = 0.0
+    for count, signal in enumerate(signals):
+        significance = _SIGNIFICANCE / (len(signals) if count else 1)
+        for scale in scales:
+            correlation, chance = _lagged(scale, signal[is_known])
+            if chance < significance and correlation >= _LEAST_CORRELATION:
+                best = max(best, correlation)
+    return best
+
+
+def moments_of(column: Column, columns: Sequence[Column]) -> Floats:
+    """A moment for every row, to the hour if the table has a column with the time of day."""
+    moments = column.values
+    clocks = [other for other in columns if other.kind == "time of day"]
+    if (
+        column.kind == "date"
+        and column.is_whole
+        and len(clocks) == 1
+        and clocks[0].extremes[1] <= 24
+    ):
+        moments = moments + np.nan_to_num(clocks[0].values) / 24
+    if not column.n_missing:
+        return moments
+    # An undated row goes with the row above it in a sorted table, and else is never tested on.
+    is_known = ~np.isnan(moments)
+    if not is_sorted(column.known):
+        return np.where(is_known, moments, np.nanmin(moments))
+    return moments[is_known][np.maximum(np.cumsum(is_known) - 1, 0)]
+
+
+def is_sorted(values: Floats) -> bool:
+    """In either direction, and perhaps starting again for each of a few subjects."""
+    steps = np.diff(values)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return min(rises, falls) <= 0.05 * (rises + falls)
+
+
+def _as_record_dates(column: Column) -> Column | None:
+    low, high = column.extremes
+    if column.kind == "date" and low < high:
+        if high - low <= _LONGEST_RECORD or is_sorted(column.known):
+            return column
+        gaps = np.diff(np.unique(column.known))
+        return column if np.mean(gaps < 1.15 * gaps.min()) > 0.7 else None
+    if column.kind != "number" or not any(
+        start <= low < high <= stop for start, stop in _DATE_NUMBERS
+    ):
+        return None
+    if low % 1000 <= 1 and high < 1e5 and low > 2100 or not is_sorted(column.known):
+        return None
+    # Years count with one row each. With more they are a category, such as a model year.
+    if high <= 2100 and not (column.is_whole and len(np.unique(column.known)) == len(column.known)):
+        return None
+    return replace(column, kind="date", values=numbers_as_dates(column.values))
+
+
+def _relations(inputs: Floats, target: Floats) -> list[Floats]:
+    """What shows drift that the target's own level hides: a line's errors, and changing slopes."""
+    if len(inputs) < 10 * inputs.shape[1]:
+        return []
+    gram = inputs.T @ inputs + np.eye(inputs.shape[1])
+    errors = target - inputs @ np.linalg.solve(gram, inputs.T @ target)
+    if (errors**2).sum() < 0.05 * len(errors):
+        return []
+    return [errors, *(errors * values[:, None] for values in inputs.T)]
+
+
+def _lagged(labels: Ints, signal: Floats) -> tuple[float, float]:
+    """The correlation between rows of neighbouring labels, and the chance of one as high."""
+    signal = signal - signal.mean(axis=0)
+    sizes = np.bincount(labels)
+    means = np.column_stack([np.bincount(labels, values) / sizes for values in signal.T])
+    weights = np.sqrt(sizes[1:] * sizes[:-1])
+    products = np.einsum("ij,ij->i", means[1:], means[:-1]) * weights
+    variance = np.einsum("ij,ij->", signal, signal) / len(signal)
+    if not products.any():
+        return 0, 1
+    scaled = np.einsum("ij,ij->i", means, means) * sizes
+    among_means = min(products.sum() / np.sqrt(scaled[1:].sum() * scaled[:-1].sum()), 1 - 1e-9)
+    degrees = len(products) - 2
+    chance = stdtr(degrees, -among_means * np.sqrt(degrees / max(1 - among_means**2, 1e-12)))
+    # Two rare events side by side make a high correlation too, so it must rest on many pairs.
+    if products.sum() < 2 * np.sqrt(products @ products):
+        return 0, 1
+    return float(products.sum() / weights.sum() / variance), float(chance)
