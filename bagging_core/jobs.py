@@ -1,9 +1,17 @@
 """Long computations: batches of work on the available cores, with progress that can cancel."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+from bagging_core.cluster import run_on_workers
+from bagging_core.errors import InputError
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -35,7 +43,14 @@ def chunks(span: range, size: int) -> list[range]:
 
 
 def thread_count(n_jobs: int | None) -> int:
-    return int(effective_n_jobs(n_jobs))
+    """The threads that `n_jobs` stands for on this machine, whatever joblib's backend is."""
+    if n_jobs == 0:
+        raise InputError("n_jobs cannot be 0. Use 1 for one core, or -1 for all.")
+    if getattr(_this_thread, "is_busy", False):
+        # The outer job already has the cores.
+        return 1
+    n_jobs = n_jobs or get_active_backend()[1] or 1
+    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
 
 
 def run_batches(
@@ -45,21 +60,94 @@ def run_batches(
     progress: Progress = silent,
     *,
     shares_memory: bool = False,
+    holds_gil: bool = False,
 ) -> list[Result]:
-    """`work` on every batch, in order. Work that writes into shared arrays stays on threads."""
-    outcomes: Iterator[Result]
-    if len(batches) == 1 or thread_count(n_jobs) == 1:
-        # Starting joblib costs more than a small ensemble does.
-        outcomes = map(work, batches)
-    else:
-        outcomes = Parallel(
-            n_jobs=thread_count(n_jobs),
-            prefer="threads",
-            require="sharedmem" if shares_memory else None,
-            return_as="generator",
-        )(delayed(work)(batch) for batch in batches)
+    """`work` on every batch, in order: on threads, or on the backend that joblib has been given.
+
+    Work that writes into shared arrays stays on threads. Work that holds the GIL gains nothing
+    from them, and gets only one. A cluster's workers each receive `work` once, with all its data.
+    """
+    if len(batches) <= 1:
+        return _collect(map(work, batches), len(batches), progress)
+    backend = get_active_backend(prefer="threads")[0]
+    n_threads, work = thread_count(n_jobs), partial(_on_one_core, work)
+    if not (shares_memory or getattr(backend, "supports_sharedmem", False)):
+        if type(backend).__name__ == "DaskDistributedBackend":
+            # Where this already runs on a worker, the context frees its slot for the batches.
+            with backend.retrieval_context():
+                return run_on_workers(backend.client, work, batches, progress)
+        return _through_joblib(work, batches, n_jobs, progress)
+    if n_threads == 1 or holds_gil:
+        return _collect(map(work, batches), len(batches), progress)
+    # joblib's threads are polled every 10 ms, which is more than a small ensemble takes.
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        return _collect(pool.map(work, batches), len(batches), progress)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _collect(outcomes: Iterator[Result], count: int, progress: Progress) -> list[Result]:
     results = []
     for outcome in outcomes:
         results.append(outcome)
-        progress(len(results) / len(batches))
+        progress(len(results) / count)
     return results
+
+
+def _through_joblib(
+    work: Callable[[Batch], Result],
+    batches: Sequence[Batch],
+    n_jobs: int | None,
+    progress: Progress,
+) -> list[Result]:
+    outcomes = Parallel(n_jobs, return_as="generator")(delayed(work)(batch) for batch in batches)
+    try:
+        return _collect(outcomes, len(batches), progress)
+    except BaseException as error:
+        # Told of the error, joblib stops its workers. Merely dropped, it would also warn.
+        outcomes.throw(error)
+        raise
+
+
+def _on_one_core(work: Callable[[Batch], Result], batch: Batch) -> Result:
+    """Batches fill the cores, so BLAS, OpenMP and inner jobs must not start threads of their own.
+
+    It also makes their sums, and so the members, the same wherever a batch runs.
+    """
+    was_busy, _this_thread.is_busy = getattr(_this_thread, "is_busy", False), True
+    try:
+        with _one_blas_thread, _libraries("openmp").limit(limits=1):
+            return work(batch)
+    finally:
+        _this_thread.is_busy = was_busy
+
+
+@cache
+def _libraries(kind: str) -> Any:
+    return ThreadpoolController().select(user_api=kind)
+
+
+class _BlasLimit:
+    """BLAS has one setting for the whole process, so only the last batch out may restore it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit = _libraries("blas").limit(limits=1)
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.restore_original_limits()
+
+
+_one_blas_thread = _BlasLimit()
+_this_thread = threading.local()
+_cores = cache(cpu_count)

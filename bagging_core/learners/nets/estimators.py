@@ -34,8 +34,8 @@ class Net(BaseEstimator):
         *,
         epochs: int | None = None,
         batch_size: int | None = None,
-        learning_rate: float = 0.2,
-        alpha: float = 0.1,
+        learning_rate: float = 0.4,
+        alpha: float = 0.02,
         device: str = "cpu",
         random_state: Any = None,
     ) -> None:

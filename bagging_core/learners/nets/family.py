@@ -61,7 +61,7 @@ class NetFamily:
         batch_size = net.batch_size or np.clip(16 * round(root / 8), MIN_BATCH, MAX_BATCH)
         batch_size = int(min(batch_size, bag_size))
         if net.epochs is None:
-            steps = int(np.clip(12 * root, MIN_STEPS, MAX_STEPS))
+            steps = int(np.clip(4 * bag_size**0.75, MIN_STEPS, MAX_STEPS))
         else:
             steps = math.ceil(net.epochs * bag_size / batch_size)
         return Schedule(steps, batch_size, float(net.learning_rate), net.alpha / bag_size)

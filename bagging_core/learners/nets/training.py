@@ -10,8 +10,9 @@ from bagging_core.learners.nets.devices import Device, Tensor
 from bagging_core.learners.nets.network import Network
 from bagging_core.sampling import Bags
 
-MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.99, 1e-8
-WARM_UP = 0.05
+MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.9, 1e-8
+# The shares of the steps in which the learning rate rises, and falls.
+WARM_UP, COOL_DOWN = 0.05, 0.5
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Schedule:
     def rate(self, step: int) -> float:
         """Up quickly, then down to nothing, so that the last batches leave no noise behind."""
         done = (step + 0.5) / self.steps
-        return self.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        return self.learning_rate * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
 
 
 @dataclass(frozen=True, eq=False)
