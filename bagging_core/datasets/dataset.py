@@ -13,6 +13,9 @@ from bagging_core.arrays import Array, Floats, Ints
 Task = Literal["classification", "regression"]
 Split = Literal["rows", "groups", "time"]
 
+# Above every seed that a data set can be given, so that fresh rows never repeat its own.
+FRESH_SEED = 1_000_000
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -97,6 +100,13 @@ class Dataset:
             time=of_rows(self.time),
         )
 
+    def thinned(self, max_rows: int) -> "Dataset":
+        """At most this many rows, picked at random but always the same, in their order."""
+        if self.n_rows <= max_rows:
+            return self
+        picked = np.random.default_rng(0).choice(self.n_rows, max_rows, replace=False)
+        return self.take(np.sort(picked))
+
     def select(self, positions: Sequence[int]) -> "Dataset":
         """The same rows and splits with only these features."""
         kept = list(positions)
@@ -104,6 +114,14 @@ class Dataset:
             return self
         features = tuple(self.features[position] for position in kept)
         return replace(self, X=self.X.take(kept, axis=1), features=features, truth=None)
+
+
+def fresh_rows(data: Dataset, n_rows: int, stream: int = 0) -> Dataset | None:
+    """New rows from the process behind generated data; other ones for each `stream`."""
+    if data.truth is None:
+        return None
+    X, y = data.truth.sample(n_rows, FRESH_SEED + stream)
+    return replace(data, X=X, y=y)
 
 
 def numeric_features(names: Sequence[str]) -> tuple[Feature, ...]:

@@ -31,6 +31,11 @@ class Model:
     prepared: Floats
     ensemble: BaggedEstimator
 
+    @property
+    def key(self) -> tuple[Recipe, str]:
+        """What stands for this model in a cache."""
+        return self.recipe, self.training.key
+
     def prepare(self, X: Floats) -> Floats:
         return X if self.preparer is None else self.preparer.transform(X)
 

@@ -1,0 +1,127 @@
+"""The frame of every chart.
+
+Figures are plain dictionaries in Plotly's schema: building `go.Figure` objects would take longer
+than training the ensemble does.
+"""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bagging_core.charts.palette import GRID, INK, PAPER, faded
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+_AXIS = {
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 10, "font": {"size": 13}},
+}
+_TEMPLATE = {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}}
+
+
+def plain(user_text: str, limit: int = 40) -> str:
+    """A user's text for a chart, where Plotly would read tags, templates and TeX in it."""
+    short = " ".join(user_text.split())
+    short = short if len(short) <= limit else f"{short[: limit - 1]}…"
+    return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, **options}
+
+
+def hidden_axis(low: float, high: float, **options: Any) -> dict[str, Any]:
+    return {"visible": False, "range": [low, high], "fixedrange": True, **options}
+
+
+def figure(
+    traces: Sequence[Trace],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    height: int = 340,
+    **layout: Any,
+) -> Figure:
+    """Traces on a transparent background, with the legend in a row on top."""
+    return {
+        "data": list(traces),
+        "layout": {
+            "template": _TEMPLATE,
+            "height": height,
+            "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "font": {"color": INK, "size": 13},
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 1.01,
+                "yanchor": "bottom",
+                "itemsizing": "constant",
+            },
+            "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK}},
+            "modebar": {"bgcolor": PAPER, "color": INK, "activecolor": INK},
+            "xaxis": x,
+            "yaxis": y,
+            **layout,
+        },
+    }
+
+
+def animated(
+    last: Figure, frames: Sequence[dict[str, Any]], frame_ms: int = 400, glides: bool = False
+) -> Figure:
+    """`last` with frames that lead up to it. A frame's `name` is its caption.
+
+    With `glides`, scatter points move smoothly, and frames may change nothing else.
+    """
+    meta = {"frame_ms": frame_ms, "glides": glides}
+    return {
+        "data": last["data"],
+        "layout": {**last["layout"], "meta": meta},
+        "frames": list(frames),
+    }
+
+
+def line(x: Any, y: Any, name: str, colour: str, dash: str = "solid", **options: Any) -> Trace:
+    style = {"color": colour, "width": 2.5, "dash": dash}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "name": name,
+        "line": style,
+        **options,
+    }
+
+
+def dots(x: Any, y: Any, name: str, marker: dict[str, Any], **options: Any) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": name,
+        "marker": marker,
+        **options,
+    }
+
+
+def band(x: Any, low: Any, high: Any, colour: str) -> Trace:
+    """The uncertainty around a line."""
+    return {
+        "type": "scatter",
+        "mode": "none",
+        "x": np.concatenate([x, np.flip(x)]),
+        "y": np.concatenate([low, np.flip(high)]),
+        "fill": "toself",
+        "fillcolor": faded(colour, 0.16),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }

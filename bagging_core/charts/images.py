@@ -1,0 +1,84 @@
+"""Maps as small PNG files. A browser draws them several times as fast as a heatmap."""
+
+import base64
+import io
+from functools import cache
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from bagging_core.arrays import Array, Floats
+from bagging_core.charts.palette import CLASSES, ENSEMBLE, MEMBER, NUMBERS, channels
+from bagging_core.modelling.plane import Plane
+
+# The palette holds this many strengths of each class, and then the boundary's colour.
+STRENGTHS = 24
+BOUNDARY = STRENGTHS * len(CLASSES)
+# Maps smaller than this are too coarse to outline.
+OUTLINED_SIZE = 150
+CURVE_PIXELS = 160
+
+
+def map_image(outputs: Floats, plane: Plane) -> str:
+    """A data URL. Colours are translucent, so that one picture serves both themes."""
+    if plane.is_curve:
+        return _curve_image(outputs[:, 0], plane)
+    if plane.classes is None:
+        low, high = plane.target_range
+        shades = ((outputs[:, :, 0] - low) * (255 / (high - low))).clip(0, 255)
+        return palette_image(shades, _number_palette())
+    winner = np.zeros(outputs.shape[:2], np.int16)
+    first, second = np.zeros((2, *winner.shape))
+    for label in range(outputs.shape[2]):
+        share = np.ascontiguousarray(outputs[:, :, label])
+        np.putmask(winner, share > first, label)
+        np.maximum(second, np.minimum(share, first), out=second)
+        np.maximum(first, share, out=first)
+    shades = winner % len(CLASSES) * STRENGTHS + ((first - second) * (STRENGTHS - 0.01)).astype(
+        np.int16
+    )
+    if len(winner) >= OUTLINED_SIZE:
+        shades[1:][winner[1:] != winner[:-1]] = BOUNDARY
+        shades[:, 1:][winner[:, 1:] != winner[:, :-1]] = BOUNDARY
+    return palette_image(shades, _class_palette())
+
+
+def highlight_image(mask: Array) -> str:
+    return palette_image(mask, bytes((0, 0, 0, 0, *channels(ENSEMBLE), 220)))
+
+
+def palette_image(shades: Array, rgba: bytes) -> str:
+    """`shades` index the palette, with the bottom row first."""
+    image = Image.fromarray(shades[::-1].astype(np.uint8))
+    image.putpalette(rgba, "RGBA")
+    return _data_url(image)
+
+
+@cache
+def _class_palette() -> bytes:
+    opacities = np.linspace(6, 84, STRENGTHS).astype(int)
+    colours = [(*channels(colour), opacity) for colour in CLASSES for opacity in opacities]
+    return np.array([*colours, (104, 108, 128, 255)], np.uint8).tobytes()
+
+
+@cache
+def _number_palette() -> bytes:
+    stops = np.array([(*channels(colour), 150) for colour in NUMBERS])
+    places = np.linspace(0, len(stops) - 1, 256)
+    blended = [np.interp(places, np.arange(len(stops)), channel) for channel in stops.T]
+    return np.column_stack(blended).astype(np.uint8).tobytes()
+
+
+def _curve_image(values: Floats, plane: Plane) -> str:
+    bottom, top = plane.y_range
+    heights = ((top - values) / (top - bottom)).clip(-1, 2)
+    points = CURVE_PIXELS * np.column_stack([np.linspace(0, 1, len(values)), heights])
+    image = Image.new("RGBA", (CURVE_PIXELS, CURVE_PIXELS))
+    ImageDraw.Draw(image).line(points.ravel().tolist(), MEMBER, width=3)
+    return _data_url(image)
+
+
+def _data_url(image: Image.Image) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -1,0 +1,186 @@
+"""Rows and a model's outputs in the plane of one or two features."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line, plain
+from bagging_core.charts.images import map_image
+from bagging_core.datasets.dataset import Dataset, Feature, Truth
+from bagging_core.modelling.plane import Plane, Range, positions
+
+# More points than this hide the map and slow the browser.
+MAX_POINTS = 1000
+MAX_LEGEND_CLASSES = 10
+MAX_TICKS = 12
+HEIGHT = 400
+
+
+def plane_figure(
+    plane: Plane,
+    outputs: Floats | None,
+    traces: Sequence[Trace],
+    colour: str = palette.ENSEMBLE,
+    name: str = "Ensemble",
+    height: int = HEIGHT,
+) -> Figure:
+    """The traces, with a result of `maps.map_of` behind them or, as a named curve, on top."""
+    traces, images = list(traces), []
+    if outputs is not None and plane.is_curve:
+        traces.append(line(plane.axes(len(outputs))[0], outputs[:, 0], name, colour))
+    elif outputs is not None:
+        images.append(backdrop(plane, map_image(outputs, plane)))
+    return figure(traces, *plane_axes(plane), height, images=images, hovermode="closest")
+
+
+def plane_axes(plane: Plane) -> tuple[dict[str, Any], dict[str, Any]]:
+    x = _feature_axis(plane.features[0], plane.x_range)
+    if len(plane.features) == 2:
+        return x, _feature_axis(plane.features[1], plane.y_range)
+    vertical = _feature_axis(Feature(plane.target, plane.target), plane.y_range)
+    return x, {**vertical, "visible": plane.is_curve}
+
+
+def backdrop(plane: Plane, image: str) -> dict[str, Any]:
+    """A layout image that fills the plane."""
+    return placed_image(image, plane.x_range, plane.y_range)
+
+
+def placed_image(image: str, x_range: Range, y_range: Range) -> dict[str, Any]:
+    return {
+        "source": image,
+        "xref": "x",
+        "yref": "y",
+        "x": x_range[0],
+        "y": y_range[1],
+        "sizex": x_range[1] - x_range[0],
+        "sizey": y_range[1] - y_range[0],
+        "sizing": "stretch",
+        "layer": "below",
+    }
+
+
+def drawn_rows(data: Dataset) -> Ints:
+    """An even spread of the rows, with the last ones, which a visitor may have added."""
+    spread = np.arange(0, data.n_rows, -(-data.n_rows // MAX_POINTS))
+    return np.union1d(spread, np.arange(max(0, data.n_rows - MAX_POINTS // 20), data.n_rows))
+
+
+def row_traces(
+    plane: Plane,
+    data: Dataset,
+    rows: Ints | None = None,
+    size: float | Array = 7,
+    style: str = "",
+    name: str = "row",
+    legend: bool = True,
+) -> list[Trace]:
+    """A trace for each class. `style` is "" (filled), "ringed" or "hollow"."""
+    rows = drawn_rows(data) if rows is None else rows
+    points, y = positions(data)[rows], data.y[rows]
+    labels = np.zeros(len(rows), int) if plane.classes is None else y
+    traces = []
+    for label in np.unique(labels).tolist():
+        own = labels == label
+        marker = _marker(plane, label, y[own], style)
+        marker["size"] = size[own] if isinstance(size, np.ndarray) else size
+        title = name if plane.classes is None else plain(plane.classes[label], 22)
+        is_listed = plane.is_curve or 0 < len(plane.classes or "") <= MAX_LEGEND_CLASSES
+        traces.append(
+            dots(
+                points[own, 0],
+                points[own, 1],
+                title,
+                marker,
+                customdata=rows[own] + 1,
+                hovertemplate=f"{name} %{{customdata}}: %{{x:.4g}}, %{{y:.4g}}",
+                showlegend=legend and is_listed,
+                legendgroup=title,
+            )
+        )
+    return traces
+
+
+def split_traces(plane: Plane, training: Dataset, test: Dataset) -> list[Trace]:
+    """Training rows filled, and test rows ringed."""
+    size = 7 if training.n_rows < 300 else 6 if training.n_rows < 600 else 4.5
+    return [
+        *row_traces(plane, training, size=size, name="Training row"),
+        *row_traces(plane, test, size=size, style="ringed", name="Test row", legend=plane.is_curve),
+    ]
+
+
+def bag_traces(plane: Plane, training: Dataset, counts: Ints) -> list[Trace]:
+    """Rows with an area that grows with the times they were drawn; hollow if they were not."""
+    drawn = np.flatnonzero(counts)[:MAX_POINTS]
+    left_out = np.intersect1d(drawn_rows(training), np.flatnonzero(counts == 0))
+    return [
+        *row_traces(plane, training, left_out, 4.5, "hollow", "Out-of-bag row", plane.is_curve),
+        *row_traces(
+            plane, training, drawn, 7.5 * np.sqrt(counts[drawn].clip(max=9)), name="Drawn row"
+        ),
+    ]
+
+
+def member_curves(plane: Plane, answers: Floats) -> Trace:
+    """Members × pixels of answers, as one faint trace with gaps between the members."""
+    gap = np.full((len(answers), 1), np.nan)
+    xs = np.hstack([np.tile(plane.axes(answers.shape[1])[0], (len(answers), 1)), gap])
+    trace = line(xs.ravel(), np.hstack([answers, gap]).ravel(), "Members", "", hoverinfo="skip")
+    return {**trace, "line": {"color": palette.faded(palette.MEMBER, 0.4), "width": 1}}
+
+
+def truth_curve(plane: Plane, truth: Truth) -> Trace:
+    xs = plane.axes(300)[0]
+    trace = line(xs, truth.expected(xs[:, None])[:, 0], "Truth", palette.TRUTH, "dash")
+    trace["line"]["width"] = 1.5
+    return trace
+
+
+def pointer(point: Floats) -> Trace:
+    """A ring around the place that a visitor picked."""
+    ring = {"symbol": "circle-open", "size": 20, "color": palette.INK, "line": {"width": 2.5}}
+    return dots(point[:1], point[1:], "Picked", ring, showlegend=False, hoverinfo="skip")
+
+
+def _marker(plane: Plane, label: int, y: Array, style: str) -> dict[str, Any]:
+    marker: dict[str, Any] = {"symbol": palette.class_marker(label) + "-open" * (style == "hollow")}
+    marker["line"] = {
+        "color": palette.INK if style == "ringed" else palette.PAPER,
+        "width": 1 if style else 0.5,
+    }
+    if plane.classes is not None or plane.is_curve:
+        return {
+            **marker,
+            "color": palette.class_colour(label),
+            "opacity": 0.6 if plane.is_curve else 1,
+        }
+    return {**marker, **number_colours(plane, y), "showscale": not style}
+
+
+def number_colours(plane: Plane, values: Array) -> dict[str, Any]:
+    """Marker settings that colour numbers as the map does."""
+    return {
+        "color": values,
+        "colorscale": list(zip((0, 0.5, 1), palette.NUMBERS, strict=True)),
+        "cmin": plane.target_range[0],
+        "cmax": plane.target_range[1],
+        "colorbar": {
+            "thickness": 10,
+            "outlinewidth": 0,
+            "xpad": 2,
+            "title": {"text": plain(plane.target), "side": "right"},
+        },
+    }
+
+
+def _feature_axis(feature: Feature, span: Range) -> dict[str, Any]:
+    options: dict[str, Any] = {"range": list(span), "type": "linear", "showgrid": False}
+    if feature.levels is not None:
+        places = range(0, len(feature.levels), -(-len(feature.levels) // MAX_TICKS))
+        options["tickvals"] = list(places)
+        options["ticktext"] = [plain(feature.levels[place], 14) for place in places]
+    return axis(plain(feature.name), showline=True, mirror=True, **options)

@@ -1,0 +1,80 @@
+"""Changes to the training rows that a visitor makes by clicking, and their text in a link."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagging_core.arrays import Array
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.modelling.plane import Plane
+
+MAX_EDITS = 40
+
+
+@dataclass(frozen=True)
+class Added:
+    x: float
+    y: float
+    label: int
+
+    def __str__(self) -> str:
+        return f"add_{self.x:.7g}_{self.y:.7g}_{self.label}".replace("+", "")
+
+
+@dataclass(frozen=True)
+class Flipped:
+    row: int
+
+    def __str__(self) -> str:
+        return f"flip_{self.row}"
+
+
+Edit = Added | Flipped
+
+
+def write_edits(edits: tuple[Edit, ...]) -> str:
+    return ",".join(map(str, edits))
+
+
+def read_edits(text: str) -> tuple[Edit, ...]:
+    """The edits in a link. Whatever is not one is skipped."""
+    edits: list[Edit] = []
+    for entry in text.split(",")[:MAX_EDITS]:
+        try:
+            match entry.split("_"):
+                case ["flip", row]:
+                    edits.append(Flipped(int(row)))
+                case ["add", x, y, label] if math.isfinite(float(x) + float(y)):
+                    edits.append(Added(float(x), float(y), int(label)))
+        except ValueError:
+            continue
+    return tuple(edits)
+
+
+def apply_edits(data: Dataset, plane: Plane, edits: tuple[Edit, ...]) -> Dataset:
+    n_classes = len(data.classes or ())
+    for edit in edits:
+        if isinstance(edit, Added):
+            if plane.is_curve or 0 <= edit.label < n_classes:
+                data = _with_row(data, plane, edit)
+        elif n_classes and 0 <= edit.row < data.n_rows:
+            y = data.y.copy()
+            y[edit.row] = (y[edit.row] + 1) % n_classes
+            data = replace(data, y=y)
+    return data
+
+
+def _with_row(data: Dataset, plane: Plane, edit: Added) -> Dataset:
+    def with_own_label(labels: Array | None) -> Array | None:
+        return None if labels is None else np.append(labels, labels.max() + 1)
+
+    point = np.array([[np.clip(edit.x, *plane.x_range), np.clip(edit.y, *plane.y_range)]])
+    return replace(
+        data,
+        X=np.vstack([data.X, plane.rows_at(point)]),
+        y=np.append(data.y, point[0, 1] if plane.is_curve else edit.label),
+        copies=with_own_label(data.copies),
+        groups=with_own_label(data.groups),
+        time=with_own_label(data.time),
+    )

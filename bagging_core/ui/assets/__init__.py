@@ -1,0 +1,13 @@
+"""The scripts, styles and pictures that the browser gets."""
+
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def read(name: str) -> str:
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
+
+
+ICON = read("icon.svg")
+LOGO = read("logo.svg")

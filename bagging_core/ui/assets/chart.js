@@ -1,0 +1,165 @@
+const OFFSCREEN_DELAY_MS = 250;
+const CLICK_SLOP_PX = 4;
+const charts = new Set();
+
+function loadPlotly(src) {
+  window.labPlotly ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+  });
+  return window.labPlotly;
+}
+
+function themed(data, element) {
+  const style = getComputedStyle(element);
+  const token = (name) => style.getPropertyValue(`--st-${name}`).trim();
+  const [ink, paper] = [token("text-color"), token("background-color")];
+  const figure = JSON.parse(data.figure, (key, value) => {
+    if (typeof value !== "string" || !key.endsWith("color")) return value;
+    return value === data.ink ? ink : value === data.paper ? paper : value;
+  });
+  figure.layout.font = { ...figure.layout.font, family: token("font") };
+  figure.layout.uirevision = data.zoom ?? undefined;
+  return figure;
+}
+
+class Chart {
+  constructor(parent) {
+    this.root = parent.appendChild(document.createElement("div"));
+    this.root.className = "lab-chart";
+    this.root.innerHTML = `<div role="img"></div><div class="lab-player" hidden>
+      <button>Play</button><input type="range" min="0" aria-label="Step"><output></output></div>`;
+    [this.plot, this.player] = this.root.children;
+    [this.button, this.scrubber, this.caption] = this.player.children;
+    this.button.onclick = () => (this.playing ? this.pause() : this.play());
+    this.scrubber.oninput = () => {
+      this.pause();
+      this.showFrame(Number(this.scrubber.value), 0);
+    };
+    this.plot.addEventListener("pointerdown", (event) => this.watchForClick(event), true);
+    this.resizing = new ResizeObserver(() => {
+      const width = this.plot._fullLayout?.width;
+      if (width && this.plot.clientWidth && Math.abs(width - this.plot.clientWidth) > 1) {
+        Plotly.Plots.resize(this.plot);
+      }
+    });
+    this.resizing.observe(this.plot);
+    charts.add(this);
+  }
+
+  update(data, report) {
+    Object.assign(this, { data, report });
+    this.plot.style.height = `${data.height}px`;
+    this.plot.setAttribute("aria-label", data.description);
+    this.root.classList.toggle("clickable", data.clickable);
+    this.root.setAttribute("aria-busy", true);
+    // The charts in view get the browser's time first.
+    const { top, bottom } = this.root.getBoundingClientRect();
+    clearTimeout(this.timer);
+    const delay = top < innerHeight && bottom > 0 ? 0 : OFFSCREEN_DELAY_MS;
+    this.timer = setTimeout(() => this.draw(), delay);
+  }
+
+  async draw() {
+    await loadPlotly(this.data.script);
+    if (!charts.has(this)) return;
+    this.pause();
+    const isFirst = !this.plot._fullLayout;
+    const { data, layout, frames = [] } = themed(this.data, this.root);
+    this.frames = frames;
+    this.player.hidden = !frames.length;
+    this.scrubber.max = frames.length - 1;
+    this.mark(frames.length - 1);
+    const zoomable = this.data.zoom !== null;
+    await Plotly.react(this.plot, data, { dragmode: zoomable && "zoom", ...layout }, {
+      displayModeBar: zoomable && "hover",
+      displaylogo: false,
+      modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],
+      doubleClick: this.data.clickable ? false : "reset",
+      showTips: false,
+    });
+    if (isFirst) this.plot.on("plotly_relayout", (change) => this.shareZoom(change));
+    this.root.setAttribute("aria-busy", false);
+  }
+
+  async shareZoom(change) {
+    if (this.following || !this.data.zoom || !Object.keys(change).some((key) => /range/.test(key))) {
+      return;
+    }
+    const { xaxis, yaxis } = this.plot._fullLayout;
+    for (const other of charts) {
+      if (other === this || other.data.zoom !== this.data.zoom || !other.plot._fullLayout) continue;
+      other.following = true;
+      // Only a change that counts as the user's own outlives the next figure.
+      await Plotly._guiRelayout(other.plot, {
+        "xaxis.range[0]": xaxis.range[0],
+        "xaxis.range[1]": xaxis.range[1],
+        "yaxis.range[0]": yaxis.range[0],
+        "yaxis.range[1]": yaxis.range[1],
+      });
+      other.following = false;
+    }
+  }
+
+  // Plotly reports clicks on points only, and covers the page while the pointer is down.
+  watchForClick(down) {
+    if (!this.data.clickable || down.button || !down.target.matches(".nsewdrag")) return;
+    const area = down.target.getBoundingClientRect();
+    const released = (up) => {
+      if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_SLOP_PX) return;
+      const { xaxis, yaxis } = this.plot._fullLayout;
+      const pixel = (axis) => Math.abs(axis.p2l(1) - axis.p2l(0));
+      const [x, y] = [xaxis.p2l(down.clientX - area.left), yaxis.p2l(down.clientY - area.top)];
+      this.report("click", [x, y, pixel(xaxis), pixel(yaxis)]);
+    };
+    document.addEventListener("pointerup", released, { once: true, capture: true });
+  }
+
+  mark(step) {
+    this.step = this.scrubber.value = step;
+    this.caption.textContent = this.frames[step]?.name ?? "";
+  }
+
+  async showFrame(step, duration) {
+    this.mark(step);
+    const glides = this.plot.layout.meta?.glides ?? false;
+    const options = {
+      mode: "immediate",
+      frame: { duration, redraw: !glides || !duration },
+      transition: { duration: glides ? 0.8 * duration : 0 },
+    };
+    // An interrupted animation rejects, which here only means that another one took over.
+    await Plotly.animate(this.plot, structuredClone(this.frames[step]), options).catch(() => {});
+  }
+
+  async play() {
+    const run = (this.playing = {});
+    this.button.textContent = "Pause";
+    const duration = this.plot.layout.meta?.frame_ms ?? 400;
+    for (let step = (this.step + 1) % this.frames.length; step < this.frames.length; step++) {
+      const pace = new Promise((resolve) => setTimeout(resolve, duration));
+      await Promise.all([this.showFrame(step, step ? duration : 0), pace]);
+      if (this.playing !== run) return;
+    }
+    this.pause();
+  }
+
+  pause() {
+    this.playing = null;
+    this.button.textContent = "Play";
+  }
+
+  remove() {
+    charts.delete(this);
+    this.pause();
+    this.resizing.disconnect();
+    window.Plotly?.purge(this.plot);
+    this.root.remove();
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const chart =
+    [...charts].find(({ root }) => root.parentNode === parentElement) ?? new Chart(parentElement);
+  chart.update(data, setTriggerValue);
+  return () => chart.remove();
+}

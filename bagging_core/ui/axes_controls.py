@@ -1,0 +1,39 @@
+"""Which two features a picture shows."""
+
+import streamlit as st
+
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.studies.stage import MAX_ROWS, telling_features
+from bagging_core.ui import controls, settings, text, work
+
+_NO_FEATURE = -1
+
+
+def choose_axes(data: Dataset) -> tuple[int, ...]:
+    """The positions of one or two features, with controls if the data has more than two."""
+    settings.forget_on_change("pictured features", data.features, "x", "y")
+    default = work.remember(telling_features, data)
+    if len(data.features) <= 2:
+        return default
+    names = {place: feature.name for place, feature in enumerate(data.features)}
+    left, right = st.columns(2)
+    with left:
+        x = controls.choice("x", "Across", names, default[0])
+    others = {place: name for place, name in names.items() if place != x}
+    if data.classes is None:
+        others = {_NO_FEATURE: f"The target ({data.target})", **others}
+    with right:
+        y = controls.choice("y", "Up", others, default[1] if x != default[1] else default[0])
+    return (x,) if y == _NO_FEATURE else (x, y)
+
+
+def note_rows_used(data: Dataset) -> None:
+    """Say so where a live page's rows are not simply a random split of all of them."""
+    sentences = [
+        *[f"This page uses {MAX_ROWS:,} of the {data.n_rows:,} rows, picked at random."]
+        * (data.n_rows > MAX_ROWS),
+        *["The test rows are whole groups that no model trained on."] * (data.split == "groups"),
+        *["The test rows come later than all the training rows."] * (data.split == "time"),
+    ]
+    if sentences:
+        text.note(" ".join(sentences))

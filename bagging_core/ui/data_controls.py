@@ -1,0 +1,94 @@
+"""The data that follows a visitor from page to page."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.ui import controls, settings, text, upload, work
+
+UPLOAD = "upload"
+_DEFAULT = DataSettings()
+
+
+def choose_data(default_source: str = _DEFAULT.source) -> Dataset:
+    """The sidebar's data controls, and the data set that they describe."""
+    with st.sidebar:
+        labels = {key: source.label for key, source in SOURCES.items()}
+        source = controls.choice(
+            "data",
+            "Data",
+            {UPLOAD: "Your own file", **labels},
+            default_source,
+            "Generated data, one of scikit-learn's tables, or a file of yours.",
+        )
+        # One container whatever it holds, so that the controls below keep their place.
+        with st.container():
+            data = upload.choose_file() if source == UPLOAD else None
+            if data is None:
+                data = work.remember(load, _shape(default_source if source == UPLOAD else source))
+    return data
+
+
+def data_settings() -> DataSettings | None:
+    """What `choose_data` made its data from; None for an upload."""
+    is_upload = settings.chosen().get("data") == UPLOAD and upload.current() is not None
+    return None if is_upload else st.session_state["data settings"]
+
+
+def _shape(key: str) -> DataSettings:
+    source = SOURCES[key]
+    chosen: dict[str, Any] = {}
+    if settings.chosen().get("data") == UPLOAD:
+        text.note(f"Until you add a file, the page shows {source.label}.")
+    elif source.controls:
+        with st.expander("Shape the data"):
+            chosen = {name: _CONTROLS[name]() for name in _CONTROLS if name in source.controls}
+    elif source.credit:
+        text.note(f"Data by {source.credit}.")
+    st.session_state["data settings"] = replace(_DEFAULT, source=key, **chosen)
+    return st.session_state["data settings"]
+
+
+_CONTROLS = {
+    "rows": lambda: controls.slider(
+        "rows", "Rows", 20, 5000, _DEFAULT.rows, "A quarter of them are held out to test on.", 10
+    ),
+    "classes": lambda: controls.slider(
+        "classes", "Classes", 3, 8, _DEFAULT.classes, "How many blobs there are."
+    ),
+    "noise": lambda: controls.slider(
+        "noise",
+        "Noise",
+        0.0,
+        1.0,
+        _DEFAULT.noise,
+        "The standard deviation of each point around the true shape.",
+        0.01,
+    ),
+    "label_noise": lambda: controls.slider(
+        "label-noise",
+        "Label noise",
+        0.0,
+        0.5,
+        _DEFAULT.label_noise,
+        "The share of rows with a wrong class or, on a curve, a wild value.",
+        0.01,
+        "percent",
+    ),
+    "imbalance": lambda: controls.slider(
+        "imbalance",
+        "Imbalance",
+        1.0,
+        20.0,
+        _DEFAULT.imbalance,
+        "How many times as common class A is as each other class.",
+        0.5,
+        "%g to 1",
+    ),
+    "seed": lambda: controls.number(
+        "data-seed", "Data seed", 0, 999_999, _DEFAULT.seed, "Another seed draws other rows."
+    ),
+}

@@ -1,0 +1,185 @@
+"""The ensemble settings that follow a visitor from page to page."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.splits import holdout
+from bagging_core.learners.catalogue import LEARNERS, learners_for
+from bagging_core.learners.nets.devices import available_devices
+from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe
+from bagging_core.ui import controls, settings, work
+
+MAX_MEMBERS = 1000
+# Learners that are fitted one by one start with this many, to keep the pages quick.
+SLOW_MEMBERS = 50
+MAX_LEAF = 50
+_DEVICES = {"cpu": "CPU", "cuda": "GPU"}
+_VOTING = {
+    "average": "Average",
+    "majority": "Majority",
+    "median": "Median",
+    "weighted": "Weighted",
+}
+
+
+def opening_recipe(data: Dataset) -> Recipe:
+    """What the lessons start with: many small bags on generated data, full ones on real data."""
+    return Recipe() if data.truth is None else Recipe(members=500, bag_size=100)
+
+
+def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
+    """The sidebar's ensemble controls. What the visitor has not set comes from `default`.
+
+    With `sizes=False` the page sets the members, the bag size and the replacement itself.
+    """
+    settings.forget_on_change("bagged data", data.name, "bag")
+    with st.sidebar:
+        labels = {key: learner.label for key, learner in learners_for(data.task).items()}
+        learner = controls.choice(
+            "learner", "Learner", labels, default.learner, "The kind of model that each member is."
+        )
+        recipe = replace(default, learner=learner)
+        if sizes:
+            recipe = _sizes(data, recipe)
+        with st.expander("The learner"):
+            recipe = _learner_settings(data, recipe)
+        with st.expander("Bags and voting"):
+            return _bags_and_voting(data, recipe)
+
+
+def adopt(recipe: Recipe, data: Dataset) -> None:
+    """Make these the visitor's settings on every page. Call it from a button's callback."""
+    for name, value in {
+        "learner": recipe.learner,
+        "members": recipe.members,
+        "bag": _bag_rows(recipe, work.remember(_training_rows, data)),
+        "replace": recipe.replace,
+        "features": float(recipe.feature_share),
+        "split-features": float(recipe.split_share),
+        "balanced": recipe.balanced,
+        "voting": recipe.voting,
+    }.items():
+        settings.choose(name, value)
+
+
+def _training_rows(data: Dataset) -> int:
+    return len(holdout(data)[0])
+
+
+def _bag_rows(recipe: Recipe, n_rows: int) -> int:
+    is_share = isinstance(recipe.bag_size, float)
+    return min(n_rows, max(1, int(recipe.bag_size * (n_rows if is_share else 1))))
+
+
+def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
+    n_rows = work.remember(_training_rows, data)
+    members = controls.slider(
+        "members",
+        "Members",
+        1,
+        MAX_MEMBERS,
+        recipe.members if recipe.learner == "tree" else min(recipe.members, SLOW_MEMBERS),
+        "How many models are trained, each on its own bag.",
+    )
+    default_rows = _bag_rows(recipe, n_rows)
+    most_rows = min(n_rows, LEARNERS[recipe.learner].max_bag or n_rows)
+    rows = controls.slider(
+        "bag",
+        "Rows in each bag",
+        1,
+        most_rows,
+        default_rows,
+        "How many rows each member draws from the training rows.",
+        format=f"%d of {n_rows:,}",
+    )
+    with_replacement = controls.toggle(
+        "replace",
+        "Draw with replacement",
+        recipe.replace,
+        "On is bagging: a row can be drawn again. Off is pasting: each row at most once.",
+    )
+    # Shares stay shares, because cross-validation trains on another number of rows.
+    size = 1.0 if rows == n_rows else recipe.bag_size if rows == default_rows else rows
+    return replace(recipe, members=members, bag_size=size, replace=with_replacement)
+
+
+def _learner_settings(data: Dataset, recipe: Recipe) -> Recipe:
+    knob = LEARNERS[recipe.learner].knob
+    value = controls.notches(
+        f"{recipe.learner}-complexity",
+        knob.label,
+        knob.values,
+        knob.default,
+        knob.help,
+        knob.describe,
+    )
+    recipe = replace(recipe, complexity=None if value == knob.default else value)
+    if recipe.learner == "net":
+        return _net_settings(recipe)
+    return _tree_settings(data, recipe) if recipe.learner == "tree" else recipe
+
+
+def _net_settings(recipe: Recipe) -> Recipe:
+    layers = controls.notches(
+        "layers", "Hidden layers", NET_LAYERS, recipe.layers, "Each has the units set above."
+    )
+    devices = {name: _DEVICES[name] for name in available_devices()}
+    device = controls.choice(
+        "device", "Train on", devices, recipe.device, "A GPU is listed if the server has one."
+    )
+    return replace(recipe, layers=layers, device=device)
+
+
+def _tree_settings(data: Dataset, recipe: Recipe) -> Recipe:
+    min_leaf = controls.slider(
+        "leaf",
+        "Smallest leaf",
+        1,
+        max(MAX_LEAF, recipe.min_leaf),
+        recipe.min_leaf,
+        "The fewest draws that a leaf may hold.",
+    )
+    split_share = _share(
+        "split-features",
+        "Features tried at each split",
+        recipe.split_share,
+        "Below 100%, each split sees a fresh random choice of features: a random forest.",
+    )
+    entropy = data.task == "classification" and controls.toggle(
+        "entropy", "Split by entropy", recipe.entropy, "Off splits by Gini impurity."
+    )
+    return replace(recipe, min_leaf=min_leaf, split_share=split_share, entropy=entropy)
+
+
+def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:
+    feature_share = _share(
+        "features",
+        "Features in each bag",
+        recipe.feature_share,
+        "Below 100%, each member sees only some features: random subspaces, or random patches "
+        "if it also sees only some rows.",
+    )
+    balanced = data.task == "classification" and controls.toggle(
+        "balanced",
+        "Balanced bags",
+        recipe.balanced,
+        "Draw equally from every class. A full bag takes as many of each as the rarest one has.",
+    )
+    voting = controls.choice(
+        "voting",
+        "Voting",
+        {rule: _VOTING[rule] for rule in ESTIMATORS[data.task].voting_rules},
+        recipe.voting,
+        "Average takes the mean of the members' probabilities or numbers. Weighted counts each "
+        "member by its skill on rows that it did not see. A tie goes to the first class.",
+    )
+    seed = controls.number(
+        "seed", "Bag seed", 0, 999_999, recipe.seed, "Another seed draws other bags."
+    )
+    return replace(recipe, feature_share=feature_share, balanced=balanced, voting=voting, seed=seed)
+
+
+def _share(name: str, label: str, default: float, help: str) -> float:
+    return controls.slider(name, label, min(0.01, default), 1.0, default, help, 0.01, "percent")

@@ -1,0 +1,14 @@
+"""Serves the dashboard from an installed package or from a checkout."""
+
+from pathlib import Path
+
+from streamlit.web.cli import main as streamlit_main
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def serve(flags: list[str]) -> None:
+    """Run `streamlit run app.py` with these flags. Streamlit finds its settings beside the file."""
+    bundled = _PACKAGE / "dashboard"
+    home = bundled if bundled.is_dir() else _PACKAGE.parent
+    streamlit_main(["run", str(home / "app.py"), *flags], prog_name="bagging-lab")

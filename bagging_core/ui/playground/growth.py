@@ -1,0 +1,33 @@
+"""The ensemble as it grows."""
+
+import streamlit as st
+
+from bagging_core.charts.base import Figure
+from bagging_core.charts.growth import error_curves, growing_map
+from bagging_core.modelling.maps import growing_maps
+from bagging_core.modelling.model import Model
+from bagging_core.modelling.plane import Plane
+from bagging_core.studies import readings
+from bagging_core.studies.scoring import growing_sizes
+from bagging_core.studies.wording import sentence_case, single_text
+from bagging_core.ui import plots, text, work
+from bagging_core.ui.playground.scene import View
+
+FRAMES = 14
+
+
+def show_growth(single: View, bagged: View) -> None:
+    text.finding(readings.growth(bagged.scores))
+    left, right = st.columns(2)
+    with left:
+        name = sentence_case(single_text(single.model.recipe))
+        figure = error_curves(bagged.scores, single.scores, name)
+        plots.show(figure, "errors", "Error against the number of members")
+    with right:
+        film = work.remember(_film, bagged.model, bagged.stage.plane)
+        plots.show(film, "growing", "The ensemble's predictions as members join")
+
+
+def _film(model: Model, plane: Plane) -> Figure:
+    sizes = growing_sizes(model.recipe.members, FRAMES)
+    return growing_map(plane, sizes, growing_maps(model, plane, sizes))

@@ -1,0 +1,74 @@
+"""Charts and galleries in the browser. Unlike `st.plotly_chart`, they keep zoom and tell clicks."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import streamlit as st
+from plotly.io.json import to_json_plotly
+
+from bagging_core.charts.base import Figure
+from bagging_core.charts.palette import INK, PAPER
+from bagging_core.ui import assets
+from bagging_core.ui.server import PLOTLY_SCRIPT
+
+# Plotly puts its styles in the document's head, which a shadow root would not see.
+_chart = st.components.v2.component(
+    "chart", js=assets.read("chart.js"), css=assets.read("chart.css"), isolate_styles=False
+)
+_gallery = st.components.v2.component(
+    "gallery", js=assets.read("gallery.js"), css=assets.read("gallery.css")
+)
+
+
+class Click(NamedTuple):
+    x: float
+    y: float
+    # The size of one screen pixel in the units of each axis.
+    pixel_x: float
+    pixel_y: float
+
+
+def show(
+    figure: Figure,
+    key: str,
+    description: str,
+    on_click: Callable[[Click], None] | None = None,
+    zoom: str | None = None,
+) -> None:
+    """Draw a figure. One with frames gets a play button and a scrubber, and rests on its last.
+
+    `description` is for screen readers. Charts with the same `zoom` zoom together, and keep their
+    zoom for as long as it stays the same. `on_click` runs before the page does.
+    """
+    key = f"chart-{key}"
+
+    def clicked() -> None:
+        click = st.session_state[key].get("click")
+        if on_click is not None and click:
+            on_click(Click(*map(float, click)))
+
+    data = {
+        "figure": to_json_plotly(figure),
+        "height": figure["layout"]["height"],
+        "description": description,
+        "clickable": on_click is not None,
+        "zoom": zoom,
+        "script": PLOTLY_SCRIPT,
+        "ink": INK,
+        "paper": PAPER,
+    }
+    _chart(key=key, data=data, on_click_change=clicked)
+
+
+def gallery(
+    pictures: Mapping[int, tuple[str, str]], picked: int, key: str, on_pick: Callable[[int], Any]
+) -> None:
+    """Buttons that each show a picture (a data URL) and a caption."""
+
+    def pick() -> None:
+        number = st.session_state[key].get("pick")
+        if number is not None:
+            on_pick(int(number))
+
+    tiles = [[number, *picture] for number, picture in pictures.items()]
+    _gallery(key=key, data={"tiles": tiles, "picked": picked}, on_pick_change=pick)

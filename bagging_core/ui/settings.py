@@ -1,0 +1,44 @@
+"""A visitor's choices, as the text that stands in the link. They outlive widgets and pages."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from bagging_core.ui import assets
+
+_link = st.components.v2.component("link", js=assets.read("link.js"))
+
+
+def chosen() -> dict[str, str]:
+    """The settings that the visitor, or the link that they came by, has set."""
+    if "settings" not in st.session_state:
+        st.session_state.settings = st.query_params.to_dict()
+    return st.session_state.settings
+
+
+def choose(name: str, value: object) -> None:
+    """Set a setting from code. Its control shows the value when it is next drawn."""
+    chosen()[name] = as_text(value)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def forget(*names: str) -> None:
+    for name in names:
+        chosen().pop(name, None)
+
+
+def forget_on_change(subject: str, state: object, *names: str) -> None:
+    """Drop settings that only made sense for the previous state of `subject`."""
+    states = st.session_state.setdefault("subjects", {})
+    if states.get(subject, state) != state:
+        forget(*names)
+    states[subject] = state
+
+
+def show_in_link(page: str) -> None:
+    _link(key="link", data={"page": page, "query": urlencode(chosen(), safe=",")})

@@ -1,0 +1,49 @@
+"""Text on a page. Everything here is literal, so it may hold a user's names and labels."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+from typing import NamedTuple
+
+import streamlit as st
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    # Small print after the value, such as its uncertainty.
+    detail: str = ""
+    help: str = ""
+
+
+def finding(sentence: str) -> None:
+    """The computed sentence that reads a result out."""
+    st.html(f'<p class="lab-finding">{escape(sentence)}</p>')
+
+
+def note(sentence: str) -> None:
+    st.html(f'<p class="lab-note">{escape(sentence)}</p>')
+
+
+def warning(sentence: str) -> None:
+    st.html(f'<p class="lab-warning" role="status">{escape(sentence)}</p>')
+
+
+def problem(sentence: str) -> None:
+    st.html(f'<p class="lab-problem" role="alert">{escape(sentence)}</p>')
+
+
+def figures(items: Iterable[Figure]) -> None:
+    """A row of labelled numbers."""
+    cells = "".join(
+        f'<div title="{escape(item.help)}"><dt>{escape(item.label)}</dt>'
+        f"<dd><span>{escape(item.value)}</span><small>{escape(item.detail)}</small></dd></div>"
+        for item in items
+    )
+    st.html(f'<dl class="lab-figures">{cells}</dl>')
+
+
+def literal(user_text: str) -> str:
+    """A user's text for a place that renders Markdown: a label, a caption, a tab or a radio."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", user_text)), default=0))
+    return f"{fence} {' '.join(user_text.split())} {fence}"

@@ -1,0 +1,80 @@
+"""One model beside its bagged ensemble, and every member behind it."""
+
+import streamlit as st
+
+from bagging_core.studies import readings
+from bagging_core.studies.ballots import changes
+from bagging_core.studies.scoring import score_with_all_features
+from bagging_core.studies.stage import set_stage
+from bagging_core.studies.wording import counted, members_text, score_text, single_text
+from bagging_core.ui import settings, text, work
+from bagging_core.ui.axes_controls import choose_axes, note_rows_used
+from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
+from bagging_core.ui.playground import clicks, growth, members, panels
+from bagging_core.ui.playground.scene import finished_view, view_of
+
+st.title("Can many shaky models make one steady one?")
+data = choose_data()
+recipe = choose_recipe(data, opening_recipe(data))
+headline = st.container()
+with st.container():
+    features = choose_axes(data)
+    caveats = st.container()
+
+settings.forget_on_change("scene", (data.key, features), "edits", "look")
+edits = clicks.edits()
+unedited = work.remember(set_stage, data, features)
+stage = unedited.edited(edits)
+on_click = clicks.toolbar(stage)
+
+single, bagged = view_of(stage, recipe.single()), view_of(stage, recipe)
+shown = bagged.model.recipe
+ballot = members.picked_ballot(bagged)
+upsets = [
+    changes(finished_view(unedited.edited(edits[:-1]), view.model.recipe).map, view.map)
+    for view in (single, bagged)
+    if edits
+]
+
+# The two pictures go out first; scores follow while the browser draws.
+left, right = st.columns(2)
+with left:
+    st.subheader(single_text(recipe).replace("one", "One", 1), anchor=False)
+    panels.show_model(
+        single, "single", on_click, ballot and ballot.point, upsets[0] if edits else None
+    )
+with right:
+    waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"
+    st.subheader(f"Ensemble of {members_text(shown)}{waiting}", anchor=False)
+    panels.show_model(
+        bagged, "ensemble", on_click, ballot and ballot.point, upsets[1] if edits else None
+    )
+with left:
+    panels.show_scores(single, out_of_bag=False)
+with right:
+    panels.show_scores(bagged, out_of_bag=True)
+with headline:
+    text.finding(readings.comparison(single.scores, bagged.scores, shown))
+text.note(panels.legend_text(bagged))
+with st.container():
+    if edits:
+        text.finding(readings.upset(upsets[0], upsets[1], stage.plane, shown))
+    if ballot:
+        members.show_ballot(ballot, stage.plane)
+
+st.header("What does each member see?", anchor=False)
+members.show_gallery(bagged)
+
+st.header("How many members are enough?", anchor=False)
+growth.show_growth(single, bagged)
+
+with caveats:
+    if len(features) < len(data.features):
+        overall = work.compute("Training on all features", score_with_all_features, data, shown)
+        text.note(
+            f"The pictures and their scores are of models trained on only "
+            f"{counted(len(features), 'feature')}. With all {len(data.features):,}, the same "
+            f"ensemble scores {score_text(overall, data.task)} on the test rows."
+        )
+    note_rows_used(data)

@@ -1,0 +1,169 @@
+"""A real server on loopback, and a visitor who uses it through Chromium."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).parents[2]
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS / 2)
+
+_SETTLED = """() => {
+  const app = document.querySelector('[data-testid="stApp"]');
+  const busy = app?.dataset.testScriptState !== "notRunning"
+    || !document.querySelector("h1")
+    || document.querySelector('[aria-busy="true"], [data-testid="stSkeleton"]');
+  if (busy || !window.calmSince) window.calmSince = performance.now();
+  return performance.now() - window.calmSince > 400;
+}"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def serving(command=None, folder=ROOT, environment=None, base=""):
+    """Yields the server's process, with its `url` and a `log()` of what it has printed."""
+    port = free_port()
+    command = command or [sys.executable, "-m", "streamlit", "run", "app.py"]
+    flags = [f"--server.port={port}", "--server.headless=true", f"--server.baseUrlPath={base}"]
+    with tempfile.NamedTemporaryFile() as log:
+        process = subprocess.Popen(
+            [*command, *flags],
+            cwd=folder,
+            env={**os.environ, **(environment or {})},
+            stdout=log,
+            stderr=subprocess.STDOUT,
+        )
+        process.url = f"http://127.0.0.1:{port}/{base}".rstrip("/")
+        process.log = Path(log.name).read_text
+        try:
+            _wait_until_healthy(process)
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _wait_until_healthy(process):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(OSError):
+            urllib.request.urlopen(f"{process.url}/_stcore/health", timeout=5).close()
+            return
+        time.sleep(0.2)
+    raise RuntimeError(f"The server did not start:\n{process.log()}")
+
+
+def launch(playwright):
+    """The system's Chromium if there is one, and else the one that Playwright installs."""
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+class Visitor:
+    def __init__(self, browser, url, width=1400, height=1000, theme="light"):
+        self.url = url
+        self.context = browser.new_context(
+            viewport={"width": width, "height": height}, color_scheme=theme
+        )
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = self.context.new_page()
+        self.requests, self.script_errors = [], []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+
+    def open(self, link=""):
+        self.page.goto(f"{self.url}/{link}")
+        return self.settle()
+
+    def settle(self):
+        """Wait until the server and the charts are done, and check that nothing broke."""
+        self.page.evaluate("window.calmSince = 0")
+        self.page.wait_for_function(_SETTLED, polling=50)
+        assert not self.page.get_by_test_id("stException").count(), "The page raised an exception"
+        assert not self.script_errors
+        return self
+
+    def go_to(self, title, menu=None):
+        if menu:
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=menu).last.click()
+        self.page.get_by_role("link", name=title, exact=True).last.click()
+        return self.settle()
+
+    def press(self, slider, key, times=1):
+        handle = self.page.get_by_role("slider", name=slider, exact=True)
+        for _ in range(times):
+            handle.press(key)
+        return self.settle()
+
+    def select(self, label, option):
+        self.page.get_by_role("combobox", name=label).first.click()
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.type(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        return self.settle()
+
+    def click(self, text):
+        self.page.get_by_text(text, exact=True).first.click()
+        return self.settle()
+
+    def upload(self, name, content, place=0):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            self.page.locator("input[type=file]").nth(place).set_input_files(file)
+        return self.settle()
+
+    def chart(self, key):
+        return self.page.locator(f".st-key-chart-{key} .js-plotly-plot")
+
+    def traces(self, key):
+        return self.chart(key).evaluate("plot => plot.data")
+
+    def point(self, key, x, y):
+        """Where on the screen a chart shows these coordinates."""
+        self.chart(key).scroll_into_view_if_needed()
+        return self.chart(key).evaluate(
+            """(plot, [x, y]) => {
+              const area = plot.querySelector(".nsewdrag").getBoundingClientRect();
+              const { xaxis, yaxis } = plot._fullLayout;
+              return [area.left + xaxis.l2p(x), area.top + yaxis.l2p(y)];
+            }""",
+            [x, y],
+        )
+
+    def click_chart(self, key, x, y):
+        self.page.mouse.click(*self.point(key, x, y))
+        return self.settle()
+
+    def findings(self):
+        return self.page.locator(".lab-finding").all_inner_texts()
+
+    def problems(self):
+        return self.page.locator(".lab-problem").all_inner_texts()
+
+    def figures(self, place=0):
+        """A row of labelled numbers, as a dictionary."""
+        row = self.page.locator(".lab-figures").nth(place)
+        labels, values = (row.locator(tag).all_inner_texts() for tag in ("dt", "dd span"))
+        return dict(zip(labels, values, strict=True))
+
+    def screenshot(self, path):
+        """The whole page, which scrolls inside the window."""
+        size = self.page.viewport_size
+        height = self.page.get_by_test_id("stMain").evaluate("main => main.scrollHeight")
+        self.page.set_viewport_size({**size, "height": height})
+        self.settle().page.screenshot(path=path)
+        self.page.set_viewport_size(size)
