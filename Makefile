@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench browser requirements
+
+run: .venv/.app
+	$(BIN)/streamlit run app.py $(FLAGS)
+
+test: .venv/.dev browser
+	$(BIN)/pytest $(FLAGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(FLAGS)
+
+browser: .venv/.dev
+	sh tests/install-browser.sh $(BIN)
+
+requirements: .venv/.dev
+	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --quiet \
+		--custom-compile-command "make requirements" --output-file requirements.txt
+
+.venv/.app: requirements.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	touch $@
+
+.venv/.dev: .venv/.app pyproject.toml
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable ".[dev]"
+	touch $@
+
+.venv/.bench: .venv/.dev | browser
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable ".[bench]"
+	touch $@
