@@ -63,6 +63,7 @@ def figure(
                 "y": 1.01,
                 "yanchor": "bottom",
                 "itemsizing": "constant",
+                "traceorder": "normal",
             },
             "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK}},
             "modebar": {"bgcolor": PAPER, "color": INK, "activecolor": INK},

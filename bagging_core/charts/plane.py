@@ -98,7 +98,6 @@ def row_traces(
                 customdata=rows[own] + 1,
                 hovertemplate=f"{name} %{{customdata}}: %{{x:.4g}}, %{{y:.4g}}",
                 showlegend=legend and is_listed,
-                legendgroup=title,
             )
         )
     return traces

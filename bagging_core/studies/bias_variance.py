@@ -1,0 +1,127 @@
+"""A model's squared or Brier loss, split into bias² and variance over many training sets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state, column_or_1d
+
+from bagging_core.arrays import Array, Floats
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, chunks, run_batches, silent
+from bagging_core.sampling import Bags
+
+BATCHES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """`error = bias + variance + noise`, where `bias` is the squared bias.
+
+    `noise` is 0 unless the truth is known: against observed targets, it is part of `bias`.
+    """
+
+    row_bias: Floats
+    row_variance: Floats
+    noise: float
+    # The loss of each round's model, noise included.
+    round_errors: Floats
+
+    @property
+    def bias(self) -> float:
+        return float(self.row_bias.mean())
+
+    @property
+    def variance(self) -> float:
+        return float(self.row_variance.mean())
+
+    @property
+    def error(self) -> float:
+        return float(self.round_errors.mean())
+
+    def __repr__(self) -> str:
+        return f"Decomposition(error={self.error:.4g}, bias={self.bias:.4g}, variance={self.variance:.4g})"
+
+
+def bias_variance(
+    model: Any,
+    X_train: Any,
+    y_train: Any,
+    X_test: Any,
+    y_test: Any,
+    rounds: int = 100,
+    random_state: Any = None,
+    progress: Progress = silent,
+) -> Decomposition:
+    """Refit any scikit-learn model on bootstrap samples, and split its loss on the test rows.
+
+    The loss is the squared error or, for a classifier, the Brier loss summed over the classes.
+    Each round also gives the model new seeds, so that its own randomness counts as variance.
+    """
+    check_consistent_length(X_train, y_train)
+    check_consistent_length(X_test, y_test)
+    y_train, y_test = column_or_1d(y_train), column_or_1d(y_test)
+    classes = np.union1d(y_train, y_test) if is_classifier(model) else None
+    seed = int(check_random_state(random_state).randint(2**31 - 1))
+    bags = Bags(len(y_train), 1, rounds, len(y_train), seed=seed)
+    play = partial(_refitted_outputs, model, bags, X_train, y_train, X_test, classes)
+    targets = y_test[:, None] if classes is None else y_test[:, None] == classes
+    return decompose(play, targets.astype(np.float64), rounds, progress=progress)[0]
+
+
+def decompose(
+    play: Callable[[int], Sequence[Floats]],
+    targets: Floats,
+    rounds: int,
+    noise: float = 0.0,
+    progress: Progress = silent,
+    holds_gil: bool = False,
+) -> list[Decomposition]:
+    """`play(turn)` gives the outputs, shaped like `targets`, of each model in that round."""
+    if rounds < 2:
+        raise InputError("A variance needs at least 2 rounds.")
+    batches = chunks(range(rounds), -(-rounds // BATCHES))
+    sums = run_batches(partial(_sums, play, targets), batches, -1, progress, holds_gil=holds_gil)
+    misses, squares = (np.sum([batch[part] for batch in sums], axis=0) for part in (0, 1))
+    round_errors = np.vstack([batch[2] for batch in sums]).T + noise
+    variances = np.maximum(squares - (misses**2).sum(axis=2) / rounds, 0) / (rounds - 1)
+    # With the unbiased variance, what remains is bias² less variance / rounds: the part of the
+    # mean's distance from the target that more rounds would not remove.
+    biases = squares / rounds - variances
+    return [
+        Decomposition(bias, variance, noise, errors)
+        for bias, variance, errors in zip(biases, variances, round_errors, strict=True)
+    ]
+
+
+def _sums(
+    play: Callable[[int], Sequence[Floats]], targets: Floats, turns: range
+) -> tuple[Floats, Floats, Floats]:
+    """For each model: its misses and their squares summed over the rounds, and each round's loss."""
+    misses: Any = 0.0
+    squares: Any = 0.0
+    errors = []
+    for turn in turns:
+        miss = np.array(play(turn)) - targets
+        square = (miss**2).sum(axis=2)
+        misses, squares = misses + miss, squares + square
+        errors.append(square.mean(axis=1))
+    return misses, squares, np.array(errors)
+
+
+def _refitted_outputs(
+    model: Any, bags: Bags, X: Any, y: Array, X_test: Any, classes: Array | None, turn: int
+) -> list[Floats]:
+    seed = int(bags.learner_seeds(range(turn, turn + 1))[0] >> np.uint64(33))
+    seeds = {name: seed for name in model.get_params() if name.endswith("random_state")}
+    rows = bags.draws(turn)
+    fitted = clone(model).set_params(**seeds).fit(_safe_indexing(X, rows), y[rows])
+    if classes is None:
+        return [np.reshape(fitted.predict(X_test), (-1, 1))]
+    if not hasattr(fitted, "predict_proba"):
+        return [fitted.predict(X_test)[:, None] == classes]
+    # A sample may lack a class, so the model's columns are placed by its own list.
+    return [fitted.predict_proba(X_test) @ (fitted.classes_[:, None] == classes)]

@@ -1,0 +1,106 @@
+"""Which part of the error bagging removes, and what that depends on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+
+from bagging_core.charts.error_sources import pair_figure, places_figure, sweep_figure
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.modelling.plane import plane_of, positions
+from bagging_core.studies import error_sources as study
+from bagging_core.studies.wording import members_text, sentence_case, single_text
+from bagging_core.ui import controls, plots, text, work
+from bagging_core.ui.axes_controls import choose_axes, note_rows_used
+from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
+
+FIRST_ROUNDS = 4
+
+st.title("Which part of the error does bagging remove?")
+data = choose_data()
+recipe = choose_recipe(data, replace(opening_recipe(data), members=100))
+with st.sidebar:
+    rounds = controls.slider(
+        "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
+    )
+bench = work.remember(study.set_bench, data)
+single_name = sentence_case(single_text(recipe))
+
+
+def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
+    """The sweep or, until that is done, its first few rounds."""
+    label = f"Training on {rounds} training sets"
+    return work.when_ready(label, sweep, bench, recipe, rounds) or work.compute(
+        "Training", sweep, bench, recipe, FIRST_ROUNDS
+    )
+
+
+growing = measured(study.by_members)
+single, bagged = growing.single[0], growing.bagged[-1]
+pair = {single_name: single, members_text(recipe): bagged}
+text.finding(study.read_pair(bench, single, bagged))
+plots.show(pair_figure(bench, pair), "pair", "The error of one model and of the ensemble, in parts")
+n_sets = len(single.round_errors)
+text.note(
+    f"Each model was trained on {n_sets} fresh sets of {bench.training.n_rows:,} rows. Variance is "
+    "how much it changes from set to set; bias² is how far its average is from the truth."
+    if data.truth
+    else f"Each model was trained on {n_sets} resamples of the {bench.training.n_rows:,} training "
+    "rows. The truth behind this data is unknown, so bias² and noise cannot be told apart."
+)
+with st.container():
+    note_rows_used(data)
+
+st.header("What does it depend on?", anchor=False)
+sweeps = {
+    "members": ("Members", study.by_members),
+    "bag": ("Bag size", study.by_bag_size),
+    "features": ("Features per split", study.by_split_features),
+    "complexity": (LEARNERS[recipe.learner].knob.label, study.by_complexity),
+}
+if recipe.learner != "tree" or len(data.features) == 1:
+    del sweeps["features"]
+labels = {key: label for key, (label, _) in sweeps.items()}
+varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")
+sweep = growing if varied == "members" else measured(sweeps[varied][1])
+text.finding(study.read_sweep(sweep))
+plots.show(sweep_figure(bench, sweep, single_name), "sweep", "The parts of the error by setting")
+
+st.header("Where do they lie?", anchor=False)
+with st.container():
+    shown = bench.probes.select(choose_axes(data))
+plane, points = plane_of(shown), positions(shown)
+parts = {
+    "Variance": {name: result.row_variance for name, result in pair.items()},
+    bench.bias_name: {name: result.row_bias for name, result in pair.items()},
+}
+# One scale for all the panels, so that they can be compared.
+top = max(float(np.quantile(v, 0.99)) for part in parts.values() for v in part.values()) or 1.0
+if len(plane.features) == 1:
+    for place, (column, part) in enumerate(zip(st.columns(2), parts, strict=True)):
+        with column:
+            figure = places_figure(plane, points, parts[part], part, top)
+            plots.show(figure, f"place-{place}", f"{part} along the feature")
+else:
+    for side, (column, name) in enumerate(zip(st.columns(2), pair, strict=True)):
+        with column:
+            st.subheader(name, anchor=False)
+            for place, part in enumerate(parts):
+                figure = places_figure(plane, points, {name: parts[part][name]}, part, top)
+                plots.show(figure, f"place-{side}-{place}", f"{part} at each test row, for {name}")
+
+with st.expander("How this is measured"):
+    st.markdown(
+        "At each test row, the **variance** is that of the model's output over the training sets. "
+        "The **bias²** is the squared distance of its mean output from the truth, less "
+        "variance ÷ sets; without that correction a noisy model would look biased, and with it "
+        "a bias near zero can come out slightly negative. The **noise** is the loss that the "
+        "truth itself makes. The three add up to the measured error, whose whiskers are a 95% "
+        "interval over the training sets.\n\n"
+        "Classes are scored by the Brier loss, the squared distance between the probabilities "
+        "and the true class, because the error rate does not split into parts that add up.\n\n"
+        "$B$ members of variance $\\sigma^2$ and correlation $\\rho$ average to the variance "
+        "$\\rho\\sigma^2 + (1-\\rho)\\sigma^2/B$. The first term is the floor."
+    )
