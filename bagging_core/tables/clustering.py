@@ -18,27 +18,23 @@ class Clustering:
 
     sizes: Ints
     means: Floats
-    # Each row less the mean of its set.
-    residuals: Floats
+    # Mean squares between the sets and within them.
+    between: Floats
+    within: Floats
 
     @classmethod
     def of(cls, labels: Ints, data: Floats) -> "Clustering":
         """`labels` count from 0 without gaps, and the columns of `data` have mean 0."""
         sizes = np.bincount(labels)
         means = np.column_stack([np.bincount(labels, values) / sizes for values in data.T])
-        return cls(sizes, means, data - means[labels])
+        between = np.einsum("i,ij,ij->j", sizes, means, means)
+        within = np.einsum("ij,ij->j", data, data) - between
+        n_within = max(len(labels) - len(sizes), 1)
+        return cls(sizes, means, between / max(len(sizes) - 1, 1), within.clip(0) / n_within)
 
     @property
     def degrees(self) -> tuple[int, int]:
-        return len(self.sizes) - 1, len(self.residuals) - len(self.sizes)
-
-    @property
-    def between(self) -> Floats:
-        return self.sizes @ self.means**2 / self.degrees[0]
-
-    @property
-    def within(self) -> Floats:
-        return np.einsum("ij,ij->j", self.residuals, self.residuals) / self.degrees[1]
+        return len(self.sizes) - 1, int(self.sizes.sum()) - len(self.sizes)
 
     def correlation(self, pooled: bool = False) -> tuple[Floats, Floats]:
         """The intraclass correlation, and the chance of one as high if the sets meant nothing."""
@@ -66,7 +62,7 @@ def standardised(columns: Sequence[Floats]) -> Floats:
             values = values.clip(low, high) / max(abs(low), abs(high))
             is_missing = np.isnan(values)
             values = np.where(is_missing, 0, values - values[~is_missing].mean())
-            data[:, position] = values / (np.sqrt(values @ values / len(values)) or 1)
+            data[:, position] = values / (np.sqrt(np.square(values).mean()) or 1)
     return data
 
 
@@ -80,9 +76,8 @@ def outcomes(y: Floats, is_regression: bool) -> Floats:
     return data / (np.sqrt((data**2).sum() / len(y)) or 1)
 
 
-def spread_out(n_items: int, most: int) -> Ints:
+def sampled(n_items: int, most: int) -> Ints:
     """At most `most` positions, in order, drawn the same way every time."""
     if n_items <= most:
         return np.arange(n_items)
-    edges = np.linspace(0, n_items, most + 1).astype(np.intp)
-    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+    return np.sort(np.random.default_rng(0).choice(n_items, most, replace=False, shuffle=False))

@@ -33,11 +33,14 @@ _DATE = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
     rf"(?P<a>{_FIELD})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?(?P<b>{_FIELD})(?:st|nd|rd|th)?"
     r"(?:[-/., ] ?(?P<c>\d{1,4}))?"
-    rf"(?:(?:t|,? +|,? at ){_CLOCK} ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    rf"(?:(?:t|,? +|,? at ){_CLOCK} ?(?:z|utc|gmt)?"
+    r"(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _IS_DATE, _IS_CLOCK = re.compile(_DATE), re.compile(_CLOCK)
 _MICROSECONDS_A_DAY = 86_400e6
 _SPREADSHEET_EPOCH = 25_569
+# What a spreadsheet stores for the years 2000 to 2034.
+SERIAL_NUMBERS = (36_527, 49_310)
 _TWO_DIGIT_YEARS_END = 2050
 
 
@@ -65,7 +68,7 @@ def read_clocks(texts: pa.StringArray) -> Floats:
 
 
 def read_dates(texts: pa.StringArray, assumed: Order | None, *, insist: bool = False) -> Dates:
-    """03/04/2024 follows the other texts, or `assumed` if they show nothing or the caller insists."""
+    """03/04/2024 follows the other texts, unless they show nothing or the caller insists."""
     with suppress(pa.ArrowInvalid):
         texts[:20].cast(pa.timestamp("us"))
         moments = texts.cast(pa.timestamp("us")).cast(pa.int64())

@@ -75,12 +75,12 @@ def read_delimited(raw: bytes, options: ReadOptions, expected: Collection[str]) 
     # Blank lines stand in for the skipped ones, so that line numbers stay true.
     n_above = Text(content, 0, "").line_at(top) - 1
     content = b"\n" * n_above + content[top:] if top else content
-    lines = list(islice(dialect.head_lines(content[n_above:]), 3 * dialect.HEAD_ROWS))
+    lines = list(dialect.head_lines(content[n_above:]))
     if not b"".join(lines).strip():
         raise InputError("The file is empty.")
     written = delimiter or dialect.find_delimiter(lines, expected)
     content, delimiter = dialect.without_padding(content, lines, written)
-    lines = list(islice(dialect.head_lines(content[n_above:]), 3 * dialect.HEAD_ROWS))
+    lines = list(dialect.head_lines(content[n_above:]))
     rows, above = dialect.split_rows(lines, delimiter)
     if not any(map(n_filled, rows)):
         raise InputError("The file is empty.")
@@ -220,6 +220,8 @@ def _without_ragged(
     options: ReadOptions,
     notes: list[str],
 ) -> Ints:
+    if not ragged:
+        return rows
     is_kept = np.isin([line.row for line in ragged], rows)
     ragged = [line for line, kept in zip(ragged, is_kept, strict=True) if kept]
     if ragged and options.ragged is None:

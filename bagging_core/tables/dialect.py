@@ -55,7 +55,7 @@ def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
 def head_lines(text: bytes) -> Iterator[bytes]:
     """The first lines, with their ends: a few if they are very long."""
     for count, line in enumerate(LINE.finditer(text)):
-        if not line[0] or (count > 12 and line.start() > _HEAD_BYTES):
+        if not line[0] or count == 3 * HEAD_ROWS or (count > 12 and line.start() > _HEAD_BYTES):
             return
         if line.end() - line.start() > _LONGEST_LINE:
             check_shape(1, max(line[0].count(mark.encode()) for mark in DELIMITERS))

@@ -6,26 +6,27 @@ its neighbours in time, which it cannot do for the future.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 from scipy.special import stdtr
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.tables.clustering import outcomes, spread_out, standardised
+from bagging_core.tables.clustering import outcomes, sampled, standardised
 from bagging_core.tables.column import Column
-from bagging_core.tables.dates import numbers_as_dates
+from bagging_core.tables.dates import SERIAL_NUMBERS, numbers_as_dates
 
 _FEWEST_MOMENTS = 8
-_JUDGED_ROWS = 30_000
+_JUDGED_ROWS = 4000
 _MOST_CANDIDATES = 10
-_MOST_FEATURES = 20
+_MOST_FEATURES = 12
 _SIGNIFICANCE = 2e-4
 _LEAST_CORRELATION = 0.1
 _STRETCHES = 40
 # Dates scattered over longer than this, in no order, are birthdays or the like.
 _LONGEST_RECORD = 20 * 365
 # Sorted numbers in these ranges may be years, spreadsheet dates, or Unix seconds or milliseconds.
-_DATE_NUMBERS = ((1700, 2100), (36_527, 49_310), (9.4e8, 2.1e9), (9.4e11, 2.1e12))
+_DATE_NUMBERS = ((1700, 2100), SERIAL_NUMBERS, (9.4e8, 2.1e9), (9.4e11, 2.1e12))
 
 
 def find_time(
@@ -37,26 +38,37 @@ def find_time(
 ) -> Column | None:
     """The one of `columns` along which `rows` drift most, as dates."""
     candidates = [dates for column in columns if (dates := _as_record_dates(column))]
-    if not candidates:
-        return None
-    rows = rows[spread_out(len(rows), _JUDGED_ROWS)]
-    target = outcomes(y[rows], is_regression)
     names = {column.name for column in candidates}
     measured = [x for x in features if x.kind == "number" and x.name not in names]
-    inputs = [measured[x].values[rows] for x in spread_out(len(measured), _MOST_FEATURES)]
-    signals = [target, *_relations(standardised(inputs), target)] if inputs else [target]
-    candidates = candidates[:_MOST_CANDIDATES]
-    strengths = [persistence(column.values[rows], signals) for column in candidates]
-    drifting = [
-        (x, strength) for x, strength in zip(candidates, strengths, strict=True) if strength
-    ]
-    return (
-        max(drifting, key=lambda pair: (is_sorted(pair[0].known), pair[1]))[0] if drifting else None
+    measured = [measured[index] for index in sampled(len(measured), _MOST_FEATURES)]
+    drifting = []
+    for column in candidates[:_MOST_CANDIDATES]:
+        judged = _judged_rows(column.values, rows)
+        signals = [outcomes(y[judged], is_regression)]
+        if measured:
+            signals += _relations(standardised([x.values[judged] for x in measured]), signals[0])
+        if strength := persistence(column.values[judged], signals):
+            drifting.append(((is_sorted(column.known), strength), column))
+    return max(drifting, key=itemgetter(0))[1] if drifting else None
+
+
+def _judged_rows(moments: Floats, rows: Ints) -> Ints:
+    """Of a long table: rows from all times for slow drift, and one whole stretch for quick."""
+    if len(rows) <= 2 * _JUDGED_ROWS:
+        return rows
+    scattered = rows[sampled(len(rows), _JUDGED_ROWS)]
+    ordered = np.sort(moments[scattered])
+    middle = np.count_nonzero(~np.isnan(ordered)) // 2
+    start, stop = (
+        ordered[middle],
+        ordered[min(middle + _JUDGED_ROWS**2 // len(rows), len(ordered) - 1)],
     )
+    stretch = rows[((moments > start) & (moments < stop))[rows]]
+    return np.union1d(scattered, stretch[: 2 * _JUDGED_ROWS])
 
 
 def persistence(moments: Floats, signals: Sequence[Floats]) -> float:
-    """The highest correlation of a signal between neighbouring moments, or 0 if none is beyond chance.
+    """The highest correlation of a signal between neighbouring moments; 0 if it may be chance.
 
     Rows of one moment are never compared with each other, so their order cannot matter.
     """
@@ -101,7 +113,7 @@ def is_sorted(values: Floats) -> bool:
     """In either direction, and perhaps starting again for each of a few subjects."""
     steps = np.diff(values)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return min(rises, falls) <= 0.05 * (rises + falls)
+    return bool(min(rises, falls) <= 0.05 * (rises + falls))
 
 
 def _as_record_dates(column: Column) -> Column | None:
@@ -115,7 +127,8 @@ def _as_record_dates(column: Column) -> Column | None:
         start <= low < high <= stop for start, stop in _DATE_NUMBERS
     ):
         return None
-    if low % 1000 <= 1 and high < 1e5 and low > 2100 or not is_sorted(column.known):
+    is_round_start = 2100 < low < 1e5 and low % 1000 <= 1
+    if is_round_start or not is_sorted(column.known):
         return None
     # Years count with one row each. With more they are a category, such as a model year.
     if high <= 2100 and not (column.is_whole and len(np.unique(column.known)) == len(column.known)):
@@ -127,7 +140,7 @@ def _relations(inputs: Floats, target: Floats) -> list[Floats]:
     """What shows drift that the target's own level hides: a line's errors, and changing slopes."""
     if len(inputs) < 10 * inputs.shape[1]:
         return []
-    gram = inputs.T @ inputs + np.eye(inputs.shape[1])
+    gram = np.einsum("ij,ik->jk", inputs, inputs) + np.eye(inputs.shape[1])
     errors = target - inputs @ np.linalg.solve(gram, inputs.T @ target)
     if (errors**2).sum() < 0.05 * len(errors):
         return []
@@ -149,6 +162,6 @@ def _lagged(labels: Ints, signal: Floats) -> tuple[float, float]:
     degrees = len(products) - 2
     chance = stdtr(degrees, -among_means * np.sqrt(degrees / max(1 - among_means**2, 1e-12)))
     # Two rare events side by side make a high correlation too, so it must rest on many pairs.
-    if products.sum() < 2 * np.sqrt(products @ products):
+    if products.sum() < 2 * np.sqrt(np.square(products).sum()):
         return 0, 1
     return float(products.sum() / weights.sum() / variance), float(chance)

@@ -7,18 +7,18 @@ model then scores by recognising the subject, which is of no use on a new one.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.tables.clustering import Clustering, outcomes, spread_out, standardised
+from bagging_core.tables.clustering import Clustering, outcomes, sampled, standardised
 from bagging_core.tables.column import Column
 
 _FEWEST_GROUPS = 8
 _MANY_GROUPS = 18
-_SCREENED_ROWS = 30_000
-_JUDGED_ROWS = 10_000
+_JUDGED_ROWS = 4000
 # Of a wider table, only this many columns at each end are tried.
 _EDGE = 30
 _MOST_FEATURES = 40
@@ -51,10 +51,11 @@ def find_group(
     candidates = list(filter(_could_name_subjects, columns))
     if not candidates:
         return None
-    screened = rows[spread_out(len(rows), _SCREENED_ROWS)]
+    # Enough for some hundred pairs of rows of one subject, even if each has only two.
+    screened = rows[sampled(len(rows), max(3000, 20 * isqrt(len(rows))))]
     target = outcomes(y[screened], is_regression)
     features = [feature for feature in features if feature.kind in ("number", "category")]
-    features = [features[index] for index in spread_out(len(features), _MOST_FEATURES)]
+    features = [features[index] for index in sampled(len(features), _MOST_FEATURES)]
     found = [
         evidence
         for column in candidates[:_EDGE] + candidates[_EDGE:][-_EDGE:]
@@ -116,9 +117,9 @@ def _weigh(
 
     # A sample that keeps groups whole, unless they are large.
     kept = np.zeros(len(sizes), dtype=bool)
-    kept[spread_out(len(sizes), max(100, int(_JUDGED_ROWS / sizes.mean())))] = True
+    kept[sampled(len(sizes), max(100, int(_JUDGED_ROWS / sizes.mean())))] = True
     sample = np.flatnonzero(kept[labels])
-    sample = sample[spread_out(len(sample), 2 * _JUDGED_ROWS)]
+    sample = sample[sampled(len(sample), 2 * _JUDGED_ROWS)]
     rows, labels = rows[sample], pd.factorize(labels[sample], sort=True)[0]
     target = outcomes(y[rows], is_regression)
     target_correlation = _target_correlation(labels.astype(float), target)
@@ -155,7 +156,8 @@ def _information(labels: Ints, features: Sequence[Column], rows: Ints) -> float:
     varying = np.flatnonzero(is_clustered & ~is_fixed)
     varying = varying[np.argsort(-correlation[varying])[: min(12, clustering.degrees[1] // 5)]]
     # Determinants count what correlated features have in common only once.
-    data, residuals = data[:, varying], clustering.residuals[:, varying]
+    data = data[:, varying]
+    residuals = data - clustering.means[:, varying][labels]
     ridge = 0.01 * np.eye(len(varying))
     total = np.linalg.slogdet(data.T @ data / (len(data) - 1) + ridge)[1]
     within = np.linalg.slogdet(residuals.T @ residuals / clustering.degrees[1] + ridge)[1]

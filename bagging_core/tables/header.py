@@ -121,7 +121,7 @@ def _named_row(rows: Sequence[Row], filled: list[int], expected: Collection[str]
 def _first_row(rows: Sequence[Row], filled: list[int], body: Body) -> int:
     """The best row of names above the data, or else the first row of data."""
     width = Counter(len(rows[index]) for index in filled[len(filled) // 2 :]).most_common(1)[0][0]
-    candidates = []
+    candidates: list[int] = []
     for index in filled[_details_above(rows, filled, body) :]:
         fitting, other = body.judge(rows[index])
         n_cells = n_filled(body.view(rows[index]))

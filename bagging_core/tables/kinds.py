@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from bagging_core.arrays import Bools, Floats
 from bagging_core.tables import dates, numbers
 from bagging_core.tables.column import Column, Spelling
-from bagging_core.tables.distinct import PADDING, Distinct, flags
+from bagging_core.tables.distinct import PADDING, Distinct, flags, matches
 from bagging_core.tables.labels import read_labels
 from bagging_core.tables.missing import marks_among_labels
 from bagging_core.tables.options import Ambiguity, Decimal
@@ -21,9 +21,10 @@ from bagging_core.tables.table import Cells, Table, as_text
 from bagging_core.tables.wording import counted, listed, quoted
 
 _EXACT_WHOLE_NUMBERS = 2.0**53
+_LEAST_OF_SIZE = np.array([0, 0, *10.0 ** np.arange(1, 18)])
 _SENTENCE_WORDS = 5
 _FEWEST_TEXTS = 8
-_POINT = Spelling(decimal=".")
+_UNKNOWN, _POINT = Spelling(), Spelling(decimal=".")
 
 
 @dataclass
@@ -34,7 +35,7 @@ class ColumnReader:
     codes: tuple[str, ...] = ()
     verbatim: bool = False
     # From another column or an earlier file, for what these cells leave open.
-    hint: Spelling = Spelling()
+    hint: Spelling = _UNKNOWN
 
     @property
     def name(self) -> str:
@@ -49,7 +50,7 @@ class ColumnReader:
         return Distinct.of(self.cells)
 
     def read(self, kind: Kind | None = None) -> Column:
-        """As `kind`, with the cells that are not of it missing; by default as the kind they show."""
+        """As `kind`, with other cells missing; by default as the kind that they show."""
         if kind == "number":
             return self._plain_numbers() or self._written_numbers()[0]
         if kind == "date":
@@ -63,7 +64,7 @@ class ColumnReader:
             is_bare = column is not None and not column.spelling.unit
             return column.as_category() if column and is_bare else self._labels()
         if column := self._numbers_if_shown():
-            return self._compact_dates(column) or column
+            return self._dates_in(column)
         return self._dates_if_shown() or self._texts_if_shown() or self._labels()
 
     @cached_property
@@ -152,11 +153,13 @@ class ColumnReader:
             return bool(pc.all(pc.ascii_is_decimal(as_text(self.cells))).as_py())
         if self.cells.type != pa.string():
             return False
-        # The cells of a whole-number column are short and few, or long and rarely start with 0.
-        cells = self.cells.unique() if column.extremes[1] < 1000 else self.cells
-        cells = pc.utf8_ltrim(cells, PADDING)
-        zeros = cells.filter(pc.starts_with(cells, "0"))
-        return any(text[1:2].isdigit() for text in zeros.unique().to_pylist())
+        # Only a text that is longer than its number needs can start with a spare zero.
+        sizes = pc.binary_length(self.cells).fill_null(0).to_numpy()
+        is_long = column.values < _LEAST_OF_SIZE.take(sizes, mode="clip")
+        if not is_long.any():
+            return False
+        texts = pc.utf8_ltrim(self.cells.filter(is_long).unique(), PADDING)
+        return bool(matches(texts, r"0\d+\s*").any())
 
     # Dates
 
@@ -196,11 +199,15 @@ class ColumnReader:
         notes = (*plain.notes, "the numbers are read as dates")
         return replace(plain, kind="date", values=dates.numbers_as_dates(plain.values), notes=notes)
 
-    def _compact_dates(self, column: Column) -> Column | None:
+    def _dates_in(self, column: Column) -> Column:
+        """A number column, or its dates if the numbers are such as 20240131."""
         low, high = column.extremes
-        if not (1900_01_01 <= low < high <= 2099_12_31 and column.is_whole):
-            return None
-        return None if np.isnan(dates.compact_dates(column.known)).any() else self._forced_dates()
+        if dates.SERIAL_NUMBERS[0] <= low < high <= dates.SERIAL_NUMBERS[1]:
+            column.notes += ("the numbers may be a spreadsheet's dates; if so, make its kind date",)
+        is_compact = 1900_01_01 <= low < high <= 2099_12_31 and column.is_whole
+        if is_compact and not np.isnan(dates.compact_dates(column.known)).any():
+            return self._forced_dates()
+        return column
 
     # Labels and text
 
@@ -226,7 +233,7 @@ class ColumnReader:
         if found.merged:
             level = min(found.merged)
             example = f"{listed(found.merged[level])} as {quoted(level)}"
-            notes += (f"labels that differ only in letter case count as one, such as {example}",)
+            notes += (f"spellings of one label count as one, such as {example}",)
         values = self.distinct.spread(found.codes)
         return Column(self.name, "category", values, levels=found.levels, notes=notes)
 

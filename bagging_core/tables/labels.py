@@ -39,9 +39,10 @@ def read_labels(
     spellings = defaultdict(list)
     for label in uses:
         if label and label not in marks and label not in codes:
-            spellings[label.casefold()].append(label)
+            spellings[_spelling_key(label)].append(label)
 
-    level_of, merged = {}, {}
+    level_of: dict[str, str] = {}
+    merged = {}
     for key, alike in spellings.items():
         if len(alike) == 1 or verbatim or _case_matters(key, alike, len(spellings)):
             level_of.update(zip(alike, alike, strict=True))
@@ -79,7 +80,7 @@ def _case_matters(key: str, spellings: list[str], n_keys: int) -> bool:
         return True
     is_code = len(key) <= 2 or any(map(str.isdigit, key))
     typed = {key, key.upper(), key.title(), key.capitalize()}
-    return is_code and sum(spelling not in typed for spelling in spellings) > 1
+    return is_code and sum(spelling.rstrip(".") not in typed for spelling in spellings) > 1
 
 
 def _natural_order(label: str) -> tuple[str, str]:
@@ -89,4 +90,10 @@ def _natural_order(label: str) -> tuple[str, str]:
 
 def _loose_key(label: str) -> str:
     number = _WHOLE_NUMBER.fullmatch(label)
-    return number[1] if number else label.casefold()
+    return number[1] if number else _spelling_key(label)
+
+
+def _spelling_key(label: str) -> str:
+    """The same for "no", "No", "no." and full-width letters."""
+    label = label if label.isascii() else unicodedata.normalize("NFKC", label)
+    return (label[:-1] if label[-1:] == "." and label[-2:-1].isalpha() else label).casefold()

@@ -44,14 +44,18 @@ def likely_code(values: Floats, low: float, high: float) -> str | None:
     for extreme in (low, high):
         if not extreme.is_integer() or not _CODE.fullmatch(code := f"{extreme:.0f}"):
             continue
-        rest = values[(values != extreme) & ~np.isnan(values)]
+        # Most often the first values already hold a close neighbour.
+        if np.isin(np.abs(values[:1000] - extreme), (1, 2)).any() and extreme != -1:
+            continue
+        rest = values[values != extreme]
         if len(np.unique(rest[:1000])) < 3:
             continue
-        gap = max(rest.min() - extreme, extreme - rest.max())
-        is_far = gap > max(np.ptp(rest) / 2, 2)
+        least, most = float(rest.min()), float(rest.max())
+        gap = max(least - extreme, extreme - most)
+        is_far = gap > max(most / 2 - least / 2, 2)
         # A negative value among positive ones is a code unless it merely continues a scale.
-        is_only_negative = extreme < 0 <= rest.min() and (gap > 2 or rest.max() > 20)
-        is_telling = abs(extreme) > 99 or np.count_nonzero(values == extreme) > 1
+        is_only_negative = extreme < 0 <= least and (gap > 2 or most > 20)
+        is_telling = abs(extreme) > 99 or len(values) - len(rest) > 1
         if is_telling and (is_far or is_only_negative):
             return code
     return None

@@ -129,7 +129,8 @@ def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column,
         if len(column.known) < len(labels.known) / 2:
             examples = listed(choices.reader(position).distinct.sample, 3)
             raise InputError(
-                f"The target {quoted(column.name)} holds labels such as {examples}, so it cannot be predicted as a number."
+                f"The target {quoted(column.name)} holds labels such as {examples}, "
+                f"so it cannot be predicted as a number."
             )
     elif task == "classification" and column.kind == "number" and not column.spelling.unit:
         column = column.as_category()

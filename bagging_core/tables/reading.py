@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +19,7 @@ from bagging_core.tables.table import Grid, Table, check_shape
 from bagging_core.tables.wording import quoted
 from bagging_core.tables.workbooks import read_workbook
 
-Source = bytes | str | Path | pd.DataFrame
+Source: TypeAlias = bytes | str | Path | pd.DataFrame
 AUTOMATIC = ReadOptions()
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file or one locked by a password",
@@ -75,7 +76,7 @@ def read_table(
         sheets=grid.sheets,
         has_header=grid.names is not None,
         delimiter=grid.delimiter,
-        decimal=options.decimal or grid.decimal or _decimal_mark(grid),
+        decimal=options.decimal or _decimal_mark(grid),
     )
 
 

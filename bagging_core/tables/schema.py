@@ -116,8 +116,9 @@ class Schema:
                 x.null_count < len(x) for x in table.contents[len(names) :]
             ):
                 raise InputError(
-                    f"The new rows have {counted(len(table.columns), 'column')} and no header. They need "
-                    f"the first file's {len(names):,}, in the same order, with or without the target."
+                    f"The new rows have {counted(len(table.columns), 'column')} and no header. "
+                    f"They need the first file's {len(names):,}, in the same order, "
+                    "with or without the target."
                 )
             order = {name: position for position, name in enumerate(names)}
             return [order[entry.name] for entry in self.inputs]
@@ -126,7 +127,8 @@ class Schema:
         ]:
             hint = "" if table.has_header else " The file seems to have no header."
             raise InputError(
-                f"The new rows lack {counted(len(absent), 'column')} that the model needs: {listed(absent, 20)}.{hint}"
+                f"The new rows lack {counted(len(absent), 'column')} that the model needs: "
+                f"{listed(absent, 20)}.{hint}"
             )
         return [position for position in positions if position is not None]
 
@@ -151,12 +153,13 @@ def _categories(entry: Input, reader: ColumnReader) -> Column:
         numbers, known = reader.read("number").values, np.array(levels, dtype=float)
         values = pd.Index(known).get_indexer(numbers + 0.0).astype(float)
         values[values < 0] = np.nan
-    is_unseen = np.isnan(values) & (distinct.spread(1.0 - reader.is_missing_label) == 1)
+    is_unseen = np.isnan(values) & (distinct.spread(reader.is_missing_label.astype(float)) == 0)
     notes: tuple[str, ...] = ()
     if is_unseen.any():
         unseen = pd.unique(distinct.index[is_unseen])
         examples = listed(distinct.texts.take(unseen[:5]).to_pylist(), total=len(unseen))
         notes = (
-            f"categories unseen in training count as missing: {examples} ({counted(is_unseen.sum(), 'row')})",
+            f"categories unseen in training count as missing: {examples} "
+            f"({counted(is_unseen.sum(), 'row')})",
         )
     return Column(entry.name, "category", values, levels=levels, notes=notes)

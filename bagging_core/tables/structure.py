@@ -1,4 +1,4 @@
-"""What a split must respect: copies, subjects and time, as found in the data or named by the user."""
+"""What a split must respect: copies, subjects and time, as found or as named by the user."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -80,7 +80,7 @@ def _checked_time(column: Column) -> Column:
 
 
 def _keep_the_cause(found: Structure, target: Floats) -> None:
-    """Groups that follow each other in time pass both tests. Drift carries on from one to the next."""
+    """Groups that follow each other in time pass both tests. Only drift links one to the next."""
     if found.groups is None or found.time is None:
         return
     middles = (np.bincount(found.groups, found.time) / np.bincount(found.groups))[found.groups]

@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -11,7 +12,7 @@ from bagging_core import limits
 from bagging_core.tables.options import Decimal, ReadOptions
 
 # Text with null for an empty cell, or the numbers of a format that stores them as such.
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 
 
 @dataclass
@@ -23,7 +24,6 @@ class Grid:
     columns: list[Cells]
     notes: list[str] = field(default_factory=list)
     delimiter: str = ","
-    decimal: Decimal | None = None
     sheets: tuple[str, ...] = ()
 
     @property

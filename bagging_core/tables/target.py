@@ -44,7 +44,7 @@ def infer_task(column: Column) -> Task:
 
 
 def _is_scale(values: Floats, counts: np.ndarray) -> bool:
-    """Ratings and counts have one peak and thin out from it. Numbered classes have no such order."""
+    """Ratings and counts have one peak and thin out from it, as numbered classes do not."""
     if len(values) < 5 or np.ptp(values) > len(values) + 2 or counts.max() < 10 * counts.min():
         return False
     peak = counts.argmax()
@@ -68,15 +68,17 @@ def check_target(column: Column, task: Task) -> None:
     low, high = column.extremes
     if low == high and column.levels is not None:
         raise InputError(
-            f"{subject} has only one class, {quoted(column.levels[0])}, so there is nothing to predict.{cause}"
+            f"{subject} has only one class, {quoted(column.levels[0])}, "
+            f"so there is nothing to predict.{cause}"
         )
     if low == high:
         raise InputError(
-            f"{subject} has only one value, {number_label(low)}, so there is nothing to predict.{cause}"
+            f"{subject} has only one value, {number_label(low)}, "
+            f"so there is nothing to predict.{cause}"
         )
     if column.levels is not None:
         limits.CLASSES.check(len(column.levels), f"{subject}, with {len(column.levels):,} labels,")
         if len(column.levels) > 0.9 * n_known:
             raise InputError(
-                f"{subject} has another label in nearly every row, so there are no classes to learn."
+                f"{subject} has another label in nearly every row, so it has no classes."
             )

@@ -4,22 +4,25 @@ import datetime
 import io
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, dropwhile, islice
+from typing import Any
 
 import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from bagging_core.errors import InputError
 from bagging_core.tables.header import HEAD_ROWS, Row, find_start, n_filled
+from bagging_core.tables.numbers import number_label
 from bagging_core.tables.options import Ambiguity, Decimal, ReadOptions
-from bagging_core.tables.table import Grid
+from bagging_core.tables.table import Cells, Grid
 from bagging_core.tables.wording import listed, quoted
 from bagging_core.tables.workbook_size import check_workbook
 
@@ -43,7 +46,8 @@ def read_workbook(raw: bytes, options: ReadOptions, expected: Collection[str]) -
             parts = set(archive.namelist())
             if "xl/workbook.xml" not in parts or parts & {"xl/workbook.bin", "content.xml"}:
                 raise InputError(
-                    "The file is an archive but no xlsx workbook. Unpack it, or save it as xlsx or CSV."
+                    "The file is an archive but no xlsx workbook. "
+                    "Unpack it, or save it as xlsx or CSV."
                 )
             check_workbook(archive)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
@@ -85,26 +89,46 @@ def _choose_sheet(
 
 def _sheet_grid(sheet: CalamineSheet, options: ReadOptions, expected: Collection[str]) -> Grid:
     decimal = options.decimal or "."
-    cells = sheet.iter_rows() if sheet.height else iter([])
-    rows: Iterator[Row] = ([_text(value, decimal) for value in row] for row in cells)
+    rows: Iterator[list[Any]] = iter(())
+    if sheet.height:
+        rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
     rows = islice(rows, min(options.skip_lines or 0, sheet.total_height + 1), None)
-    head = list(islice(chain(islice(filter(n_filled, rows), 1), rows), HEAD_ROWS))
+    head = list(islice(dropwhile(lambda row: not n_filled(_texts(row, ".")), rows), HEAD_ROWS))
     if not head:
         raise InputError(f"The sheet {quoted(sheet.name)} is empty.")
-    start = find_start(head, options, expected)
+    start = find_start([_texts(row, decimal) for row in head], options, expected)
     rows = chain(head[start.body :], rows)
     chunks: list[list[pa.Array]] = [[] for _ in head[0]]
     while batch := list(islice(rows, max(_BATCH_CELLS // len(chunks), 100))):
-        for column, texts in zip(chunks, zip(*batch, strict=True), strict=True):
-            column.append(pa.array([text or None for text in texts], pa.string()))
-    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    names = None if start.header is None else head[start.header]
-    return Grid(names, columns, start.notes, decimal=decimal)
+        for column, values in zip(chunks, zip(*batch, strict=True), strict=True):
+            column.append(_chunk(values, decimal))
+    names = None if start.header is None else _texts(head[start.header], ".")
+    return Grid(names, [_joined(column, decimal) for column in chunks], start.notes)
+
+
+def _chunk(values: Sequence[Any], decimal: Decimal) -> pa.Array:
+    if set(map(type, values)) <= {float, type(None)}:
+        return pa.array(values, pa.float64())
+    return pa.array([text or None for text in _texts(values, decimal)], pa.string())
+
+
+def _joined(chunks: list[pa.Array], decimal: Decimal) -> Cells:
+    """Numbers if the column holds nothing else, and else text."""
+    if all(chunk.type == pa.float64() for chunk in chunks):
+        return pa.chunked_array(chunks, pa.float64())
+    return pa.chunked_array(
+        [x if x.type == pa.string() else _texts(x.to_pylist(), decimal) for x in chunks],
+        pa.string(),
+    )
+
+
+def _texts(values: Sequence[Any], decimal: Decimal) -> Row:
+    return [value if type(value) is str else _text(value, decimal) for value in values]
 
 
 def _text(value: object, decimal: Decimal) -> str:
-    if type(value) is float:
-        return repr(value).removesuffix(".0").replace(".", decimal)
     if isinstance(value, datetime.timedelta):
-        return _text(value.total_seconds(), decimal)
-    return str(value)
+        value = value.total_seconds()
+    if isinstance(value, float):
+        return number_label(value).replace(".", decimal)
+    return value.value if isinstance(value, CellError) else "" if value is None else str(value)
