@@ -22,8 +22,11 @@ def on_cluster(address: str) -> Iterator[None]:
     if find_spec("distributed") is None:
         raise InputError('A cluster needs Dask: pip install "bagging-lab[dask]".')
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
     try:
+        # Given no address at all, Dask would start a cluster of its own.
+        get_address_host_port(address)
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise InputError(f"No Dask scheduler answers at {address}.") from error

@@ -93,7 +93,7 @@ LEARNERS: dict[str, Learner] = {
         "linear model",
         _FREEDOM,
         {
-            "classification": lambda c: LogisticRegression(C=c, max_iter=1000),
+            "classification": lambda c: LogisticRegression(C=c, tol=1e-6, max_iter=1000),
             "regression": lambda c: Ridge(alpha=1 / c),
         },
     ),
@@ -102,8 +102,9 @@ LEARNERS: dict[str, Learner] = {
         "SVM",
         _FREEDOM,
         {
-            "classification": lambda c: SVC(C=c),
-            "regression": lambda c: _on_standard_target(SVR(C=c)),
+            # On standardised features "auto" is about the default, but the same for every bag.
+            "classification": lambda c: SVC(C=c, gamma="auto"),
+            "regression": lambda c: _on_standard_target(SVR(C=c, gamma="auto")),
         },
         max_bag=5_000,
     ),

@@ -1,5 +1,6 @@
 """Which family fits the estimator that a user passes."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from scipy.sparse import issparse
@@ -7,8 +8,13 @@ from scipy.sparse import issparse
 from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
 from bagging_core.learners.nets.family import NetFamily
 from bagging_core.learners.scikit import ScikitFamily
-from bagging_core.learners.seam import Family, Matrix
+from bagging_core.learners.seam import Family, Matrix, Members, Training
+from bagging_core.learners.shortcuts.linear import LinearFamily
+from bagging_core.learners.shortcuts.neighbours import NeighboursFamily
+from bagging_core.learners.shortcuts.svm import MachineFamily
 from bagging_core.learners.trees.family import TreeFamily
+
+SHORTCUTS = (LinearFamily, MachineFamily, NeighboursFamily)
 
 
 def family_of(estimator: Any, X: Matrix) -> Family:
@@ -17,4 +23,17 @@ def family_of(estimator: Any, X: Matrix) -> Family:
         return TreeFamily(estimator)
     if type(estimator) in (NetClassifier, NetRegressor):
         return NetFamily(estimator)
-    return ScikitFamily(estimator)
+    return ShortestWay(estimator)
+
+
+@dataclass(frozen=True)
+class ShortestWay:
+    """scikit-learn's results, by a shortcut where the settings and the bags allow one."""
+
+    estimator: Any
+
+    def fit(self, training: Training) -> Members:
+        for shortcut in () if issparse(training.X) else SHORTCUTS:
+            if shortcut.supports(self.estimator, training):
+                return shortcut(self.estimator).fit(training)
+        return ScikitFamily(self.estimator).fit(training)

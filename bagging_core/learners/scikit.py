@@ -1,19 +1,35 @@
 """Any scikit-learn estimator as a member, fitted on really repeated rows."""
 
+import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.jobs import chunks, run_batches
 from bagging_core.learners.seam import Matrix, Members, Training
 from bagging_core.sampling import Bags
 
 BATCHES = 32
+# On a bag with fewer rows and cells than these, a fit is nearly all Python.
+SMALL_BAG_ROWS, SMALL_BAG_CELLS = 400, 20_000
+
+
+def sets_only(estimator: Any, kind: type, *names: str) -> bool:
+    """Whether it is exactly of this kind, with every parameter but `names` at its default."""
+    return type(estimator) is kind and all(
+        name in names or np.array_equal(getattr(estimator, name), default)
+        for name, default in vars(kind()).items()
+    )
+
+
+def sees_every_feature(bags: Bags) -> bool:
+    return bags.subspace in (None, bags.n_features) and not bags.replace_features
 
 
 @dataclass(frozen=True)
@@ -23,29 +39,53 @@ class ScikitFamily:
     def fit(self, training: Training) -> "ScikitMembers":
         bags = training.bags
         everyone = range(bags.n_members)
-        work = partial(self._fit_batch, training.X, training.y, training.n_classes, bags)
+        work = partial(self.fit_batch, training.X, training.y, training.n_classes, bags)
         batches = chunks(everyone, bags.n_members // BATCHES)
-        fitted = run_batches(work, batches, training.n_jobs, training.progress)
+        cells = bags.size * (bags.subspace or bags.n_features)
+        is_small = bags.size < SMALL_BAG_ROWS and cells < SMALL_BAG_CELLS
+        fitted = run_batches(work, batches, training.n_jobs, training.progress, holds_gil=is_small)
         estimators = [estimator for batch in fitted for estimator in batch]
         return ScikitMembers(estimators, bags.features(everyone), training.n_classes)
 
-    def _fit_batch(
-        self, X: Matrix, y: Floats, n_classes: int, bags: Bags, members: range
+    def fit_batch(
+        self, X: Matrix, y: Array, n_classes: int, bags: Bags, members: range
     ) -> list[Any]:
-        seeded = [name for name in self.estimator.get_params() if name.endswith("random_state")]
-        fitted = []
+        blank = clone(self.estimator)
+        parameters = blank.get_params()
+        fitted, is_checked = [], False
         seeds = bags.learner_seeds(members) >> np.uint64(33)
         for member, features, seed in zip(members, bags.features(members), seeds, strict=True):
             rows = bags.draws(member)
+            seen = X[rows] if sees_every_feature(bags) else X[rows][:, features]
             if n_classes and np.ptp(y[rows]) == 0:
                 # Many classifiers refuse a single class. Such a bag can only vote for it.
-                estimator = DummyClassifier()
-            else:
-                estimator = clone(self.estimator).set_params(**dict.fromkeys(seeded, int(seed)))
-                if (getattr(estimator, "n_neighbors", None) or 0) > len(rows):
-                    estimator.set_params(n_neighbors=len(rows))
-            fitted.append(estimator.fit(X[rows][:, features], y[rows]))
+                fitted.append(DummyClassifier().fit(seen, y[rows]))
+                continue
+            # A copy of a clone is a clone, without the inspection of signatures.
+            estimator = copy.deepcopy(blank)
+            estimator.set_params(**_own_settings(parameters, int(seed), len(rows)))
+            try:
+                # The members share their parameters, so one check holds for the batch.
+                with config_context(skip_parameter_validation=is_checked):
+                    estimator.fit(seen, y[rows])
+            except ValueError as error:
+                error.add_note(f"This was member {member}, whose bag has {len(rows):,} rows.")
+                raise
+            fitted.append(estimator)
+            is_checked = True
         return fitted
+
+
+def _own_settings(parameters: dict[str, Any], seed: int, n_rows: int) -> dict[str, int]:
+    """A member's seed, and no more neighbours than its bag has, at any depth of a pipeline."""
+    settings = {}
+    for path, value in parameters.items():
+        name = path.rpartition("__")[2]
+        if name == "random_state":
+            settings[path] = seed
+        elif name == "n_neighbors" and isinstance(value, int | np.integer) and value > n_rows:
+            settings[path] = n_rows
+    return settings
 
 
 class ScikitMembers(Members):

@@ -10,6 +10,9 @@ from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.jobs import chunks
 from bagging_core.learners.seam import Matrix, Members
 
+# The numbers in one block of work.
+BLOCK_CELLS = 2**18
+
 
 class StackedMembers(Members):
     # The rows, and the members, of one block.
@@ -31,7 +34,7 @@ class StackedMembers(Members):
     ) -> None:
         for places, rows, outputs in self._blocks(X, members):
             if hard and self.n_classes:
-                outputs = _winners(outputs)[:, None, :] == np.arange(self.width)[:, None]
+                outputs = hardened(outputs)
             if mask is not None:
                 outputs = outputs * mask[places, None, rows]
             total[rows] += np.einsum("m,mwr->wr", weights[places], outputs).T
@@ -61,6 +64,11 @@ def _winners(outputs: Array) -> Array:
         # Many times faster than `argmax` over so short an axis.
         return outputs[:, 1] > outputs[:, 0]
     return outputs.argmax(axis=1)
+
+
+def hardened(outputs: Array) -> Bools:
+    """True for the class with the largest output, the first among equals."""
+    return _winners(outputs)[:, None, :] == np.arange(outputs.shape[1])[:, None]
 
 
 def both_classes(second: Array) -> Floats:

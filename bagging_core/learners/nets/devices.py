@@ -42,11 +42,14 @@ DEVICES = {
 }
 
 
-@cache
 def available_devices() -> tuple[str, ...]:
     """The values of `device` that work on this machine."""
-    has_gpu = find_spec("torch") is not None and import_module("torch").cuda.is_available()
-    return ("cpu", "cuda") if has_gpu else ("cpu",)
+    return ("cpu", "cuda") if _has_gpu() else ("cpu",)
+
+
+@cache
+def _has_gpu() -> bool:
+    return find_spec("torch") is not None and import_module("torch").cuda.is_available()
 
 
 def find_device(name: str) -> Device:

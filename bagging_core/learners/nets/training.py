@@ -8,6 +8,7 @@ import numpy as np
 from bagging_core.arrays import Array, Floats
 from bagging_core.learners.nets.devices import Device, Tensor
 from bagging_core.learners.nets.network import Network
+from bagging_core.learners.scikit import sees_every_feature
 from bagging_core.sampling import Bags
 
 MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.9, 1e-8
@@ -99,7 +100,7 @@ def _batches(
 
 def columns_of(bags: Bags, members: range) -> Array | None:
     """Each member's columns of the table, the ones included; None where all read every column."""
-    if bags.subspace in (None, bags.n_features) and not bags.replace_features:
+    if sees_every_feature(bags):
         return None
     return np.column_stack([bags.features(members), np.full(len(members), bags.n_features)])
 
