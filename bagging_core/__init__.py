@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bagging_core.analysis.verdict import analyze as analyze
     from bagging_core.ensemble.classifier import BaggedClassifier as BaggedClassifier
     from bagging_core.ensemble.regressor import BaggedRegressor as BaggedRegressor
     from bagging_core.ensemble.surface import decision_surface as decision_surface
@@ -19,6 +20,7 @@ _HOMES = {
     "InputError": "errors",
     "NetClassifier": "learners.nets.estimators",
     "NetRegressor": "learners.nets.estimators",
+    "analyze": "analysis.verdict",
     "bias_variance": "studies.bias_variance",
     "decision_surface": "ensemble.surface",
 }

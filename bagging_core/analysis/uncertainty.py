@@ -61,3 +61,10 @@ def as_accuracy(score: Estimate, n_cases: int) -> Estimate:
     margin = np.sqrt(weight * (score.mean * (1 - score.mean) + weight / 4)) / (1 + weight)
     low, high = min(score.low, centre - margin), max(score.high, centre + margin)
     return Estimate(score.mean, float(max(low, 0)), float(min(high, 1)))
+
+
+def as_r2(score: Estimate) -> Estimate:
+    """Below 1: the upper end is taken on the logarithm of the error, which cannot reach zero."""
+    error = 1 - score.mean
+    high = 1 - error * np.exp(-score.margin / error) if error > 0 else 1.0
+    return Estimate(score.mean, score.low, float(high))

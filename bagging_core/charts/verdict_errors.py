@@ -41,12 +41,16 @@ def confusion_figure(confusion: Confusion) -> Figure:
 
 
 def roc_figure(curves: ClassCurves, chosen: tuple[float, float] | None) -> Figure:
-    traces = [_guide([0, 1], [0, 1], "Guessing"), line(*curves.roc.T, "Ensemble", palette.ENSEMBLE)]
+    traces = [
+        _guide([0, 1], [0, 1], "Guessing"),
+        line(curves.roc[:, 0], curves.roc[:, 1], "Ensemble", palette.ENSEMBLE),
+    ]
     return _unit_square(traces, chosen, "Other rows flagged by mistake", "Found (recall)")
 
 
 def precision_recall_figure(curves: ClassCurves, chosen: tuple[float, float] | None) -> Figure:
-    curve = line(*curves.precision_recall.T, "Ensemble", palette.ENSEMBLE)
+    recall, precision = curves.precision_recall.T
+    curve = line(recall, precision, "Ensemble", palette.ENSEMBLE)
     curve["line"]["shape"] = "hv"
     traces = [_guide([0, 1], [curves.share] * 2, "Guessing"), curve]
     return _unit_square(traces, chosen, "Found (recall)", "Right when flagged (precision)")

@@ -17,7 +17,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
             safe.isetitem(position, _defused(frame.iloc[:, position]))
     header = list(_defused(pd.Series(frame.columns)))
     # With both characters in the line end, a cell that holds either one is quoted.
-    text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
+    text = safe.to_csv(index=False, header=header, lineterminator="\r\n", float_format="%.15g")
     # Excel needs the mark to read anything but ASCII as UTF-8.
     return (b"" if text.isascii() else codecs.BOM_UTF8) + text.encode()
 

@@ -70,7 +70,7 @@ def _add_results(group: argparse._ArgumentGroup) -> None:
 
 
 def _add_ensemble(group: argparse._ArgumentGroup) -> None:
-    """Each destination is a field of `Recipe`."""
+    """Each destination but the scheduler is a field of `Recipe`."""
     add = group.add_argument
     add("--learner", metavar="NAME", help="tree (default), neighbours, linear, svm, net or subset")
     add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
@@ -83,6 +83,9 @@ def _add_ensemble(group: argparse._ArgumentGroup) -> None:
     add("--entropy", action="store_true", help="split trees by entropy instead of Gini impurity")
     add("--balanced", action="store_true", help="draw equally from every class")
     add("--voting", metavar="RULE", help="average (default), majority, median or weighted")
+    add("--layers", type=int, choices=[1, 2], help="a net's hidden layers (default: 1)")
+    add("--device", metavar="NAME", help="where nets are trained: cpu (default) or cuda")
+    add("--scheduler", metavar="ADDRESS", help="fit the members on this Dask cluster")
     add("--seed", type=int, metavar="N", help="for the bags (default: 0)")
 
 
@@ -97,7 +100,7 @@ def _add_reading(group: argparse._ArgumentGroup) -> None:
     add("--skip-lines", type=int, metavar="N", help="lines above the table")
     add("--day-first", action="store_true", help="01/02/2024 is 1 February")
     add("--month-first", dest="day_first", action="store_false", help="01/02/2024 is January 2")
-    add("--skip-ragged", action="store_true", help="leave out lines with too many or few cells")
+    add("--ragged", choices=["skip", "fill"], help="what to do with lines that lack cells")
     add("--keep-footer", action="store_true", help="keep last rows that look like totals")
 
 

@@ -1,0 +1,61 @@
+"""Partial dependence: the mean prediction when every row is given the same value of one feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagging_core.analysis.samples import at_most
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.jobs import Progress, silent, steps
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.modelling.model import Model
+
+GRID_POINTS = 24
+ROWS, SLOW_ROWS, MAX_CELLS = 200, 30, 8_000_000
+# The spread of this many members stands for that of all.
+MAX_MEMBERS = 100
+SPREAD = (0.1, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    feature: Feature
+    # Values of the feature; for a category, the positions of its commonest levels.
+    grid: Floats
+    # Grid × outputs: the ensemble's curve, and the band that holds eight members in ten.
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+def partial_dependence(
+    model: Model, data: Dataset, position: int, progress: Progress = silent
+) -> Dependence:
+    grid = _grid(data, position)
+    n_rows = SLOW_ROWS if LEARNERS[model.recipe.learner].max_bag else ROWS
+    n_rows = max(1, min(n_rows, MAX_CELLS // (len(grid) * len(data.features))))
+    rows = at_most(np.arange(data.n_rows), n_rows)
+    X = np.tile(data.X[rows], (len(grid), 1))
+    X[:, position] = np.repeat(grid, len(rows))
+    prepared, committee = model.prepare(X), model.ensemble.committee_
+
+    def curve(members: range) -> Floats:
+        outputs = model.widen(committee.only(members).outputs(prepared))
+        return outputs.reshape(len(grid), len(rows), -1).mean(axis=1)
+
+    shown = committee.sitting[:MAX_MEMBERS]
+    curves = [curve(range(member, member + 1)) for member, _ in steps(shown, progress)]
+    low, high = np.quantile(curves, SPREAD, axis=0)
+    return Dependence(data.features[position], grid, curve(committee.sitting), low, high)
+
+
+def _grid(data: Dataset, position: int) -> Floats:
+    values = data.X[:, position]
+    values = values[~np.isnan(values)]
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= GRID_POINTS:
+        return distinct if len(distinct) else np.zeros(1)
+    if data.features[position].levels is not None:
+        return np.sort(distinct[np.argsort(-counts, kind="stable")[:GRID_POINTS]])
+    return np.unique(np.quantile(values, np.linspace(0.02, 0.98, GRID_POINTS), method="nearest"))

@@ -1,0 +1,121 @@
+"""Columns that give the target away: one by itself, or a few by a formula."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bagging_core.analysis.formulas import Formula, find_formula
+from bagging_core.analysis.measures import constant_error, guess
+from bagging_core.analysis.screening import column_features, neighbour_skill, screening_rows
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.splits import Fold, folds, units
+from bagging_core.jobs import Progress, silent, steps
+from bagging_core.modelling.model import fit_model
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.modelling.scores import row_errors
+
+# Skill is the share of guessing's error that one column removes on held-out rows.
+WORTH_A_FIT, CERTAIN = 0.5, 0.97
+# Less is enough for a column that leaves at most half the error of any other column,
+STANDS_OUT = {"classification": 0.88, "regression": 0.95}
+# or for one that is most of the target and never more than it, as a part is of its total.
+PART_OF_TOTAL = 0.8
+MAX_CANDIDATES = 80
+# Among fewer cases, or fewer outside the commonest class, some column fits by luck.
+MIN_CASES, MIN_MINORITY = 20, 5
+
+
+@dataclass(frozen=True)
+class Leak:
+    # The strongest first.
+    columns: tuple[str, ...]
+    kind: Literal["alone", "part"] | Formula
+
+
+def find_leaks(
+    data: Dataset, exempt: Collection[str | None] = (), progress: Progress = silent
+) -> tuple[Leak, ...]:
+    """`exempt` names columns, such as the date, that the choice of split already deals with."""
+    features = {name: own for name, own in column_features(data).items() if name not in exempt}
+    if len(data.columns) < 2 or not features:
+        return ()
+    sample = data.take(screening_rows(data, np.arange(data.n_rows)))
+    leaks = _lone_leaks(sample, features, progress)
+    # A formula of columns that are already named adds nothing, and a copy would hide one.
+    lone = {name for leak in leaks if leak.kind == "alone" for name in leak.columns}
+    formula = find_formula(sample, [own[0] for name, own in features.items() if name not in lone])
+    if formula is None and lone:
+        formula = find_formula(sample, [own[0] for own in features.values()])
+    if formula is None:
+        return leaks
+    terms, kind = formula
+    others = [
+        Leak(tuple(name for name in leak.columns if name not in terms), leak.kind) for leak in leaks
+    ]
+    return (Leak(terms, kind), *(leak for leak in others if leak.columns))
+
+
+def _lone_leaks(
+    data: Dataset, features: dict[str, list[int]], progress: Progress
+) -> tuple[Leak, ...]:
+    rows = np.arange(data.n_rows)
+    cases = np.unique(units(data, data.split), return_index=True)[1]
+    if data.split != "time" and len(cases) < MIN_CASES and data.classes is not None:
+        return ()
+    if data.n_rows < MIN_CASES or constant_error(guess(data, rows), data, rows) == 0:
+        return ()
+    if data.classes is not None and data.n_rows - np.bincount(data.y).max() < MIN_MINORITY:
+        return ()
+    screened = neighbour_skill(data, rows)
+    promise = {name: screened[own].max() for name, own in features.items()}
+    ranked = sorted(promise, key=promise.__getitem__, reverse=True)[:MAX_CANDIDATES]
+    candidates = [name for name in ranked if promise[name] >= WORTH_A_FIT]
+    splits = folds(data)
+    skill = {
+        name: _skill(data.select(features[name]), splits) for name, _ in steps(candidates, progress)
+    }
+    candidates.sort(key=skill.__getitem__, reverse=True)
+    alone = [name for name in candidates if skill[name] >= CERTAIN]
+    if candidates and not alone:
+        best, runner_up = [*(skill[name] for name in candidates), WORTH_A_FIT][:2]
+        if best >= STANDS_OUT[data.task] and 1 - best <= (1 - runner_up) / 2:
+            alone = candidates[:1]
+    parts = [
+        name
+        for name in candidates
+        if name not in alone and skill[name] >= PART_OF_TOTAL and _is_part(data, features[name][0])
+    ]
+    found = (Leak(tuple(alone), "alone"), Leak(tuple(parts), "part"))
+    return tuple(leak for leak in found if leak.columns)
+
+
+def _skill(data: Dataset, splits: list[Fold]) -> float:
+    """The better of a coarse tree and, for numbers, a line, which also follows a trend."""
+    leaf = int(np.clip(data.n_rows // 100, 2, 5))
+    recipes = [Recipe(min_leaf=leaf), Recipe(complexity=3, min_leaf=leaf)]
+    if data.classes is None:
+        recipes[1] = Recipe("linear", complexity=1000)
+    errors, guessing = np.zeros(len(recipes)), 0.0
+    for train, test in splits:
+        training = data.take(train)
+        for place, recipe in enumerate(recipes):
+            outputs = fit_model(recipe.single(), training).outputs(data.X[test])
+            errors[place] += row_errors(outputs, data.y[test], data.task).sum()
+        # Against the test rows' own guess, merely sharing the target's trend earns nothing.
+        guessing += constant_error(guess(data, test), data, test) * len(test)
+    return float(1 - errors.min() / guessing) if guessing else 0.0
+
+
+def _is_part(data: Dataset, position: int) -> bool:
+    if data.classes is not None or data.features[position].levels is not None:
+        return False
+    known = ~np.isnan(data.X[:, position])
+    x: Floats = data.X[known, position]
+    y: Floats = data.y[known]
+    # The rest of a total comes down to near nothing; a mere offset does not.
+    rest = y - x
+    fits_inside = np.mean((x >= 0) & (rest >= 0)) >= 0.995 and rest.min() <= rest.std()
+    return bool(fits_inside and x.sum() >= y.sum() / 2 and np.corrcoef(x, y)[0, 1] > 0)

@@ -1,0 +1,95 @@
+"""The user's ensemble settings, made to suit a very wide or very large table."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.jobs import Progress, silent
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import resolve_size
+
+MAX_BAG = 100_000
+LARGE_TABLE_LEAF = 5
+WIDE_FEATURES, WIDE_FEATURES_PER_ROW = 200, 3
+# A learner with a `max_bag` compares each row with its whole bag, so it also predicts slowly.
+SLOW_TEST_ROWS = 2_000
+# Groups are drawn whole. Thinning the table keeps one of them from overfilling a bounded bag.
+SLOW_TRAINING_BAGS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    # What was changed, as sentences.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def slow_bound(self) -> int | None:
+        return LEARNERS[self.recipe.learner].max_bag
+
+    def fit(self, training: Dataset, progress: Progress = silent) -> Model:
+        return self._fit(self.recipe, _bound(self.recipe), training, progress)
+
+    def fit_single(self, training: Dataset, progress: Progress = silent) -> Model:
+        return self._fit(self.recipe.single(), self.slow_bound, training, progress)
+
+    def _fit(
+        self, recipe: Recipe, bound: int | None, training: Dataset, progress: Progress
+    ) -> Model:
+        if self.slow_bound:
+            training = training.thinned(SLOW_TRAINING_BAGS * self.slow_bound)
+        if bound and _bag_rows(recipe, training) > bound:
+            recipe = replace(recipe, bag_size=bound)
+        return fit_model(recipe, training, progress)
+
+
+def is_wide(data: Dataset) -> bool:
+    return len(data.features) >= max(WIDE_FEATURES, WIDE_FEATURES_PER_ROW * data.n_rows)
+
+
+def make_plan(recipe: Recipe, data: Dataset, subspaces: bool = True) -> Plan:
+    """`subspaces` allows a very wide table to give each member only some of its features."""
+    recipe.member(data.task)
+    notes = []
+    if subspaces and is_wide(data) and recipe.feature_share == recipe.split_share == 1:
+        n_features = len(data.features)
+        n_seen = math.isqrt(n_features)
+        # The half keeps the share from rounding down to one feature fewer.
+        recipe = replace(recipe, feature_share=(n_seen + 0.5) / n_features)
+        notes.append(
+            f"The table has far more columns than rows, so each member sees a random {n_seen} of "
+            f"its {n_features:,} features."
+        )
+    bound = _bound(recipe)
+    if bound and _bag_rows(recipe, data) > bound:
+        bounds = f"each bag holds at most {bound:,} rows"
+        if recipe.learner == "tree" and recipe.min_leaf == 1:
+            recipe = replace(recipe, min_leaf=LARGE_TABLE_LEAF)
+            bounds += f" and each leaf at least {LARGE_TABLE_LEAF}"
+        notes.append(f"To bound time and memory on this large table, {bounds}.")
+    learner = LEARNERS[recipe.learner]
+    if learner.max_bag and data.n_rows > learner.max_bag:
+        notes.append(
+            f"The single {learner.noun} is fitted on at most {learner.max_bag:,} rows, and each "
+            f"fold is scored on at most {SLOW_TEST_ROWS:,}."
+        )
+    return Plan(recipe, tuple(notes))
+
+
+def _bound(recipe: Recipe) -> int | None:
+    """A bag size given in rows is the user's own bound, where the learner can take it."""
+    max_bag = LEARNERS[recipe.learner].max_bag
+    return max_bag or (None if isinstance(recipe.bag_size, Integral) else MAX_BAG)
+
+
+def _bag_rows(recipe: Recipe, training: Dataset) -> int:
+    available = training.n_rows
+    if recipe.balanced and training.classes is not None:
+        sizes = np.unique(training.y, return_counts=True)[1]
+        available = len(sizes) * int(sizes.min())
+    return resolve_size(recipe.bag_size, available)

@@ -1,0 +1,106 @@
+"""A cross-validation, summed up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bagging_core.analysis.uncertainty import Estimate, as_accuracy, as_r2, difference, estimate
+from bagging_core.analysis.validation import Validation
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Split
+from bagging_core.datasets.splits import units
+
+# Members are enough once all the others add no more than this, or a quarter of the score's margin.
+NEGLIGIBLE, MAX_NEGLIGIBLE = 0.005, 0.02
+
+
+@dataclass(frozen=True)
+class Score:
+    """Means over the same folds: accuracy for classes, R² for numbers."""
+
+    split: Split
+    without: tuple[str, ...]
+    # The ensemble, one model, and always answering the commonest class or the mean.
+    bagged: float
+    single: float
+    baseline: float
+    # By time only: always answering the last target that training saw.
+    last_known: float | None
+    interval: Estimate
+    single_interval: Estimate
+    # Of the ensemble over one model.
+    gain: Estimate
+    # Over the better guess. It is for judging that lead; for numbers its unit is not R².
+    lead: Estimate
+
+    def to_dict(self) -> dict[str, Any]:
+        def ends(interval: Estimate) -> list[float] | None:
+            return [interval.low, interval.high] if np.isfinite(interval.margin) else None
+
+        return {
+            "split": self.split,
+            "without": list(self.without),
+            "bagged": self.bagged,
+            "single": self.single,
+            "baseline": self.baseline,
+            "last_known": self.last_known,
+            "bagged_interval": ends(self.interval),
+            "gain_interval": ends(self.gain),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class SizeCurve:
+    sizes: tuple[int, ...]
+    scores: Floats
+    enough: int
+    # What the members after `enough` add to the score.
+    rest: float
+
+
+def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
+    data, folds = validation.data, validation.folds
+    bagged, single, baseline, last_known = np.array(
+        [(r.curve[-1], r.single, r.baseline, r.last_known) for r in validation.results]
+    ).T
+
+    def interval(scores: Floats) -> Estimate:
+        found = estimate(scores, folds)
+        return as_r2(found) if data.classes is None else as_accuracy(found, count_cases(validation))
+
+    best_guess = last_known if last_known.mean() > baseline.mean() else baseline
+    lead = bagged - best_guess
+    if data.classes is None and lead.mean() > 0:
+        # A guess's R² can be anywhere below zero. As a share of both errors, no fold drowns the rest.
+        lead /= np.maximum(2 - bagged - best_guess, np.finfo(float).tiny)
+    return Score(
+        data.split,
+        without,
+        float(bagged.mean()),
+        float(single.mean()),
+        float(baseline.mean()),
+        float(last_known.mean()) if data.split == "time" else None,
+        interval(bagged),
+        interval(single),
+        difference(bagged, single, folds),
+        estimate(lead, folds),
+    )
+
+
+def count_cases(validation: Validation) -> int:
+    """How many separate things were tested: groups, or rows less their copies."""
+    data = validation.data
+    labels = units(data, "groups" if data.split == "groups" else "rows")
+    return len(np.unique(labels[validation.held_out.rows]))
+
+
+def size_curve(validation: Validation, score: Score) -> SizeCurve:
+    scores = np.mean([result.curve for result in validation.results], axis=0)
+    # Below zero, R² moves in proportion to the error.
+    scale = max(1.0, 1 - score.bagged)
+    tolerance = scale * np.clip(score.interval.margin / 4, NEGLIGIBLE, MAX_NEGLIGIBLE)
+    short = np.flatnonzero(scores < scores[-1] - tolerance)
+    place = short[-1] + 1 if len(short) else 0
+    rest = float(scores[-1] - scores[place])
+    return SizeCurve(validation.sizes, scores, validation.sizes[place], rest)

@@ -1,0 +1,48 @@
+"""Rows whose target most contradicts a model that did not train on them."""
+
+import numpy as np
+import pandas as pd
+
+from bagging_core.analysis.result import Analysis
+from bagging_core.tables.table import as_text
+
+MAX_SUSPECTS = 20
+# Another class must be at least this likely, or the miss this many half-widths of the interval.
+MIN_CONFIDENCE, MIN_WIDTHS = 0.75, 2.0
+SHOWN_COLUMNS = 30
+
+
+def suspects(analysis: Analysis) -> pd.DataFrame:
+    """The most doubtful first, with their own cells. The table's first data row is row 1."""
+    data, held = analysis.data, analysis.validation.held_out
+    y = data.y[held.rows]
+    if data.classes is None:
+        errors = analysis.errors
+        doubt = errors.misses / np.maximum(errors.widths.at(errors.predicted), 1e-6 * data.y.std())
+        order = _worst(doubt, MIN_WIDTHS)
+        account = {"Recorded": y[order], "Predicted": errors.predicted[order]}
+    else:
+        predicted, labels = held.outputs.argmax(axis=1), np.array(data.classes, dtype=object)
+        doubt = np.where(predicted == y, 0, held.outputs.max(axis=1))
+        order = _worst(doubt, MIN_CONFIDENCE)
+        account = {
+            "Recorded": labels[y[order]],
+            "Predicted": labels[predicted[order]],
+            "Probability": doubt[order],
+        }
+    rows, table = analysis.prepared.rows[held.rows[order]], analysis.table
+    frame = pd.DataFrame({"Row": rows + 1, **account})
+    own = [name for name in table.columns[: SHOWN_COLUMNS + 1] if name != data.target]
+    for name in own:
+        cells = (
+            as_text(table.contents[table.columns.index(name)].take(rows)).fill_null("").to_pylist()
+        )
+        while name in frame:
+            name += " (in the file)"
+        frame[name] = cells
+    return frame
+
+
+def _worst(doubt: np.ndarray, least: float) -> np.ndarray:
+    doubtful = np.flatnonzero(doubt >= least)
+    return doubtful[np.argsort(-doubt[doubtful], kind="stable")[:MAX_SUSPECTS]]

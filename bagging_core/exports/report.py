@@ -1,0 +1,114 @@
+"""One HTML file that holds a whole analysis and opens without a network."""
+
+from collections.abc import Iterable, Iterator
+from html import escape
+from importlib.resources import files
+
+import pandas as pd
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from bagging_core.analysis.dependence import partial_dependence
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.screening import column_features
+from bagging_core.charts import verdict_panels as panels
+from bagging_core.charts import verdict_reasons as reasons
+from bagging_core.charts.verdict_panels import Panel
+from bagging_core.jobs import Progress, part, silent, steps
+from bagging_core.tables.wording import counted, quoted
+
+DEPENDENCE_COLUMNS = 3
+WIDE_TABLE_COLUMNS = 6
+
+# The policy lets the browser fetch nothing, whatever the file holds.
+_PAGE = """\
+<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data: blob:; \
+style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}</style>
+<h1>{title}</h1>
+<p class="origin">{origin}</p>
+<ul class="findings">{findings}</ul>
+{chapters}
+<h2>What was done</h2>
+<ul>{notes}</ul>
+<details><summary>The set-up</summary><pre>{setup}</pre></details>
+<script>{plotly}</script>
+<script>
+for (const chart of document.querySelectorAll("[data-figure]")) {{
+  const {{ data, layout }} = JSON.parse(chart.dataset.figure);
+  Plotly.newPlot(chart, data, layout, {{ responsive: true, displayModeBar: false }});
+}}
+</script>
+</html>
+"""
+
+
+def report(analysis: Analysis, progress: Progress = silent) -> bytes:
+    summaries = (panels.scores_panel, panels.members_panel, panels.table_panel)
+    chapters = {
+        "Scores": [summary(analysis) for summary in summaries],
+        "Errors": panels.error_panels(analysis),
+        "Reasons": list(_reasons(analysis, progress)),
+    }
+    findings = (
+        f'<li class="{"caution" * finding.caution}">{escape(finding.text)}</li>'
+        for finding in analysis.findings
+    )
+    origin = (
+        f"{analysis.table.name}: {counted(analysis.rows_used, 'row')}, "
+        f"{counted(len(analysis.used), 'column')} used. Analysed by Bagging Lab."
+    )
+    notes = ["Every score is on rows that its model did not train on.", *analysis.method_notes]
+    return _PAGE.format(
+        title=escape(f"How well can {quoted(analysis.data.target)} be predicted?"),
+        style=files(__package__).joinpath("report.css").read_text(),
+        origin=escape(origin),
+        findings="".join(findings),
+        chapters="\n".join(_chapter(title, own) for title, own in chapters.items()),
+        notes="".join(f"<li>{escape(note)}</li>" for note in notes),
+        setup=escape(analysis.setup.to_json()),
+        plotly=get_plotlyjs(),
+    ).encode(errors="replace")
+
+
+def _reasons(analysis: Analysis, progress: Progress) -> Iterator[Panel]:
+    yield reasons.importance_panel(analysis, part(progress, 0, 0.2))
+    yield reasons.surrogate_panel(analysis)
+    yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))
+    model, data = analysis.final_model(part(progress, 0.3, 0.8)), analysis.data
+    features, output = column_features(data), 0 if data.classes is None else analysis.positive
+    for name, step in steps(list(analysis.importance)[:DEPENDENCE_COLUMNS], part(progress, 0.8, 1)):
+        dependence = partial_dependence(model, data, features[name][0], step)
+        yield reasons.dependence_panel(analysis, dependence, output)
+    yield reasons.suspects_panel(analysis)
+
+
+def _chapter(title: str, own: Iterable[Panel]) -> str:
+    return f'<h2>{title}</h2><div class="panels">{"".join(map(_section, own))}</div>'
+
+
+def _section(panel: Panel) -> str:
+    content, body, kind = panel.content, "", ""
+    if isinstance(content, pd.DataFrame):
+        kind = "wide" * (content.shape[1] >= WIDE_TABLE_COLUMNS)
+        rows = [_row("th", content), *(_row("td", row) for row in content.itertuples(index=False))]
+        body = f'<div class="scrolls"><table>{"".join(rows)}</table></div>'
+    elif isinstance(content, str):
+        body = f"<pre>{escape(content)}</pre>"
+    elif content is not None:
+        body = (
+            f'<div role="img" aria-label="{escape(panel.title)}" '
+            f'style="height: {content["layout"]["height"]}px" '
+            f'data-figure="{escape(to_json_plotly(content))}"></div>'
+        )
+    heading = f"<h3>{escape(panel.title)}</h3><p>{escape(panel.sentence)}</p>"
+    return f'<section class="{kind}">{heading}{body}</section>\n'
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"

@@ -1,0 +1,142 @@
+"""Runs `bagging-lab analyze`."""
+
+import json
+import sys
+from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from bagging_core.analysis.classes import rarest_class
+from bagging_core.analysis.prediction import predict_table, read_new_rows
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.analysis.verdict import judge
+from bagging_core.errors import InputError
+from bagging_core.exports.report import report
+from bagging_core.exports.script import script
+from bagging_core.exports.spreadsheet import to_csv
+from bagging_core.jobs import part
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.tables import Ambiguity, ReadOptions, Table, prepare, read_table
+from bagging_core.tables.wording import counted
+from bagging_core.terminal.files import check_outputs
+from bagging_core.terminal.printing import verdict_text
+from bagging_core.terminal.screen import literal, progress_line
+
+Flags = dict[str, Any]
+
+_INPUTS = ("file", "predict", "setup")
+_OUTPUTS = ("output", "report", "script", "save_setup")
+_SWITCHES = {("day_first", False): "--month-first", ("header", False): "--no-header"}
+
+
+def run(arguments: Namespace) -> None:
+    flags: Flags = {"quiet": False, **vars(arguments)}
+    try:
+        _check(flags)
+        with _workers(flags.get("scheduler")):
+            _analyse(flags)
+    except Ambiguity as doubt:
+        ways = (f"{_flag(doubt.option, value)} ({way})" for way, value in doubt.choices.items())
+        raise InputError(f"{doubt} Add {' or '.join(ways)}.") from doubt
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough.
+        sys.stdout = None
+    except OSError as error:
+        raise InputError(f"{error.filename or 'A file'}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError("There is not enough memory for this table.") from error
+
+
+def _check(flags: Flags) -> None:
+    if ("predict" in flags) != ("output" in flags):
+        raise InputError("--predict NEW and --output OUT.csv go together.")
+    if "positive" in flags and "threshold" not in flags:
+        raise InputError("--positive names the class of a --threshold; give both.")
+    outputs = {_flag(name): flags[name] for name in _OUTPUTS if name in flags}
+    check_outputs(outputs, [flags[name] for name in _INPUTS if name in flags])
+
+
+def _workers(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    from bagging_core.cluster import on_cluster
+
+    return on_cluster(address)
+
+
+def _analyse(flags: Flags) -> None:
+    quiet, setup = flags["quiet"], _setup(flags)
+    with progress_line("Reading", quiet) as progress:
+        table = read_table(flags["file"], options=setup.reading)
+        prepared = prepare(table, setup.table, part(progress, 0.4, 1))
+        new_rows = None
+        if "predict" in flags:
+            # Before the long work, which a missing column would waste.
+            new_rows = read_new_rows(prepared.schema, flags["predict"], setup.reading)
+    if "threshold" in flags:
+        data = prepared.dataset
+        rarest = data.classes[rarest_class(data)] if data.classes else ""
+        threshold = Threshold(flags.get("positive", rarest), flags["threshold"])
+        setup = replace(setup, threshold=threshold)
+    with progress_line("Training and testing", quiet) as progress:
+        analysis = judge(table, prepared, setup, progress)
+    with progress_line("Measuring importance", quiet) as progress:
+        analysis.measure_importance(progress)
+    files, notes = _results(flags, analysis, new_rows)
+    for path, content in files.items():
+        path.write_bytes(content)
+    if "json" in flags:
+        result = analysis.to_dict() | ({"prediction_notes": notes} if new_rows else {})
+        print(json.dumps(result, indent=2, allow_nan=False), flush=True)
+    else:
+        # A terminal that lacks a character shows its escape instead.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        print(verdict_text(analysis, notes), flush=True)
+        if files:
+            print(f"\nWrote {literal(', '.join(map(str, files)))}", flush=True)
+
+
+def _setup(flags: Flags) -> Setup:
+    def given(kind: Any) -> Flags:
+        return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
+
+    setup = Setup.load(flags["setup"]) if "setup" in flags else Setup()
+    choices = {name: flags.get(name) for name in ("target", "task", "group", "time")}
+    table = setup.table
+    for column in flags.get("use", ()):
+        table = table.with_role(column, "feature")
+    for column, kind in flags.get("kind", ()):
+        table = table.with_kind(column, kind)
+    for column, code in flags.get("missing", ()):
+        table = table.with_missing_code(column, code)
+    reading = ReadOptions.from_dict(setup.reading.to_dict() | given(ReadOptions))
+    setup = replace(setup, reading=reading, table=table)
+    return setup.with_model(given(Recipe)).with_table(flags.get("ignore", ()), **choices)
+
+
+def _results(
+    flags: Flags, analysis: Analysis, new_rows: Table | None
+) -> tuple[dict[Path, bytes], list[str]]:
+    """The content of each file, and notes on the predictions. Nothing is written half done."""
+    files, notes = {}, []
+    if new_rows is not None:
+        with progress_line("Predicting", flags["quiet"]) as progress:
+            predictions = predict_table(analysis, new_rows, progress)
+        files[flags["output"]] = to_csv(predictions.frame)
+        notes = [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.notes]
+    if "report" in flags:
+        with progress_line("Writing the report", flags["quiet"]) as progress:
+            files[flags["report"]] = report(analysis, progress)
+    if "script" in flags:
+        files[flags["script"]] = script(analysis, str(flags["file"]))
+    if "save_setup" in flags:
+        files[flags["save_setup"]] = analysis.setup.to_json().encode()
+    return files, notes
+
+
+def _flag(name: str, value: object = True) -> str:
+    flag = f"--{name.replace('_', '-')}"
+    return _SWITCHES.get((name, value), flag if value is True else f"{flag} {value!r}")  # type: ignore[arg-type]

@@ -1,0 +1,60 @@
+"""The verdict as text for a terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from bagging_core.analysis.comparison import score_table
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.words import IMPORTANCE_NAMES, METRIC_NAMES, gap_text
+from bagging_core.tables.wording import counted
+from bagging_core.terminal.screen import literal
+
+MAX_WIDTH = 100
+SHOWN_COLUMNS = 10
+
+
+def verdict_text(analysis: Analysis, more_notes: Sequence[str] = ()) -> str:
+    scores, task = score_table(analysis), analysis.task
+    importance = [
+        (
+            name,
+            gap_text(value.mean, task),
+            f"± {gap_text(value.margin, task)}" if np.isfinite(value.margin) else "",
+        )
+        for name, value in list(analysis.measure_importance().items())[:SHOWN_COLUMNS]
+    ]
+    size = f"{counted(analysis.rows_used, 'row')}, {counted(len(analysis.used), 'column')} used"
+    blocks = [
+        [f"{literal(analysis.table.name)}: {size}"],
+        _paragraphs(finding.text for finding in analysis.findings),
+        [f"Held-out {METRIC_NAMES[task]}", *_table([list(scores), *scores.to_numpy().tolist()])],
+        [f"Importance: {IMPORTANCE_NAMES[task]} when a column is shuffled", *_table(importance)],
+    ]
+    if notes := [*analysis.method_notes, *more_notes]:
+        blocks.append(["Notes", *_paragraphs(notes, "  - ")])
+    return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def _paragraphs(sentences: Iterable[str], bullet: str = "") -> Iterator[str]:
+    # Piped text stays one line for each note, so that it can be searched.
+    width = min(shutil.get_terminal_size((0, 0)).columns, MAX_WIDTH) or 10**9
+    for sentence in sentences:
+        yield textwrap.fill(
+            literal(sentence),
+            width,
+            initial_indent=bullet,
+            subsequent_indent=" " * (len(bullet) or 2),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    cells = [[literal(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for name, *values in cells:
+        numbers = (value.rjust(width) for value, width in zip(values, widths[1:], strict=True))
+        yield f"  {name.ljust(widths[0])}  {'  '.join(numbers)}".rstrip()
