@@ -11,18 +11,22 @@ if TYPE_CHECKING:
     from bagging_core.errors import InputError as InputError
     from bagging_core.learners.nets.estimators import NetClassifier as NetClassifier
     from bagging_core.learners.nets.estimators import NetRegressor as NetRegressor
+    from bagging_core.learners.subset import ForwardSubsetRegressor as ForwardSubsetRegressor
     from bagging_core.studies.bias_variance import bias_variance as bias_variance
+    from bagging_core.studies.scene_rows import playground_rows as playground_rows
 
 # Names load on first use, so that the command line starts without NumPy or Numba.
 _HOMES = {
     "BaggedClassifier": "ensemble.classifier",
     "BaggedRegressor": "ensemble.regressor",
+    "ForwardSubsetRegressor": "learners.subset",
     "InputError": "errors",
     "NetClassifier": "learners.nets.estimators",
     "NetRegressor": "learners.nets.estimators",
     "analyze": "analysis.verdict",
     "bias_variance": "studies.bias_variance",
     "decision_surface": "ensemble.surface",
+    "playground_rows": "studies.scene_rows",
 }
 __all__ = list(_HOMES)
 

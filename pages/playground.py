@@ -11,7 +11,7 @@ from bagging_core.ui import settings, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
-from bagging_core.ui.playground import clicks, growth, members, panels
+from bagging_core.ui.playground import clicks, code, growth, members, panels
 from bagging_core.ui.playground.scene import finished_view, view_of
 
 st.title("Can many shaky models make one steady one?")
@@ -69,8 +69,11 @@ members.show_gallery(bagged)
 st.header("How many members are enough?", anchor=False)
 growth.show_growth(single, bagged)
 
+is_partial = len(features) < len(data.features)
+code.show_code(stage, recipe, features if is_partial else None)
+
 with caveats:
-    if len(features) < len(data.features):
+    if is_partial:
         overall = work.compute("Training on all features", score_with_all_features, data, shown)
         text.note(
             f"The pictures and their scores are of models trained on only "

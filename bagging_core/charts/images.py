@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.charts.palette import CLASSES, ENSEMBLE, MEMBER, NUMBERS, channels
+from bagging_core.charts.palette import CLASSES, ENSEMBLE, INK, MEMBER, NUMBERS, PAPER, channels
 from bagging_core.modelling.plane import Plane
 
 # The palette holds this many strengths of each class, and then the boundary's colour.
@@ -19,14 +19,33 @@ OUTLINED_SIZE = 150
 CURVE_PIXELS = 160
 
 
-def map_image(outputs: Floats, plane: Plane) -> str:
+def map_image(outputs: Floats, plane: Plane, marked: Floats | None = None) -> str:
     """A data URL. Colours are translucent, so that one picture serves both themes."""
+    image = _picture(outputs, plane)
+    if marked is not None and not np.isnan(marked).any():
+        (left, right), (bottom, top) = plane.x_range, plane.y_range
+        x, y = (marked[0] - left) / (right - left), (top - marked[1]) / (top - bottom)
+        image, size = image.convert("RGBA"), image.width
+        ImageDraw.Draw(image).circle((x * size, y * size), size / 13, INK, PAPER, size // 40)
+    return _data_url(image)
+
+
+def highlight_image(mask: Array) -> str:
+    return palette_image(mask, bytes((0, 0, 0, 0, *channels(ENSEMBLE), 220)))
+
+
+def palette_image(shades: Array, rgba: bytes) -> str:
+    """`shades` index the palette, with the bottom row first."""
+    return _data_url(_indexed(shades, rgba))
+
+
+def _picture(outputs: Floats, plane: Plane) -> Image.Image:
     if plane.is_curve:
         return _curve_image(outputs[:, 0], plane)
     if plane.classes is None:
         low, high = plane.target_range
         shades = ((outputs[:, :, 0] - low) * (255 / (high - low))).clip(0, 255)
-        return palette_image(shades, _number_palette())
+        return _indexed(shades, _number_palette())
     winner = np.zeros(outputs.shape[:2], np.int16)
     first, second = np.zeros((2, *winner.shape))
     for label in range(outputs.shape[2]):
@@ -40,18 +59,13 @@ def map_image(outputs: Floats, plane: Plane) -> str:
     if len(winner) >= OUTLINED_SIZE:
         shades[1:][winner[1:] != winner[:-1]] = BOUNDARY
         shades[:, 1:][winner[:, 1:] != winner[:, :-1]] = BOUNDARY
-    return palette_image(shades, _class_palette())
+    return _indexed(shades, _class_palette())
 
 
-def highlight_image(mask: Array) -> str:
-    return palette_image(mask, bytes((0, 0, 0, 0, *channels(ENSEMBLE), 220)))
-
-
-def palette_image(shades: Array, rgba: bytes) -> str:
-    """`shades` index the palette, with the bottom row first."""
+def _indexed(shades: Array, rgba: bytes) -> Image.Image:
     image = Image.fromarray(shades[::-1].astype(np.uint8))
     image.putpalette(rgba, "RGBA")
-    return _data_url(image)
+    return image
 
 
 @cache
@@ -69,13 +83,13 @@ def _number_palette() -> bytes:
     return np.column_stack(blended).astype(np.uint8).tobytes()
 
 
-def _curve_image(values: Floats, plane: Plane) -> str:
+def _curve_image(values: Floats, plane: Plane) -> Image.Image:
     bottom, top = plane.y_range
     heights = ((top - values) / (top - bottom)).clip(-1, 2)
     points = CURVE_PIXELS * np.column_stack([np.linspace(0, 1, len(values)), heights])
     image = Image.new("RGBA", (CURVE_PIXELS, CURVE_PIXELS))
     ImageDraw.Draw(image).line(points.ravel().tolist(), MEMBER, width=3)
-    return _data_url(image)
+    return image
 
 
 def _data_url(image: Image.Image) -> str:

@@ -43,7 +43,8 @@ class Decomposition:
         return float(self.round_errors.mean())
 
     def __repr__(self) -> str:
-        return f"Decomposition(error={self.error:.4g}, bias={self.bias:.4g}, variance={self.variance:.4g})"
+        parts = f"error={self.error:.4g}, bias={self.bias:.4g}, variance={self.variance:.4g}"
+        return f"Decomposition({parts})"
 
 
 def bias_variance(
@@ -100,7 +101,7 @@ def decompose(
 def _sums(
     play: Callable[[int], Sequence[Floats]], targets: Floats, turns: range
 ) -> tuple[Floats, Floats, Floats]:
-    """For each model: its misses and their squares summed over the rounds, and each round's loss."""
+    """For each model: the sums of its misses and of their squares, and each round's loss."""
     misses: Any = 0.0
     squares: Any = 0.0
     errors = []

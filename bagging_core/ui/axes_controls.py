@@ -16,13 +16,13 @@ def choose_axes(data: Dataset) -> tuple[int, ...]:
     if len(data.features) <= 2:
         return default
     names = {place: feature.name for place, feature in enumerate(data.features)}
-    left, right = st.columns(2)
-    with left:
+    both = st.grid(2, min_column_width=150)
+    with both:
         x = controls.choice("x", "Across", names, default[0])
     others = {place: name for place, name in names.items() if place != x}
     if data.classes is None:
         others = {_NO_FEATURE: f"The target ({data.target})", **others}
-    with right:
+    with both:
         y = controls.choice("y", "Up", others, default[1] if x != default[1] else default[0])
     return (x,) if y == _NO_FEATURE else (x, y)
 

@@ -15,6 +15,7 @@ MAX_MEMBERS = 1000
 # Learners that are fitted one by one start with this many, to keep the pages quick.
 SLOW_MEMBERS = 50
 MAX_LEAF = 50
+MAX_SEED = 999_999
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
 _VOTING = {
     "average": "Average",
@@ -176,7 +177,7 @@ def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:
         "member by its skill on rows that it did not see. A tie goes to the first class.",
     )
     seed = controls.number(
-        "seed", "Bag seed", 0, 999_999, recipe.seed, "Another seed draws other bags."
+        "seed", "Bag seed", 0, MAX_SEED, recipe.seed, "Another seed draws other bags."
     )
     return replace(recipe, feature_share=feature_share, balanced=balanced, voting=voting, seed=seed)
 

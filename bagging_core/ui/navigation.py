@@ -16,7 +16,11 @@ class Stop(NamedTuple):
 
 
 WHY, BEYOND = "Why it works", "Rivals and variants"
-COURSE = (Stop("playground", "Playground"),)
+COURSE = (
+    Stop("playground", "Playground"),
+    Stop("bags", "Bags", WHY),
+    Stop("bias_variance", "Bias and variance", WHY),
+)
 
 
 def show_current_page() -> None:

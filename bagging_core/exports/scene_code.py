@@ -1,0 +1,156 @@
+"""The Playground's scene as a script: one for this engine, and one for plain scikit-learn."""
+
+import inspect
+import textwrap
+from typing import Any
+
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from bagging_core.datasets.splits import bag_groups
+from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
+from bagging_core.learners.subset import ForwardSubsetRegressor
+from bagging_core.modelling.model import build_ensemble
+from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.studies.stage import Stage
+
+WIDTH = 88
+
+
+def engine_script(origin: dict[str, Any], stage: Stage, recipe: Recipe) -> str:
+    """`origin` holds the arguments of `playground_rows`."""
+    training = stage.training
+    single, bagged = (build_ensemble(each, training) for each in (recipe.single(), recipe))
+    return _script(origin, stage, recipe, single, bagged, bag_groups(training) is not None, [])
+
+
+def scikit_script(origin: dict[str, Any], stage: Stage, recipe: Recipe) -> str:
+    training = stage.training
+    ours = build_ensemble(recipe, training)
+    kind = BaggingRegressor if training.classes is None else BaggingClassifier
+    shared = {name: value for name, value in vars(ours).items() if name in kind().get_params()}
+    bagged = kind(**{**shared, "estimator": _plain(ours.estimator, recipe, stage)})
+    single = _plain(recipe.single().member(training.task), recipe, stage)
+    lacks = [
+        *[f"{recipe.voting} voting"] * (recipe.voting != "average"),
+        *["balanced bags"] * ours.balanced,
+        *["bags of whole groups"] * (bag_groups(training) is not None),
+    ]
+    remarks = [
+        "Only the rows come from Bagging Lab. scikit-learn draws other bags, so its",
+        "scores differ from the page's by chance.",
+        *[f"It has no {' or '.join(lacks)}, so that is left out here."] * bool(lacks),
+    ]
+    return _script(origin, stage, recipe, single, bagged, False, remarks)
+
+
+def _script(
+    origin: dict[str, Any],
+    stage: Stage,
+    recipe: Recipe,
+    single: Any,
+    bagged: Any,
+    has_groups: bool,
+    remarks: list[str],
+) -> str:
+    imports = {"bagging_core": {"playground_rows"}}
+    has_out_of_bag = _leaves_rows_out(recipe, stage)
+    bagged.set_params(oob_score=has_out_of_bag)
+    parts = ["train", "test", *["fresh"] * (stage.fresh is not None)]
+    lines = [f"rows = {_call('playground_rows', origin, imports)}"]
+    if (transformer := preparer(stage.training, recipe.learner)) is not None:
+        lines += [
+            f"prepare = {_code(transformer, imports)}",
+            "rows.X_train = prepare.fit_transform(rows.X_train, rows.y_train)",
+            *(f"rows.X_{part} = prepare.transform(rows.X_{part})" for part in parts[1:]),
+        ]
+    lines += [
+        "",
+        f"single = {_code(single, imports)}",
+        f"bagged = {_code(bagged, imports)}",
+        "single.fit(rows.X_train, rows.y_train)",
+        f"bagged.fit(rows.X_train, rows.y_train{', groups=rows.groups' * has_groups})",
+        "",
+        'for name, model in [("single", single), ("bagged", bagged)]:',
+        *(
+            f'    print(name, "{part}", model.score(rows.X_{part}, rows.y_{part}))'
+            for part in parts[1:]
+        ),
+        *['print("bagged out-of-bag", bagged.oob_score_)'] * has_out_of_bag,
+    ]
+    heading = [
+        f"from {module} import {', '.join(sorted(imports[module]))}" for module in sorted(imports)
+    ]
+    return "\n".join([*heading, "", *(f"# {remark}" for remark in remarks), *lines, ""])
+
+
+def _leaves_rows_out(recipe: Recipe, stage: Stage) -> bool:
+    is_whole = recipe.bag_size == 1.0 and isinstance(recipe.bag_size, float)
+    return recipe.replace or not (is_whole or recipe.bag_size >= stage.training.n_rows)
+
+
+def _plain(learner: Any, recipe: Recipe, stage: Stage) -> Any:
+    """The nearest thing in scikit-learn to one of our own learners."""
+    if isinstance(learner, NetClassifier | NetRegressor):
+        net = {"learning_rate_init": 0.02, "max_iter": 300, "random_state": recipe.seed}
+        if isinstance(learner, NetClassifier):
+            return MLPClassifier(learner.hidden_layer_sizes, **net)
+        regressor = MLPRegressor(hidden_layer_sizes=learner.hidden_layer_sizes, **net)
+        return TransformedTargetRegressor(regressor, transformer=StandardScaler())
+    if isinstance(learner, ForwardSubsetRegressor):
+        if learner.n_terms >= int(recipe.feature_share * len(stage.training.features)):
+            return LinearRegression()
+        selector = SequentialFeatureSelector(
+            LinearRegression(), n_features_to_select=learner.n_terms
+        )
+        return make_pipeline(selector, LinearRegression())
+    if "random_state" in learner.get_params():
+        return clone(learner).set_params(random_state=recipe.seed)
+    return learner
+
+
+def _code(value: Any, imports: dict[str, set[str]]) -> str:
+    """Source for a value. Text goes through repr, so it cannot become code."""
+    if isinstance(value, list | tuple):
+        items = [_code(item, imports) for item in value]
+        if isinstance(value, list):
+            return _wrapped("[", items, "]")
+        return _wrapped("(", items, ",)" if len(items) == 1 else ")")
+    if not isinstance(value, BaseEstimator | KFold):
+        return repr(value)
+    kind = type(value)
+    package = kind.__module__.split(".")
+    module = "bagging_core" if package[0] == "bagging_core" else ".".join(package[:2])
+    imports.setdefault(module, set()).add(kind.__name__)
+    return _call(kind.__name__, _changed(value), imports)
+
+
+def _changed(estimator: Any) -> dict[str, Any]:
+    parameters = inspect.signature(type(estimator)).parameters
+    values = {name: getattr(estimator, name) for name in parameters}
+    return {
+        name: value
+        for name, value in values.items()
+        if repr(value) != repr(parameters[name].default)
+    }
+
+
+def _call(name: str, arguments: dict[str, Any], imports: dict[str, set[str]]) -> str:
+    items = [f"{key}={_code(value, imports)}" for key, value in arguments.items()]
+    return _wrapped(f"{name}(", items, ")")
+
+
+def _wrapped(opening: str, items: list[str], closing: str) -> str:
+    flat = f"{opening}{', '.join(items)}{closing}"
+    if len(flat) <= WIDTH - 16 and "\n" not in flat:
+        return flat
+    body = textwrap.indent("".join(f"{item},\n" for item in items), "    ")
+    return f"{opening}\n{body}{closing.lstrip(',')}"

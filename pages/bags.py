@@ -1,0 +1,54 @@
+"""How bags are drawn, and what follows from drawing with or without replacement."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.studies import balls
+from bagging_core.studies.stage import set_stage
+from bagging_core.ui import bag_lessons, controls, settings, text, work
+from bagging_core.ui.axes_controls import choose_axes
+from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.ensemble_controls import MAX_SEED, choose_recipe
+
+MAX_BALLS = 200
+
+st.title("What goes into a bag?")
+data = choose_data()
+recipe = choose_recipe(data, Recipe(), sizes=False)
+with st.sidebar:
+    stage = work.remember(set_stage, data, choose_axes(data))
+headline = st.container()
+
+columns = st.columns([3, 3, 3, 2], gap="medium", vertical_alignment="center")
+with columns[0]:
+    most = min(MAX_BALLS, stage.training.n_rows)
+    n_balls = controls.slider("balls", "Rows", min(2, most), most, 7, "Each row is one ball.")
+with columns[1]:
+    size = controls.slider(
+        "draws",
+        "Bag size",
+        1,
+        3 * n_balls,
+        4,
+        "Without replacement, a bag stops when no ball is left.",
+    )
+with columns[2]:
+    n_bags = controls.slider("bags", "Bags", 1, 100, 5, "Each bag trains one member.")
+next_seed = (recipe.seed + 1) % (MAX_SEED + 1)
+columns[3].button(
+    "Draw again", icon=":material/casino:", on_click=settings.choose, args=("seed", next_seed)
+)
+
+recipe = replace(recipe, members=n_bags, bag_size=size)
+drawings = work.compute("Training", balls.draw_balls, stage, recipe, n_balls)
+with headline:
+    text.finding(balls.read_bags(*drawings))
+bag_lessons.show_drawings(drawings, stage)
+
+st.header("How much of the data does a bag hold?", anchor=False)
+bag_lessons.show_coverage(drawings[0], recipe.seed)
+
+st.header("Does one draw affect the next?", anchor=False)
+bag_lessons.show_potatoes(recipe.seed)
