@@ -7,6 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.model import Model, fit_model
@@ -54,7 +55,7 @@ def is_wide(data: Dataset) -> bool:
 
 def make_plan(recipe: Recipe, data: Dataset, subspaces: bool = True) -> Plan:
     """`subspaces` allows a very wide table to give each member only some of its features."""
-    recipe.member(data.task)
+    _check(recipe, data)
     notes = []
     if subspaces and is_wide(data) and recipe.feature_share == recipe.split_share == 1:
         n_features = len(data.features)
@@ -79,6 +80,21 @@ def make_plan(recipe: Recipe, data: Dataset, subspaces: bool = True) -> Plan:
             f"fold is scored on at most {SLOW_TEST_ROWS:,}."
         )
     return Plan(recipe, tuple(notes))
+
+
+def _check(recipe: Recipe, data: Dataset) -> None:
+    rules = recipe.ensemble(data.task).voting_rules  # type: ignore[attr-defined]
+    if recipe.voting not in rules:
+        raise InputError(
+            f"Voting by {recipe.voting} is not for {data.task}. Choose one of {', '.join(rules)}."
+        )
+    if recipe.balanced and data.classes is None:
+        raise InputError("Balanced bags need classes, and this target is a number.")
+    knob, value = LEARNERS[recipe.learner].knob, recipe.complexity
+    counts = all(isinstance(step, int) for step in knob.values)
+    if value is not None and value not in knob.values and (value <= 0 or (counts and value % 1)):
+        allowed = "a whole number above 0" if counts else "above 0"
+        raise InputError(f"The complexity ({knob.label.lower()}) must be {allowed}, not {value:g}.")
 
 
 def _bound(recipe: Recipe) -> int | None:

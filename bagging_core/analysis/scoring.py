@@ -72,7 +72,7 @@ def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
     best_guess = last_known if last_known.mean() > baseline.mean() else baseline
     lead = bagged - best_guess
     if data.classes is None and lead.mean() > 0:
-        # A guess's R² can be anywhere below zero. As a share of both errors, no fold drowns the rest.
+        # A guess's R² has no floor. As a share of both errors, no one fold drowns the rest.
         lead /= np.maximum(2 - bagged - best_guess, np.finfo(float).tiny)
     return Score(
         data.split,

@@ -8,7 +8,7 @@ from bagging_core.tables.table import as_text
 
 MAX_SUSPECTS = 20
 # Another class must be at least this likely, or the miss this many half-widths of the interval.
-MIN_CONFIDENCE, MIN_WIDTHS = 0.75, 2.0
+MIN_CONFIDENCE, MIN_WIDTHS = 0.6, 2.0
 SHOWN_COLUMNS = 30
 
 

@@ -1,0 +1,69 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bagging_core import InputError, analyze
+from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.modelling.recipe import Recipe
+from tests.analysis.tables import Maker
+
+# Users keep such files. This one is never edited: a new version gets a new fixture beside it.
+FROZEN = Path(__file__).with_name("setup-v1.json")
+
+
+def test_a_version_1_file_still_applies():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(40, 9, (200, 3)).round(1), columns=["age", "income", "shoe"])
+    frame["paid"] = np.where(frame.income + random.normal(0, 9, 200) > 40, "yes", "no")
+    frame.loc[:9, "age"] = -1
+    result = analyze(frame.to_csv(sep=";", decimal=",", index=False).encode(), setup=FROZEN)
+    assert result.used == ("age", "income")
+    assert np.isnan(result.data.X[:, 0]).sum() == 10
+    assert result.setup.threshold == Threshold("yes", 0.25)
+    assert result.plan.recipe == Recipe(
+        "tree", 4, 15, 80, False, voting="majority", seed=3, min_leaf=2, entropy=True
+    )
+
+
+@pytest.mark.parametrize("kind", ["grouped", "drifting", "repeated", "sorted_with_number"])
+def test_a_saved_setup_gives_the_same_result(kind):
+    make = Maker(5)
+    frame = getattr(make, kind)()
+    first = analyze(frame, make.target, members=5, bag_size=0.5)
+    again = analyze(frame, setup=Setup.from_json(first.setup.to_json()))
+    assert again.scores == first.scores and again.importance == first.importance
+
+
+@pytest.mark.parametrize("size", [1.0, 0.5, 50])
+def test_rows_stay_rows_and_shares_stay_shares(size):
+    saved = Setup(recipe=Recipe(bag_size=size)).to_json()
+    assert repr(Setup.from_json(saved).recipe.bag_size) == repr(size)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "version 2"),
+        ({"format": "other"}, "not a set-up"),
+        ({"model": {"members": 0}}, "members"),
+        ({"model": {"members": True}}, "members"),
+        ({"model": {"bag_size": 1.5}}, "bag_size"),
+        ({"model": {"learner": ["tree"]}}, "learner"),
+        ({"model": {"colour": 1}}, "colour"),
+        ({"model": []}, "named entries"),
+        ({"threshold": {"class": "yes", "value": 2}}, "threshold"),
+        ({"threshold": 0.5}, "threshold"),
+    ],
+)
+def test_a_bad_entry_is_named(change, cause):
+    with pytest.raises(InputError, match=cause):
+        Setup.from_json(json.dumps(json.loads(FROZEN.read_text()) | change))
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff\x00\x01", b"[1]", b"[" * 100_000])
+def test_other_files_are_refused(content):
+    with pytest.raises(InputError):
+        Setup.from_json(content)

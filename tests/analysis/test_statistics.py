@@ -1,0 +1,153 @@
+"""Scores, intervals and importances against closed forms and scikit-learn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from bagging_core import analyze
+from bagging_core.analysis import plan, validation
+from bagging_core.analysis.classes import class_curves, confusion
+from bagging_core.analysis.setup import Threshold
+from bagging_core.analysis.uncertainty import Estimate, as_accuracy, difference, estimate
+from bagging_core.datasets.dataset import Dataset, numeric_features
+from bagging_core.learners.catalogue import LEARNERS
+from tests.analysis.tables import Maker
+
+FIVE_FOLDS = [(np.arange(80), np.arange(20))] * 5
+
+
+def test_the_corrected_interval_follows_its_formula():
+    scores = np.array([0.8, 0.84, 0.79, 0.9, 0.85])
+    margin = stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 20 / 80) * scores.var(ddof=1))
+    assert estimate(scores, FIVE_FOLDS).margin == pytest.approx(margin)
+    assert difference(scores, scores - [0.02, 0.021, 0.02, 0.019, 0.02], FIVE_FOLDS).beyond_chance
+    assert not difference(scores, scores[::-1] - 0.02, FIVE_FOLDS).beyond_chance
+    assert not estimate([0.3], FIVE_FOLDS[:1]).beyond_chance
+
+
+def test_folds_that_agree_by_luck_still_get_wilsons_interval():
+    wilson = stats.binomtest(40, 40).proportion_ci(method="wilson")
+    found = as_accuracy(Estimate(1.0, 1.0, 1.0), 40)
+    assert (found.low, found.high) == pytest.approx(tuple(wilson))
+
+
+def test_one_model_and_guessing_score_as_in_scikit_learn():
+    make = Maker(0)
+    result = analyze(make.ordinary_numbers(), make.target, learner="linear", members=5)
+    data, folds = result.data, result.validation.folds
+    line = make_pipeline(StandardScaler(), Ridge())
+    for ours, model in (
+        (result.headline.single, line),
+        (result.headline.baseline, DummyRegressor()),
+    ):
+        assert ours == pytest.approx(cross_val_score(model, data.X, data.y, cv=folds).mean())
+
+
+def test_class_figures_match_scikit_learn():
+    make = Maker(0)
+    result = analyze(make.ordinary_classes(), make.target)
+    held = result.validation.held_out
+    y, chance = result.data.y[held.rows], held.outputs[:, 1]
+    assert sorted(held.rows) == list(range(result.rows_used))
+    counts = confusion(result.validation, Threshold("yes", 0.3))
+    assert (counts.counts == metrics.confusion_matrix(y, chance >= 0.3)).all()
+    assert counts.balanced_accuracy == pytest.approx(
+        metrics.balanced_accuracy_score(y, chance >= 0.3)
+    )
+    expected = metrics.precision_recall_fscore_support(y, chance >= 0.3)[:3]
+    assert np.allclose([counts.precision, counts.recall, counts.f1], expected)
+    curves = class_curves(result.validation, 1)
+    assert curves.roc_area == pytest.approx(metrics.roc_auc_score(y, chance))
+    assert curves.average_precision == pytest.approx(metrics.average_precision_score(y, chance))
+
+
+def test_noise_gets_no_importance_beside_a_weak_flag():
+    random = np.random.default_rng(0)
+    label = random.random(1000) < 0.5
+    flag = np.where(label == (random.random(1000) < 0.75), "yes", "no")
+    frame = pd.DataFrame(
+        {"flag": flag, "noise": random.random(1000), "y": np.where(label, "a", "b")}
+    )
+    importance = analyze(frame, "y").measure_importance()
+    # A full tree answers as one training row with that flag does: right 0.75² + 0.25² of the time.
+    assert importance["flag"].mean == pytest.approx(0.625 - 0.5, abs=0.04)
+    assert abs(importance["noise"].mean) < 0.02 and not importance["noise"].beyond_chance
+
+
+def test_importance_is_the_same_when_the_models_are_too_large_to_keep(monkeypatch):
+    make = Maker(0)
+    frame = make.ordinary_numbers()
+    kept = analyze(frame, make.target, members=10).importance
+    monkeypatch.setattr(validation, "MAX_KEPT_SIZE", 0)
+    assert analyze(frame, make.target, members=10).importance == kept
+
+
+def noisy_line(random, rows, grows=False):
+    x = random.uniform(0, 10, rows)
+    return pd.DataFrame({"x": x, "y": x + random.normal(size=rows) * (x / 5 if grows else 1)})
+
+
+def covered(result, fresh):
+    predicted = result.predict(fresh)
+    return predicted.y.between(predicted.lower_90, predicted.upper_90)
+
+
+@pytest.mark.parametrize("learner", ["tree", "neighbours", "linear"])
+def test_intervals_cover_nine_fresh_rows_in_ten(learner, monkeypatch):
+    monkeypatch.setattr(validation, "SMALL_ROUNDS", 1)
+    found, claimed = [], []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        result = analyze(noisy_line(random, 500), "y", learner=learner, members=20)
+        found.append(covered(result, noisy_line(random, 2000)).mean())
+        claimed.append(result.errors.coverage)
+    assert 0.87 <= np.mean(found) <= 0.93
+    assert np.mean(claimed) == pytest.approx(np.mean(found), abs=0.02)
+
+
+def test_intervals_widen_where_the_errors_do():
+    random = np.random.default_rng(0)
+    result = analyze(noisy_line(random, 3000, grows=True), "y", members=20, min_leaf=20)
+    fresh = noisy_line(random, 6000, grows=True)
+    inside = covered(result, fresh)
+    assert 0.85 < inside[fresh.x < 3].mean() < 0.95 and 0.85 < inside[fresh.x > 7].mean() < 0.95
+
+
+def test_a_large_table_bounds_its_bags_and_says_so(monkeypatch):
+    monkeypatch.setattr(plan, "MAX_BAG", 100)
+    frame = noisy_line(np.random.default_rng(0), 500)
+    result = analyze(frame, "y", members=5)
+    assert result.final_model().ensemble.bags_.size == 100
+    assert any("at most 100 rows and each leaf at least 5" in note for note in result.notes)
+    assert analyze(frame, "y", members=5, bag_size=300).final_model().ensemble.bags_.size == 300
+
+
+def test_a_slow_learner_is_bounded_instead_of_refused():
+    bound = LEARNERS["svm"].max_bag
+    y = np.arange(2 * bound) % 2
+    X = np.random.default_rng(0).normal(size=(2 * bound, 1)) + 8 * y[:, None]
+    data = Dataset("two clumps", X, y, numeric_features(["x"]), "side", ("left", "right"))
+    result = analyze(data, learner="svm", members=2)
+    assert result.headline.bagged > 0.99 and result.headline.single > 0.99
+    assert any(f"at most {bound:,} rows" in note for note in result.notes)
+
+
+def test_progress_only_rises_and_can_cancel():
+    make, seen = Maker(0), []
+    frame = make.leaking()
+    analyze(frame, make.target, members=5, progress=seen.append)
+    assert min(np.diff(seen)) > -1e-9 and max(np.diff(seen)) < 0.1 and seen[-1] == pytest.approx(1)
+
+    def cancel(done):
+        if done > 0.3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        analyze(frame, make.target, members=5, progress=cancel)
