@@ -10,7 +10,7 @@ from bagging_core.arrays import Floats, Ints
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # A pattern that chance alone gives to this many other rows proves nothing.
 _COMMON = 2.0
-_NEGLIGIBLE = 1e-4
+_NEGLIGIBLE = 0.01
 _COARSE_LEVELS = 12
 _MANY_ROWS_A_PATTERN = 8
 _MOST_COLUMNS = 200
@@ -25,8 +25,11 @@ def find_copies(features: Sequence[Floats], y: Floats, is_regression: bool) -> I
     if copies is not None or not is_regression:
         return copies
     # A few patterns recur by chance, but not with the same measured outcome as well.
-    finer = pair_labels(patterns, pd.factorize(y)[0])
-    if len(y) > finer.max() + 1 > 2 * (patterns.max() + 1):
+    outcomes, values = pd.factorize(y)
+    if len(values) <= 2 * (patterns.max() + 1):
+        return None
+    finer = pair_labels(patterns, outcomes)
+    if finer.max() + 1 < min(len(y), 2 * len(values)):
         return _beyond_chance(finer, [y, *features], y, margin=10)
     return None
 
@@ -68,7 +71,7 @@ def _beyond_chance(
         counts = np.bincount(codes)
         expected *= counts[codes[firsts]] / n_rows
         is_coarse &= len(counts) <= _COARSE_LEVELS
-        if expected.max() < _NEGLIGIBLE and not is_coarse:
+        if expected.sum() < _NEGLIGIBLE and not is_coarse:
             break
 
     is_rare = expected < _COMMON

@@ -91,18 +91,29 @@ def find_delimiter(lines: list[bytes], expected: Collection[str]) -> str:
     fits = {mark: usual_width(rows) for mark, rows in splits.items()}
     shares = {mark: share for mark, (width, share) in fits.items() if width > 1}
     best = max(shares.values(), default=0)
-    if best < 1:
-        spaced = split_rows([line.strip() for line in lines], " ")[0]
-        width, share = usual_width(spaced)
-        has_values = any(form(cell) for cell in spaced[-1][:20]) if spaced else False
-        if width > 1 and share > max(best, 0.8) and has_values and (best < 0.5 or share == 1):
-            return " "
     tied = [mark for mark, share in shares.items() if share >= best - 0.005]
+    if best < 1 and _is_spaced(lines, tied[0] if best >= 0.5 else NO_DELIMITER):
+        return " "
 
     def n_values(mark: str) -> int:
         return sum(bool(form(cell.strip())) for row in splits[mark][-10:] for cell in row[:20])
 
     return max(tied, key=n_values) if tied[1:] else next(iter(tied), NO_DELIMITER)
+
+
+def _is_spaced(lines: list[bytes], rival: str) -> bool:
+    """Whether runs of spaces separate the cells, and the rival delimiter is only part of some."""
+    rows = [row for row in split_rows([line.strip() for line in lines], " ")[0] if row]
+    width, share = usual_width(rows)
+    if len(rows) < 2 or width < 2 or not any(map(form, rows[-1][:20])):
+        return False
+    if rival == NO_DELIMITER:
+        return share > 0.8
+    return (
+        share == 1
+        and not any(cell.endswith(rival) for cell in rows[-1])
+        and width > len(split_rows(lines[:1], rival)[0][0])
+    )
 
 
 def without_padding(text: bytes, lines: list[bytes], delimiter: str) -> tuple[bytes, str]:

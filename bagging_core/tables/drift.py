@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import stdtr
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.tables.clustering import outcomes, sampled, standardised
+from bagging_core.tables.clustering import Clustering, outcomes, sampled, standardised
 from bagging_core.tables.column import Column
-from bagging_core.tables.dates import SERIAL_NUMBERS, numbers_as_dates
+from bagging_core.tables.dates import DATE_PARTS, SERIAL_NUMBERS, numbers_as_dates
 
 _FEWEST_MOMENTS = 8
 _JUDGED_ROWS = 4000
@@ -22,7 +22,10 @@ _MOST_CANDIDATES = 10
 _MOST_FEATURES = 12
 _SIGNIFICANCE = 2e-4
 _LEAST_CORRELATION = 0.1
+# The target starts with a variance of 1. Drift in a small remainder of it counts for less.
+_LEAST_VARIANCE = 0.4
 _STRETCHES = 40
+_CYCLES = {"hour": 1, "weekday": 7, "month": 365}
 # Dates scattered over longer than this, in no order, are birthdays or the like.
 _LONGEST_RECORD = 20 * 365
 # Sorted numbers in these ranges may be years, spreadsheet dates, or Unix seconds or milliseconds.
@@ -44,10 +47,12 @@ def find_time(
     drifting = []
     for column in candidates[:_MOST_CANDIDATES]:
         judged = _judged_rows(column.values, rows)
-        signals = [outcomes(y[judged], is_regression)]
+        target = _beyond_the_calendar(outcomes(y[judged], is_regression), column.values[judged])
+        signals = [target]
         if measured:
-            signals += _relations(standardised([x.values[judged] for x in measured]), signals[0])
-        if strength := persistence(column.values[judged], signals):
+            signals += _relations(standardised([x.values[judged] for x in measured]), target)
+        moments = column.values[judged]
+        if strength := persistence(moments, signals) or _snapshots(moments, target):
             drifting.append(((is_sorted(column.known), strength), column))
     return max(drifting, key=itemgetter(0))[1] if drifting else None
 
@@ -87,6 +92,18 @@ def persistence(moments: Floats, signals: Sequence[Floats]) -> float:
             if chance < significance and correlation >= _LEAST_CORRELATION:
                 best = max(best, correlation)
     return best
+
+
+def _snapshots(moments: Floats, target: Floats) -> float:
+    """How alike the rows of one date are, where a few regular dates are too few to show a trend."""
+    dates, labels = np.unique(moments, return_inverse=True)
+    if not _FEWEST_MOMENTS <= len(dates) <= len(moments) / 5:
+        return 0
+    gaps = np.diff(dates[~np.isnan(dates)])
+    correlation, chance = Clustering.of(labels, target).correlation(pooled=True)
+    share = float(correlation[0] * min(np.square(target).sum() / len(target) / _LEAST_VARIANCE, 1))
+    is_regular = gaps.max() <= 4 * gaps.min()
+    return share if is_regular and share >= 2 * _LEAST_CORRELATION and chance[0] < 1e-6 else 0
 
 
 def moments_of(column: Column, columns: Sequence[Column]) -> Floats:
@@ -136,6 +153,18 @@ def _as_record_dates(column: Column) -> Column | None:
     return replace(column, kind="date", values=numbers_as_dates(column.values))
 
 
+def _beyond_the_calendar(target: Floats, days: Floats) -> Floats:
+    """Without what returns every day, week or year, which the past shows and so is no drift."""
+    known = days[~np.isnan(days)]
+    for part, period in _CYCLES.items():
+        if len(known) >= 100 and np.ptp(known) >= 2 * period - 1:
+            phases = np.nan_to_num(DATE_PARTS[part](days)).astype(np.intp)
+            labels = np.unique(phases, return_inverse=True)[1]
+            if 1 < labels.max() + 1 <= len(np.unique(known)) / 5:
+                target = target - Clustering.of(labels, target).means[labels]
+    return target
+
+
 def _relations(inputs: Floats, target: Floats) -> list[Floats]:
     """What shows drift that the target's own level hides: a line's errors, and changing slopes."""
     if len(inputs) < 10 * inputs.shape[1]:
@@ -154,7 +183,7 @@ def _lagged(labels: Ints, signal: Floats) -> tuple[float, float]:
     means = np.column_stack([np.bincount(labels, values) / sizes for values in signal.T])
     weights = np.sqrt(sizes[1:] * sizes[:-1])
     products = np.einsum("ij,ij->i", means[1:], means[:-1]) * weights
-    variance = np.einsum("ij,ij->", signal, signal) / len(signal)
+    variance = max(np.einsum("ij,ij->", signal, signal) / len(signal), _LEAST_VARIANCE)
     if not products.any():
         return 0, 1
     scaled = np.einsum("ij,ij->i", means, means) * sizes

@@ -16,16 +16,17 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.tables.clustering import Clustering, outcomes, sampled, standardised
 from bagging_core.tables.column import Column
 
-_FEWEST_GROUPS = 8
-_MANY_GROUPS = 18
+_FEWEST_GROUPS, _MANY_GROUPS = 8, 18
 _JUDGED_ROWS = 4000
 # Of a wider table, only this many columns at each end are tried.
 _EDGE = 30
 _MOST_FEATURES = 40
 _SIGNIFICANCE = 1e-4
 _LEAST_CORRELATION = 0.1
-# In nats: what the other columns must tell about the subject, where there are many or few.
-_TELLING, _TELLING_OF_FEW = 0.6, 2.0
+# A handful of groups is likelier a category, so more is asked of the fewest than of many: of the
+# target's intraclass correlation, and of what the other columns tell about the group, in nats.
+_NEEDED_CORRELATION = (0.85, _LEAST_CORRELATION)
+_NEEDED_INFORMATION = (2.0, 0.6)
 # What a column that never changes within a group counts for. An ordinary category has some too:
 # a city's region, or a product's price.
 _FIXED_NUMBER, _FIXED_LABEL = 0.4, 0.15
@@ -123,12 +124,13 @@ def _weigh(
     rows, labels = rows[sample], pd.factorize(labels[sample], sort=True)[0]
     target = outcomes(y[rows], is_regression)
     target_correlation = _target_correlation(labels.astype(float), target)
-    if target_correlation < _LEAST_CORRELATION:
+    few_to_many = (_FEWEST_GROUPS, _MANY_GROUPS)
+    if target_correlation < np.interp(n_even, few_to_many, _NEEDED_CORRELATION):
         return None
 
     others = [feature for feature in features if feature is not column]
     information = _information(labels, others, rows) if others else 0
-    is_telling = information >= (_TELLING if n_even >= _MANY_GROUPS else _TELLING_OF_FEW)
+    is_telling = information >= np.interp(n_even, few_to_many, _NEEDED_INFORMATION)
     # Or only the label tells, but it fixes the outcome of a few visits each.
     is_one_outcome = (
         target_correlation > 0.95 and n_even >= _MANY_GROUPS and sizes.mean() <= _FEW_VISITS

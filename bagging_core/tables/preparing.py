@@ -11,13 +11,12 @@ from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part, silent
 from bagging_core.tables.choices import Choices
 from bagging_core.tables.column import Column
-from bagging_core.tables.copies import find_copies
 from bagging_core.tables.missing import likely_code
 from bagging_core.tables.notes import ColumnReport, Role, column_notes, role_notes
 from bagging_core.tables.roles import reason_to_leave_out
 from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.setup import TableSetup
-from bagging_core.tables.structure import Structure, distinct_rows, find_structure
+from bagging_core.tables.structure import Structure, copies_among, distinct_rows, find_structure
 from bagging_core.tables.table import Table
 from bagging_core.tables.target import FEWEST_ROWS, check_target, infer_task, last_usable
 from bagging_core.tables.wording import counted, listed, quoted
@@ -159,16 +158,12 @@ def _roles_and_structure(
                 reasons[column.name] = reason
         return [column for column in others if column.name not in reasons]
 
-    def copies_among(features: Sequence[Column]) -> Ints | None:
-        values = [column.values for column in features]
-        return find_copies(values, target.values, target.levels is None) if values else None
-
     features = leave_out(None)
-    copies = copies_among(features)
+    copies = copies_among(features, target)
     if copies is not None:
         # An identifier that was copied with its row shows only now.
         n_features, features = len(features), leave_out(distinct_rows(copies, target.values))
-        copies = copies if len(features) == n_features else copies_among(features)
+        copies = copies if len(features) == n_features else copies_among(features, target)
     structure = find_structure(others, features, target, copies, group, time)
 
     if (found := structure.group_column) and found.name not in choices.used:

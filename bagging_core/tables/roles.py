@@ -17,7 +17,11 @@ def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
     """ "" for a useful column. Identifiers are judged on `rows`, one of each set of copies."""
     low, high = column.extremes
     if np.isnan(low):
-        return "no values"
+        return (
+            "no values but infinite ones"
+            if any("infinite" in x for x in column.notes)
+            else "no values"
+        )
     if column.kind == "text":
         return "free text" if column.wordy else IDENTIFIER
     # One value among blanks is a flag.

@@ -13,7 +13,7 @@ from bagging_core.errors import InputError
 from bagging_core.tables import drift, groups
 from bagging_core.tables.clustering import outcomes
 from bagging_core.tables.column import Column
-from bagging_core.tables.copies import first_rows, pair_labels
+from bagging_core.tables.copies import find_copies, first_rows, pair_labels
 from bagging_core.tables.wording import counted, quoted
 
 
@@ -25,6 +25,11 @@ class Structure:
     time_column: Column | None = None
     time: Floats | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def copies_among(features: Sequence[Column], target: Column) -> Ints | None:
+    values = [column.values for column in features]
+    return find_copies(values, target.values, target.levels is None) if values else None
 
 
 def distinct_rows(copies: Ints | None, y: Floats) -> Ints:
@@ -63,6 +68,9 @@ def find_structure(
         found.time = drift.moments_of(found.time_column, columns)
     if group is True and time is True:
         _keep_the_cause(found, outcomes(y, is_regression) if found.groups is not None else y)
+    if found.group_column in features:
+        # The same record may stand under two subjects.
+        found.copies = copies_among([x for x in features if x is not found.group_column], target)
     _join_copies(found)
     found.notes = _notes(found)
     return found

@@ -8,6 +8,7 @@ import numpy as np
 
 from bagging_core import limits
 from bagging_core.errors import InputError
+from bagging_core.tables.header import HEAD_ROWS
 from bagging_core.tables.table import check_shape
 
 _BLOCK_BYTES = 2**22
@@ -79,7 +80,7 @@ class _Extent:
             self.n_columns = max(
                 self.n_columns, *(len(_FILLED_CELL.findall(x)) for x in pieces[::2])
             )
-        check_shape(self.n_rows, 1)
+        check_shape(self.n_rows - HEAD_ROWS, 1)
 
     def check(self) -> None:
         area = self.n_rows * self.n_columns
@@ -88,7 +89,8 @@ class _Extent:
                 f"A sheet spans {self.n_rows:,} rows and {self.n_columns:,} columns but is almost "
                 "empty. Delete the stray cells far from the table."
             )
-        check_shape(self.n_rows, self.n_columns)
+        # Titles and the header are no rows of data.
+        check_shape(self.n_rows - HEAD_ROWS, self.n_columns)
         limits.UNPACKED_MB.check(area * _BYTES_A_CELL / 2**20, "The workbook")
 
 
