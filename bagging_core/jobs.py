@@ -19,6 +19,10 @@ Result = TypeVar("Result")
 # Called with the share of the work done, on the caller's thread. Raising from it cancels the work.
 Progress = Callable[[float], None]
 
+_this_thread = threading.local()
+_cores = cache(cpu_count)
+_native_libraries = cache(ThreadpoolController)
+
 
 def silent(done: float) -> None:
     """The progress callback of a caller that does not watch."""
@@ -82,7 +86,9 @@ def run_batches(
     # joblib's threads are polled every 10 ms, which is more than a small ensemble takes.
     pool = ThreadPoolExecutor(n_threads)
     try:
-        return _collect(pool.map(work, batches), len(batches), progress)
+        # Held here too, so that one batch's end does not lift the limit under the others.
+        with _no_native_threads():
+            return _collect(pool.map(work, batches), len(batches), progress)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -117,37 +123,15 @@ def _on_one_core(work: Callable[[Batch], Result], batch: Batch) -> Result:
     """
     was_busy, _this_thread.is_busy = getattr(_this_thread, "is_busy", False), True
     try:
-        with _one_blas_thread, _libraries("openmp").limit(limits=1):
+        with _no_native_threads():
             return work(batch)
     finally:
         _this_thread.is_busy = was_busy
 
 
-@cache
-def _libraries(kind: str) -> Any:
-    return ThreadpoolController().select(user_api=kind)
-
-
-class _BlasLimit:
-    """BLAS has one setting for the whole process, so only the last batch out may restore it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit = _libraries("blas").limit(limits=1)
-            self._holders += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.restore_original_limits()
-
-
-_one_blas_thread = _BlasLimit()
-_this_thread = threading.local()
-_cores = cache(cpu_count)
+def _no_native_threads() -> Any:
+    # BLAS has one setting for the whole process. Where another thread has already lowered it,
+    # it is left alone, or the lowered value would be the one put back.
+    libraries = _native_libraries()
+    threaded = [one.filepath for one in libraries.lib_controllers if one.num_threads != 1]
+    return libraries.select(filepath=threaded).limit(limits=1)
