@@ -74,6 +74,7 @@ def read_table(
         options=options,
         notes=tuple(grid.notes),
         sheets=grid.sheets,
+        sheet=grid.sheet,
         has_header=grid.names is not None,
         delimiter=grid.delimiter,
         decimal=options.decimal or _decimal_mark(grid),

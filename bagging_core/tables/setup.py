@@ -1,6 +1,6 @@
 """The user's choices about a table's columns. All that is left open is found from the data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -36,6 +36,11 @@ class TableSetup:
         object.__setattr__(self, "missing_codes", tuple(sorted(set(self.missing_codes))))
         object.__setattr__(self, "verbatim", tuple(sorted(set(self.verbatim))))
 
+    def with_target(self, column: str) -> "TableSetup":
+        """Without the choices that another target rules out."""
+        group, time = (True if x == column else x for x in (self.group, self.time))
+        return replace(self, target=column, task=None, group=group, time=time)
+
     def with_role(self, column: str, role: Use) -> "TableSetup":
         ignored = tuple(name for name in self.ignored if name != column)
         return replace(self, ignored=ignored, roles=(*self.roles, (column, role)))
@@ -45,6 +50,11 @@ class TableSetup:
 
     def with_missing_code(self, column: str, code: str) -> "TableSetup":
         return replace(self, missing_codes=(*self.missing_codes, (column, code)))
+
+    def with_missing_codes(self, column: str, codes: Iterable[str]) -> "TableSetup":
+        """With these as the column's only codes."""
+        others = (pair for pair in self.missing_codes if pair[0] != column)
+        return replace(self, missing_codes=(*others, *((column, code.strip()) for code in codes)))
 
     def codes_by_column(self) -> dict[str, tuple[str, ...]]:
         codes: dict[str, tuple[str, ...]] = {}

@@ -25,6 +25,7 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     delimiter: str = ","
     sheets: tuple[str, ...] = ()
+    sheet: str | None = None
 
     @property
     def n_rows(self) -> int:
@@ -41,7 +42,9 @@ class Table:
     options: ReadOptions
     # All that was skipped or renamed, as plain sentences.
     notes: tuple[str, ...]
+    # Of a workbook: all its sheets, and the one that was read.
     sheets: tuple[str, ...]
+    sheet: str | None
     has_header: bool
     delimiter: str
     # The decimal mark, if the options or the first rows show it.

@@ -57,7 +57,7 @@ def read_workbook(raw: bytes, options: ReadOptions, expected: Collection[str]) -
         raise
     except _DAMAGE as error:
         raise InputError("The workbook is truncated, damaged or locked by a password.") from error
-    grid.sheets = names
+    grid.sheets, grid.sheet = names, sheet.name
     if others := [name for name in names if name != sheet.name]:
         grid.notes.insert(0, f"Read the sheet {quoted(sheet.name)}, and not {listed(others)}.")
     return grid

@@ -207,7 +207,7 @@ def test_the_target_by_name_position_or_default():
     assert prepared(frame).dataset.target == "sold"
     assert {prepared(frame, target=x).dataset.target for x in (3, "3", "PRICE")} == {"price"}
     assert prepared(frame.rename(columns={"stock": "1"}), target="1").dataset.target == "1"
-    with pytest.raises(InputError, match='no column "prise". Did you mean "price"'):
+    with pytest.raises(InputError, match=r'no column "prise"\. Did you mean "price"'):
         prepared(frame, ignored=["prise"])
 
 
