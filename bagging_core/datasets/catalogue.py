@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn import datasets as bundled
 
+from bagging_core.datasets import genes
+from bagging_core.datasets.breiman import Friedman, Waveform
 from bagging_core.datasets.curves import Curve
 from bagging_core.datasets.dataset import Dataset, Truth, numeric_features
 from bagging_core.datasets.shapes import Shape
@@ -58,6 +60,14 @@ def _curve(name: str, settings: DataSettings) -> Dataset:
     return generate(name, Curve(settings.source, settings.noise, settings.label_noise), settings)
 
 
+def _waveform(name: str, settings: DataSettings) -> Dataset:
+    return generate(name, Waveform(), settings, ("A", "B", "C"))
+
+
+def _friedman(number: int, name: str, settings: DataSettings) -> Dataset:
+    return generate(name, Friedman(number), settings)
+
+
 def _bundled(load: Callable[[], Any], target: str, name: str, settings: DataSettings) -> Dataset:
     bunch = load()
     features = numeric_features([str(feature) for feature in bunch.feature_names])
@@ -65,6 +75,7 @@ def _bundled(load: Callable[[], Any], target: str, name: str, settings: DataSett
     return Dataset(name, np.ascontiguousarray(bunch.data), bunch.target, features, target, classes)
 
 
+_SAMPLE = ("rows", "seed")
 _CURVE = ("rows", "noise", "label_noise", "seed")
 _SHAPE = (*_CURVE, "imbalance")
 
@@ -77,6 +88,11 @@ SOURCES: dict[str, Source] = {
     "sine": Source("Sine curve", _curve, _CURVE),
     "steps": Source("Step curve", _curve, _CURVE),
     "chirp": Source("Chirp curve", _curve, _CURVE),
+    "waveform": Source("Waveform", _waveform, _SAMPLE),
+    "friedman-1": Source("Friedman 1", partial(_friedman, 1), _SAMPLE),
+    "friedman-2": Source("Friedman 2", partial(_friedman, 2), _SAMPLE),
+    "friedman-3": Source("Friedman 3", partial(_friedman, 3), _SAMPLE),
+    "genes": Source(genes.NAME, lambda name, settings: genes.gene_table()),
     "iris": Source(
         "Iris",
         partial(_bundled, bundled.load_iris, "species"),
