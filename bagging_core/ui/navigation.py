@@ -19,7 +19,10 @@ WHY, BEYOND = "Why it works", "Rivals and variants"
 COURSE = (
     Stop("playground", "Playground"),
     Stop("bags", "Bags", WHY),
+    Stop("averaging", "Why averaging works", WHY),
     Stop("bias_variance", "Bias and variance", WHY),
+    Stop("boosting", "Bagging and boosting", BEYOND),
+    Stop("beyond_labels", "Beyond labels", BEYOND),
 )
 
 

@@ -1,0 +1,143 @@
+"""Finding the odd rows of a table: ones that were planted in it, or a user's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.ensemble.surface import grid_points
+from bagging_core.jobs import Progress, part, silent
+from bagging_core.modelling.maps import SMALL
+from bagging_core.modelling.plane import Plane
+from bagging_core.studies.detectors import Patrol, fit_detectors, space_of
+from bagging_core.studies.wording import counted
+from bagging_core.tables import Prepared, Table
+
+# In a data set of this module, the "class" only says whether a row was planted.
+KINDS = ("Row", "Planted anomaly")
+# One detector on all rows takes time that grows with their square.
+PICTURED_ROWS = 5_000
+MAX_CLUMP = 4
+# In standard deviations: how far a clump's rows lie from each other, and at least from other rows.
+CLUMP_SPREAD, CLEARANCE = 0.07, 0.85
+CANDIDATES = 400
+REFERENCE_ROWS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """One set of detectors on two features."""
+
+    scores: Floats
+    map: Floats
+
+
+def with_target(data: Dataset) -> Dataset:
+    """The rows without a label, with the target as their last feature."""
+    features = (*data.features, Feature(data.target, data.target, data.classes))
+    return _unlabelled(data.name, np.column_stack([data.X, data.y]), features)
+
+
+def every_row(prepared: Prepared, table: Table) -> Dataset:
+    """`with_target` for a file, including its rows that have no target."""
+    data = with_target(prepared.dataset)
+    if data.n_rows == table.n_rows:
+        return data
+    target = np.full(table.n_rows, np.nan)
+    target[prepared.rows] = prepared.dataset.y
+    X = np.column_stack([prepared.schema.encode(table)[0], target])
+    return _unlabelled(data.name, X, data.features)
+
+
+def plant(data: Dataset, count: int, features: tuple[int, ...], seed: int = 0) -> Dataset:
+    """With `count` more rows, at empty places in these features and anywhere in range in the rest.
+
+    They come alone or in small clumps, as the rows of one faulty sensor or one fraud do.
+    """
+    generator, places = np.random.default_rng(seed), list(features)
+    known = data.X[:, places]
+    scales = np.where(known.std(axis=0) > 0, known.std(axis=0), 1)
+    low, high = known.min(axis=0) - scales, known.max(axis=0) + scales
+    spots = generator.uniform(low, high, (CANDIDATES, len(places)))
+    room = np.array([np.linalg.norm((known - spot) / scales, axis=1).min() for spot in spots])
+    spots = spots[np.argsort(np.abs(room - CLEARANCE) // (CLEARANCE / 4), kind="stable")]
+    clumps = np.repeat(np.arange(count), np.resize(np.arange(MAX_CLUMP, 0, -1), count))[:count]
+    shape = (count, len(data.features))
+    planted = generator.uniform(data.X.min(axis=0), data.X.max(axis=0), shape)[clumps]
+    scatter = generator.normal(0, CLUMP_SPREAD, (count, len(places)))
+    planted[:, places] = spots[clumps] + scatter * scales
+    is_planted = np.repeat([0, 1], [data.n_rows, count])
+    return replace(data, X=np.vstack([data.X, planted]), y=is_planted)
+
+
+def sweep(data: Dataset, plane: Plane, patrol: Patrol, progress: Progress = silent) -> Sweep:
+    detectors = fit_detectors(data, patrol, part(progress, 0, 0.3))
+    grid = plane.rows_at(grid_points(*plane.axes(SMALL)))
+    scores = detectors.scores(data.X, own_rows=True)
+    return Sweep(scores, detectors.scores(grid, False, part(progress, 0.4, 1)).reshape(SMALL, -1))
+
+
+def oddest(scores: Floats, count: int | None = None) -> Ints:
+    return np.argsort(-scores, kind="stable")[:count]
+
+
+def oddest_features(data: Dataset, rows: Sequence[int]) -> list[str]:
+    """For each row, the feature in which it differs most from the ordinary rows most like it."""
+    space = space_of(data)
+    others = np.setdiff1d(np.arange(data.n_rows), rows)
+    reference = (data.take(others) if len(others) else data).thinned(REFERENCE_ROWS)
+    known = space.place(reference.X)
+    names = []
+    for point in space.place(data.X[list(rows)]):
+        gaps = np.abs(known - point)
+        typical = np.median(gaps[np.argsort(gaps.sum(axis=1))[:10]], axis=0)
+        names.append(data.features[np.bincount(space.owners, typical**2).argmax()].name)
+    return names
+
+
+def ranking(cells: pd.DataFrame, scores: Floats, rows: Ints, **more: list[str]) -> pd.DataFrame:
+    """These rows' own `cells`, in the same order, after their rank, score and row number."""
+    added = {}
+    for name, values in {
+        "rank": np.arange(1, len(rows) + 1),
+        "anomaly_score": scores[rows].round(4),
+        "row": rows + 1,
+        **more,
+    }.items():
+        while name in cells:
+            name += "_new"
+        added[name] = values
+    return pd.concat([pd.DataFrame(added), cells.reset_index(drop=True)], axis=1)
+
+
+def reading(data: Dataset, single: Floats, bagged: Floats, count: int, members: int) -> str:
+    """How two sets of scores compare on their `count` oddest rows."""
+    picks = [oddest(scores, count) for scores in (single, bagged)]
+    ensemble, rows = f"the ensemble of {members:,}", counted(len(picks[0]), "row")
+    if not data.y.any():
+        shared = len(np.intersect1d(*picks))
+        return f"Asked for the oddest {rows}, one detector and {ensemble} agree on {shared:,}."
+    alone, together = (int(data.y[picked].sum()) for picked in picks)
+    planted = counted(int(data.y.sum()), "planted anomaly", "planted anomalies")
+    return (
+        f"Asked for the oddest {rows}, one detector finds {alone} of the {planted}, and "
+        f"{ensemble} finds {together}."
+    )
+
+
+def ranking_reading(data: Dataset, scores: Floats) -> str:
+    top, typical = int(scores.argmax()), np.median(scores)
+    where = f"Over {counted(data.n_rows, 'row')} and {counted(len(data.features), 'feature')}"
+    if np.isclose(scores[top], scores.min()):
+        return f"{where}, no row is odder than another."
+    return (
+        f"{where}, the oddest is row {top + 1:,}, with a score of {scores[top]:.2f} where a "
+        f"typical row has {typical:.2f}."
+    )
+
+
+def _unlabelled(name: str, X: Floats, features: tuple[Feature, ...]) -> Dataset:
+    return Dataset(name, X, np.zeros(len(X), np.intp), features, "kind", KINDS)

@@ -1,0 +1,1 @@
+"""The three experiments of "Why averaging works"."""

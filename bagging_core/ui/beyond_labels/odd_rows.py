@@ -1,0 +1,130 @@
+"""Anomalies: one detector's score map beside the ensemble's, and the rows ranked."""
+
+import streamlit as st
+
+from bagging_core.charts.anomalies import score_figure
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.modelling.plane import plane_of
+from bagging_core.studies import anomalies
+from bagging_core.studies.detectors import DETECTORS, Patrol
+from bagging_core.ui import controls, plots, text, upload, work
+from bagging_core.ui.axes_controls import choose_axes
+from bagging_core.ui.beyond_labels.ranking import show_ranking
+from bagging_core.ui.data_controls import choose_data, data_settings
+
+_DEFAULT = Patrol()
+_BAGS = (4, 8, 16, 32, 64, 128, 256, 512)
+_METHOD = """
+A one-class model learns only where ordinary rows lie. A row's score is its distance from there, in
+standard deviations: to the nearest row that the model knows or, for the SVM, a smooth distance to
+its support vectors. No row is measured from itself.
+
+One detector knows every row, so the anomalies in a clump vouch for each other. A small bag seldom
+holds an anomaly at all, and the mean over many bags smooths out the luck of each. In a wide table
+each member also sees only some of the features: its *subspace*.
+
+Missing numbers stand at their column's median. Scores are not probabilities, and an odd row need
+not be a wrong one.
+"""
+
+
+def show_odd_rows() -> None:
+    source = choose_data()
+    prepared = None if data_settings() else upload.current()
+    headline = st.container()
+    with st.container():
+        across, *up = choose_axes(source)
+    if prepared is None:
+        whole = work.remember(anomalies.with_target, source)
+    else:
+        whole = anomalies.every_row(prepared, st.session_state["table"])
+    target = len(source.features)
+    pictured = (across, up[0] if up else target)
+
+    with st.sidebar:
+        # Built-in classes are labels, which this page does without. A file's may be any column.
+        has_target = target in pictured or source.classes is None
+        if prepared is not None:
+            has_target = controls.toggle(
+                "rank-target",
+                "Rank by the target column too",
+                True,
+                "Nothing is predicted here, so the target is a column like any other.",
+            )
+        patrol = _choose_patrol(whole.n_rows, target + has_target)
+        count = controls.slider(
+            "anomalies",
+            "Rows to flag" if prepared else "Anomalies to plant",
+            1,
+            50,
+            10,
+            "This many of the oddest rows are ringed.",
+        )
+    if prepared is None:
+        whole = work.remember(anomalies.plant, whole, count, pictured)
+    sentence = _show_maps(work.remember(_pictured, whole, pictured, count), patrol, count)
+    with headline:
+        text.finding(sentence)
+    n_left_out = whole.n_rows - anomalies.PICTURED_ROWS - count
+    text.note(
+        "The deeper the blue, the more ordinary a row there would be; outside it, a new row would "
+        "be flagged."
+        + f" Anomalies are planted in clumps of up to {anomalies.MAX_CLUMP}." * (prepared is None)
+        + " These detectors see only the two features in the picture." * (target + has_target > 2)
+        + f" They use {whole.n_rows - n_left_out:,} rows, picked at random." * (n_left_out > 0)
+    )
+    with st.expander("The method"):
+        st.markdown(_METHOD)
+
+    st.header("Which rows are the oddest?", anchor=False)
+    ranked = work.remember(Dataset.select, whole, range(target + has_target))
+    show_ranking(ranked, patrol, count, st.session_state["table"] if prepared else None)
+
+
+def _choose_patrol(n_rows: int, n_features: int) -> Patrol:
+    detector = controls.choice(
+        "detector", "Detector", DETECTORS, _DEFAULT.detector, "The kind of one-class model."
+    )
+    members = controls.slider(
+        "detectors", "Members", 1, 200, _DEFAULT.members, "How many detectors are averaged."
+    )
+    sizes = sorted({min(size, n_rows) for size in _BAGS})
+    bag = controls.notches(
+        "detector-bag",
+        "Rows in each bag",
+        sizes,
+        min(_DEFAULT.bag, sizes[-1]),
+        "Drawn without replacement. A small bag seldom holds an anomaly.",
+    )
+    subspace = controls.slider(
+        "detector-features",
+        "Features in each bag",
+        1,
+        n_features,
+        min(n_features, max(2, n_features // 2)),
+        "Each member sees this many features, picked at random.",
+        format=f"%d of {n_features:,}",
+    )
+    return Patrol(detector, members, bag, subspace)
+
+
+def _pictured(data: Dataset, features: tuple[int, ...], count: int) -> Dataset:
+    # With room for the planted rows, built-in data is never thinned.
+    return data.select(features).thinned(anomalies.PICTURED_ROWS + count)
+
+
+def _show_maps(data: Dataset, patrol: Patrol, count: int) -> str:
+    plane, scores = work.remember(plane_of, data), []
+    sides = (
+        ("one-detector", "One detector on all rows", patrol.single(data)),
+        ("detectors", f"Ensemble of {patrol.members}", patrol),
+    )
+    zoom = repr((data.name, [feature.name for feature in data.features]))
+    for column, (key, title, settings) in zip(st.columns(2), sides, strict=True):
+        with column:
+            st.subheader(title, anchor=False)
+            sweep = work.compute("Drawing the map", anomalies.sweep, data, plane, settings)
+            figure = score_figure(data, plane, sweep, count)
+            plots.show(figure, key, f"{title}: the anomaly score over the plane", zoom=zoom)
+            scores.append(sweep.scores)
+    return anomalies.reading(data, scores[0], scores[1], count, patrol.members)

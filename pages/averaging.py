@@ -1,0 +1,16 @@
+"""Why combining helps, without any model: coffee machines, a crowd, and one ballot."""
+
+import streamlit as st
+
+from bagging_core.ui.averaging.ballot import show_ballot
+from bagging_core.ui.averaging.machines import show_machines
+from bagging_core.ui.averaging.voters import show_voters
+
+st.title("Why is an average steadier than its parts?")
+show_machines()
+
+st.header("Can a mediocre crowd beat an expert?", anchor=False)
+show_voters()
+
+st.header("Does it matter how the votes are counted?", anchor=False)
+show_ballot()

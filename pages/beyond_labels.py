@@ -1,0 +1,14 @@
+"""Bagging where there is nothing to predict: finding odd rows, and cleaning noisy images."""
+
+import streamlit as st
+
+from bagging_core.ui import controls
+from bagging_core.ui.beyond_labels.digits import show_digits
+from bagging_core.ui.beyond_labels.odd_rows import show_odd_rows
+
+st.title("Does bagging help when there are no labels?")
+tasks = {"anomalies": "Find anomalies", "denoising": "Clean up images"}
+if controls.choice("unlabelled", "Task", tasks, "anomalies", style="bare buttons") == "anomalies":
+    show_odd_rows()
+else:
+    show_digits()

@@ -1,0 +1,98 @@
+"""Bagging beside boosting, round by round, and what label noise does to each."""
+
+import streamlit as st
+
+from bagging_core.charts import duel as charts
+from bagging_core.charts.duel_film import duel_film
+from bagging_core.studies import duel
+from bagging_core.studies.stage import set_stage
+from bagging_core.studies.wording import counted
+from bagging_core.ui import controls, plots, text, work
+from bagging_core.ui.axes_controls import choose_axes, note_rows_used
+from bagging_core.ui.data_controls import choose_data
+
+METHOD = r"""
+Both sides grow trees of the same depth on the same training rows.
+
+**Bagging** gives each tree its own random bag. No tree depends on another, so all can be grown at
+once, and each has the same say. It calms trees that vary, and cannot mend ones that are too simple.
+
+**Boosting** (AdaBoost) starts with equal weights. A tree whose mistakes carry a share $e$ of the
+weight gets, among $K$ classes, the say
+
+$$
+\alpha = \log \frac{1 - e}{e} + \log (K - 1)
+$$
+
+and the weights of its mistakes are multiplied by $\exp \alpha$ for the next tree. The class with
+the largest sum of says wins. For a number (AdaBoost.R2), each tree's rows are drawn by weight, a
+row's loss is its miss as a share of the largest, and the answer is the weighted median.
+"""
+
+st.title("Should members work apart, or fix each other's mistakes?")
+data = choose_data()
+with st.sidebar:
+    rounds = controls.slider(
+        "boosting-rounds", "Rounds", 1, 200, 50, "Each side adds a tree a round."
+    )
+    depth = controls.slider(
+        "boosting-depth",
+        "Depth of the trees",
+        1,
+        8,
+        3,
+        "The same on both sides. Try 1: boosting can build on stumps, and bagging cannot.",
+    )
+headline = st.container()
+with st.container():
+    features = choose_axes(data)
+    if len(features) < len(data.features):
+        text.note(
+            f"Both sides train on only the {counted(len(features), 'feature')} in the picture."
+        )
+    note_rows_used(data)
+
+stage = work.remember(set_stage, data, features)
+rivals = work.compute("Training", duel.train_rivals, stage.training, rounds, depth, 0)
+film = work.remember(duel_film, rivals, stage.plane)
+plots.show(film, "duel", "Each round's tree and the ensemble so far, for bagging and for boosting")
+misses = "missed by the most" if data.classes is None else "got wrong"
+text.note(
+    f"Press Play. A larger mark is a row drawn more often, or weighted more. Ringed rows are those "
+    f"that boosting's tree {misses}: they grow in the next round. "
+    f"{duel.ending_reading(rivals.boosted, rounds)}"
+)
+with st.expander("The method"):
+    st.markdown(METHOD)
+curves = work.compute("Scoring", duel.judge_rivals, rivals, stage)
+with headline:
+    text.finding(duel.reading(curves))
+
+st.header("What do the trees add up to?", anchor=False)
+text.finding(duel.fit_reading(curves))
+left, right = st.columns(2, gap="large")
+with left:
+    plots.show(charts.rounds_figure(curves), "rounds", "Each side's error, round by round")
+with right:
+    plots.show(charts.says_figure(rivals), "says", "Each tree's share of the vote")
+
+st.header("What if some of the labels are wrong?", anchor=False)
+trial = work.when_ready("Spoiling labels", duel.noise_trial, stage, rounds, depth)
+with st.container(key="noise-trial"):
+    if trial is None:
+        text.note("Training both sides again, on spoiled labels…")
+        # Holding the charts' place keeps the page from jumping under a reader who is down here.
+        st.space(charts.HEIGHT + 80)
+    else:
+        text.finding(duel.noise_reading(trial))
+        left, right = st.columns(2, gap="large")
+        with left:
+            plots.show(charts.noise_figure(trial), "noise", "Error against label noise")
+        with right:
+            plots.show(charts.attention_figure(trial), "attention", "Attention to spoiled rows")
+        n_rows = min(stage.training.n_rows, duel.NOISE_ROWS)
+        text.note(
+            f"Attention is the share of bagging's draws, or of boosting's weight, that the spoiled "
+            f"rows get. Bands are 95% intervals over {duel.REPEATS} random spoilings of "
+            f"{counted(n_rows, 'training row')}; the {curves.unseen_name} rows stay as they were."
+        )
