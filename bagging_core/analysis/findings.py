@@ -10,7 +10,9 @@ from bagging_core.analysis.classes import ranking_skill
 from bagging_core.analysis.leaks import Leak
 from bagging_core.analysis.measures import guess
 from bagging_core.analysis.scoring import count_cases
+from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.analysis.words import METRIC_NAMES, SPLIT_NAMES, amount, gap_text, score_text
+from bagging_core.datasets.dataset import Task
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.tables.wording import counted, listed, quoted
 
@@ -32,7 +34,16 @@ class Finding:
 
 
 def findings(analysis: "Analysis") -> tuple[Finding, ...]:
-    parts = (_leaks, _headline, _against_guessing, _structure, _gain, _members, _small_numbers)
+    parts = (
+        _leaks,
+        _headline,
+        _against_guessing,
+        _structure,
+        _gain,
+        _members,
+        _small_numbers,
+        _doubtful_target,
+    )
     return tuple(finding for write in parts for finding in write(analysis))
 
 
@@ -76,13 +87,7 @@ def _cause(leak: Leak, target: str) -> str:
 
 def _headline(analysis: "Analysis") -> Iterator[Finding]:
     score, task, target = analysis.headline, analysis.task, quoted(analysis.data.target)
-    low, high = score.interval.low, score.interval.high
-    span = (
-        f"probably {score_text(low, task)} to {score_text(high, task)}"
-        if np.isfinite(low)
-        else "from a single test"
-    )
-    where = _where(analysis)
+    span, where = _span(score.interval, task), _where(analysis)
     if task == "classification":
         yield Finding(
             f"{where}, the ensemble gets {target} right {score_text(score.bagged, task)} of the "
@@ -97,6 +102,15 @@ def _headline(analysis: "Analysis") -> Iterator[Finding]:
         f"{where}, the ensemble explains {share} of the variation in {target} "
         f"(R² {score_text(score.bagged, task)}, {span}) and misses by {amount(miss)} on average."
     )
+
+
+def _span(interval: Estimate, task: Task) -> str:
+    if not np.isfinite(interval.margin):
+        return "from a single test"
+    low, high = score_text(interval.low, task), score_text(interval.high, task)
+    if low == high:
+        return "nearly the same in every fold"
+    return f"probably {low} to {high}"
 
 
 def _where(analysis: "Analysis") -> str:
@@ -185,6 +199,16 @@ def _members(analysis: "Analysis") -> Iterator[Finding]:
         enough = "One member is" if curve.enough == 1 else f"About {curve.enough:,} members are"
         rest = "nothing" if curve.rest < NO_GAIN else f"only {gap_text(curve.rest, analysis.task)}"
         yield Finding(f"{enough} enough: going on to {members:,} adds {rest}.")
+
+
+def _doubtful_target(analysis: "Analysis") -> Iterator[Finding]:
+    column = next(column for column in analysis.prepared.columns if column.role == "target")
+    if column.suggested_code:
+        yield Finding(
+            f"These figures take {column.suggested_code} in {quoted(column.name)} for a real "
+            "value. If it means missing, declare that first.",
+            caution=True,
+        )
 
 
 def _small_numbers(analysis: "Analysis") -> Iterator[Finding]:

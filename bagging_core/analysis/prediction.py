@@ -1,6 +1,6 @@
 """Predictions for new rows: a whole table, or one row with the votes behind it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -73,10 +73,10 @@ def predict_table(analysis: "Analysis", table: Table, progress: Progress = silen
 
 
 def predict_row(
-    analysis: "Analysis", cells: Mapping[str, object], progress: Progress = silent
+    analysis: "Analysis", cells: Iterable[tuple[str, object]], progress: Progress = silent
 ) -> Vote:
     schema = analysis.prepared.schema
-    X, notes = schema.encode(schema.row(cells))
+    X, notes = schema.encode(schema.row(dict(cells)))
     model = analysis.final_model(progress)
     outputs, answers = model.outputs(X), model.answers(X)[:, 0]
     target, classes = quoted(analysis.data.target), analysis.classes

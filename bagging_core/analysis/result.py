@@ -45,6 +45,11 @@ class Analysis:
     leaks: tuple[Leak, ...]
     _kept: dict[str, Any] = field(default_factory=dict)
 
+    @cached_property
+    def key(self) -> tuple[str, str, str]:
+        """What stands for this analysis in a cache."""
+        return self.table.name, self.table.digest, repr(self.setup)
+
     @property
     def data(self) -> Dataset:
         return self.prepared.dataset

@@ -47,10 +47,10 @@ class Setup:
     def with_table(self, ignore: Iterable[str] = (), **choices: Any) -> "Setup":
         """With more columns left out, and those of the table's choices that are not None."""
         given = {name: value for name, value in choices.items() if value is not None}
-        entries = {**self.table.to_dict(), "ignored": [*self.table.ignored, *ignore]}
-        if given.get("target", self.table.target) != self.table.target:
-            # What was found for one target says nothing about another.
-            entries |= {"task": None}
+        table = self.table
+        if table.target is not None and given.get("target", table.target) != table.target:
+            table = table.with_target(given["target"])
+        entries = {**table.to_dict(), "ignored": [*table.ignored, *ignore]}
         return replace(self, table=TableSetup.from_dict(entries | given))
 
     def to_dict(self) -> dict[str, Any]:

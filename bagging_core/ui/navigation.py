@@ -23,6 +23,7 @@ COURSE = (
     Stop("bias_variance", "Bias and variance", WHY),
     Stop("boosting", "Bagging and boosting", BEYOND),
     Stop("beyond_labels", "Beyond labels", BEYOND),
+    Stop("your_data", "Your data"),
 )
 
 

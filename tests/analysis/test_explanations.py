@@ -73,7 +73,7 @@ def test_one_row_gets_one_answer_alone_typed_or_in_a_batch(result, frame):
     for place in range(len(new)):
         expected = batch["probability_yes"].iloc[place]
         assert result.predict(new.iloc[[place]])["probability_yes"].item() == expected
-        vote = predict_row(result, new.iloc[place].to_dict())
+        vote = predict_row(result, new.iloc[place].items())
         assert vote.output[1] == expected == pytest.approx(vote.answers.mean(), abs=0.01)
 
 

@@ -1,0 +1,114 @@
+"""The verdict and its explanations on the page."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from bagging_core.analysis.dependence import Dependence, partial_dependence
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.screening import column_features
+from bagging_core.analysis.words import feature_name
+from bagging_core.charts import verdict_panels as panels
+from bagging_core.charts import verdict_reasons as reasons
+from bagging_core.charts.verdict_panels import Panel
+from bagging_core.jobs import Progress, part
+from bagging_core.tables.wording import listed
+from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui.verdict.subject import Subject, leave_out
+
+MAX_OFFERED_COLUMNS = 200
+
+
+def show_verdict(analysis: Analysis, subject: Subject) -> None:
+    words, picture = st.columns([6, 5], gap="large")
+    with words.container(gap="xsmall"):
+        for place, finding in enumerate(analysis.findings):
+            (text.warning if finding.caution else text.finding)(finding.text)
+            if place == 0 and 0 < len(analysis.leaking) < len(analysis.used):
+                label = f"Leave out {text.literal(listed(analysis.leaking, 3))}"
+                st.button(label, on_click=leave_out, args=(subject, analysis.leaking))
+        for note in analysis.plan.notes:
+            text.note(note)
+    with picture:
+        panel = panels.scores_panel(analysis)
+        _show_content(panel)
+        text.note(panel.sentence)
+
+
+def show_scores(analysis: Analysis) -> None:
+    _side_by_side([panels.members_panel(analysis), panels.table_panel(analysis)])
+
+
+def show_errors(analysis: Analysis) -> None:
+    position = _choose_class(analysis, "Class for the curves")
+    found = work.remember(panels.error_panels, analysis, position)
+    _side_by_side(found[:2])
+    if found[2:]:
+        _side_by_side(found[2:])
+
+
+def show_reasons(analysis: Analysis) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        _show(work.compute("Measuring importance", reasons.importance_panel, analysis))
+    with right:
+        _show_dependence(analysis)
+    left, right = st.columns(2, gap="large")
+    with left:
+        _show(work.remember(reasons.surrogate_panel, analysis))
+    with right:
+        _show(work.compute("Drawing the boundary", reasons.boundary_panel, analysis))
+    _show(work.remember(reasons.suspects_panel, analysis))
+
+
+def _show_dependence(analysis: Analysis) -> None:
+    data, place = analysis.data, st.container()
+    features = column_features(data)
+    names = {
+        position: feature_name(data.features[position])
+        for column in list(analysis.importance)[:MAX_OFFERED_COLUMNS]
+        for position in features[column]
+    }
+    settings.forget_on_change("explained features", data.features, "explain")
+    with st.container(horizontal=True):
+        position = controls.choice("explain", "Column", names, next(iter(names)))
+        output = _choose_class(analysis, "Class")
+    dependence = work.compute("Training on every row", _dependence, analysis, position)
+    with place:
+        _show(reasons.dependence_panel(analysis, dependence, output))
+
+
+def _dependence(analysis: Analysis, position: int, progress: Progress) -> Dependence:
+    model = analysis.final_model(part(progress, 0, 0.8))
+    return partial_dependence(model, analysis.data, position, part(progress, 0.8, 1))
+
+
+def _choose_class(analysis: Analysis, label: str) -> int:
+    """Of two classes, either one tells the whole story. A number has only output 0."""
+    if analysis.classes is None:
+        return 0
+    if len(analysis.classes) == 2:
+        return analysis.positive
+    return controls.choice("class", label, dict(enumerate(analysis.classes)), analysis.positive)
+
+
+def _side_by_side(own: Sequence[Panel]) -> None:
+    for column, panel in zip(st.columns(len(own), gap="large"), own, strict=True):
+        with column:
+            _show(panel)
+
+
+def _show(panel: Panel) -> None:
+    st.subheader(panel.title, anchor=False)
+    text.note(panel.sentence)
+    _show_content(panel)
+
+
+def _show_content(panel: Panel) -> None:
+    if isinstance(panel.content, pd.DataFrame):
+        st.dataframe(panel.content, hide_index=True, key=f"table-{panel.key}")
+    elif isinstance(panel.content, str):
+        st.code(panel.content, language=None)
+    elif panel.content is not None:
+        plots.show(panel.content, panel.key, f"{panel.title} {panel.sentence}")

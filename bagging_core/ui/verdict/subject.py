@@ -1,0 +1,96 @@
+"""The table that the page judges: the visitor's file, or built-in data in the same shape."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import reduce
+
+import streamlit as st
+
+from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.setup import Setup
+from bagging_core.analysis.verdict import judge
+from bagging_core.datasets.catalogue import DataSettings
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.jobs import Progress
+from bagging_core.tables import Prepared, Table
+from bagging_core.tables.wording import counted, listed, quoted
+from bagging_core.ui import settings, text, upload, upload_state, work
+from bagging_core.ui.data_controls import UPLOAD, data_settings
+
+_LEFT_OUT, _LATEST = "left out of built-in data", "verdict"
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    table: Table
+    prepared: Prepared
+    # A file's name, or the settings of built-in data.
+    source: str | DataSettings
+
+    @property
+    def key(self) -> Hashable:
+        return self.source, self.table.digest, self.prepared.setup
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.source, str)
+
+
+def subject_of(data: Dataset) -> Subject:
+    built_in, file = data_settings(), upload.working()
+    if built_in is None and file and file.table and file.prepared:
+        return Subject(file.table, file.prepared, file.name)
+    assert built_in is not None
+    left_out = st.session_state.setdefault(_LEFT_OUT, {}).get(built_in, ())
+    return Subject(*work.remember(as_table, data, left_out), built_in)
+
+
+def offer_upload() -> None:
+    label = "Bring a table: CSV or other delimited text, xlsx, or Parquet"
+    file = upload.take_file("table", label, "It stays in memory, and only you can see it.")
+    if file is not None:
+        upload_state.add_file(file.file_id, file.name, file.getvalue())
+        settings.choose("data", UPLOAD)
+        st.rerun()
+
+
+def describe(subject: Subject) -> None:
+    data = subject.prepared.dataset
+    if settings.chosen().get("data") == UPLOAD and upload_state.failed():
+        text.warning("Your file or your last change could not be used. The sidebar says why.")
+    text.note(
+        f"{data.name}{'' if subject.is_file else ', a built-in example'}: predicting "
+        f"{quoted(data.target)} from {counted(len(data.columns), 'column')} and "
+        f"{counted(data.n_rows, 'row')}."
+        + (" The sidebar changes the target." if subject.is_file else "")
+    )
+    if not subject.is_file and (left_out := subject.prepared.setup.ignored):
+        label = f"Put {text.literal(listed(left_out))} back"
+        st.button(label, on_click=st.session_state.pop, args=(_LEFT_OUT, None))
+
+
+def leave_out(subject: Subject, columns: tuple[str, ...]) -> None:
+    """A button's callback."""
+    if subject.is_file:
+        upload.change_setup(
+            lambda setup: reduce(lambda own, name: own.with_role(name, "ignored"), columns, setup)
+        )
+    else:
+        st.session_state[_LEFT_OUT] = {subject.source: (*subject.prepared.setup.ignored, *columns)}
+
+
+def analysis_of(subject: Subject, setup: Setup) -> Analysis:
+    """The latest is also held apart: its own charts would push a large one out of memory."""
+    key = subject.key, repr(setup)
+    if st.session_state.get(_LATEST, (None,))[0] != key:
+        st.session_state.pop(_LATEST, None)
+        st.session_state[_LATEST] = (
+            key,
+            work.compute("Training and testing", _judge, subject, setup),
+        )
+    return st.session_state[_LATEST][1]
+
+
+def _judge(subject: Subject, setup: Setup, progress: Progress) -> Analysis:
+    return judge(subject.table, subject.prepared, setup, progress)

@@ -1,0 +1,52 @@
+"""The verdict on a visitor's table, what lies behind it, and what they can take away."""
+
+import streamlit as st
+
+from bagging_core.ui import controls, upload
+from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.verdict import choices, downloads, predicting, reading
+from bagging_core.ui.verdict.subject import analysis_of, describe, offer_upload, subject_of
+
+VIEWS = {
+    "scores": "Scores",
+    "errors": "Errors",
+    "reasons": "Reasons",
+    "predict": "Predict",
+    "download": "Download",
+}
+
+st.title("How well can your data be predicted?")
+data = choose_data("breast-cancer")
+setup = choices.choose_setup(data)
+subject = subject_of(data)
+
+with st.container():
+    if not subject.is_file:
+        offer_upload()
+with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container():
+        describe(subject)
+    choices.offer_saved_setup()
+# Before the long work, so that a column can be changed while it runs or after it fails.
+with st.container():
+    if subject.is_file:
+        with st.expander("The columns, and what was done to them"):
+            upload.column_editor()
+
+analysis = analysis_of(subject, setup)
+reading.show_verdict(analysis, subject)
+
+view = controls.choice("view", "Look further", VIEWS, "scores", style="bare buttons")
+with st.container(key=f"view-{view}"):
+    if view == "scores":
+        reading.show_scores(analysis)
+    elif view == "errors":
+        reading.show_errors(choices.choose_threshold(analysis))
+    elif view == "reasons":
+        reading.show_reasons(analysis)
+    elif view == "predict":
+        analysis = choices.choose_threshold(analysis)
+        predicting.show_file_predictions(analysis)
+        predicting.show_row_prediction(analysis)
+    else:
+        downloads.show_downloads(choices.choose_threshold(analysis), subject)
