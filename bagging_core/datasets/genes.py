@@ -8,7 +8,7 @@ NAME = "Genes (generated)"
 PATIENTS, GENES, TELLING = 100, 2_000, 200
 CLASSES = ("Type A", "Type B")
 # How far apart the types lie on a telling gene, in standard deviations of its noise.
-EFFECT = 0.6
+EFFECT = 0.8
 # Genes rise and fall together in this many pathways, which have nothing to do with the type.
 PATHWAYS, PATHWAY_SHARE = 10, 0.3
 

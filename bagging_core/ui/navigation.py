@@ -21,7 +21,10 @@ COURSE = (
     Stop("bags", "Bags", WHY),
     Stop("averaging", "Why averaging works", WHY),
     Stop("bias_variance", "Bias and variance", WHY),
+    Stop("learners", "Which learners gain", WHY),
+    Stop("compare", "Compare", BEYOND),
     Stop("boosting", "Bagging and boosting", BEYOND),
+    Stop("subspaces", "Subspaces", BEYOND),
     Stop("beyond_labels", "Beyond labels", BEYOND),
     Stop("your_data", "Your data"),
 )

@@ -1,0 +1,42 @@
+"""Estimates in a chart: their error bars, their bands and the axis of a score."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bagging_core.analysis.uncertainty import Estimate
+from bagging_core.analysis.words import METRIC_NAMES
+from bagging_core.charts.base import Trace, axis, band, line
+from bagging_core.datasets.dataset import Task
+from bagging_core.studies.trials import Trial
+from bagging_core.studies.wording import sentence_case
+
+
+def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) -> dict[str, Any]:
+    """Plotly's error bars. An estimate without an interval gets none."""
+    reaches = np.array([(value.high - value.mean, value.mean - value.low) for value in values])
+    up, down = np.nan_to_num(reaches, posinf=0).T.tolist()
+    return {"array": up, "arrayminus": down, "color": colour, "thickness": thickness, "width": 0}
+
+
+def score_curve(x: Sequence[float], trials: Sequence[Trial], name: str, colour: str) -> list[Trace]:
+    scores = [trial.score for trial in trials]
+    curve = line(list(x), [score.mean for score in scores], name, colour, mode="lines+markers")
+    if not np.isfinite([score.margin for score in scores]).all():
+        return [curve]
+    return [band(x, [s.low for s in scores], [s.high for s in scores], colour), curve]
+
+
+def score_axis(task: Task, scores: Sequence[float], **options: Any) -> dict[str, Any]:
+    """Ranged by the scores themselves, since a band can be far wider than the curves' course."""
+    low, high = min(scores), max(scores)
+    room = 0.15 * (high - low) or 0.05
+    formats = {"tickformat": ".1~%", "hoverformat": ".1%"}
+    return axis(
+        sentence_case(METRIC_NAMES[task]),
+        range=[low - room, min(high + room, 1 + room / 4)],
+        fixedrange=True,
+        **(formats if task == "classification" else {"hoverformat": ".3f"}),
+        **options,
+    )

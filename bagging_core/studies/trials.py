@@ -1,0 +1,104 @@
+"""Any way of fitting, scored on given folds exactly as the verdict on a table scores its own."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.special import stdtrit
+
+from bagging_core.analysis.uncertainty import (
+    CONFIDENCE,
+    Estimate,
+    as_accuracy,
+    difference,
+    estimate,
+)
+from bagging_core.analysis.validation import fold_score
+from bagging_core.arrays import Array, Floats
+from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.datasets.splits import Fold, units
+from bagging_core.jobs import Progress, run_batches, silent
+
+
+class Predictor(Protocol):
+    def predict(self, X: Floats) -> Array: ...
+
+
+Fitter = Callable[[Dataset], Predictor]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    folds: Sequence[Fold]
+    # Accuracy or R², on each fold and over all of them.
+    scores: Floats
+    score: Estimate
+    # The median processor time of one fit.
+    seconds: float
+
+    def lead_over(self, other: "Trial", comparisons: int = 1) -> Estimate:
+        """The paired difference. The intervals of that many comparisons hold together at 95%."""
+        lead = difference(self.scores, other.scores, self.folds)
+        if not np.isfinite(lead.margin):
+            return lead
+        freedom = len(self.folds) - 1
+        margin = lead.margin * _quantile(freedom, comparisons) / _quantile(freedom)
+        return Estimate(lead.mean, lead.mean - margin, lead.mean + margin)
+
+
+def run_trial(
+    fit: Fitter, data: Dataset, folds: Sequence[Fold], progress: Progress = silent
+) -> Trial:
+    """The folds share out the cores, so that every method is timed on one."""
+
+    def run(fold: Fold) -> tuple[float, float]:
+        (train, test), start = fold, time.thread_time()
+        model = fit(data.take(train))
+        seconds = time.thread_time() - start
+        return fold_scores(model.predict(data.X[test])[:, None], data, test)[0], seconds
+
+    scores, seconds = np.transpose(run_batches(run, folds, progress=progress, shares_memory=True))
+    found = estimate(scores, folds)
+    if data.classes is None:
+        found = Estimate(found.mean, found.low, min(found.high, 1.0))
+    else:
+        tested = np.concatenate([test for _, test in folds])
+        cases = units(data, "groups" if data.split == "groups" else "rows")[tested]
+        found = as_accuracy(found, len(np.unique(cases)))
+    return Trial(folds, scores, found, float(np.median(seconds)))
+
+
+def fold_scores(answers: Array, data: Dataset, test: Array) -> Floats:
+    """The accuracy or R² of each column of answers for the test rows."""
+    return fold_score(losses(answers, data.take(test)).mean(axis=0), data, test)
+
+
+def losses(answers: Array, data: Dataset) -> Floats:
+    """Rows × columns of answers: 1 for a wrong class, or the squared error."""
+    return loss(answers, data.y[:, None], data.task)
+
+
+def loss(answers: Array, others: Array, task: Task) -> Floats:
+    return (answers - others) ** 2 if task == "regression" else 1.0 * (answers != others)
+
+
+def share_for(count: int, available: int) -> float:
+    """The share that stands for a count. The half keeps it from rounding down to one fewer."""
+    return min(1.0, (count + 0.5) / available)
+
+
+def around(mean: float, variance: float, freedom: int) -> Estimate:
+    """Student's 95% interval, from the variance of an estimate."""
+    margin = _quantile(freedom) * float(np.sqrt(variance))
+    return Estimate(float(mean), float(mean - margin), float(mean + margin))
+
+
+def joined(names: Sequence[str]) -> str:
+    """Such as "bagging, pasting and patches"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _quantile(freedom: int, comparisons: int = 1) -> float:
+    return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / comparisons))

@@ -1,0 +1,121 @@
+"""Every method's score, filled in as it arrives, and the buttons that adopt one."""
+
+import pandas as pd
+import streamlit as st
+
+from bagging_core.analysis.words import METRIC_NAMES
+from bagging_core.charts.contest import standings_figure
+from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.studies import contest
+from bagging_core.studies.contest import Method, Standings
+from bagging_core.studies.contest_readings import folds_text, lead_text, recommendation
+from bagging_core.studies.trials import Trial
+from bagging_core.studies.wording import score_text, sentence_case
+from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui.data_controls import data_settings
+from bagging_core.ui.ensemble_controls import adopt
+
+# So many methods are tried before the first picture.
+FIRST_METHODS = 2
+_REFERENCES = {"best": "The best", "single": "One model", "bagging": "Bagging"}
+_METHOD = """
+| Method | Rows of each member | Features of each member |
+|---|---|---|
+| Bagging | As many draws as there are rows, with replacement | All |
+| Pasting | Half, without replacement | All |
+| Subspaces | All | Half; on a very wide table, the square root of their number |
+| Patches | As in pasting | As in subspaces |
+| Random forest | As in bagging | At each split: the square root, or a third for numbers |
+
+AdaBoost (50 trees of depth 3) and gradient boosting (100 rounds) are scikit-learn's. No method is
+tuned, and tuning usually helps boosting most. A fit time is that of one fold, on one core.
+
+The folds are those of *Your data*: they keep copies and groups together, and test on later rows
+where the rows drift. Folds share most of their training rows, so the intervals are widened by
+Nadeau and Bengio's correction, and again by Bonferroni's for all the pairs of methods. A winner is
+named only if it is ahead of every other method, and of guessing, by more than such an interval.
+"""
+
+
+def show_standings(whole: Dataset, bagging: Recipe) -> None:
+    data = work.remember(contest.field, whole)
+    methods = contest.methods(data, bagging)
+    standings = Standings(_trials_so_far(data, methods, bagging.learner), len(methods))
+    waiting = methods[len(standings.trials) :]
+    if waiting:
+        text.finding(
+            f"{len(standings.trials)} of {len(methods)} methods are in. Next: {waiting[0].noun}."
+        )
+    else:
+        guessing = work.remember(contest.try_guessing, data, bagging.learner)
+        text.finding(recommendation(standings, guessing, data.task))
+    picture = st.container()
+    text.note(
+        f"{folds_text(standings.trials[methods[0]], data, whole)} Small dots are folds, and lines "
+        "are 95% intervals. A filled dot is a gap beyond chance; a hollow one is not."
+    )
+    left, right = st.columns([3, 5])
+    with left:
+        against = controls.choice(
+            "against", "Measure against", _REFERENCES, "best", style="buttons"
+        )
+    with right:
+        _offer([method for method in methods if method.is_bagged], whole)
+    reference = next((one for one in methods if one.key == against), standings.ranked[0])
+    with picture:
+        figure = standings_figure(standings, reference, waiting, data.task)
+        plots.show(figure, "standings", f"Each method's score against that of {reference.noun}")
+    with st.expander("The figures, and how they are measured"):
+        st.dataframe(_table(standings, reference, data.task), hide_index=True)
+        st.markdown(_METHOD)
+
+
+def _trials_so_far(data: Dataset, methods: list[Method], learner: str) -> dict[Method, Trial]:
+    """Only the first missing one is asked for, so that the page is drawn again after each."""
+    trials = {}
+    for place, method in enumerate(methods):
+        run = work.compute if place < FIRST_METHODS else work.when_ready
+        trial = run(f"Testing {method.noun}", contest.try_method, data, method, learner)
+        if trial is None:
+            break
+        trials[method] = trial
+    return trials
+
+
+def _offer(variants: list[Method], data: Dataset) -> None:
+    by_key = {method.key: method for method in variants}
+
+    def take() -> None:
+        recipe = getattr(by_key.get(st.session_state["adopted"]), "recipe", None)
+        if recipe is None:
+            return
+        # The other pages must open on this data, and not take the bag for that of earlier data.
+        if (source := data_settings()) and "data" not in settings.chosen():
+            settings.choose("data", source.source)
+        settings.forget_on_change("bagged data", data.name)
+        settings.forget("leaf", "entropy", "layers", "seed")
+        if recipe.complexity is None:
+            settings.forget(f"{recipe.learner}-complexity")
+        adopt(recipe, data)
+
+    st.pills(
+        "Use its settings on every page",
+        list(by_key),
+        format_func=lambda key: by_key[key].name,
+        key="adopted",
+        on_change=take,
+    )
+
+
+def _table(standings: Standings, reference: Method, task: Task) -> pd.DataFrame:
+    def row(method: Method) -> dict[str, str]:
+        score, lead = standings.trials[method].score, standings.lead(method, reference)
+        return {
+            "Method": method.name,
+            sentence_case(METRIC_NAMES[task]): score_text(score.mean, task),
+            "95% interval": f"{score_text(score.low, task)} to {score_text(score.high, task)}",
+            f"Against {reference.noun}": "" if method == reference else lead_text(lead, task),
+        }
+
+    return pd.DataFrame(map(row, standings.ranked))

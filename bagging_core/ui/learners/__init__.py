@@ -1,0 +1,1 @@
+"""The two experiments of the page on which learners gain."""

@@ -1,0 +1,100 @@
+"""Members that each see a few of very many features."""
+
+import streamlit as st
+
+from bagging_core.charts.subspaces import roster_figure, size_figure
+from bagging_core.datasets import genes
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.studies import subspaces as study
+from bagging_core.studies.contest_readings import folds_text
+from bagging_core.studies.wording import counted, sentence_case
+from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui.data_controls import choose_data, data_settings
+
+METHOD = """
+Each member is fitted on all the training rows and on its own random choice of features, and the
+members' outputs are averaged. A category with a few levels counts as one feature for each level.
+Scores come from five folds that keep copies and groups together, and test on later rows where the
+rows drift. Intervals have Nadeau and Bengio's correction.
+
+A tree asks about only a handful of features. Among thousands, some fit the training rows by luck,
+and the signal in all the others goes unused. Subspaces make the trees use different ones. A linear
+model already adds up the evidence of every feature, so it has less to gain.
+"""
+
+st.title("What if there are far more features than rows?")
+whole, n_telling = choose_data("genes"), None
+if getattr(data_settings(), "source", None) == "genes":
+    with st.sidebar:
+        n_telling = controls.notches(
+            "telling",
+            "Genes that matter",
+            (0, 2, 10, 50, 100, genes.TELLING, 500, genes.GENES),
+            genes.TELLING,
+            f"Of the {genes.GENES:,} genes, only the first so many differ between the two types.",
+        )
+    whole = work.remember(genes.gene_table, n_telling)
+data = work.remember(Dataset.thinned, whole, study.MAX_ROWS)
+n_features = work.remember(study.count_features, data)
+sizes = study.subspace_sizes(n_features)
+
+with st.container():
+    if n_features < data.n_rows:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            shape = f"{counted(n_features, 'feature')} and {counted(whole.n_rows, 'row')}"
+            text.note(f"This data has {shape}. Subspaces shine on wider tables.")
+            st.button("Use the gene table", on_click=settings.choose, args=("data", "genes"))
+
+if not sizes:
+    text.finding("With a single feature, there are no subspaces to draw.")
+else:
+    with st.sidebar:
+        size = controls.notches(
+            "subspace",
+            "Features per member",
+            sizes,
+            study.usual_size(n_features),
+            "How many features each member sees. The square root of their number is usual.",
+        )
+        members = controls.notches(
+            "subspace-members",
+            "Members",
+            (2, 10, 25, 50, 100, 200),
+            50,
+            "The size of each ensemble.",
+        )
+    roster = work.compute("Training", study.call_roster, data, members, size)
+    text.finding(study.roster_reading(roster, data.task))
+    figure = roster_figure(roster, data.task, n_telling)
+    plots.show(figure, "roster", "The features that each member sees, and its score")
+    text.note(
+        "Each row is a member: on the left the features that it sees, on the right its own score. "
+        + "Violet marks the genes that matter. " * (n_telling is not None)
+        + folds_text(roster.ensemble, data, whole)
+    )
+
+    st.header("How many features should each member see?", anchor=False)
+    sweeps = {}
+    for learner, name in study.LEARNER_NAMES.items():
+        # Asking only for the first missing one draws the page again after each.
+        sweep = work.when_ready(f"Testing {name}", study.sweep_sizes, data, learner, members)
+        if sweep is None:
+            text.finding(f"Testing {name} at every size.")
+            break
+        sweeps[learner] = sweep
+    else:
+        text.finding(study.sweep_reading(sweeps, size))
+    trials = [trial for one in sweeps.values() for trial in (one.single, *one.ensembles)]
+    scores = [trial.score.mean for trial in (roster.single, roster.ensemble, *trials)]
+    panels = st.grid(4, min_column_width=220)
+    for learner, name in study.LEARNER_NAMES.items():
+        with panels, st.container(gap=None):
+            st.subheader(sentence_case(name), anchor=False)
+            figure = size_figure(sweeps.get(learner), sizes, size, scores, data.task)
+            plots.show(figure, f"sizes-{learner}", f"The score of {name} by the subspaces' size")
+    text.note(
+        "Violet is the ensemble, with its 95% band and a ring at your size. The dashed line is one "
+        "model that sees every feature."
+    )
+    with st.expander("How this is measured"):
+        st.markdown(METHOD)
