@@ -11,7 +11,8 @@ from joblib import parallel_config
 from bagging_core.errors import InputError
 
 CONNECT_SECONDS = 3
-WORKER_SECONDS = 10
+# The wait for a first worker, and for one to come back when a fit is already under way.
+WORKER_SECONDS, RESTART_SECONDS = 10, 120
 # How often the data is sent, if every worker that held it keeps dying.
 ATTEMPTS = 3
 
@@ -54,8 +55,8 @@ def run_on_workers(
     from distributed import KilledWorker, as_completed
 
     results: dict[int, Any] = {}
-    for _ in range(ATTEMPTS):
-        _await_a_worker(client)
+    for attempt in range(ATTEMPTS):
+        _await_a_worker(client, RESTART_SECONDS if attempt else WORKER_SECONDS)
         [shared] = client.scatter([work], broadcast=True, hash=False)
         missing = [place for place in range(len(batches)) if place not in results]
         places = {client.submit(call, shared, batches[p], pure=False): p for p in missing}
@@ -77,8 +78,8 @@ def run_on_workers(
     raise InputError("The cluster's workers keep dying during the fit. They may lack memory.")
 
 
-def _await_a_worker(client: Any) -> None:
+def _await_a_worker(client: Any, seconds: float) -> None:
     try:
-        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        client.wait_for_workers(1, timeout=seconds)
     except TimeoutError as error:
         raise InputError("The Dask scheduler has no workers.") from error

@@ -127,22 +127,39 @@ def test_ensembles_inside_a_distributed_cross_validation(client):
     np.testing.assert_array_equal(remote, cross_val_score(model, X, Y, cv=3))
 
 
-@pytest.mark.parametrize("n_killed", [1, 2])
-def test_workers_killed_during_the_fit(client, n_killed):
+def test_a_worker_killed_during_the_fit(client):
     # Slow enough that most batches are still to do when the first one is back.
     model = BaggedClassifier(LogisticRegression(), 128, random_state=0)
     before, seen = set(client.run(os.getpid).values()), []
 
     def kill_once(done):
         if not seen:
-            kill(client, n_killed)
+            kill(client, 1)
         seen.append(done)
 
     with on_cluster(client.scheduler.address):
         remote = model.fit(X, Y, progress=kill_once).predict_proba(X)
     np.testing.assert_array_equal(remote, model.fit(X, Y).predict_proba(X))
     assert seen == [(done + 1) / 32 for done in range(32)]
-    assert len(before - set(client.run(os.getpid).values())) == n_killed
+    assert len(before - set(client.run(os.getpid).values())) == 1
+
+
+def test_the_work_is_sent_again_when_every_worker_has_died(client):
+    before = set(client.run(os.getpid).values())
+
+    def work(batch):
+        # The first workers get no further than the first batch.
+        while batch and os.getpid() in before:
+            time.sleep(0.1)
+        return batch, os.getpid() in before
+
+    def kill_once(done):
+        if done == 1 / 4:
+            kill(client, 2)
+
+    with on_cluster(client.scheduler.address):
+        results = run_batches(work, [0, 1, 2, 3], progress=kill_once)
+    assert results == [(0, True), (1, False), (2, False), (3, False)]
 
 
 def test_a_scheduler_without_workers(monkeypatch):
