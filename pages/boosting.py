@@ -58,8 +58,8 @@ film = work.remember(duel_film, rivals, stage.plane)
 plots.show(film, "duel", "Each round's tree and the ensemble so far, for bagging and for boosting")
 misses = "missed by the most" if data.classes is None else "got wrong"
 text.note(
-    f"Press Play. A larger mark is a row drawn more often, or weighted more. Ringed rows are those "
-    f"that boosting's tree {misses}: they grow in the next round. "
+    f"Under each tree is its say in the vote. A larger mark is a row drawn more often, or weighted "
+    f"more. Ringed rows are those that boosting's tree {misses}: they grow in the next round. "
     f"{duel.ending_reading(rivals.boosted, rounds)}"
 )
 with st.expander("The method"):
@@ -70,29 +70,24 @@ with headline:
 
 st.header("What do the trees add up to?", anchor=False)
 text.finding(duel.fit_reading(curves))
-left, right = st.columns(2, gap="large")
+left, right = st.columns(2, gap="medium")
 with left:
     plots.show(charts.rounds_figure(curves), "rounds", "Each side's error, round by round")
 with right:
     plots.show(charts.says_figure(rivals), "says", "Each tree's share of the vote")
 
 st.header("What if some of the labels are wrong?", anchor=False)
-trial = work.when_ready("Spoiling labels", duel.noise_trial, stage, rounds, depth)
-with st.container(key="noise-trial"):
-    if trial is None:
-        text.note("Training both sides again, on spoiled labels…")
-        # Holding the charts' place keeps the page from jumping under a reader who is down here.
-        st.space(charts.HEIGHT + 80)
-    else:
-        text.finding(duel.noise_reading(trial))
-        left, right = st.columns(2, gap="large")
-        with left:
-            plots.show(charts.noise_figure(trial), "noise", "Error against label noise")
-        with right:
-            plots.show(charts.attention_figure(trial), "attention", "Attention to spoiled rows")
-        n_rows = min(stage.training.n_rows, duel.NOISE_ROWS)
-        text.note(
-            f"Attention is the share of bagging's draws, or of boosting's weight, that the spoiled "
-            f"rows get. Bands are 95% intervals over {duel.REPEATS} random spoilings of "
-            f"{counted(n_rows, 'training row')}; the {curves.unseen_name} rows stay as they were."
-        )
+# Last on the page, so that all the pictures above are out before it starts.
+trial = work.compute("Spoiling labels", duel.noise_trial, stage, rounds, depth)
+text.finding(duel.noise_reading(trial))
+left, right = st.columns(2, gap="medium")
+with left:
+    plots.show(charts.noise_figure(trial), "noise", "Error against label noise")
+with right:
+    plots.show(charts.attention_figure(trial), "attention", "Attention to spoiled rows")
+n_rows = min(stage.training.n_rows, duel.NOISE_ROWS)
+text.note(
+    f"Attention is the share of bagging's draws, or of boosting's weight, that spoiled rows get. "
+    f"Bands are 95% intervals over {duel.REPEATS} random spoilings of "
+    f"{counted(n_rows, 'training row')}. The {curves.unseen_name} rows stay as they were."
+)

@@ -36,7 +36,8 @@ def score_figure(data: Dataset, plane: Plane, sweep: Sweep, count: int) -> Figur
         cross = {"symbol": "x", "color": _PLANTED, "size": 7}
         traces.append(marks(np.flatnonzero(data.y), KINDS[1], cross))
     traces.append(marks(flagged, f"The oddest {len(flagged)}", ring))
-    image = _score_image(sweep.map, sweep.scores[flagged[-1]])
+    # Halfway between the last row that is flagged and the first that is not.
+    image = _score_image(sweep.map, sweep.scores[oddest(sweep.scores, count + 1)[-2:]].mean())
     return figure(
         traces, *plane_axes(plane), HEIGHT, images=[backdrop(plane, image)], hovermode="closest"
     )

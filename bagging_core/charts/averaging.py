@@ -23,7 +23,11 @@ def cups_figure(year: Year) -> Figure:
     habits = [
         ("Pick one at random", year.at_random, palette.MEMBER),
         ("Always the same", year.always_first, palette.SINGLE),
-        (f"Mix all {year.machines}" if year.machines > 1 else "Mix", year.mixed, palette.ENSEMBLE),
+        (
+            {1: "Mix", 2: "Mix both"}.get(year.machines, f"Mix all {year.machines}"),
+            year.mixed,
+            palette.ENSEMBLE,
+        ),
     ]
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(year.mixed))
     traces, labels = [], []
@@ -97,12 +101,11 @@ def votes_figure(crowd: Crowd) -> Figure:
             }
         )
         axes[f"yaxis{place}"] = hidden_axis(len(shown) - 0.5, -0.5, domain=domain)
-        n_right = shown.sum(axis=1).mean()
-        tally = f"{round(n_right, 1):g} of {SHOWN_QUESTIONS} right"
-        tally += " on average" * (len(shown) > 1)
+        tally = f"right on <b>{answers.mean():.0%}</b> of all {answers.shape[1]:,}"
         labels.append(_label(f"<b>{name}</b>", 0, domain[1], yref="paper", yanchor="bottom"))
         labels.append(_label(tally, 1, domain[1], yref="paper", yanchor="bottom"))
-    x = axis("Questions (filled is right)", showticklabels=False, showgrid=False, anchor="y3")
+    title = f"The first {SHOWN_QUESTIONS} questions; filled is right"
+    x = axis(title, showticklabels=False, ticks="", showgrid=False, anchor="y3")
     return figure(traces, x, axes.pop("yaxis1"), HEIGHT, annotations=labels, **axes)
 
 

@@ -9,17 +9,22 @@ from bagging_core.charts.images import palette_image
 from bagging_core.studies.denoising import SIDE, Denoised
 
 PIXEL = 10
-GAP = 6
+GAP = 9
 # A blank pixel keeps this much of the colour, so that each picture shows as a tile.
 FAINTEST = 12
 
 
-def digit_strip(images: Floats, colour: str) -> str:
-    """A data URL of the images side by side. Ink is opacity, so that it serves both themes."""
+def digit_strip(images: Floats) -> str:
+    """A data URL of the images side by side. Ink is opacity, so that it can mask any colour."""
     shades = FAINTEST + images.clip(0, 1).reshape(-1, SIDE, SIDE) * (255 - FAINTEST)
     tiles = np.pad(shades.repeat(PIXEL, axis=1).repeat(PIXEL, axis=2), ((0, 0), (0, 0), (0, GAP)))
-    colours = [(*palette.channels(colour), opacity) for opacity in range(256)]
+    colours = [(0, 0, 0, opacity) for opacity in range(256)]
     return palette_image(np.hstack(list(tiles))[::-1, :-GAP], np.array(colours, np.uint8).tobytes())
+
+
+def strip_shape(n_images: int) -> float:
+    """A strip's width over its height."""
+    return n_images + (n_images - 1) * GAP / (SIDE * PIXEL)
 
 
 def error_figure(result: Denoised) -> Figure:

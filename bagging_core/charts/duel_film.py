@@ -15,12 +15,15 @@ from bagging_core.modelling.plane import Plane
 from bagging_core.studies.duel import FIRST_ROUNDS, Rivals, Turn, filmed_rounds, turns
 from bagging_core.studies.wording import counted
 
-HEIGHT = 680
+HEIGHT = 690
 FRAME_MS = 900
 # From left to right, and from top to bottom, as shares of the figure.
 COLUMNS = ((0, 0.485), (0.515, 1))
-ROWS = PLAN, MEMBER, ENSEMBLE = ((0.82, 0.96), (0.41, 0.765), (0, 0.355))
-MARK, MAX_MARK = 6.0, 24.0
+ROWS = PLAN, MEMBER, ENSEMBLE = ((0.785, 0.96), (0.395, 0.74), (0, 0.345))
+# In pixels.
+MARK, MAX_MARK, NODE = 5.5, 20.0, 15
+
+_LEGEND = {"y": 0, "yref": "container", "itemclick": False, "itemdoubleclick": False}
 
 Domain = tuple[float, float]
 
@@ -33,14 +36,26 @@ def duel_film(rivals: Rivals, plane: Plane) -> Figure:
         for number, pair in zip(numbers, turns(rivals, plane, numbers), strict=True)
     ]
     frames = [
-        {"name": f"Round {number} of {rounds}", "data": traces, "layout": layout}
+        {
+            "name": f"Round {number} of {rounds}",
+            "data": list(map(_changes, traces)),
+            "layout": layout,
+        }
         for number, (traces, layout) in zip(numbers, scenes, strict=True)
     ]
     traces, layout = scenes[-1]
     axes = _axes(plane)
     last = figure(traces, axes.pop("xaxis1"), axes.pop("yaxis1"), HEIGHT, **axes, **layout)
-    last["layout"].update(showlegend=False, hovermode="closest")
+    last["layout"]["hovermode"] = "closest"
+    last["layout"]["legend"] |= _LEGEND
     return animated(last, frames, FRAME_MS)
+
+
+def _changes(trace: Trace) -> Trace:
+    """Rows stay where they are, so a frame need not carry them."""
+    if "customdata" not in trace:
+        return trace
+    return {"marker": {key: trace["marker"][key] for key in ("size", "line", "opacity")}}
 
 
 def _scene(
@@ -51,23 +66,25 @@ def _scene(
     rows = drawn_rows(training)
     traces, images, titles = [], [], []
     for side, (turn, (name, colour)) in enumerate(zip(pair, SIDES, strict=True)):
-        n_members = len(rivals.boosted.trees) if side else rounds
-        current = min(number, n_members)
-        traces += _on(side, PLAN, _plan(current, n_members, colour, in_chain=side == 1))
-        faint = row_traces(plane, training, rows, 3.5)
+        says = rivals.boosted.says if side else np.ones(rounds)
+        current = min(number, len(says))
+        traces += _on(side, PLAN, _plan(current, says, colour, in_chain=side == 1))
+        faint = _plain_rows(plane, training, rows, with_key=side == 1)
         for row, outputs, marks, tint in (
             (MEMBER, turn.member, _weighted_rows(plane, training, rows, turn), palette.INK),
             (ENSEMBLE, turn.ensemble, faint, colour),
         ):
             if plane.is_curve:
-                marks.append(line(plane.axes(len(outputs))[0], outputs[:, 0], name, tint))
+                marks.append(
+                    line(plane.axes(len(outputs))[0], outputs[:, 0], name, tint, showlegend=False)
+                )
             else:
                 x, y = _references(side, row)
                 images.append({**backdrop(plane, map_image(outputs, plane)), "xref": x, "yref": y})
             traces += _on(side, row, marks)
         manner, given, vote = (
-            ("in parallel", "its bag", "equal say"),
-            ("in sequence", "its weights", "weighted"),
+            ("in parallel", "its bag", "equal votes"),
+            ("in sequence", "its weights", "weighted sum" if plane.classes else "weighted median"),
         )[side]
         titles += [
             _title(side, PLAN, f"<b>{name}</b>, {manner}", size=16, color=colour),
@@ -77,47 +94,72 @@ def _scene(
     return traces, {"images": images, "annotations": titles}
 
 
-def _weighted_rows(plane: Plane, training: Dataset, rows: Ints, turn: Turn) -> list[Trace]:
-    """A mark's area follows the row's draws or weight, and a ring means that it will grow."""
-    sizes = (MARK * np.sqrt(turn.emphasis[rows])).clip(2, MAX_MARK).round(1)
-    traces = row_traces(plane, training, rows, sizes, "ringed")
-    for trace in traces:
-        trace["marker"]["line"]["width"] = 1.3 * turn.growing[trace["customdata"] - 1]
+def _plain_rows(plane: Plane, training: Dataset, rows: Ints, with_key: bool) -> list[Trace]:
+    traces = row_traces(plane, training, rows, 4.5, legend=with_key and not plane.is_curve)
+    for marker in (trace["marker"] for trace in traces):
+        marker.setdefault("opacity", 1)
+        if "colorbar" in marker:
+            marker["showscale"] = with_key
+            marker["colorbar"] |= {"y": 0, "yanchor": "bottom", "len": MEMBER[1]}
     return traces
 
 
-def _plan(current: int, n_members: int, colour: str, in_chain: bool) -> list[Trace]:
-    """What each tree waits for: only the data, or the tree before it."""
-    numbers = list(range(1, min(n_members, FIRST_ROUNDS) + 1))
-    places = np.arange(len(numbers), dtype=np.float64)
-    has_gap = n_members > FIRST_ROUNDS
+def _weighted_rows(plane: Plane, training: Dataset, rows: Ints, turn: Turn) -> list[Trace]:
+    """A mark's area follows the row's draws or weight, and a ring means that it will grow."""
+    sizes = (MARK * np.sqrt(turn.emphasis[rows])).clip(2, MAX_MARK).round(1)
+    traces = row_traces(plane, training, rows, sizes, "ringed", legend=False)
+    for trace in traces:
+        marker, is_growing = trace["marker"], turn.growing[trace["customdata"] - 1]
+        marker["opacity"] = 0.8
+        marker["line"]["width"] = (is_growing * (marker["size"] / 5).clip(max=1.5)).round(1)
+    return traces
+
+
+def _plan(current: int, says: Floats, colour: str, in_chain: bool) -> list[Trace]:
+    """What each tree waits for, only the data or the tree before it, and under it its say."""
+    numbers = np.arange(1, min(len(says), FIRST_ROUNDS + 1) + 1)
+    places = numbers - 1.0
+    has_gap = len(says) > FIRST_ROUNDS + 1
     if has_gap:
-        numbers.append(current if current > FIRST_ROUNDS else n_members)
-        places = np.append(places, FIRST_ROUNDS + 0.6)
-    source = 0 if in_chain else places[-1] / 2
-    is_ready = np.array(numbers) <= (current if in_chain else n_members)
+        numbers[-1] = current if current > FIRST_ROUNDS else len(says)
+        places[-1] += 0.4
+    is_ready = numbers <= (current if in_chain else len(says))
     heads = np.column_stack([places, np.zeros(len(places))])
-    tails = np.tile([source, 0.9], (len(places), 1))
+    source = 0 if in_chain else places[-1] / 2
+    tails = np.tile([source, 0.75], (len(places), 1))
     if in_chain:
         tails[1:] = heads[:-1]
     nodes = {
-        "size": [23 if number == current else 16 for number in numbers],
-        "color": [colour if ready else palette.NOISE for ready in is_ready],
+        "size": np.where(numbers == current, NODE + 7, NODE),
+        "color": np.where(is_ready, colour, palette.NOISE).tolist(),
         "line": {"width": 0},
         "opacity": 1,
     }
+    unseen = {"opacity": 0}
+    told = [f"{say:.1f}" if in_chain else "1" for say in says[numbers[is_ready] - 1]]
     return [
-        _links(tails[~is_ready], heads[~is_ready], palette.NOISE, "dot"),
-        _links(tails[is_ready], heads[is_ready], colour, "solid"),
+        _arrows(tails[~is_ready], heads[~is_ready], palette.NOISE, "dot"),
+        _arrows(tails[is_ready], heads[is_ready], colour, "solid"),
         _words(places, 0, list(map(str, numbers)), nodes, {"color": "white", "size": 10}),
-        _words([source], 0.9, ["Data"], {"color": palette.PAPER, "size": 30}, {"size": 13}),
+        _words(places[is_ready], -0.42, told, unseen, {"size": 10}),
+        _words([places[-1] - 0.7], -0.36, ["…" * has_gap], unseen, {"size": 13}),
+        _words([source], 0.95, ["Data"], unseen, {"size": 13}),
     ]
 
 
-def _links(tails: Floats, heads: Floats, colour: str, dash: str) -> Trace:
+def _arrows(tails: Floats, heads: Floats, colour: str, dash: str) -> Trace:
     x, y = np.hstack([tails, heads, np.full_like(tails, np.nan)]).reshape(-1, 2).T.tolist()
-    trace = line(x, y, "", colour, dash, hoverinfo="skip")
-    trace["line"]["width"] = 1.5
+    tips = {
+        "symbol": "arrow",
+        "angleref": "previous",
+        "standoff": NODE / 2,
+        "size": [0, 8, 0] * len(tails),
+        "color": colour,
+        "opacity": 1,
+        "line": {"width": 0},
+    }
+    trace = line(x, y, "", colour, dash, mode="lines+markers", marker=tips, hoverinfo="skip")
+    trace["line"]["width"] = 1.3
     return trace
 
 
@@ -135,9 +177,7 @@ def _references(side: int, row: Domain) -> tuple[str, str]:
 
 def _on(side: int, row: Domain, traces: list[Trace]) -> list[Trace]:
     x, y = _references(side, row)
-    for trace in traces:
-        trace.get("marker", {})["showscale"] = False
-    return [{**trace, "xaxis": x, "yaxis": y} for trace in traces]
+    return [{"showlegend": False, **trace, "xaxis": x, "yaxis": y} for trace in traces]
 
 
 def _title(side: int, row: Domain, words: str, **font: Any) -> dict[str, Any]:
@@ -152,7 +192,7 @@ def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
     for number, (row, side) in enumerate(((r, s) for r in ROWS for s in (0, 1)), start=1):
         x, y = plane_axes(plane)
         if row is PLAN:
-            x, y = hidden_axis(-0.6, FIRST_ROUNDS + 1.3), hidden_axis(-0.2, 1.15)
+            x, y = hidden_axis(-0.5, FIRST_ROUNDS + 0.9), hidden_axis(-0.6, 1.15)
         x_name, y_name = _references(side, row)
         x |= {"domain": COLUMNS[side], "anchor": y_name} | ({} if row is ENSEMBLE else unnamed)
         y |= {"domain": row, "anchor": x_name} | (unnamed if side else {})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
@@ -20,11 +21,11 @@ from bagging_core.tables import Prepared, Table
 KINDS = ("Row", "Planted anomaly")
 # One detector on all rows takes time that grows with their square.
 PICTURED_ROWS = 5_000
-MAX_CLUMP = 4
 # In standard deviations: how far a clump's rows lie from each other, and at least from other rows.
 CLUMP_SPREAD, CLEARANCE = 0.07, 0.85
 CANDIDATES = 400
 REFERENCE_ROWS = 1_000
+DECIMALS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +36,30 @@ class Sweep:
     map: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class File:
+    prepared: Prepared
+    table: Table
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.prepared.dataset.key, self.table.digest
+
+    def cells(self, rows: Ints) -> pd.DataFrame:
+        """The text of these rows, as the file has it."""
+        contents = tuple(cells.take(rows) for cells in self.table.contents)
+        return replace(self.table, contents=contents).cells()
+
+
 def with_target(data: Dataset) -> Dataset:
     """The rows without a label, with the target as their last feature."""
     features = (*data.features, Feature(data.target, data.target, data.classes))
     return _unlabelled(data.name, np.column_stack([data.X, data.y]), features)
 
 
-def every_row(prepared: Prepared, table: Table) -> Dataset:
+def every_row(file: File) -> Dataset:
     """`with_target` for a file, including its rows that have no target."""
+    prepared, table = file.prepared, file.table
     data = with_target(prepared.dataset)
     if data.n_rows == table.n_rows:
         return data
@@ -52,23 +69,23 @@ def every_row(prepared: Prepared, table: Table) -> Dataset:
     return _unlabelled(data.name, X, data.features)
 
 
-def plant(data: Dataset, count: int, features: tuple[int, ...], seed: int = 0) -> Dataset:
-    """With `count` more rows, at empty places in these features and anywhere in range in the rest.
+def plant(
+    data: Dataset, count: int, largest_clump: int, features: tuple[int, ...], seed: int = 0
+) -> Dataset:
+    """With `count` more rows, at empty places in these two features and anywhere in range in the rest.
 
     They come alone or in small clumps, as the rows of one faulty sensor or one fraud do.
     """
     generator, places = np.random.default_rng(seed), list(features)
     known = data.X[:, places]
     scales = np.where(known.std(axis=0) > 0, known.std(axis=0), 1)
-    low, high = known.min(axis=0) - scales, known.max(axis=0) + scales
-    spots = generator.uniform(low, high, (CANDIDATES, len(places)))
-    room = np.array([np.linalg.norm((known - spot) / scales, axis=1).min() for spot in spots])
-    spots = spots[np.argsort(np.abs(room - CLEARANCE) // (CLEARANCE / 4), kind="stable")]
-    clumps = np.repeat(np.arange(count), np.resize(np.arange(MAX_CLUMP, 0, -1), count))[:count]
+    sizes = np.resize(np.arange(largest_clump, 0, -1), count)
+    clumps = np.repeat(np.arange(count), sizes)[:count]
+    spots = _clear_spots(known / scales, clumps[-1] + 1, generator)
     shape = (count, len(data.features))
     planted = generator.uniform(data.X.min(axis=0), data.X.max(axis=0), shape)[clumps]
     scatter = generator.normal(0, CLUMP_SPREAD, (count, len(places)))
-    planted[:, places] = spots[clumps] + scatter * scales
+    planted[:, places] = (spots[clumps] + scatter) * scales
     is_planted = np.repeat([0, 1], [data.n_rows, count])
     return replace(data, X=np.vstack([data.X, planted]), y=is_planted)
 
@@ -87,9 +104,8 @@ def oddest(scores: Floats, count: int | None = None) -> Ints:
 def oddest_features(data: Dataset, rows: Sequence[int]) -> list[str]:
     """For each row, the feature in which it differs most from the ordinary rows most like it."""
     space = space_of(data)
-    others = np.setdiff1d(np.arange(data.n_rows), rows)
-    reference = (data.take(others) if len(others) else data).thinned(REFERENCE_ROWS)
-    known = space.place(reference.X)
+    others = np.setdiff1d(np.arange(data.n_rows), rows[: data.n_rows // 2])
+    known = space.place(data.X[others[:: -(-len(others) // REFERENCE_ROWS)]])
     names = []
     for point in space.place(data.X[list(rows)]):
         gaps = np.abs(known - point)
@@ -103,7 +119,7 @@ def ranking(cells: pd.DataFrame, scores: Floats, rows: Ints, **more: list[str]) 
     added = {}
     for name, values in {
         "rank": np.arange(1, len(rows) + 1),
-        "anomaly_score": scores[rows].round(4),
+        "anomaly_score": scores[rows].round(DECIMALS),
         "row": rows + 1,
         **more,
     }.items():
@@ -131,12 +147,23 @@ def reading(data: Dataset, single: Floats, bagged: Floats, count: int, members: 
 def ranking_reading(data: Dataset, scores: Floats) -> str:
     top, typical = int(scores.argmax()), np.median(scores)
     where = f"Over {counted(data.n_rows, 'row')} and {counted(len(data.features), 'feature')}"
-    if np.isclose(scores[top], scores.min()):
+    if scores[top] - scores.min() < 10.0**-DECIMALS:
         return f"{where}, no row is odder than another."
     return (
         f"{where}, the oddest is row {top + 1:,}, with a score of {scores[top]:.2f} where a "
         f"typical row has {typical:.2f}."
     )
+
+
+def _clear_spots(points: Floats, count: int, generator: np.random.Generator) -> Floats:
+    """Places just clear of the points and of each other, or else as clear as there is room for."""
+    candidates = generator.uniform(points.min(axis=0) - 1, points.max(axis=0) + 1, (CANDIDATES, 2))
+    from_points = cdist(candidates, points).min(axis=1)
+    misfit, spots = np.abs(from_points - CLEARANCE), []
+    for _ in range(count):
+        spots.append(candidates[misfit.argmin()])
+        misfit = np.maximum(misfit, CLEARANCE - cdist(candidates, spots[-1:])[:, 0])
+    return np.array(spots)
 
 
 def _unlabelled(name: str, X: Floats, features: tuple[Feature, ...]) -> Dataset:

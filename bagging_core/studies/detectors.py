@@ -73,16 +73,20 @@ class Detector:
         points = points[:, self.coordinates]
         gaps = self.points @ (-2 * points.T)
         gaps += (self.points**2).sum(axis=1)[:, None]
+        remaining = np.ones(len(points))
         if first_row is not None:
             own = np.flatnonzero((self.rows >= first_row) & (self.rows < first_row + len(points)))
             gaps[own, self.rows[own] - first_row] = np.inf
+            remaining[self.rows[own] - first_row] -= (
+                0 if self.weights is None else self.weights[own]
+            )
         least = gaps.min(axis=0)
         squared = (least + (points**2).sum(axis=1)) / self.n_features
         if self.weights is not None:
             # -log of the SVM's kernel sum. The sum itself would be 0 for all distant rows alike.
             gaps -= least
             gaps *= -SHARPNESS / self.n_features
-            squared -= np.log(self.weights @ np.exp(gaps, out=gaps)) / SHARPNESS
+            squared -= np.log(self.weights @ np.exp(gaps, out=gaps) / remaining) / SHARPNESS
         return np.sqrt(squared.clip(0))
 
 

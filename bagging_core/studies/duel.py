@@ -21,7 +21,7 @@ from bagging_core.studies.stage import Stage
 from bagging_core.studies.wording import counted, number_text, score_text
 
 # The film shows every one of the first rounds, and then a few of the later ones.
-FIRST_ROUNDS, LATER_ROUNDS = 8, 5
+FIRST_ROUNDS, LATER_ROUNDS = 6, 6
 NOISE_LEVELS = (0.0, 0.1, 0.2, 0.3)
 REPEATS = 4
 NOISE_ROWS = 1_000

@@ -24,8 +24,8 @@ Bagged members are about equally skilled, so in practice the rules part only on 
 
 
 def show_ballot() -> None:
-    text.note("Five members look at one photo. Is it a cat, a dog or a fox?")
-    left, right = st.columns([1, 2], gap="large", vertical_alignment="center")
+    st.markdown("Five members look at one photo. Is it a cat, a dog or a fox?")
+    left, right = st.columns([1, 2], gap="medium", vertical_alignment="center")
     with left:
         weight = controls.slider(
             "weight",

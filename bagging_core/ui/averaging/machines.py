@@ -23,30 +23,27 @@ A box holds the middle half of the days. Its solid line is the median, and its d
 
 
 def show_machines() -> None:
-    text.note(
+    st.markdown(
         f"The office's coffee machines are equally good, and all have their moods. For "
         f"{coffee.DAYS} working days you pick one at random, stay with one, or mix them all."
     )
-    left, middle, right = st.columns([2, 2, 1], gap="large")
-    with left:
+    with st.grid(3, min_column_width=150, gap="medium"):
         machines = controls.slider(
             "machines", "Machines", 1, coffee.MAX_MACHINES, 2, "How many there are to mix."
         )
-    with middle:
         correlation = controls.slider(
             "machine-correlation",
-            "Correlation of the machines",
+            "Machines' correlation",
             0.0,
             1.0,
             0.0,
             "How far they have their good and bad days together.",
             0.05,
         )
-    with right:
         seed = controls.number("year", "Year", 1, 9_999, 1, "Another year pours other cups.")
     year = coffee.brew(machines, correlation, seed)
     text.finding(coffee.reading(year))
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         plots.show(cups_figure(year), "cups", "The quality of a year of cups under each habit")
     with right:

@@ -24,32 +24,28 @@ levels off at a limit. The curve is exact, and the dots come from playing out th
 
 
 def show_voters() -> None:
-    text.note(
+    st.markdown(
         f"Classes cannot be mixed, but they can be put to a vote. A crowd and one expert answer "
         f"the same {crowd.QUESTIONS:,} yes-or-no questions."
     )
-    columns = st.columns(4, gap="medium")
-    with columns[0]:
+    with st.grid(4, min_column_width=150, gap="medium"):
         voters = controls.notches(
             "voters", "Voters", crowd.SIZES, 11, "Always an odd number, so that no vote is tied."
         )
-    with columns[1]:
         skill = _chance("voter-skill", "Each voter is right", 0.05, 0.6, "Try it below 50%.")
-    with columns[2]:
         correlation = controls.slider(
             "voter-correlation",
-            "Correlation of the voters",
+            "Voters' correlation",
             0.0,
             1.0,
             0.0,
             "How far they are right and wrong together.",
             0.05,
         )
-    with columns[3]:
         expert = _chance("expert", "The expert is right", 0.5, 0.9, "The mark to beat.")
     result = work.remember(crowd.poll, voters, skill, correlation, expert)
     text.finding(crowd.reading(result))
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         plots.show(votes_figure(result), "votes", "Who was right on each of the first questions")
     with right:

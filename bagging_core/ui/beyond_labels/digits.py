@@ -4,12 +4,14 @@ import streamlit as st
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.denoising import digit_strip, error_figure
+from bagging_core.charts.denoising import digit_strip, error_figure, strip_shape
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.studies import denoising
-from bagging_core.studies.denoising import TRAINING_IMAGES, Denoised
+from bagging_core.studies.denoising import TRAINING_IMAGES
 from bagging_core.ui import controls, plots, text, work
 
+# A pixel that is off by a half shows as full ink.
+ERROR_GAIN = 4
 _METHOD = f"""
 Kernel PCA finds the {denoising.COMPONENTS} main curved directions along which {TRAINING_IMAGES}
 noisy images vary. It never sees a clean image or a label. A new image is projected on those
@@ -56,24 +58,38 @@ def show_digits() -> None:
         text.note(f"Digits by {SOURCES['digits'].credit}.")
     result = work.compute("Denoising", denoising.denoise, noise, members, bag, seed)
     text.finding(denoising.reading(result))
-    left, right = st.columns([5, 3], gap="large")
+    left, right = st.columns([2, 1], gap="medium")
     with left:
-        _strip(result, "Clean", result.clean, palette.MEMBER)
-        _strip(result, "Noisy", result.noisy, palette.MEMBER)
-        _strip(result, "One model", result.single, palette.SINGLE)
-        _strip(result, f"Ensemble of {members}", result.bagged, palette.ENSEMBLE)
+        strips = st.container()
+        only_errors = controls.toggle(
+            "only-errors",
+            "Show only the errors",
+            False,
+            "Each pixel's squared error, in place of its ink.",
+        )
+    with strips:
+        _strip("Clean", "", result.clean[result.examples], "inherit")
+        for name, images, colour in (
+            ("Noisy", result.noisy, "inherit"),
+            ("One model", result.single, palette.SINGLE),
+            (f"Ensemble of {members}", result.bagged, palette.ENSEMBLE),
+        ):
+            shown = ERROR_GAIN * (images - result.clean) ** 2 if only_errors else images
+            error = f"error {result.errors(images).mean():.3f}"
+            _strip(name, error, shown[result.examples], colour)
     with right:
         plots.show(error_figure(result), "denoising", "The error against the number of members")
     with st.expander("The method"):
         st.markdown(_METHOD)
 
 
-def _strip(result: Denoised, name: str, images: Floats, colour: str) -> None:
+def _strip(name: str, remark: str, images: Floats, colour: str) -> None:
     """Not a chart, whose height would stay the same as the pictures shrink with the page."""
-    error = "" if images is result.clean else f"error {result.errors(images).mean():.3f}"
+    # As a mask over the text colour, the ink suits both themes.
+    ink = f"background: currentColor; mask: url({digit_strip(images)}) 0 0 / 100% 100%"
     st.html(
-        f'<figure style="margin: 0"><figcaption style="display: flex; '
-        f'justify-content: space-between"><b>{name}</b><span>{error}</span></figcaption>'
-        f'<img alt="The digits 0 to 9: {name}" style="display: block; width: 100%" '
-        f'src="{digit_strip(images[result.examples], colour)}"></figure>'
+        f'<div style="display: flex; justify-content: space-between">'
+        f'<b style="color: {colour}">{name}</b><span>{remark}</span></div>'
+        f'<div role="img" aria-label="The digits: {name}" '
+        f'style="aspect-ratio: {strip_shape(len(images))}; {ink}"></div>'
     )

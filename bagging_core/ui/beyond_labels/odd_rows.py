@@ -13,6 +13,7 @@ from bagging_core.ui.beyond_labels.ranking import show_ranking
 from bagging_core.ui.data_controls import choose_data, data_settings
 
 _DEFAULT = Patrol()
+_MAX_FLAGGED = 50
 _BAGS = (4, 8, 16, 32, 64, 128, 256, 512)
 _METHOD = """
 A one-class model learns only where ordinary rows lie. A row's score is its distance from there, in
@@ -29,56 +30,76 @@ not be a wrong one.
 
 
 def show_odd_rows() -> None:
-    source = choose_data()
-    prepared = None if data_settings() else upload.current()
+    source, file = choose_data(), _file()
     headline = st.container()
     with st.container():
         across, *up = choose_axes(source)
-    if prepared is None:
-        whole = work.remember(anomalies.with_target, source)
-    else:
-        whole = anomalies.every_row(prepared, st.session_state["table"])
     target = len(source.features)
     pictured = (across, up[0] if up else target)
-
     with st.sidebar:
-        # Built-in classes are labels, which this page does without. A file's may be any column.
-        has_target = target in pictured or source.classes is None
-        if prepared is not None:
-            has_target = controls.toggle(
-                "rank-target",
-                "Rank by the target column too",
-                True,
-                "Nothing is predicted here, so the target is a column like any other.",
-            )
-        patrol = _choose_patrol(whole.n_rows, target + has_target)
-        count = controls.slider(
-            "anomalies",
-            "Rows to flag" if prepared else "Anomalies to plant",
-            1,
-            50,
-            10,
-            "This many of the oddest rows are ringed.",
-        )
-    if prepared is None:
-        whole = work.remember(anomalies.plant, whole, count, pictured)
-    sentence = _show_maps(work.remember(_pictured, whole, pictured, count), patrol, count)
+        if file is None:
+            count, clump = _choose_planting()
+            ordinary = work.remember(anomalies.with_target, source)
+            data = work.remember(anomalies.plant, ordinary, count, clump, pictured)
+            # Built-in classes are labels, which this page does without.
+            n_features = target + (source.classes is None)
+        else:
+            count, has_target = _choose_flagging()
+            data = work.remember(anomalies.every_row, file)
+            n_features = target + has_target
+        patrol = _choose_patrol(data.n_rows, n_features)
+
+    shown = work.remember(_pictured, data, pictured, count)
+    sentence = _show_maps(shown, patrol, count)
     with headline:
         text.finding(sentence)
-    n_left_out = whole.n_rows - anomalies.PICTURED_ROWS - count
     text.note(
-        "The deeper the blue, the more ordinary a row there would be; outside it, a new row would "
-        "be flagged."
-        + f" Anomalies are planted in clumps of up to {anomalies.MAX_CLUMP}." * (prepared is None)
-        + " These detectors see only the two features in the picture." * (target + has_target > 2)
-        + f" They use {whole.n_rows - n_left_out:,} rows, picked at random." * (n_left_out > 0)
+        "The deeper the blue, the more ordinary a row would be there. Outside the line, a new row "
+        "would be among the oddest."
+        + " These detectors see only the two features in the picture." * (n_features > 2)
+        + f" They use {shown.n_rows:,} rows, picked at random." * (shown.n_rows < data.n_rows)
     )
     with st.expander("The method"):
         st.markdown(_METHOD)
 
     st.header("Which rows are the oddest?", anchor=False)
-    ranked = work.remember(Dataset.select, whole, range(target + has_target))
-    show_ranking(ranked, patrol, count, st.session_state["table"] if prepared else None)
+    show_ranking(work.remember(Dataset.select, data, range(n_features)), patrol, count, file)
+
+
+def _file() -> anomalies.File | None:
+    held = None if data_settings() else upload.working()
+    return (
+        anomalies.File(held.prepared, held.table) if held and held.prepared and held.table else None
+    )
+
+
+def _choose_planting() -> tuple[int, int]:
+    with st.expander("Plant anomalies"):
+        count = controls.slider(
+            "anomalies", "Anomalies", 1, _MAX_FLAGGED, 10, "The detectors are asked for as many."
+        )
+        clump = controls.slider(
+            "clump",
+            "Largest clump",
+            1,
+            10,
+            4,
+            "Faults often repeat. At 1, every anomaly stands alone, and one detector does well.",
+        )
+    return count, clump
+
+
+def _choose_flagging() -> tuple[int, bool]:
+    count = controls.slider(
+        "anomalies", "Rows to flag", 1, _MAX_FLAGGED, 10, "This many are ringed and listed."
+    )
+    has_target = controls.toggle(
+        "rank-target",
+        "Rank by the target column too",
+        True,
+        "Nothing is predicted here, so the target is a column like any other.",
+    )
+    return count, has_target
 
 
 def _choose_patrol(n_rows: int, n_features: int) -> Patrol:
@@ -116,7 +137,7 @@ def _pictured(data: Dataset, features: tuple[int, ...], count: int) -> Dataset:
 def _show_maps(data: Dataset, patrol: Patrol, count: int) -> str:
     plane, scores = work.remember(plane_of, data), []
     sides = (
-        ("one-detector", "One detector on all rows", patrol.single(data)),
+        ("one-detector", "One detector", patrol.single(data)),
         ("detectors", f"Ensemble of {patrol.members}", patrol),
     )
     zoom = repr((data.name, [feature.name for feature in data.features]))

@@ -1,7 +1,5 @@
 """Every row scored on all features: the oddest on the page, and all of them as a file."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
@@ -9,29 +7,35 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.studies import anomalies
+from bagging_core.studies.anomalies import File
 from bagging_core.studies.detectors import Patrol, score_rows
-from bagging_core.tables import Table
+from bagging_core.tables.wording import listed
 from bagging_core.ui import text, work
 
 MAX_SHOWN_COLUMNS = 60
 
 
-def show_ranking(data: Dataset, patrol: Patrol, count: int, table: Table | None) -> None:
-    """`table` is the file behind `data`, if there is one."""
+def show_ranking(data: Dataset, patrol: Patrol, count: int, file: File | None) -> None:
+    """`file` is what `data` came from; None for built-in data."""
     scores = work.compute("Scoring every row", score_rows, data, patrol)
-    if table is None and len(data.features) > 2:
+    if file is None and len(data.features) > 2:
         single = work.compute("Scoring every row", score_rows, data, patrol.single(data))
-        text.finding(anomalies.reading(data, single, scores, count, patrol.members))
-        text.note(f"These detectors draw on all {len(data.features):,} features.")
+        outcome = anomalies.reading(data, single, scores, count, patrol.members)
+        text.finding(f"Now with all {len(data.features):,} features. {outcome}")
     else:
         text.finding(anomalies.ranking_reading(data, scores))
     rows = anomalies.oddest(scores, count)
     reasons = work.remember(anomalies.oddest_features, data, tuple(rows.tolist()))
-    cells = _cells(data, table, rows).iloc[:, :MAX_SHOWN_COLUMNS]
+    cells = _cells(data, file, rows).iloc[:, :MAX_SHOWN_COLUMNS]
     st.dataframe(anomalies.ranking(cells, scores, rows, oddest_in=reasons), hide_index=True)
+    if len(cells.columns) == MAX_SHOWN_COLUMNS:
+        text.note(f"These are the first {MAX_SHOWN_COLUMNS} columns. The file has them all.")
+    unused = [x.name for x in file.prepared.columns if x.name not in data.columns] if file else []
+    if unused:
+        text.note(f"Not scored: {listed(unused, 8)}.")
     st.download_button(
         f"Download all {data.n_rows:,} rows, ranked",
-        lambda: _as_csv(data, table, scores),
+        lambda: _as_csv(data, file, scores),
         "anomalies.csv",
         "text/csv",
         on_click="ignore",
@@ -39,14 +43,14 @@ def show_ranking(data: Dataset, patrol: Patrol, count: int, table: Table | None)
     )
 
 
-def _as_csv(data: Dataset, table: Table | None, scores: Floats) -> bytes:
+def _as_csv(data: Dataset, file: File | None, scores: Floats) -> bytes:
     rows = anomalies.oddest(scores)
-    return to_csv(anomalies.ranking(_cells(data, table, rows), scores, rows))
+    return to_csv(anomalies.ranking(_cells(data, file, rows), scores, rows))
 
 
-def _cells(data: Dataset, table: Table | None, rows: Ints) -> pd.DataFrame:
-    if table is not None:
-        return replace(table, contents=tuple(cells.take(rows) for cells in table.contents)).cells()
+def _cells(data: Dataset, file: File | None, rows: Ints) -> pd.DataFrame:
+    if file is not None:
+        return file.cells(rows)
     cells = pd.DataFrame(data.X[rows], columns=[feature.name for feature in data.features])
     cells.insert(0, "planted", data.y[rows] == 1)
     return cells

@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+
+def test_bags_find_the_planted_anomalies_and_clean_the_digits(visitor):
+    finding = visitor.open("beyond-labels").findings()[0]
+    assert "one detector finds 1 of the 10 planted anomalies" in finding
+    assert finding.endswith(("finds 9.", "finds 10."))
+    assert visitor.chart("detectors").locator("image").count() == 1
+
+    assert visitor.click("Clean up images").findings()[0].endswith("% less.")
+    assert visitor.page.get_by_role("img", name="The digits").count() == 4
+    strip = visitor.page.get_by_role("img", name="The digits: Noisy")
+    before = strip.get_attribute("style")
+    visitor.click("Show only the errors")
+    assert strip.get_attribute("style") != before
+
+
+@pytest.mark.parametrize(
+    ("link", "words"),
+    [
+        (
+            "data=sine&rows=20&anomalies=1&clump=1&detectors=1&detector-bag=4&detector-features=1",
+            "the oddest 1 row,",
+        ),
+        (
+            "data=iris&detector=svm&anomalies=50&clump=10&detectors=200&detector-bag=200"
+            "&detector-features=4",
+            "the ensemble of 200",
+        ),
+        ("unlabelled=denoising&pixel-noise=0&denoisers=1&bag-images=100", "both do harm"),
+        ("unlabelled=denoising&pixel-noise=0.6&denoisers=50&bag-images=100", "the ensemble of 50"),
+    ],
+)
+def test_both_ends_of_the_controls(visitor, link, words):
+    assert words in visitor.open(f"beyond-labels?{link}").findings()[0]
+    assert not visitor.problems()
+
+
+def test_a_files_rows_come_back_ranked_with_their_own_cells(visitor):
+    numbers = np.random.default_rng(0).normal(20, 2, (120, 3)).round(2)
+    numbers[76, 2], numbers[10, 2] = 95, np.nan
+    frame = pd.DataFrame(numbers, columns=["width", "depth", "mass"])
+    frame.insert(0, "part", [f"=P{row:03}" for row in range(1, 121)])
+    visitor.open("beyond-labels?data=upload")
+    visitor.upload("parts.csv", frame.to_csv(index=False).encode())
+    expect(visitor.page.locator(".lab-finding").last).to_contain_text("the oddest is row 77")
+
+    with visitor.page.expect_download() as download:
+        visitor.settle().page.get_by_role("button", name="Download all 120 rows").click()
+    ranked = pd.read_csv(download.value.path())
+    assert ranked.loc[0, ["rank", "row", "part", "mass"]].tolist() == [1, 77, "'=P077", 95]
+    assert ranked["part"].tolist() == [f"'=P{row:03}" for row in ranked["row"]]
+    assert sorted(ranked["row"]) == list(range(1, 121))
+
+    assert "and 2 features" in visitor.click("Rank by the target column too").findings()[-1]
