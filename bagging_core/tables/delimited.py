@@ -99,7 +99,10 @@ def read_delimited(raw: bytes, options: ReadOptions, expected: Collection[str]) 
     names = None if names is None else (names + [""] * width)[:width]
     grid = Grid(names, columns, notes + start.notes, delimiter)
     ragged = [line for line in odd if _is_ragged(line.cells, needed, width)]
-    kept = trimming.data_rows(grid, options.keep_footer, [line.row for line in ragged])
+    may_be_cut = not re.search(
+        rb"[\r\n]\s*[\r\n][^\r\n]*\Z|[\r\n]\Z", content[-1000:].replace(b"\r\n", b"\n")
+    )
+    kept = trimming.data_rows(grid, options.keep_footer, [line.row for line in ragged], may_be_cut)
     trimming.keep_rows(grid, _without_ragged(kept, ragged, text, needed, options, grid.notes))
     return grid
 

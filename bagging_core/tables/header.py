@@ -127,10 +127,15 @@ def _first_row(rows: Sequence[Row], filled: list[int], body: Body) -> int:
         n_cells = n_filled(body.view(rows[index]))
         is_full = n_cells > body.n_used / 2 and (n_cells > 2 or n_cells >= body.n_used)
         is_data = len(fitting) > len(other) if body.forms else n_cells >= body.n_used
-        starts_as_data = 0 in fitting and not other and len(rows[index]) >= width
-        if is_full or starts_as_data or (other and not fitting and n_cells >= body.n_used - 1):
+        starts_as_data = 0 in fitting and not other and len(rows[index]) > 1
+        is_indented = not rows[index][0].strip(PADDING)
+        has_some_names = other and not fitting and (is_indented or n_cells >= body.n_used - 1)
+        if is_full or starts_as_data or has_some_names:
             if is_data and candidates and (body.forms or body.n_known(rows[index])):
                 break
+            # What a blank line parts from a full row of names is a title.
+            if index - 1 not in filled and n_cells >= body.n_used and _is_single_spaced(filled):
+                candidates.clear()
             candidates.append(index)
             if is_data or len(candidates) > 10:
                 break
@@ -148,16 +153,21 @@ def _details_above(rows: Sequence[Row], filled: list[int], body: Body) -> int:
         if n_filled(rows[previous]) > 2:
             break
         fitting, other = body.judge(rows[index])
-        has_gap = index - previous > 1 and filled[-1] - filled[0] < 2 * len(filled) - 2
+        has_gap = index - previous > 1 and _is_single_spaced(filled)
         if has_gap and not fitting and len(other) == len(body.forms) > 0 and filled[count + 1 :]:
             return count if n_filled(body.view(rows[index])) >= body.n_used else 0
     return 0
 
 
+def _is_single_spaced(filled: list[int]) -> bool:
+    return any(second - first == 1 for first, second in pairwise(filled))
+
+
 def _is_header(row: Row, below: list[Row], body: Body) -> bool:
     fitting, other = body.judge(row)
     if not fitting and not other:
-        later = Body([cells for cells in below if cells != row])
+        # A header may stand again further down, but not often.
+        later = Body(below if below.count(row) > len(below) / 4 else [x for x in below if x != row])
         is_sparse = bool(body.forms) and n_filled(body.view(row)) <= body.n_used - len(body.forms)
         return later.n_known(row) < max(later.n_used - len(later.forms), 1) / 2 and not is_sparse
     if len(other) >= len(fitting):
@@ -180,9 +190,9 @@ def _are_numbered_names(cells: Row, fitting: list[int], body: Body) -> bool:
         return False
     if len(names) >= 5 and not any(len(row) > 1 and _is_even(row) for row in below):
         return _is_even(names) or all(map(_is_year, names))
-    has_fractions = not all(map(float.is_integer, values))
-    if names == list(range(len(cells))):
-        return has_fractions and len(names) > 2
+    has_fractions = sum(map(float.is_integer, values)) <= len(values) * 2 / 3
+    if has_fractions and len(names) > 2 and names[0] in (0, 1) and _is_even(names):
+        return names[1] == names[0] + 1
     is_apart = has_fractions or max(values) < names[0] / 2 or min(values) > names[-1] * 2
     return all(map(_is_year, names)) and is_apart and not any(map(_is_year, values))
 

@@ -52,12 +52,13 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         notes.append(f"The target is {quoted(table.columns[position])}, the last usable column.")
     columns[position], task = _as_target(columns[position], position, choices)
     rows = np.flatnonzero(~np.isnan(columns[position].values))
+    whole_columns = columns
     if n_dropped := table.n_rows - len(rows):
         notes.append(f"Left out {counted(n_dropped, 'row')} with no value for the target.")
         columns = [column.take(rows) for column in columns]
     target = columns[position]
 
-    reasons, structure = _roles_and_structure(columns, target, choices)
+    reasons, structure = _roles_and_structure(columns, whole_columns, target, choices)
     progress(0.9)
     if time := structure.time_column:
         # Numbers that turned out to be dates.
@@ -140,7 +141,7 @@ def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column,
 
 
 def _roles_and_structure(
-    columns: list[Column], target: Column, choices: Choices
+    columns: list[Column], whole_columns: list[Column], target: Column, choices: Choices
 ) -> tuple[dict[str, str], Structure]:
     """Why each column that is not a feature is left out, and how the rows hang together."""
     group, time = (x if isinstance(x, bool) else columns[x] for x in (choices.group, choices.time))
@@ -151,18 +152,35 @@ def _roles_and_structure(
     others = [column for column in columns if column is not target]
     reasons = dict.fromkeys(choices.ignored - {target.name}, _BY_CHOICE)
 
-    def leave_out(rows: Ints | None) -> list[Column]:
-        for column in others:
-            is_open = column.name not in reasons and column.name not in choices.used
+    kept = choices.used | {target.name}
+    if (
+        len(others) == 1
+        and others[0].kind == "number"
+        and target.levels is None
+        and others[0].is_whole
+        and np.ptp(others[0].extremes) > 0
+    ):
+        # Beside a number to predict and nothing else, 1, 2, 3 ... is the axis of a curve.
+        kept.add(others[0].name)
+
+    def leave_out(judged: list[Column], rows: Ints | None = None) -> list[Column]:
+        for column in judged:
+            is_open = column.name not in reasons and column.name not in kept
             if is_open and (reason := reason_to_leave_out(column, rows)):
                 reasons[column.name] = reason
         return [column for column in others if column.name not in reasons]
 
-    features = leave_out(None)
+    features = leave_out(others)
+    if columns is not whole_columns:
+        # A running number is plainest with no row taken out.
+        features = leave_out(whole_columns)
     copies = copies_among(features, target)
     if copies is not None:
         # An identifier that was copied with its row shows only now.
-        n_features, features = len(features), leave_out(distinct_rows(copies, target.values))
+        n_features, features = (
+            len(features),
+            leave_out(others, distinct_rows(copies, target.values)),
+        )
         copies = copies if len(features) == n_features else copies_among(features, target)
     structure = find_structure(others, features, target, copies, group, time)
 

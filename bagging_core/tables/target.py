@@ -23,6 +23,7 @@ def last_usable(columns: Sequence[Column], taken: Collection[int]) -> int:
         column = columns[index]
         low, high = column.extremes
         is_usable = column.kind in ("number", "category") and low < high
+        is_usable &= column.n_missing <= len(column.known)
         is_usable &= len(column.levels or ()) <= limits.CLASSES.value
         if is_usable and not reason_to_leave_out(column):
             return index

@@ -24,21 +24,34 @@ _TOTAL = re.compile(
     r"( \(.*\))?:?",
     re.IGNORECASE,
 )
+_SUBTOTAL = pa.array(
+    [
+        case(word)
+        for word in ("total", "subtotal", "sub-total")
+        for case in (str, str.title, str.upper)
+    ]
+)
+# A row drawn with these is as good as empty.
+_RULE = "-=_:"
 _REMARK = re.compile(r"^[#*`(©-]|: |\S+ \S+ \S+|\.$|^end\b|\b(rows|records)\b", re.IGNORECASE)
 
 
-def data_rows(grid: Grid, keep_footer: bool, ragged: Sequence[int] = ()) -> Ints:
+def data_rows(
+    grid: Grid, keep_footer: bool, ragged: Sequence[int] = (), may_be_cut: bool = False
+) -> Ints:
     """The rows to keep. The others are told of in the grid's notes."""
-    keep = ~_rows_equal_to(grid, [""] * len(grid.columns))
+    keep = ~_rows_equal_to(grid, [""] * len(grid.columns), PADDING + _RULE)
     if n_blank := grid.n_rows - int(keep.sum()):
         grid.notes.append(f"Skipped {counted(n_blank, 'empty row')}.")
     if grid.names and len(grid.names) > 1:
-        repeats = keep & _rows_equal_to(grid, [name.strip(PADDING) for name in grid.names])
+        repeats = keep & _rows_equal_to(grid, [name.strip(PADDING) for name in grid.names], PADDING)
         if repeats.any():
             grid.notes.append(f"Skipped {counted(repeats.sum(), 'repeat')} of the header.")
             keep &= ~repeats
     rows = np.flatnonzero(keep)
-    return rows if keep_footer else _above_footer(grid, rows, set(ragged))
+    if keep_footer:
+        return rows
+    return _without_subtotals(grid, _above_footer(grid, rows, set(ragged), may_be_cut))
 
 
 def keep_rows(grid: Grid, rows: Ints) -> None:
@@ -87,23 +100,37 @@ def name_columns(grid: Grid, keep_empty: bool = False) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _equal_to(cells: Cells, text: str) -> Bools:
+def _equal_to(cells: Cells, text: str, padding: str = PADDING) -> Bools:
     if cells.type != pa.string():
         return flags(cells.is_null()) & (text == "")
-    return flags(pc.equal(pc.utf8_trim(cells, PADDING), text).fill_null(text == ""))
+    return flags(pc.equal(pc.utf8_trim(cells, padding), text).fill_null(text == ""))
 
 
-def _rows_equal_to(grid: Grid, row: Row) -> Bools:
-    is_equal = _equal_to(grid.columns[0], row[0])
+def _rows_equal_to(grid: Grid, row: Row, padding: str) -> Bools:
+    is_equal = _equal_to(grid.columns[0], row[0], padding)
     for cells, text in zip(grid.columns[1:], row[1:], strict=True):
         suspects = np.flatnonzero(is_equal)
         if not len(suspects):
             break
-        is_equal[suspects] = _equal_to(cells.filter(pa.array(is_equal)), text)
+        is_equal[suspects] = _equal_to(cells.filter(pa.array(is_equal)), text, padding)
     return is_equal
 
 
-def _above_footer(grid: Grid, rows: Ints, ragged: set[int]) -> Ints:
+def _without_subtotals(grid: Grid, rows: Ints) -> Ints:
+    """Rows called Total are data, unless they leave a column blank that all others fill."""
+    if grid.columns[0].type != pa.string():
+        return rows
+    is_total = flags(pc.is_in(grid.columns[0], _SUBTOTAL))[rows]
+    if not 0 < is_total.sum() < len(rows) / 2:
+        return rows
+    for cells in grid.columns[1:_WIDEST_LOOK]:
+        if (_equal_to(cells, "")[rows] == is_total).all():
+            grid.notes.append(f"Skipped {counted(is_total.sum(), 'row')} of subtotals.")
+            return rows[~is_total]
+    return rows
+
+
+def _above_footer(grid: Grid, rows: Ints, ragged: set[int], may_be_cut: bool) -> Ints:
     last = rows[-_FOOTER_ROWS - _TYPICAL_ROWS :]
     if len(last) < 2:
         return rows
@@ -118,7 +145,12 @@ def _above_footer(grid: Grid, rows: Ints, ragged: set[int]) -> Ints:
         index = len(tail) - 1 - n_footer
         row, above = tail[index], rows[: len(rows) - 1 - n_footer]
         beyond = (cells[int(last[index])].is_valid for cells in grid.columns[_WIDEST_LOOK:])
-        is_remark = _is_remark(row, body, int(last[index]) in ragged) and not any(beyond)
+        is_ragged = int(last[index]) in ragged
+        # A lone word may also be all that is left of a row, but only at the very end of the file.
+        is_word = is_ragged and n_filled(row) == 1 and form(row[0]) not in ("number", "date")
+        is_remark = (is_word and (n_footer > 0 or not may_be_cut) and not body.n_known(row)) or (
+            _is_remark(row, body, is_ragged) and not any(beyond)
+        )
         if not is_remark and not _is_total(row, body, columns, above):
             break
         n_footer += 1
@@ -134,10 +166,10 @@ def _above_footer(grid: Grid, rows: Ints, ragged: set[int]) -> Ints:
 def _is_remark(row: Row, body: Body, is_ragged: bool) -> bool:
     """A footnote, and not a row of data that is mostly empty or cut short."""
     first = next(filter(None, row), "")
-    if form(first) != "" or body.n_known(row):
+    if form(first) in (None, "number", "date") or body.n_known(row):
         return False
     fitting, other = body.judge(row)
-    is_misplaced = row.index(first) in other
+    is_misplaced = row.index(first) in other and form(first) == ""
     if is_ragged:
         is_short = n_filled(row) <= 2 or not fitting
         return is_short and (

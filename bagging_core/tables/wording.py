@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
-LONGEST_QUOTE = 60
+_LONGEST_QUOTE = 60
+
+
+def shorten(text: str, most: int) -> str:
+    text = " ".join(text[: 4 * most].split())
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def quoted(text: str) -> str:
-    text = " ".join(text[: 4 * LONGEST_QUOTE].split())
-    return f'"{text}"' if len(text) <= LONGEST_QUOTE else f'"{text[:LONGEST_QUOTE]}…"'
+    return f'"{shorten(text, _LONGEST_QUOTE)}"'
 
 
 def listed(texts: Sequence[str], most: int = 5, total: int | None = None) -> str:

@@ -111,7 +111,7 @@ def _show_problem(failed: Upload) -> None:
             )
     if good:
         text.note(f"The page still shows {quoted(good.name)} as it was set up.")
-        st.button("Keep it", on_click=upload_state.dismiss_problem, width="stretch")
+        st.button("Keep it as it was", on_click=upload_state.dismiss_problem, width="stretch")
 
 
 def _choose_table(upload: Upload) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from bagging_core.tables import ColumnReport, Kind, Prepared, TableSetup
-from bagging_core.tables.wording import counted
+from bagging_core.tables.wording import counted, shorten
 from bagging_core.ui import text, upload_state, work
 from bagging_core.ui.upload_state import Upload, change_setup
 from bagging_core.ui.upload_widgets import bound, select
@@ -26,9 +26,10 @@ def column_editor() -> None:
     if upload is None or upload.prepared is None:
         return
     prepared = upload.prepared
-    with st.container():
+    with st.container(gap="xsmall"):
         for note in prepared.notes:
             text.note(note)
+    with st.container(horizontal=True):
         _offer_codes(prepared)
     st.dataframe(work.remember(_overview, upload), hide_index=True, key="upload-columns")
     _change_column(upload, prepared)
@@ -72,8 +73,8 @@ def _overview(upload: Upload) -> pd.DataFrame:
             "Kind": [_KINDS[x.kind] for x in columns],
             "Role": [_ROLES[x.role] + (", time" if x.name == time else "") for x in columns],
             "Missing": [x.n_missing for x in columns],
-            "First cells": ["  |  ".join(cell[:30] for cell in cells) for cells in first_rows],
             "Remarks": ["; ".join(filter(None, (x.reason, *x.notes))) for x in columns],
+            "First cells": ["  |  ".join(shorten(cell, 18) for cell in row) for row in first_rows],
         }
     )
 

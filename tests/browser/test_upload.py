@@ -53,7 +53,7 @@ def test_choices_survive_a_page_switch_and_a_bad_file(visitor):
     visitor.upload("bad.csv", b"a,b,c\n")
     assert visitor.problems() == ["bad.csv: The table has a header but no rows of data."]
     assert visitor.go_to("Columns").findings() == chosen
-    assert visitor.click("Keep it").problems() == []
+    assert visitor.click("Keep it as it was").problems() == []
 
     visitor.select("Target", "day")
     assert "holds dates" in visitor.problems()[0]

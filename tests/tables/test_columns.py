@@ -203,12 +203,27 @@ def test_the_task_can_be_switched_and_numbered_classes_keep_their_order():
 
 
 def test_the_target_by_name_position_or_default():
-    frame = shop().assign(batch="b1", n=np.arange(40))
+    frame = shop().assign(remark=["late", "torn", *[""] * 8] * 4, batch="b1", n=np.arange(40))
     assert prepared(frame).dataset.target == "sold"
     assert {prepared(frame, target=x).dataset.target for x in (3, "3", "PRICE")} == {"price"}
     assert prepared(frame.rename(columns={"stock": "1"}), target="1").dataset.target == "1"
     with pytest.raises(InputError, match=r'no column "prise"\. Did you mean "price"'):
         prepared(frame, ignored=["prise"])
+
+
+def test_a_running_number_is_known_even_where_few_rows_have_a_target():
+    rng = np.random.default_rng(0)
+    frame = noise(rng, 300).assign(c=np.r_[1:181, 1:121])
+    assert (
+        report(prepared(frame.assign(m0=frame.m0.where(frame.m1 > 1)), target="m0")).role
+        == "ignored"
+    )
+
+
+def test_a_curve_keeps_its_axis():
+    assert prepared(pd.DataFrame({"x": range(50), "y": np.sin(np.arange(50))})).dataset.columns == (
+        "x",
+    )
 
 
 def test_a_missing_code_is_suggested_and_changes_nothing_until_declared():

@@ -47,6 +47,10 @@ SAVED = {
     "footer": lines(
         TEXT, "Total" + TOTALS, "", "Source: the tills, all branches", "End of report,,,,"
     ),
+    "title with commas": lines("Sales in Jan, Feb, Mar, Apr, May", "", TEXT),
+    "rules": lines(HEADER, "---,---,---,---,---", *LINES, "===,===,===,===,==="),
+    "subtotals": lines(HEADER, *LINES[:9], "Subtotal,,9000,20,yes", *LINES[9:]),
+    "last words": lines(TEXT, "Confidential", "40 rows"),
     "xlsx": workbook(Cover=pd.DataFrame({"About": ["Sales"]}), Data=SHOP.astype({"day": "M8[s]"})),
     "parquet": SHOP.astype({"day": "M8[ns]", "town": "category", "price": "f4"}).to_parquet(),
     "frame": SHOP.astype({"town": object, "stock": "Int64"}),
@@ -86,6 +90,9 @@ def test_all_that_is_skipped_is_told(way, told):
         ("NA,?,a\n1,2,b\n3,4,a\n", ("column 1", "column 2", "column 3"), 3),
         ("land,2019,2020\nA,1.5,2.5\nB,3.5,4.5\n", ("land", "2019", "2020"), 2),
         ("0,1,2\n1.5,2.5,1\n3.5,4.5,0\n", ("0", "1", "2"), 2),
+        ("1,2,3,y\n.5,1.5,2.5,a\n3.5,4.5,1.5,b\n", ("1", "2", "3", "y"), 2),
+        (",,c,y\n5,1,2,a\n3,4,1,b\n", ("column 1", "column 2", "c", "y"), 2),
+        ("a,x\nb,z\n" * 4, ("column 1", "column 2"), 8),
         ("1,2,3\n4,6,5\n9,8,7\n", ("column 1", "column 2", "column 3"), 3),
         (",a,a,a (2)\n0,1,2,3\n1,4,5,6\n", ("column 1", "a", "a (3)", "a (2)"), 2),
         ('"a\nb",=c\n1,2\n', ("a\nb", "=c"), 1),
