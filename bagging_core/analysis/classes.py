@@ -14,6 +14,8 @@ from bagging_core.ensemble.committee import decide
 
 CURVE_POINTS = 400
 CALIBRATION_BINS = 10
+# How many times as common as the rarest class the commonest is, where balanced bags may help.
+LOPSIDED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,13 @@ def rarest_class(data: Dataset) -> int:
     """Of classes that are equally rare, the last: "yes" rather than "no"."""
     sizes = np.bincount(data.y)
     return len(sizes) - 1 - int(sizes[::-1].argmin())
+
+
+def is_lopsided(data: Dataset) -> bool:
+    if data.classes is None:
+        return False
+    sizes = np.bincount(data.y)
+    return bool(sizes.max() >= LOPSIDED * sizes.min())
 
 
 def choose(outputs: Floats, classes: tuple[str, ...], threshold: Threshold | None) -> Ints:

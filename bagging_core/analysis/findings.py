@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bagging_core.analysis.classes import ranking_skill
+from bagging_core.analysis.classes import confusion, ranking_skill
 from bagging_core.analysis.leaks import Leak
 from bagging_core.analysis.measures import guess
 from bagging_core.analysis.scoring import count_cases
@@ -38,6 +38,7 @@ def findings(analysis: "Analysis") -> tuple[Finding, ...]:
         _leaks,
         _headline,
         _against_guessing,
+        _balance,
         _structure,
         _gain,
         _members,
@@ -143,6 +144,15 @@ def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
         yield Finding(
             f"It still ranks rows usefully: a {rare} row gets a higher chance of {rare} than "
             f"another row does {ranking.mean:.0%} of the time. Choose a threshold to use that."
+        )
+
+
+def _balance(analysis: "Analysis") -> Iterator[Finding]:
+    if analysis.plan.recipe.balanced and analysis.classes is not None:
+        balanced = confusion(analysis.validation).balanced_accuracy
+        yield Finding(
+            "Balanced bags give up accuracy to find rare classes. With each class counting "
+            f"equally, {balanced:.1%} are right; guessing gets {1 / len(analysis.classes):.1%}."
         )
 
 

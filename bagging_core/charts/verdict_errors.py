@@ -8,7 +8,7 @@ from bagging_core.analysis.samples import at_most
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
-from bagging_core.charts.verdict_scores import named_axis
+from bagging_core.charts.verdict_scores import MARGIN, named_axis
 
 MAX_POINTS = 2_000
 MAX_WRITTEN_CLASSES = 12
@@ -43,14 +43,14 @@ def confusion_figure(confusion: Confusion) -> Figure:
 def roc_figure(curves: ClassCurves, chosen: tuple[float, float] | None) -> Figure:
     traces = [
         _guide([0, 1], [0, 1], "Guessing"),
-        line(curves.roc[:, 0], curves.roc[:, 1], "Ensemble", palette.ENSEMBLE),
+        line(curves.roc[:, 0], curves.roc[:, 1], "Ensemble", palette.ENSEMBLE, showlegend=False),
     ]
     return _unit_square(traces, chosen, "Other rows flagged by mistake", "Found (recall)")
 
 
 def precision_recall_figure(curves: ClassCurves, chosen: tuple[float, float] | None) -> Figure:
     recall, precision = curves.precision_recall.T
-    curve = line(recall, precision, "Ensemble", palette.ENSEMBLE)
+    curve = line(recall, precision, "Ensemble", palette.ENSEMBLE, showlegend=False)
     curve["line"]["shape"] = "hv"
     traces = [_guide([0, 1], [curves.share] * 2, "Guessing"), curve]
     return _unit_square(traces, chosen, "Found (recall)", "Right when flagged (precision)")
@@ -112,4 +112,4 @@ def _unit_square(traces: list[Trace], chosen: tuple[float, float] | None, x: str
         marker = {"color": palette.INK, "size": 10}
         traces.append(dots(chosen[:1], chosen[1:], "As predicted", marker, cliponaxis=False))
     shares = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
-    return figure(traces, axis(x, **shares), axis(y, **shares), CURVE_HEIGHT)
+    return figure(traces, axis(x, **shares), axis(y, **shares), CURVE_HEIGHT, margin=MARGIN)

@@ -16,13 +16,17 @@ from bagging_core.datasets.dataset import Dataset, Task
 
 SHOWN_COLUMNS = 15
 LABEL_LENGTH = 24
+# With room for a tick label at the very end of the horizontal axis.
+MARGIN = {"l": 8, "r": 24, "t": 8, "b": 8}
 
 
 def named_axis(names: list[str], title: str = "", **options: object) -> dict[str, object]:
     """Names at 0, 1, 2 and so on. As categories, two names that are cut short alike would merge."""
     ticks = [plain(name, LABEL_LENGTH) for name in names]
     places = list(range(len(names)))
-    return axis(title, tickvals=places, ticktext=ticks, showgrid=False, **options)
+    return axis(
+        title, tickvals=places, ticktext=ticks, showgrid=False, ticklabelstandoff=6, **options
+    )
 
 
 def scores_figure(analysis: Analysis) -> Figure:
@@ -59,9 +63,8 @@ def scores_figure(analysis: Analysis) -> Figure:
         for place, (name, value, spread, colour) in enumerate(rows)
     ]
     names = named_axis([row[0] for row in rows], range=[len(rows) - 0.5, -0.8])
-    margin = {"l": 8, "r": 24, "t": 8, "b": 8}
     return figure(
-        traces, _score_axis(task), names, 90 + 52 * len(rows), showlegend=False, margin=margin
+        traces, _score_axis(task), names, 90 + 52 * len(rows), showlegend=False, margin=MARGIN
     )
 
 
@@ -76,7 +79,11 @@ def members_figure(analysis: Analysis) -> Figure:
     ]
     ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000) if size <= ends[1]]
     return figure(
-        traces, axis("Members", type="log", tickvals=ticks), _score_axis(analysis.task), 300
+        traces,
+        axis("Members", type="log", tickvals=ticks),
+        _score_axis(analysis.task),
+        300,
+        margin=MARGIN,
     )
 
 

@@ -21,6 +21,7 @@ _FOLLOW_A_RECIPE = (
     *("balanced", "voting", "seed", "layers", "device", "subspaces", "threshold"),
 )
 _EVEN = 0.5
+SLIDER_PIXELS = 480
 
 
 def offer_saved_setup() -> None:
@@ -67,16 +68,17 @@ def choose_threshold(analysis: Analysis) -> Analysis:
     start = _saved(data).threshold
     if start is None or start.label not in data.classes:
         start = Threshold(data.classes[analysis.positive], _EVEN)
-    value = controls.slider(
-        "threshold",
-        f"Answer {text.literal(start.label)} from a probability of",
-        0.0,
-        1.0,
-        float(start.value),
-        "A lower threshold finds more rows of this class, and raises more false alarms.",
-        0.01,
-        "percent",
-    )
+    with st.container(width=SLIDER_PIXELS):
+        value = controls.slider(
+            "threshold",
+            f"Answer {text.literal(start.label)} from a probability of",
+            0.0,
+            1.0,
+            float(start.value),
+            "A lower threshold finds more rows of this class, and raises more false alarms.",
+            0.01,
+            "percent",
+        )
     is_plain = value == _EVEN and start is not _saved(data).threshold
     return analysis.with_threshold(None if is_plain else replace(start, value=value))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.dependence import Dependence, partial_dependence
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.screening import column_features
@@ -41,6 +42,9 @@ def show_scores(analysis: Analysis) -> None:
 
 
 def show_errors(analysis: Analysis) -> None:
+    if is_lopsided(analysis.data) and not analysis.plan.recipe.balanced:
+        help = "Each member then learns from equally many rows of every class."
+        st.button("Try balanced bags", help=help, on_click=settings.choose, args=("balanced", True))
     position = _choose_class(analysis, "Class for the curves")
     found = work.remember(panels.error_panels, analysis, position)
     _side_by_side(found[:2])
