@@ -67,7 +67,7 @@ def _nets() -> None:
         ("5 classes, 2,000 x 20, two layers", "classification", _five_classes(2_000), 1.0, 2),
     ]
     for work, task, split, bag_size, layers in cases:
-        # With this rate, in place of its default, it converges in far fewer epochs.
+        # Twenty times its default rate, which suits so few epochs.
         net = MLP[task](hidden_layer_sizes=(32,) * layers, learning_rate_init=0.02, max_iter=300)
         recipe = Recipe("net", members=50, bag_size=bag_size, layers=layers)
         _against_bagging(work, recipe, task, net, split, 25)

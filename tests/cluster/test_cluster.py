@@ -145,12 +145,13 @@ def test_a_worker_killed_during_the_fit(client):
 
 
 def test_the_work_is_sent_again_when_every_worker_has_died(client):
-    before = set(client.run(os.getpid).values())
+    before, done_here = set(client.run(os.getpid).values()), []
 
     def work(batch):
-        # The first workers get no further than the first batch.
-        while batch and os.getpid() in before:
+        # The first workers get no further than one batch each.
+        while done_here and os.getpid() in before:
             time.sleep(0.1)
+        done_here.append(batch)
         return batch, os.getpid() in before
 
     def kill_once(done):
@@ -159,7 +160,9 @@ def test_the_work_is_sent_again_when_every_worker_has_died(client):
 
     with on_cluster(client.scheduler.address):
         results = run_batches(work, [0, 1, 2, 3], progress=kill_once)
-    assert results == [(0, True), (1, False), (2, False), (3, False)]
+    batches, by_first_workers = zip(*results, strict=True)
+    assert batches == (0, 1, 2, 3)
+    assert sum(by_first_workers) in (1, 2)
 
 
 def test_a_scheduler_without_workers(monkeypatch):

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ class NetFamily:
 
     def _hidden(self) -> tuple[int, ...]:
         sizes = np.atleast_1d(self.template.hidden_layer_sizes).tolist()
-        if not sizes or not all(isinstance(size, Integral) and size > 0 for size in sizes):
+        if not sizes or not all(isinstance(size, int) and size > 0 for size in sizes):
             raise InputError(
                 "hidden_layer_sizes must hold the width of each hidden layer, such as (32,) or "
                 f"(32, 32), not {self.template.hidden_layer_sizes!r}."

@@ -76,9 +76,10 @@ class LinearFamily:
         rows = np.zeros(present.shape, np.intp)
         rows[present] = np.concatenate(drawn)
         seen = X[rows[:, :, None], bags.features(members)[:, None, :]]
+        counted = present.astype(np.float64)
         if n_classes:
-            return solve_logistic(seen, y[rows], 1.0 * present, n_classes, self.template.C)
-        return solve_ridge(seen, y[rows], 1.0 * present, self.template.alpha)
+            return solve_logistic(seen, y[rows], counted, n_classes, self.template.C)
+        return solve_ridge(seen, y[rows], counted, self.template.alpha)
 
 
 def _read(estimator: Any, n_classes: int, n_features: int) -> Floats:
