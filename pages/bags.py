@@ -12,7 +12,7 @@ from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import MAX_SEED, choose_recipe
 
-MAX_BALLS = 200
+COUNTS = (*range(1, 13), 15, 20, 30, 50, 75, 100, 150, 200)
 
 st.title("What goes into a bag?")
 data = choose_data()
@@ -23,19 +23,14 @@ headline = st.container()
 
 columns = st.columns([3, 3, 3, 2], gap="medium", vertical_alignment="center")
 with columns[0]:
-    most = min(MAX_BALLS, stage.training.n_rows)
-    n_balls = controls.slider("balls", "Rows", min(2, most), most, 7, "Each row is one ball.")
+    counts = [n for n in COUNTS[1:] if n <= stage.training.n_rows] or [1]
+    n_balls = controls.notches("balls", "Rows", counts, min(7, counts[-1]), "Each is one ball.")
 with columns[1]:
-    size = controls.slider(
-        "draws",
-        "Bag size",
-        1,
-        3 * n_balls,
-        4,
-        "Without replacement, a bag stops when no ball is left.",
+    size = controls.notches(
+        "draws", "Bag size", COUNTS, 4, "Without replacement, a bag stops when no ball is left."
     )
 with columns[2]:
-    n_bags = controls.slider("bags", "Bags", 1, 100, 5, "Each bag trains one member.")
+    n_bags = controls.notches("bags", "Bags", COUNTS[:-2], 5, "Each bag trains one member.")
 next_seed = (recipe.seed + 1) % (MAX_SEED + 1)
 columns[3].button(
     "Draw again", icon=":material/casino:", on_click=settings.choose, args=("seed", next_seed)

@@ -70,7 +70,7 @@ st.header("How many members are enough?", anchor=False)
 growth.show_growth(single, bagged)
 
 is_partial = len(features) < len(data.features)
-code.show_code(stage, recipe, features if is_partial else None)
+code.show_code(bagged, recipe, features if is_partial else None)
 
 with caveats:
     if is_partial:

@@ -171,7 +171,7 @@ class _Scene:
         x = np.where(has_voted, VOTE, middle)
         votes = self._chips(x, heights, answers, 14, has_voted)
         votes["text"] = [
-            self._short(answer, 5) * int(shown)
+            self._short(answer, 5) if shown else ""
             for answer, shown in zip(answers, has_voted, strict=True)
         ]
         votes["textposition"] = "middle right"
@@ -179,7 +179,7 @@ class _Scene:
         flowing = self._chips(x, arrived, answers, 12, has_voted)
         outcome = np.array([self.drawing.outcome])
         result = self._chips([VOTE], [self.ballot_box], outcome, 30, np.array([is_combined]))
-        result["text"] = [f"<b>Ensemble: {self._short(outcome[0], 26)}</b> " * is_combined]
+        result["text"] = [f"<b>Ensemble: {self._short(outcome[0], 26)}</b> " if is_combined else ""]
         result["textposition"] = "middle left"
         return [dots(middle, heights, "", cover), path, flowing, votes, result]
 

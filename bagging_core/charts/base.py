@@ -62,7 +62,6 @@ def figure(
                 "x": 0,
                 "y": 1.01,
                 "yanchor": "bottom",
-                "itemsizing": "constant",
                 "traceorder": "normal",
             },
             "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK}},

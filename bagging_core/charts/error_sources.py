@@ -77,6 +77,7 @@ def places_figure(
 
 
 def _stack(bench: Bench, results: list[Decomposition]) -> list[Trace]:
+    smallest_labelled = 0.14 * max(result.error for result in results)
     parts = [
         ("Noise", palette.NOISE, [result.noise for result in results]),
         (bench.bias_name, palette.BIAS, [result.bias for result in results]),
@@ -88,11 +89,11 @@ def _stack(bench: Bench, results: list[Decomposition]) -> list[Trace]:
             "name": name,
             "y": values,
             "marker": {"color": colour},
-            "text": [number_text(value) for value in values],
+            "text": [number_text(value) if value > smallest_labelled else "" for value in values],
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": 0,
-            "hovertemplate": "%{text}",
+            "hovertemplate": "%{value:.3g}",
         }
         for name, colour, values in parts[bench.training.truth is None :]
     ]

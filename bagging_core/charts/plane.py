@@ -33,7 +33,10 @@ def plane_figure(
         traces.append(line(plane.axes(len(outputs))[0], outputs[:, 0], name, colour))
     elif outputs is not None:
         images.append(backdrop(plane, map_image(outputs, plane)))
-    return figure(traces, *plane_axes(plane), height, images=images, hovermode="closest")
+    chart = figure(traces, *plane_axes(plane), height, images=images, hovermode="closest")
+    if not plane.is_curve:
+        chart["layout"]["legend"]["itemsizing"] = "constant"
+    return chart
 
 
 def plane_axes(plane: Plane) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -146,7 +149,8 @@ def pointer(point: Floats) -> Trace:
 
 
 def _marker(plane: Plane, label: int, y: Array, style: str) -> dict[str, Any]:
-    marker: dict[str, Any] = {"symbol": palette.class_marker(label) + "-open" * (style == "hollow")}
+    symbol = palette.class_marker(label)
+    marker: dict[str, Any] = {"symbol": f"{symbol}-open" if style == "hollow" else symbol}
     marker["line"] = {
         "color": palette.INK if style == "ringed" else palette.PAPER,
         "width": 1 if style else 0.5,

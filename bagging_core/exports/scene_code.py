@@ -23,78 +23,79 @@ from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.stage import Stage
 
 WIDTH = 88
+# With fewer, some row is in every bag, and scikit-learn would score it as a prediction of 0.
+MIN_OUT_OF_BAG_MEMBERS = 25
 
 
-def engine_script(origin: dict[str, Any], stage: Stage, recipe: Recipe) -> str:
+def engine_script(
+    origin: dict[str, Any], stage: Stage, recipe: Recipe, has_out_of_bag: bool
+) -> str:
     """`origin` holds the arguments of `playground_rows`."""
     training = stage.training
     single, bagged = (build_ensemble(each, training) for each in (recipe.single(), recipe))
-    return _script(origin, stage, recipe, single, bagged, bag_groups(training) is not None, [])
+    bagged.oob_score = has_out_of_bag
+    groups = "" if bag_groups(training) is None else ", groups=rows.groups"
+    return _script(origin, stage, recipe.learner, single, bagged, fit_arguments=groups)
 
 
 def scikit_script(origin: dict[str, Any], stage: Stage, recipe: Recipe) -> str:
     training = stage.training
     ours = build_ensemble(recipe, training)
     kind = BaggingRegressor if training.classes is None else BaggingClassifier
-    shared = {name: value for name, value in vars(ours).items() if name in kind().get_params()}
-    bagged = kind(**{**shared, "estimator": _plain(ours.estimator, recipe, stage)})
+    bagged = kind(**{name: value for name, value in vars(ours).items() if name in vars(kind())})
+    bagged.estimator = _plain(ours.estimator, recipe, stage)
+    bagged.oob_score = recipe.replace and recipe.members >= MIN_OUT_OF_BAG_MEMBERS
     single = _plain(recipe.single().member(training.task), recipe, stage)
-    lacks = [
-        *[f"{recipe.voting} voting"] * (recipe.voting != "average"),
-        *["balanced bags"] * ours.balanced,
-        *["bags of whole groups"] * (bag_groups(training) is not None),
-    ]
-    remarks = [
-        "Only the rows come from Bagging Lab. scikit-learn draws other bags, so its",
-        "scores differ from the page's by chance.",
-        *[f"It has no {' or '.join(lacks)}, so that is left out here."] * bool(lacks),
-    ]
-    return _script(origin, stage, recipe, single, bagged, False, remarks)
+    needs = {
+        f"{recipe.voting} voting": recipe.voting != "average",
+        "balanced bags": ours.balanced,
+        "bags of whole groups": bag_groups(training) is not None,
+    }
+    remark = (
+        "Only the rows come from Bagging Lab. scikit-learn draws other bags, so its scores differ "
+        "from the page's by chance."
+    )
+    if lacks := [feature for feature, is_needed in needs.items() if is_needed]:
+        remark += f" It has no {' or '.join(lacks)}, so that is left out here."
+    return _script(origin, stage, recipe.learner, single, bagged, remark=remark)
 
 
 def _script(
     origin: dict[str, Any],
     stage: Stage,
-    recipe: Recipe,
+    learner: str,
     single: Any,
     bagged: Any,
-    has_groups: bool,
-    remarks: list[str],
+    fit_arguments: str = "",
+    remark: str = "",
 ) -> str:
     imports = {"bagging_core": {"playground_rows"}}
-    has_out_of_bag = _leaves_rows_out(recipe, stage)
-    bagged.set_params(oob_score=has_out_of_bag)
-    parts = ["train", "test", *["fresh"] * (stage.fresh is not None)]
-    lines = [f"rows = {_call('playground_rows', origin, imports)}"]
-    if (transformer := preparer(stage.training, recipe.learner)) is not None:
+    parts = ["test"] if stage.fresh is None else ["test", "fresh"]
+    lines = textwrap.wrap(remark, WIDTH, initial_indent="# ", subsequent_indent="# ")
+    lines.append(f"rows = {_call('playground_rows', origin, imports)}")
+    if (transformer := preparer(stage.training, learner)) is not None:
         lines += [
             f"prepare = {_code(transformer, imports)}",
             "rows.X_train = prepare.fit_transform(rows.X_train, rows.y_train)",
-            *(f"rows.X_{part} = prepare.transform(rows.X_{part})" for part in parts[1:]),
+            *(f"rows.X_{part} = prepare.transform(rows.X_{part})" for part in parts),
         ]
     lines += [
         "",
         f"single = {_code(single, imports)}",
         f"bagged = {_code(bagged, imports)}",
         "single.fit(rows.X_train, rows.y_train)",
-        f"bagged.fit(rows.X_train, rows.y_train{', groups=rows.groups' * has_groups})",
+        f"bagged.fit(rows.X_train, rows.y_train{fit_arguments})",
         "",
         'for name, model in [("single", single), ("bagged", bagged)]:',
         *(
             f'    print(name, "{part}", model.score(rows.X_{part}, rows.y_{part}))'
-            for part in parts[1:]
+            for part in parts
         ),
-        *['print("bagged out-of-bag", bagged.oob_score_)'] * has_out_of_bag,
     ]
-    heading = [
-        f"from {module} import {', '.join(sorted(imports[module]))}" for module in sorted(imports)
-    ]
-    return "\n".join([*heading, "", *(f"# {remark}" for remark in remarks), *lines, ""])
-
-
-def _leaves_rows_out(recipe: Recipe, stage: Stage) -> bool:
-    is_whole = recipe.bag_size == 1.0 and isinstance(recipe.bag_size, float)
-    return recipe.replace or not (is_whole or recipe.bag_size >= stage.training.n_rows)
+    if bagged.oob_score:
+        lines.append('print("bagged out-of-bag", bagged.oob_score_)')
+    heading = [f"from {home} import {', '.join(sorted(imports[home]))}" for home in sorted(imports)]
+    return "\n".join([*heading, "", *lines, ""])
 
 
 def _plain(learner: Any, recipe: Recipe, stage: Stage) -> Any:

@@ -52,9 +52,10 @@ def draw_balls(
     balls = _pick_balls(stage.training, n_balls)
     models = [fit_model(replace(recipe, replace=way), balls, progress) for way in (True, False)]
     candidates = stage.test.X[:QUESTIONS]
-    # A row on which the members differ shows more than one on which they agree.
-    differ = np.ptp(models[0].answers(candidates), axis=0) > 0
-    question = int(np.argmax(differ & ~np.isnan(candidates).any(axis=1)))
+    # A row with a clear majority and some dissent shows best what a vote does.
+    agreement = (models[0].answers(candidates) == models[0].predict(candidates)).mean(axis=0)
+    is_telling = (agreement < 1) & ~np.isnan(candidates).any(axis=1)
+    question = int(np.argmax(is_telling * (1 + agreement)))
 
     def drawing(model: Model) -> Drawing:
         X = candidates[[question]]
@@ -110,7 +111,8 @@ def read_coverage(bagging: Drawing) -> str:
     return (
         f"A bag of {counted(size, 'draw')} from {n_balls} rows holds "
         f"{expected_share(n_balls, size):.1%} of them on average; the bags above hold "
-        f"{(bagging.counts > 0).mean():.1%}. A bag as large as a large table holds {LIMIT_SHARE:.1%}."
+        f"{(bagging.counts > 0).mean():.1%}. With as many draws as rows, the share tends to "
+        f"{LIMIT_SHARE:.1%}."
     )
 
 

@@ -21,6 +21,8 @@ from bagging_core.studies.wording import number_text
 
 PROBES = 600
 SIZES = 9
+# A change of less than this share of the error is not worth a direction.
+SLIGHT = 0.01
 # Enough members to measure how much they differ from each other.
 SPREAD_MEMBERS = 8
 
@@ -131,10 +133,12 @@ def read_pair(bench: Bench, single: Decomposition, bagged: Decomposition) -> str
         start, end = number_text(max(0, before)), number_text(max(0, after))
         if start == end:
             return f"stays at {start}"
+        if abs(after - before) < SLIGHT * single.error:
+            return f"hardly moves ({start} to {end})"
         return f"{'falls' if after < before else 'rises'} from {start} to {end}"
 
     saved = single.round_errors - bagged.round_errors
-    if abs(saved.mean()) <= margin(saved) or abs(saved.mean()) < 0.005 * single.error:
+    if abs(saved.mean()) <= margin(saved) or abs(saved.mean()) < SLIGHT * single.error:
         overall = "the error shows no clear change"
     else:
         overall = f"the error {change(single.error, bagged.error)}"
@@ -159,12 +163,11 @@ def read_sweep(sweep: Sweep) -> str:
         if result is not best
         and result.error - best.error <= margin(result.round_errors - best.round_errors)
     ]
-    return (
+    sentence = (
         f"{sweep.setting}: the ensemble's error is lowest at "
         f"{sweep.labels[sweep.bagged.index(best)]}, where it is {number_text(best.error)}."
-        + f" Not clearly worse: {'; '.join(close)}."
-        * bool(close)
     )
+    return f"{sentence} Not clearly worse: {'; '.join(close)}." if close else sentence
 
 
 def _sweep(

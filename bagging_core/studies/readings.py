@@ -82,7 +82,7 @@ def ballot(result: Ballot, plane: Plane) -> str:
         counts = np.bincount(votes.astype(int))
         leaders = [label for label in np.argsort(-counts, kind="stable")[:3] if counts[label]]
         shares = ", ".join(f"{counts[label]:,} for {plane.classes[label]}" for label in leaders)
-        tally = f"the votes are {shares}{' and more' * (np.count_nonzero(counts) > 3)}"
+        tally = f"the votes are {shares}{' and more' if np.count_nonzero(counts) > 3 else ''}"
     return f"{opening}, {tally}; {who} answer is {answer_text(result.outcome, plane.classes)}."
 
 

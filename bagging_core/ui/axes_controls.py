@@ -29,11 +29,9 @@ def choose_axes(data: Dataset) -> tuple[int, ...]:
 
 def note_rows_used(data: Dataset) -> None:
     """Say so where a live page's rows are not simply a random split of all of them."""
-    sentences = [
-        *[f"This page uses {MAX_ROWS:,} of the {data.n_rows:,} rows, picked at random."]
-        * (data.n_rows > MAX_ROWS),
-        *["The test rows are whole groups that no model trained on."] * (data.split == "groups"),
-        *["The test rows come later than all the training rows."] * (data.split == "time"),
-    ]
-    if sentences:
-        text.note(" ".join(sentences))
+    if data.n_rows > MAX_ROWS:
+        text.note(f"This page uses {MAX_ROWS:,} of the {data.n_rows:,} rows, picked at random.")
+    if data.split == "groups":
+        text.note("The test rows are whole groups that no model trained on.")
+    elif data.split == "time":
+        text.note("The test rows come later than all the training rows.")

@@ -64,7 +64,7 @@ def show_potatoes(seed: int) -> None:
             "pairs",
             "Simulated pairs",
             (100, 1_000, 10_000, 100_000),
-            10_000,
+            100_000,
             "How many pairs are drawn for each dot in the last chart.",
             "{:,}".format,
         )

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
+_MINUS = re.compile(r"^-(?=\d)")
+
 
 class Figure(NamedTuple):
     label: str
@@ -35,10 +37,11 @@ def problem(sentence: str) -> None:
 
 def figures(items: Iterable[Figure]) -> None:
     """A row of labelled numbers."""
+    signed = (item._replace(value=_MINUS.sub("−", item.value)) for item in items)
     cells = "".join(
         f'<div title="{escape(item.help)}"><dt>{escape(item.label)}</dt>'
         f"<dd><span>{escape(item.value)}</span><small>{escape(item.detail)}</small></dd></div>"
-        for item in items
+        for item in signed
     )
     st.html(f'<dl class="lab-figures">{cells}</dl>')
 

@@ -69,7 +69,10 @@ def _wait_until_healthy(process):
 
 def launch(playwright):
     """The system's Chromium if there is one, and else the one that Playwright installs."""
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    found = filter(
+        None, map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))
+    )
+    path = os.environ.get("CHROMIUM") or next(found, None)
     return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
