@@ -56,7 +56,10 @@ class Dates:
 
 def is_date_like(text: str) -> bool:
     found = _IS_DATE.fullmatch(text.lower())
-    return found is not None and (bool(found["c"]) or 4 in (len(found["a"]), len(found["b"])))
+    # 1,234.56 fits the pattern too.
+    if found is None or (found["b"].isdigit() and len(found["b"]) == 3):
+        return False
+    return bool(found["c"]) or 4 in (len(found["a"]), len(found["b"]))
 
 
 def is_clock_like(text: str) -> bool:

@@ -22,6 +22,8 @@ from bagging_core.tables.wording import counted, quoted
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _BLANK_LINES = re.compile(rb"[\s,;|]*[\r\n]|")
+# A line end, or a last line that stands apart.
+_CLEAN_END = re.compile(rb"[\r\n]\Z|[\r\n]\s*[\r\n][^\r\n]*\Z")
 _BLOCK_BYTES = 2**20
 # More ragged lines than any footer has. Reading on would only delay the message.
 _MOST_RAGGED = 1000
@@ -99,9 +101,7 @@ def read_delimited(raw: bytes, options: ReadOptions, expected: Collection[str]) 
     names = None if names is None else (names + [""] * width)[:width]
     grid = Grid(names, columns, notes + start.notes, delimiter)
     ragged = [line for line in odd if _is_ragged(line.cells, needed, width)]
-    may_be_cut = not re.search(
-        rb"[\r\n]\s*[\r\n][^\r\n]*\Z|[\r\n]\Z", content[-1000:].replace(b"\r\n", b"\n")
-    )
+    may_be_cut = not _CLEAN_END.search(content[-1000:].replace(b"\r\n", b"\n"))
     kept = trimming.data_rows(grid, options.keep_footer, [line.row for line in ragged], may_be_cut)
     trimming.keep_rows(grid, _without_ragged(kept, ragged, text, needed, options, grid.notes))
     return grid
@@ -247,9 +247,7 @@ def _ragged_error(line: OddLine, text: Text, needed: int) -> Ambiguity:
         cause = "A value may hold the delimiter without being in quotes."
     else:
         choices["Fill them up with blanks"] = "fill"
-        is_last = (
-            text.content[-len(line.text) * 4 - 8 :].rstrip(b"\r\n").endswith(line.text.encode())
-        )
+        is_last = text.line_of(line) == text.line_at(len(text.content.rstrip()))
         cause = (
             "The file seems truncated: cut off in its last line."
             if is_last

@@ -111,7 +111,7 @@ def _is_spaced(lines: list[bytes], rival: str) -> bool:
         return share > 0.8
     return (
         share == 1
-        and not any(cell.endswith(rival) for cell in rows[-1])
+        and all(form(cell) == "number" for row in rows for cell in row if rival in cell)
         and width > len(split_rows(lines[:1], rival)[0][0])
     )
 

@@ -13,6 +13,7 @@ from bagging_core.tables.table import Cells, as_text
 
 PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 SAMPLE = 100
+_NOTHING = np.array([np.nan])
 _MARKS = pa.array(sorted(MARKS))
 
 
@@ -25,7 +26,8 @@ class Distinct:
 
     @classmethod
     def of(cls, cells: Cells) -> "Distinct":
-        encoded = as_text(cells).dictionary_encode().combine_chunks()
+        encoded = as_text(cells).dictionary_encode()
+        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
         index = encoded.indices
         if index.null_count:
             index = index.fill_null(len(encoded.dictionary))
@@ -49,7 +51,7 @@ class Distinct:
 
     def spread(self, values: Floats) -> Floats:
         """A value for each row, from one for each text."""
-        return np.append(values, np.nan)[self.index]
+        return np.concatenate((values, _NOTHING)).take(self.index)
 
     def first(self, chosen: Bools, most: int = 5) -> list[str]:
         return self.texts.take(np.flatnonzero(chosen)[:most]).to_pylist()

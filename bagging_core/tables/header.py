@@ -134,7 +134,8 @@ def _first_row(rows: Sequence[Row], filled: list[int], body: Body) -> int:
             if is_data and candidates and (body.forms or body.n_known(rows[index])):
                 break
             # What a blank line parts from a full row of names is a title.
-            if index - 1 not in filled and n_cells >= body.n_used and _is_single_spaced(filled):
+            is_apart = index - 1 not in filled and _is_single_spaced(filled)
+            if is_apart and not is_data and n_cells >= body.n_used:
                 candidates.clear()
             candidates.append(index)
             if is_data or len(candidates) > 10:

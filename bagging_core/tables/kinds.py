@@ -154,7 +154,8 @@ class ColumnReader:
         if self.cells.type != pa.string():
             return False
         # Only a text that is longer than its number needs can start with a spare zero.
-        sizes = pc.binary_length(self.cells).fill_null(0).to_numpy()
+        sizes = pc.binary_length(self.cells)
+        sizes = (sizes.fill_null(0) if sizes.null_count else sizes).to_numpy()
         is_long = column.values < _LEAST_OF_SIZE.take(sizes, mode="clip")
         if not is_long.any():
             return False

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ def read_labels(
     texts: Sequence[str], counts: Sequence[int], codes: Collection[str], verbatim: bool
 ) -> Labels:
     labels = list(map(tidy_label, texts))
-    uses: Counter[str] = Counter()
+    uses = dict.fromkeys(labels, 0)
     for label, count in zip(labels, counts, strict=True):
         uses[label] += count
     marks = set() if verbatim else marks_among_labels(list(uses))
@@ -44,7 +44,9 @@ def read_labels(
     level_of: dict[str, str] = {}
     merged = {}
     for key, alike in spellings.items():
-        if len(alike) == 1 or verbatim or _case_matters(key, alike, len(spellings)):
+        if len(alike) == 1:
+            level_of[alike[0]] = alike[0]
+        elif verbatim or _case_matters(key, alike, len(spellings)):
             level_of.update(zip(alike, alike, strict=True))
         else:
             usual, *others = sorted(alike, key=lambda label: (-uses[label], label.swapcase()))

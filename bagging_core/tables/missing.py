@@ -45,7 +45,9 @@ def likely_code(values: Floats, low: float, high: float) -> str | None:
         if not extreme.is_integer() or not _CODE.fullmatch(code := f"{extreme:.0f}"):
             continue
         # Most often the first values already hold a close neighbour.
-        if np.isin(np.abs(values[:1000] - extreme), (1, 2)).any() and extreme != -1:
+        if extreme != -1 and not {extreme - 2, extreme - 1, extreme + 1, extreme + 2}.isdisjoint(
+            values[:1000].tolist()
+        ):
             continue
         rest = values[values != extreme]
         if len(np.unique(rest[:1000])) < 3:

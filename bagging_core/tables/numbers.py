@@ -26,8 +26,11 @@ _LOOSE = re.compile(
 _MAGNITUDES = {"k", "m", "b", "mn", "bn", "mio", "mio.", "million", "thousand", "billion"}
 _LOOKALIKES = {"−": "-", "–": "-", "’": "'"}
 _INFINITE = r"(?i)[-+]?(?:inf|infinity|∞)"
-_COMMON_MARKS = pa.array(sorted({*MARKS, *map(str.upper, MARKS), *map(str.title, MARKS)}))
+_COMMON_MARKS = pc.SetLookupOptions(
+    pa.array(sorted({*MARKS, *map(str.upper, MARKS), *map(str.title, MARKS)}))
+)
 _NO_TEXT = pa.scalar(None, pa.string())
+_TO_NUMBERS = pc.CastOptions.safe(pa.float64())
 _TRIAL = 200
 
 
@@ -46,7 +49,10 @@ def plain_numbers(cells: Cells, decimal: Decimal | None) -> tuple[Floats, list[s
     """The quick way, for a column of bare numbers: its values and the missing marks in it."""
     if cells.type != pa.string():
         return cells.cast(pa.float64(), safe=False).to_numpy(), []
-    # A cast that fails still visits every cell, so a long column is tried on its first few.
+    # A cast that fails still visits every cell, so the first one or few are tried beforehand.
+    first = (cells[0].as_py() or "").lower()
+    if first[:1].isalpha() and first.strip() not in MARKS and not first.startswith("inf"):
+        return None
     if len(cells) > 10 * _TRIAL and plain_numbers(cells[:_TRIAL], decimal) is None:
         return None
     if decimal != ".":
@@ -57,7 +63,7 @@ def plain_numbers(cells: Cells, decimal: Decimal | None) -> tuple[Floats, list[s
     if (values := _cast(cells)) is not None:
         return values, []
     cells = pc.ascii_trim_whitespace(cells)
-    is_mark = pc.is_in(cells, _COMMON_MARKS)
+    is_mark = pc.is_in(cells, options=_COMMON_MARKS)
     if (values := _cast(pc.if_else(is_mark, _NO_TEXT, cells))) is None:
         return None
     return values, cells.filter(is_mark).unique().to_pylist()
@@ -65,7 +71,7 @@ def plain_numbers(cells: Cells, decimal: Decimal | None) -> tuple[Floats, list[s
 
 def _cast(cells: Cells) -> Floats | None:
     try:
-        return cells.cast(pa.float64()).to_numpy()
+        return pc.call_function("cast", [cells], _TO_NUMBERS).to_numpy()
     except pa.ArrowInvalid:
         return None
 

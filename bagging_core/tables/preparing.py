@@ -13,7 +13,7 @@ from bagging_core.tables.choices import Choices
 from bagging_core.tables.column import Column
 from bagging_core.tables.missing import likely_code
 from bagging_core.tables.notes import ColumnReport, Role, column_notes, role_notes
-from bagging_core.tables.roles import reason_to_leave_out
+from bagging_core.tables.roles import is_axis, reason_to_leave_out
 from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.setup import TableSetup
 from bagging_core.tables.structure import Structure, copies_among, distinct_rows, find_structure
@@ -96,7 +96,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
             for x in columns
             if x is not target
         ),
-        kinds=tuple((x.name, x.kind) for x in (*features, *([time] if time else []))),
+        kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
         group=group_name or False,
         time=time_name or False,
     )
@@ -120,7 +120,7 @@ def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column,
     if column.doubt and column.kind == "number":
         raise column.doubt
     task = choices.setup.task or infer_task(column)
-    if column.kind == "date" and position not in choices.kinds:
+    if column.kind == "date" and choices.setup.task != "classification":
         raise InputError(
             f"The target {quoted(column.name)} holds dates. Choose a column of numbers or classes."
         )
@@ -132,8 +132,6 @@ def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column,
                 f"The target {quoted(column.name)} holds labels such as {examples}, "
                 f"so it cannot be predicted as a number."
             )
-    elif task == "classification" and column.kind == "number" and not column.spelling.unit:
-        column = column.as_category()
     elif task == "classification" and column.kind != "category":
         column = choices.reader(position).read("category")
     check_target(column, task)
@@ -152,16 +150,7 @@ def _roles_and_structure(
     others = [column for column in columns if column is not target]
     reasons = dict.fromkeys(choices.ignored - {target.name}, _BY_CHOICE)
 
-    kept = choices.used | {target.name}
-    if (
-        len(others) == 1
-        and others[0].kind == "number"
-        and target.levels is None
-        and others[0].is_whole
-        and np.ptp(others[0].extremes) > 0
-    ):
-        # Beside a number to predict and nothing else, 1, 2, 3 ... is the axis of a curve.
-        kept.add(others[0].name)
+    kept = choices.used | {target.name} | {x.name for x in others if is_axis(x, others, target)}
 
     def leave_out(judged: list[Column], rows: Ints | None = None) -> list[Column]:
         for column in judged:
@@ -177,20 +166,15 @@ def _roles_and_structure(
     copies = copies_among(features, target)
     if copies is not None:
         # An identifier that was copied with its row shows only now.
-        n_features, features = (
-            len(features),
-            leave_out(others, distinct_rows(copies, target.values)),
-        )
-        copies = copies if len(features) == n_features else copies_among(features, target)
+        fewer = leave_out(others, distinct_rows(copies, target.values))
+        if len(fewer) < len(features):
+            features, copies = fewer, copies_among(fewer, target)
     structure = find_structure(others, features, target, copies, group, time)
 
     if (found := structure.group_column) and found.name not in choices.used:
         reasons[found.name] = "it names the groups"
-    if (
-        (found := structure.time_column)
-        and found.kind == "date"
-        and found.name not in choices.ignored
-    ):
+    found = structure.time_column
+    if found and found.kind == "date" and found.name not in choices.ignored:
         reasons.pop(found.name, None)
     return reasons, structure
 

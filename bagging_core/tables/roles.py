@@ -44,10 +44,19 @@ def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
     return IDENTIFIER if is_unique else ""
 
 
+def is_axis(column: Column, columns: list[Column], target: Column) -> bool:
+    """Beside a number to predict and nothing else, 1, 2, 3 ... is the axis of a curve."""
+    is_alone = len(columns) == 1 and target.levels is None
+    return is_alone and column.kind == "number" and column.extremes[0] < column.extremes[1]
+
+
 def _numbering(values: Floats, span: float) -> str:
     """Whether whole numbers were handed out, one to a row, rather than measured."""
     n_values = len(values)
     if n_values < _FEWEST_ROWS or span < n_values / 5:
+        return ""
+    first = values[:60].tolist()
+    if len(set(first)) < 0.85 * len(first):
         return ""
     steps = np.diff(values[:_SAMPLE])
     is_ordered = bool((steps > 0).all() or (steps < 0).all())

@@ -33,7 +33,7 @@ def last_usable(columns: Sequence[Column], taken: Collection[int]) -> int:
 
 def infer_task(column: Column) -> Task:
     if column.kind != "number":
-        return "classification"
+        return "regression" if column.kind == "time of day" else "classification"
     if len(np.unique(column.known[:1000])) > _MOST_NUMBERED_CLASSES:
         return "regression"
     values, counts = np.unique(column.known, return_counts=True)

@@ -1,11 +1,13 @@
 import contextlib
 import csv
 import io
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from bagging_core.errors import InputError
+from bagging_core.tables import Kind, TableSetup, prepare, read_table
 from tests.tables.making import assert_same, prepared, shop, workbook
 
 LABELS = ["red", "dark blue", "None", "a,b", "x;y", 'say "hi"', "café", "two\nlines", "=1+1", "p|q"]
@@ -64,7 +66,7 @@ def written(table, rng=None):
     return stream.getvalue().encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252"))
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", [*range(120), 418, 575, 702])
 def test_any_unambiguous_table_reads_back_the_same_in_any_dialect(seed):
     rng = np.random.default_rng(seed)
     table = random_table(rng)
@@ -95,6 +97,35 @@ def random_bytes(rng):
         piece = scrap(rng.integers(4))
         damaged[start : start + len(piece)] = piece
     return bytes(damaged)
+
+
+def test_any_choices_give_a_data_set_or_a_clear_error():
+    frame = shop(30).assign(n=range(30), empty="", clock="10:30", huge=[1e308, -1e308, 0] * 10)
+    table, names = read_table(frame), list(frame)
+    n_tables = 0
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+
+        def pick(options, rng=rng):
+            return options[rng.integers(len(options))]
+
+        setup = TableSetup(
+            target=pick(names),
+            task=pick([None, None, "classification", "regression"]),
+            roles={pick(names): pick(["feature", "ignored"]) for _ in range(3)},
+            kinds={pick(names): pick(get_args(Kind)) for _ in range(3)},
+            missing_codes=[(pick(names), pick(["0", "yes", "x"]))],
+            group=pick([True] * 9 + names),
+            time=pick([True] * 9 + names),
+        )
+        try:
+            result = prepare(table, setup)
+        except InputError:
+            continue
+        n_tables += 1
+        assert_same(prepare(table, result.setup).dataset, result.dataset)
+        np.testing.assert_array_equal(result.schema.encode(table)[0][result.rows], result.dataset.X)
+    assert n_tables > 50
 
 
 def test_any_bytes_give_a_table_or_a_clear_error():
