@@ -12,8 +12,6 @@ from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe
 from bagging_core.ui import controls, settings, work
 
 MAX_MEMBERS = 1000
-# Learners that are fitted one by one start with this many, to keep the pages quick.
-SLOW_MEMBERS = 50
 MAX_LEAF = 50
 MAX_SEED = 999_999
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
@@ -81,7 +79,7 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
         "Members",
         1,
         MAX_MEMBERS,
-        recipe.members if recipe.learner == "tree" else min(recipe.members, SLOW_MEMBERS),
+        recipe.members,
         "How many models are trained, each on its own bag.",
     )
     default_rows = _bag_rows(recipe, n_rows)

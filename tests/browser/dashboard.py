@@ -106,10 +106,12 @@ class Visitor:
         self.page.get_by_role("link", name=title, exact=True).last.click()
         return self.settle()
 
+    def slider(self, label):
+        return self.page.get_by_role("slider", name=label, exact=True)
+
     def press(self, slider, key, times=1):
-        handle = self.page.get_by_role("slider", name=slider, exact=True)
         for _ in range(times):
-            handle.press(key)
+            self.slider(slider).press(key)
         return self.settle()
 
     def select(self, label, option):

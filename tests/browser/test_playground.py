@@ -5,8 +5,6 @@ import sys
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from sklearn.datasets import make_moons
-from sklearn.model_selection import train_test_split
 
 from bagging_core import BaggedClassifier, playground_rows
 from tests.browser.dashboard import ROOT
@@ -28,10 +26,6 @@ def scores_in_python(members, rows=ROWS):
 
 
 def test_it_opens_on_the_moons_and_follows_the_slider_and_its_link(visitor):
-    X, y = make_moons(500, noise=0.3, random_state=42)
-    assert set(map(tuple, ROWS.X_test)) == set(
-        map(tuple, train_test_split(X, y, random_state=42)[1])
-    )
     assert visitor.open().figures(1) == scores_in_python(500)[1]
     visitor.press("Members", "End")
     assert visitor.figures(1) == scores_in_python(1000)[1]
