@@ -12,7 +12,7 @@ VIEWS = {
     "errors": "Errors",
     "reasons": "Reasons",
     "predict": "Predict",
-    "download": "Download",
+    "save": "Save",
 }
 
 st.title("How well can your data be predicted?")
@@ -23,7 +23,7 @@ subject = subject_of(data)
 with st.container():
     if not subject.is_file:
         offer_upload()
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.container():
         describe(subject)
     choices.offer_saved_setup()

@@ -14,11 +14,11 @@ from bagging_core.analysis.screening import column_features
 from bagging_core.charts import verdict_panels as panels
 from bagging_core.charts import verdict_reasons as reasons
 from bagging_core.charts.verdict_panels import Panel
+from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.tables.wording import counted, quoted
 
 DEPENDENCE_COLUMNS = 3
-WIDE_TABLE_COLUMNS = 6
 
 # The policy lets the browser fetch nothing, whatever the file holds.
 _PAGE = """\
@@ -66,7 +66,7 @@ def report(analysis: Analysis, progress: Progress = silent) -> bytes:
     notes = ["Every score is on rows that its model did not train on.", *analysis.method_notes]
     return _PAGE.format(
         title=escape(f"How well can {quoted(analysis.data.target)} be predicted?"),
-        style=files(__package__).joinpath("report.css").read_text(),
+        style=files(__package__).joinpath("report.css").read_text() + TABLE_STYLE,
         origin=escape(origin),
         findings="".join(findings),
         chapters="\n".join(_chapter(title, own) for title, own in chapters.items()),
@@ -95,9 +95,7 @@ def _chapter(title: str, own: Iterable[Panel]) -> str:
 def _section(panel: Panel) -> str:
     content, body, kind = panel.content, "", ""
     if isinstance(content, pd.DataFrame):
-        kind = "wide" * (content.shape[1] >= WIDE_TABLE_COLUMNS)
-        rows = [_row("th", content), *(_row("td", row) for row in content.itertuples(index=False))]
-        body = f'<div class="scrolls"><table>{"".join(rows)}</table></div>'
+        kind, body = "wide" * is_wide(content), html_table(content)
     elif isinstance(content, str):
         body = f"<pre>{escape(content)}</pre>"
     elif content is not None:
@@ -108,7 +106,3 @@ def _section(panel: Panel) -> str:
         )
     heading = f"<h3>{escape(panel.title)}</h3><p>{escape(panel.sentence)}</p>"
     return f'<section class="{kind}">{heading}{body}</section>\n'
-
-
-def _row(tag: str, cells: Iterable[object]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"

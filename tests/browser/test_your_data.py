@@ -67,7 +67,7 @@ def test_it_opens_on_the_verdict_that_python_gives(visitor, tmp_path):
     visitor.press(re.compile("Answer .*malignant"), "PageDown", 3)
     after = visitor.traces("confusion")[0]["text"]
     assert after[0][0] > before[0][0] and after[1][0] > before[1][0]
-    visitor.click("Download")
+    visitor.click("Save")
     repeated = runpy.run_path(download(visitor, "script", tmp_path))["analysis"]
     assert repeated.scores == expected.scores and repeated.setup.threshold.value < 0.5
 
@@ -104,7 +104,7 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     likeliest = chances[["probability_no", "probability_yes"]].to_numpy().max()
     assert f"probability of {likeliest:.0%}" in visitor.settle().findings()[-1]
 
-    visitor.click("Download")
+    visitor.click("Save")
     assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 1
     assert analyze(frame, setup=tmp_path / "setup.json").scores == expected.scores
     monkeypatch.chdir(tmp_path)
@@ -128,7 +128,7 @@ def test_a_saved_setup_is_taken_back_exactly(visitor, tmp_path):
     visitor.page.keyboard.press("Escape")
     send(visitor, "table", "next month.csv", content)
     assert verdict(visitor) == sentences(expected)
-    visitor.click("Download")
+    visitor.click("Save")
     assert json.loads(download(visitor, "set-up", tmp_path).read_text()) == saved
 
 
@@ -148,7 +148,7 @@ def test_hostile_text_stays_literal(visitor, tmp_path):
     send(visitor.open("your-data"), "table", "![x](trap.png)<i>.csv", content)
     assert HOSTILE["target"] in verdict(visitor)[0]
     main = visitor.page.get_by_test_id("stMain")
-    for view in ("Errors", "Reasons", "Predict", "Download"):
+    for view in ("Errors", "Reasons", "Predict", "Save"):
         visitor.click(view)
         if view == "Predict":
             send(visitor, "new-rows", "**b**.csv", content)

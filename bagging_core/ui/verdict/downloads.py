@@ -12,7 +12,7 @@ from bagging_core.ui.verdict.subject import Subject
 
 
 def show_downloads(analysis: Analysis, subject: Subject) -> None:
-    first, second, third = st.columns(3, gap="large")
+    first, second, third = st.columns(3, gap="medium")
     with second:
         _offer(
             "script",

@@ -18,8 +18,9 @@ from bagging_core.tables import Ambiguity, ReadOptions
 from bagging_core.tables.wording import counted
 from bagging_core.ui import plots, text, upload, work
 from bagging_core.ui.upload_widgets import bound, select
+from bagging_core.ui.verdict.reading import show_table
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 40
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
 MAX_FIELDS, FIELDS_ACROSS, MAX_OPTIONS = 12, 3, 200
 _NEW_ROWS, _TYPED = "new rows", "typed row"
 
@@ -61,7 +62,7 @@ def show_file_predictions(analysis: Analysis) -> None:
     for note in predictions.notes:
         text.note(note)
     own = list(frame)[: -len(predictions.added)][:PREVIEW_COLUMNS]
-    st.dataframe(frame.head(PREVIEW_ROWS)[predictions.added + own], hide_index=True)
+    show_table(frame.head(PREVIEW_ROWS)[predictions.added + own])
     st.download_button(
         "Download the predictions",
         lambda: to_csv(frame),
@@ -75,7 +76,7 @@ def show_file_predictions(analysis: Analysis) -> None:
 
 def show_row_prediction(analysis: Analysis) -> None:
     st.subheader("Predict one row", anchor=False)
-    form, answer = st.columns([6, 5], gap="large")
+    form, answer = st.columns([6, 5], gap="medium")
     with form:
         cells = _form(analysis)
     with answer:

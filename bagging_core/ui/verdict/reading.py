@@ -13,6 +13,7 @@ from bagging_core.analysis.words import feature_name
 from bagging_core.charts import verdict_panels as panels
 from bagging_core.charts import verdict_reasons as reasons
 from bagging_core.charts.verdict_panels import Panel
+from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
 from bagging_core.tables.wording import listed
 from bagging_core.ui import controls, plots, settings, text, work
@@ -22,7 +23,7 @@ MAX_OFFERED_COLUMNS = 200
 
 
 def show_verdict(analysis: Analysis, subject: Subject) -> None:
-    words, picture = st.columns([6, 5], gap="large")
+    words, picture = st.columns([6, 5], gap="medium")
     with words.container(gap="xsmall"):
         for place, finding in enumerate(analysis.findings):
             (text.warning if finding.caution else text.finding)(finding.text)
@@ -53,17 +54,22 @@ def show_errors(analysis: Analysis) -> None:
 
 
 def show_reasons(analysis: Analysis) -> None:
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         _show(work.compute("Measuring importance", reasons.importance_panel, analysis))
     with right:
         _show_dependence(analysis)
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         _show(work.remember(reasons.surrogate_panel, analysis))
     with right:
         _show(work.compute("Drawing the boundary", reasons.boundary_panel, analysis))
     _show(work.remember(reasons.suspects_panel, analysis))
+
+
+def show_table(frame: pd.DataFrame) -> None:
+    """Not `st.dataframe`, whose own download would leave a formula unescaped."""
+    st.html(f"<style>{TABLE_STYLE}</style>{html_table(frame)}")
 
 
 def _show_dependence(analysis: Analysis) -> None:
@@ -98,7 +104,7 @@ def _choose_class(analysis: Analysis, label: str) -> int:
 
 
 def _side_by_side(own: Sequence[Panel]) -> None:
-    for column, panel in zip(st.columns(len(own), gap="large"), own, strict=True):
+    for column, panel in zip(st.columns(len(own), gap="medium"), own, strict=True):
         with column:
             _show(panel)
 
@@ -111,7 +117,7 @@ def _show(panel: Panel) -> None:
 
 def _show_content(panel: Panel) -> None:
     if isinstance(panel.content, pd.DataFrame):
-        st.dataframe(panel.content, hide_index=True, key=f"table-{panel.key}")
+        show_table(panel.content)
     elif isinstance(panel.content, str):
         st.code(panel.content, language=None)
     elif panel.content is not None:

@@ -17,6 +17,7 @@ from bagging_core.tables import Prepared, Table
 from bagging_core.tables.wording import counted, listed, quoted
 from bagging_core.ui import settings, text, upload, upload_state, work
 from bagging_core.ui.data_controls import UPLOAD, data_settings
+from bagging_core.ui.upload_widgets import select
 
 _LEFT_OUT, _LATEST = "left out of built-in data", "verdict"
 
@@ -59,13 +60,17 @@ def describe(subject: Subject) -> None:
     data = subject.prepared.dataset
     if settings.chosen().get("data") == UPLOAD and upload_state.failed():
         text.warning("Your file or your last change could not be used. The sidebar says why.")
-    text.note(
-        f"{data.name}{'' if subject.is_file else ', a built-in example'}: predicting "
-        f"{quoted(data.target)} from {counted(len(data.columns), 'column')} and "
-        f"{counted(data.n_rows, 'row')}."
-        + (" The sidebar changes the target." if subject.is_file else "")
-    )
-    if not subject.is_file and (left_out := subject.prepared.setup.ignored):
+    size = f"{counted(len(data.columns), 'column')} and {counted(data.n_rows, 'row')}"
+    if subject.is_file:
+        select(
+            f"Column to predict, from {size}",
+            {name: name for name in subject.table.columns},
+            data.target,
+            lambda name: upload.change_setup(lambda setup: setup.with_target(name)),
+        )
+        return
+    text.note(f"{data.name}, a built-in example: predicting {quoted(data.target)} from {size}.")
+    if left_out := subject.prepared.setup.ignored:
         label = f"Put {text.literal(listed(left_out))} back"
         st.button(label, on_click=st.session_state.pop, args=(_LEFT_OUT, None))
 
