@@ -8,12 +8,12 @@ from bagging_core.ui import controls
 from bagging_core.ui.compare.bag_size import show_bag_size
 from bagging_core.ui.compare.standings import show_standings
 from bagging_core.ui.data_controls import choose_data
-from bagging_core.ui.ensemble_controls import MAX_MEMBERS, SLOW_MEMBERS
+from bagging_core.ui.ensemble_controls import MAX_MEMBERS
 
 EXPERIMENTS = {"methods": "All methods", "bag": "Bagging against pasting"}
 
 st.title("Which ensemble suits this data best?")
-data = choose_data("diabetes")
+data = choose_data("friedman-1")
 with st.sidebar:
     labels = {key: learner.label for key, learner in learners_for(data.task).items()}
     learner = controls.choice(
@@ -28,7 +28,7 @@ with st.sidebar:
         "Members",
         1,
         MAX_MEMBERS,
-        Recipe().members if learner == "tree" else SLOW_MEMBERS,
+        Recipe().members,
         "The size of every ensemble but the boosted ones.",
     )
 bagging = Recipe(learner, None if complexity == knob.default else complexity, members)

@@ -97,17 +97,17 @@ class Visitor:
         self.page.evaluate("window.calmSince = 0")
         self.page.wait_for_function(_SETTLED, polling=50)
         assert not self.page.get_by_test_id("stException").count(), "The page raised an exception"
-        assert not self.script_errors
+        assert not self.script_errors, self.script_errors
         return self
 
     def go_to(self, title, menu=None):
         if menu:
-            self.page.get_by_test_id("stTopNavSection").filter(has_text=menu).last.click()
-        self.page.get_by_role("link", name=title, exact=True).last.click()
+            self.page.get_by_role("button", name=menu, exact=True).click()
+        self.page.get_by_role("menuitem" if menu else "link", name=title, exact=True).click()
         return self.settle()
 
     def slider(self, label):
-        return self.page.get_by_role("slider", name=label, exact=True)
+        return self.page.get_by_role("group", name=label, exact=True).get_by_role("slider")
 
     def press(self, slider, key, times=1):
         for _ in range(times):

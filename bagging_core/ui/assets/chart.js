@@ -1,6 +1,8 @@
 const OFFSCREEN_DELAY_MS = 250;
 const CLICK_SLOP_PX = 4;
 const charts = new Set();
+// The axis ranges that the visitor has zoomed to, for each group of charts.
+const zooms = new Map();
 
 function loadPlotly(src) {
   window.labPlotly ??= new Promise((onload, onerror) => {
@@ -18,7 +20,9 @@ function themed(data, element) {
     return value === data.ink ? ink : value === data.paper ? paper : value;
   });
   figure.layout.font = { ...figure.layout.font, family: token("font") };
-  figure.layout.uirevision = data.zoom ?? undefined;
+  for (const [axis, range] of Object.entries(zooms.get(data.zoom) ?? {})) {
+    figure.layout[axis].range = [...range];
+  }
   return figure;
 }
 
@@ -70,34 +74,27 @@ class Chart {
     this.scrubber.max = frames.length - 1;
     this.mark(frames.length - 1);
     const zoomable = this.data.zoom !== null;
+    this.resetButton ??= { name: "Reset zoom", icon: Plotly.Icons.home, click: () => this.zoomTo({}) };
     await Plotly.react(this.plot, data, { dragmode: zoomable && "zoom", ...layout }, {
       displayModeBar: zoomable && "hover",
       displaylogo: false,
-      modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],
-      doubleClick: this.data.clickable ? false : "reset",
+      modeBarButtons: [["zoomIn2d", "zoomOut2d", this.resetButton]],
+      doubleClick: false,
       showTips: false,
     });
-    if (isFirst) this.plot.on("plotly_relayout", (change) => this.shareZoom(change));
+    if (isFirst) this.plot.on("plotly_relayout", (change) => this.noteZoom(change));
     this.root.setAttribute("aria-busy", false);
   }
 
-  async shareZoom(change) {
-    if (this.following || !this.data.zoom || !Object.keys(change).some((key) => /range/.test(key))) {
-      return;
-    }
+  noteZoom(change) {
+    if (this.data.zoom === null || !Object.keys(change).some((key) => key.includes("range"))) return;
     const { xaxis, yaxis } = this.plot._fullLayout;
-    for (const other of charts) {
-      if (other === this || other.data.zoom !== this.data.zoom || !other.plot._fullLayout) continue;
-      other.following = true;
-      // Only a change that counts as the user's own outlives the next figure.
-      await Plotly._guiRelayout(other.plot, {
-        "xaxis.range[0]": xaxis.range[0],
-        "xaxis.range[1]": xaxis.range[1],
-        "yaxis.range[0]": yaxis.range[0],
-        "yaxis.range[1]": yaxis.range[1],
-      });
-      other.following = false;
-    }
+    this.zoomTo({ xaxis: [...xaxis.range], yaxis: [...yaxis.range] });
+  }
+
+  zoomTo(ranges) {
+    zooms.set(this.data.zoom, ranges);
+    for (const chart of charts) if (chart.data.zoom === this.data.zoom) chart.draw();
   }
 
   // Plotly reports clicks on points only, and covers the page while the pointer is down.
