@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -22,6 +23,7 @@ NO_DELIMITER = "\x1f"
 LINE = re.compile(rb"[^\r\n]*+(?:\r*\n|\r|\Z)")
 _QUOTED = rb'("(?:[^"]++|"")*+")'
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\ue000-\uf8ff]")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 2**18
 _LONGEST_LINE = 2**24
 
@@ -37,7 +39,9 @@ def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
             raise InputError(
                 f"The file cannot be read in the encoding {quoted(encoding)}."
             ) from error
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # The first that decodes it. Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is not None:
         is_utf8 = match.encoding == "utf_8"
         text = raw.removeprefix(codecs.BOM_UTF8) if is_utf8 else str(match).encode()

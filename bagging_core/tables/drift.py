@@ -63,7 +63,7 @@ def _judged_rows(moments: Floats, rows: Ints) -> Ints:
         return rows
     scattered = rows[sampled(len(rows), _JUDGED_ROWS)]
     ordered = np.sort(moments[scattered])
-    middle = np.count_nonzero(~np.isnan(ordered)) // 2
+    middle = int(np.count_nonzero(~np.isnan(ordered))) // 2
     start, stop = (
         ordered[middle],
         ordered[min(middle + _JUDGED_ROWS**2 // len(rows), len(ordered) - 1)],

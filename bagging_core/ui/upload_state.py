@@ -101,7 +101,7 @@ def dismiss_problem() -> None:
 
 def remove_file() -> None:
     # The results that were computed from it go too.
-    for key in (_WORKING, _FAILED, _WISH, "table", "memory"):
+    for key in (_WORKING, _FAILED, _WISH, "memory"):
         st.session_state.pop(key, None)
 
 
@@ -112,7 +112,7 @@ def settle() -> None:
     with st.spinner("Reading the file…"):
         upload = _load(state[_WISH])
         if upload.prepared:
-            state.update({_WORKING: upload, "table": upload.table})
+            state[_WORKING] = upload
             dismiss_problem()
         else:
             state[_FAILED] = upload

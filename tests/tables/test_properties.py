@@ -66,7 +66,7 @@ def written(table, rng=None):
     return stream.getvalue().encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252"))
 
 
-@pytest.mark.parametrize("seed", [*range(120), 418, 575, 702])
+@pytest.mark.parametrize("seed", [*range(120), 418, 575, 702, 1105, 2594])
 def test_any_unambiguous_table_reads_back_the_same_in_any_dialect(seed):
     rng = np.random.default_rng(seed)
     table = random_table(rng)
