@@ -6,8 +6,8 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, dots, figure, hidden_axis, line
-from bagging_core.studies.coffee import MAX_MACHINES, Year, spread_of_mean
+from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, hidden_axis, line
+from bagging_core.studies.coffee import MAX_MACHINES, Year, spread_of_mean, yearly_luck
 from bagging_core.studies.counting import ANIMALS, Count, Election
 from bagging_core.studies.crowd import SIZES, Crowd
 
@@ -61,7 +61,9 @@ def spread_figure(year: Year) -> Figure:
     counts = np.arange(1, MAX_MACHINES + 1)
     smooth = np.geomspace(1, MAX_MACHINES, 120)
     exact = spread_of_mean(smooth, year.correlation)
+    low, high = yearly_luck(len(year.mixed))
     traces = [
+        band(smooth, low * exact, high * exact, palette.ENSEMBLE),
         line(smooth, exact, "Exact", palette.ENSEMBLE, hoverinfo="skip"),
         _simulated(counts, year.spreads, "This year"),
         _chosen(year.machines, year.spreads[year.machines - 1]),

@@ -23,7 +23,13 @@ ROWS = PLAN, MEMBER, ENSEMBLE = ((0.785, 0.96), (0.395, 0.74), (0, 0.345))
 # In pixels.
 MARK, MAX_MARK, NODE = 5.5, 20.0, 15
 
-_LEGEND = {"y": 0, "yref": "container", "itemclick": False, "itemdoubleclick": False}
+_LEGEND = {
+    "y": 0,
+    "yref": "container",
+    "itemsizing": "constant",
+    "itemclick": False,
+    "itemdoubleclick": False,
+}
 
 Domain = tuple[float, float]
 
@@ -83,7 +89,7 @@ def _scene(
                 images.append({**backdrop(plane, map_image(outputs, plane)), "xref": x, "yref": y})
             traces += _on(side, row, marks)
         manner, given, vote = (
-            ("in parallel", "its bag", "equal votes"),
+            ("in parallel", "its bag", "plain average"),
             ("in sequence", "its weights", "weighted sum" if plane.classes else "weighted median"),
         )[side]
         titles += [
@@ -187,7 +193,7 @@ def _title(side: int, row: Domain, words: str, **font: Any) -> dict[str, Any]:
 
 
 def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
-    axes = {}
+    axes: dict[str, dict[str, Any]] = {}
     unnamed = {"title": {"text": ""}, "showticklabels": False}
     for number, (row, side) in enumerate(((r, s) for r in ROWS for s in (0, 1)), start=1):
         x, y = plane_axes(plane)

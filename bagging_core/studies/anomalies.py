@@ -72,7 +72,7 @@ def every_row(file: File) -> Dataset:
 def plant(
     data: Dataset, count: int, largest_clump: int, features: tuple[int, ...], seed: int = 0
 ) -> Dataset:
-    """With `count` more rows, at empty places in these two features and anywhere in range in the rest.
+    """With `count` more rows, at empty places in these two features, and anywhere in the rest.
 
     They come alone or in small clumps, as the rows of one faulty sensor or one fraud do.
     """
@@ -134,7 +134,7 @@ def reading(data: Dataset, single: Floats, bagged: Floats, count: int, members: 
     picks = [oddest(scores, count) for scores in (single, bagged)]
     ensemble, rows = f"the ensemble of {members:,}", counted(len(picks[0]), "row")
     if not data.y.any():
-        shared = len(np.intersect1d(*picks))
+        shared = len(np.intersect1d(picks[0], picks[1]))
         return f"Asked for the oddest {rows}, one detector and {ensemble} agree on {shared:,}."
     alone, together = (int(data.y[picked].sum()) for picked in picks)
     planted = counted(int(data.y.sum()), "planted anomaly", "planted anomalies")

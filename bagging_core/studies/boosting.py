@@ -70,7 +70,8 @@ def boost(
     # A guess among k classes is wrong k - 1 times for each time that it is right.
     guessing_odds = max(1, len(np.unique(y)) - 1) if n_classes else 1
     weights = np.full(len(y), 1 / len(y))
-    history, ending = [], None
+    history: list[tuple[Any, float, Floats, Floats]] = []
+    ending: Ending = None
     for number in range(rounds):
         progress(number / rounds)
         weights = weights.clip(min=np.finfo(float).eps)
@@ -85,9 +86,10 @@ def boost(
         history.append((tree, say, weights, losses))
         weights = weights * np.exp(say * losses)
         weights /= weights.sum()
-    trees, says, all_weights, all_losses = zip(*history, strict=True)
-    arrays = np.array(says), np.array(all_weights), np.array(all_losses)
-    return Boosted(list(trees), *arrays, n_classes, ending, scaler)  # type: ignore[arg-type]
+    trees, says, given, lost = zip(*history, strict=True)
+    return Boosted(
+        list(trees), np.array(says), np.array(given), np.array(lost), n_classes, ending, scaler
+    )
 
 
 def _fit_round(
@@ -95,12 +97,14 @@ def _fit_round(
 ) -> tuple[Any, Floats]:
     kind = DecisionTreeClassifier if has_classes else DecisionTreeRegressor
     tree = kind(max_depth=depth, random_state=generator.randint(2**31 - 1))
+    # The check takes longer than a small tree does, but it is where missing values are found.
+    check = bool(np.isnan(X).any())
     with config_context(skip_parameter_validation=True):
         if has_classes:
-            tree.fit(X, y, sample_weight=weights)
+            tree.fit(X, y, sample_weight=weights, check_input=check)
             return tree, (_predict(tree, X) != y).astype(np.float64)
         drawn = generator.choice(len(y), len(y), p=weights)
-        misses = np.abs(_predict(tree.fit(X[drawn], y[drawn]), X) - y)
+        misses = np.abs(_predict(tree.fit(X[drawn], y[drawn], check_input=check), X) - y)
     return tree, misses / (misses.max() or 1)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.studies.wording import counted
@@ -26,6 +27,11 @@ class Year:
 def spread_of_mean(count: Array | float, correlation: float) -> Floats:
     """The standard deviation of the mean of `count` values that each have one of 1."""
     return np.sqrt(correlation + (1 - correlation) / np.asarray(count))
+
+
+def yearly_luck(days: int = DAYS) -> Floats:
+    """In 95 years of 100, the measured spread over the exact one lies between these two."""
+    return np.sqrt(stats.chi2.ppf((0.025, 0.975), days - 1) / (days - 1))
 
 
 def brew(machines: int, correlation: float = 0.0, seed: int = 0, days: int = DAYS) -> Year:
@@ -52,11 +58,10 @@ def reading(year: Year) -> str:
         cause = "With one machine" if year.machines == 1 else "With machines that always agree"
         return f"{cause}, all three habits pour the same cup, with a spread of {one:.2f}."
     exact = spread_of_mean(year.machines, year.correlation)
-    sentence = (
-        f"A mix from {counted(year.machines, 'machine')} is no better on average, but its spread "
-        f"is {mixed:.2f} where one machine's is {one:.2f} (in the long run, {exact:.2f} and 1)."
+    floor = spread_of_mean(np.inf, year.correlation)
+    return (
+        f"Mixing {counted(year.machines, 'machine')} leaves the mean as it is, and takes the "
+        f"spread from 1 to {exact:.2f} (this year, from {one:.2f} to {mixed:.2f})."
+        + f" No number of them takes it below {floor:.2f}."
+        * (year.correlation > 0)
     )
-    if year.correlation:
-        floor = spread_of_mean(np.inf, year.correlation)
-        sentence += f" No number of these machines gets below {floor:.2f} in the long run."
-    return sentence

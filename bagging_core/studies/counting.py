@@ -23,7 +23,7 @@ class Count:
 
     @property
     def is_tied(self) -> bool:
-        return np.count_nonzero(self.shares == self.shares[self.winner]) > 1
+        return self.shares.tolist().count(self.shares[self.winner]) > 1
 
 
 @dataclass(frozen=True, eq=False)

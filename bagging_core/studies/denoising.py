@@ -49,7 +49,7 @@ def denoise(
     )
     clean, labels = clean[TRAINING_IMAGES:], digits.y[picked[TRAINING_IMAGES:]]
 
-    bags = Bags(*training.shape, members, bag, seed=seed)
+    bags = Bags(TRAINING_IMAGES, SIDE**2, members, bag, seed=seed)
     samples = [np.arange(TRAINING_IMAGES), *map(bags.draws, range(members))]
     single, *others = run_batches(
         lambda rows: pre_images(training[rows], noisy), samples, -1, progress, shares_memory=True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from bagging_core.arrays import Bools, Floats
+from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.surface import grid_points
 from bagging_core.jobs import Progress, part, silent, steps
@@ -23,7 +23,7 @@ from bagging_core.studies.wording import counted, number_text, score_text
 # The film shows every one of the first rounds, and then a few of the later ones.
 FIRST_ROUNDS, LATER_ROUNDS = 6, 6
 NOISE_LEVELS = (0.0, 0.1, 0.2, 0.3)
-REPEATS = 4
+REPEATS = 6
 NOISE_ROWS = 1_000
 # A spoiled number is off by a normal error of this many of the target's standard deviations.
 WILDNESS = 3
@@ -51,6 +51,7 @@ class Curves:
     unseen: list[Result]
     # "fresh" or "test".
     unseen_name: str
+    boosting_rounds: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +99,9 @@ def judge_rivals(rivals: Rivals, stage: Stage, progress: Progress = silent) -> C
         [result(rows, stages) for stages in rivals.stages(rows.X, sizes)]
         for rows, _ in steps([stage.training, stage.fresh or stage.test], progress)
     )
-    return Curves(sizes, training, unseen, "fresh" if stage.fresh else "test")
+    return Curves(
+        sizes, training, unseen, "fresh" if stage.fresh else "test", len(rivals.boosted.trees)
+    )
 
 
 def filmed_rounds(rounds: int) -> list[int]:
@@ -138,7 +141,7 @@ def spoil(data: Dataset, share: float, seed: int) -> tuple[Dataset, Bools]:
     generator = np.random.default_rng(seed)
     is_spoiled = generator.permutation(data.n_rows) < round(share * data.n_rows)
     if data.classes is None:
-        wrong = data.y + generator.normal(0, WILDNESS * data.y.std(), data.n_rows)
+        wrong: Array = data.y + generator.normal(0, WILDNESS * data.y.std(), data.n_rows)
     else:
         wrong = (data.y + generator.integers(1, len(data.classes), data.n_rows)) % len(data.classes)
     return replace(data, y=np.where(is_spoiled, wrong, data.y)), is_spoiled
@@ -170,11 +173,12 @@ def reading(curves: Curves) -> str:
     if np.isnan(rise):
         return f"R² cannot be worked out on {rows}, because the target does not vary there."
     verdict = f"{'boosting' if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
+    ended = f", which ended with round {curves.boosting_rounds}"
     return (
         f"After {counted(curves.sizes[-1], 'round')}, the "
         f"{'accuracy' if task == 'classification' else 'R²'} on {rows} is "
         f"{score_text(bagged.score, task)} for bagging and {score_text(boosted.score, task)} for "
-        f"boosting: {verdict}."
+        f"boosting{ended * (curves.boosting_rounds < curves.sizes[-1])}: {verdict}."
     )
 
 
@@ -210,7 +214,7 @@ def noise_reading(trial: NoiseTrial) -> str:
     if abs(extra.mean()) > margin_of_repeats(extra):
         verdict = f"{'boosting' if extra.mean() > 0 else 'bagging'} suffers more"
     else:
-        verdict = "neither clearly suffers more"
+        verdict = "the repeats do not show clearly which suffers more"
     return (
         f"With {NOISE_LEVELS[-1]:.0%} of the training targets spoiled, boosting's error goes "
         f"{boosted} and bagging's {bagged}: {verdict}."

@@ -1,14 +1,14 @@
 def test_it_opens_on_the_textbook_cases_and_follows_its_controls(visitor):
     coffee, crowd, ballot = visitor.open("averaging").findings()
-    assert "0.71 and 1" in coffee
+    assert "from 1 to 0.71" in coffee
     assert "75.3%" in crowd
     assert "three answers" in ballot
     boxes = [trace for trace in visitor.traces("cups") if trace["type"] == "box"]
     assert len(boxes) == 3
 
-    assert "0.58 and 1" in visitor.press("Machines", "ArrowRight").findings()[0]
+    assert "from 1 to 0.58" in visitor.press("Machines", "ArrowRight").findings()[0]
     assert "below 0.22" in visitor.press("Machines' correlation", "ArrowRight").findings()[0]
-    assert "Floor" in [trace["name"] for trace in visitor.traces("spread")]
+    assert "Floor" in [trace.get("name") for trace in visitor.traces("spread")]
     assert "make it worse" in visitor.press("Each voter is right", "Home").findings()[1]
     assert "two answers" in visitor.press("Weight of member 4", "Home").findings()[2]
 

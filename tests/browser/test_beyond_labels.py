@@ -8,7 +8,7 @@ def test_bags_find_the_planted_anomalies_and_clean_the_digits(visitor):
     finding = visitor.open("beyond-labels").findings()[0]
     assert "one detector finds 1 of the 10 planted anomalies" in finding
     assert finding.endswith(("finds 9.", "finds 10."))
-    assert visitor.chart("detectors").locator("image").count() == 1
+    expect(visitor.chart("detectors").locator("image")).to_have_count(1)
 
     assert visitor.click("Clean up images").findings()[0].endswith("% less.")
     assert visitor.page.get_by_role("img", name="The digits").count() == 4

@@ -31,7 +31,7 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
     ("link", "words"),
     [
         ("data=sine&boosting-rounds=1&boosting-depth=1", "After 1 round, the R²"),
-        ("data=blobs&rows=20&classes=8&boosting-rounds=200&boosting-depth=8", "After 200 rounds"),
+        ("data=blobs&rows=30&classes=8&boosting-rounds=200&boosting-depth=8", "After 200 rounds"),
         ("data=diabetes&boosting-rounds=5", "the R² on 111 test rows"),
     ],
 )

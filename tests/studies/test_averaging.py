@@ -23,6 +23,12 @@ def test_the_spread_of_a_mix_follows_its_covariance_matrix(correlation):
     assert coffee.brew(5, correlation, days=40_000).spreads == pytest.approx(truth, rel=0.02)
 
 
+def test_the_band_holds_the_measured_spread_in_95_years_of_100():
+    low, high = coffee.yearly_luck() * coffee.spread_of_mean(4, 0.3)
+    spreads = np.array([coffee.brew(4, 0.3, seed).spreads[3] for seed in range(600)])
+    assert np.mean((low < spreads) & (spreads < high)) == pytest.approx(0.95, abs=0.025)
+
+
 def test_the_coffee_sentence_names_the_floor_and_the_cases_without_a_gain():
     assert "below 0.50" in coffee.reading(coffee.brew(9, 0.25))
     assert "the same cup" in coffee.reading(coffee.brew(1))

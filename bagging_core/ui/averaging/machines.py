@@ -19,6 +19,7 @@ More machines shrink only the second term. An ensemble's members are such machin
 shared training rows are the beans. Bags and subspaces are ways to lower $\rho$.
 
 A box holds the middle half of the days. Its solid line is the median, and its dashed one the mean.
+The band around the curve holds the measured spread in 95 years of 100.
 """
 
 

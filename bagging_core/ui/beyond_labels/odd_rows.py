@@ -7,7 +7,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.modelling.plane import plane_of
 from bagging_core.studies import anomalies
 from bagging_core.studies.detectors import DETECTORS, Patrol
-from bagging_core.ui import controls, plots, text, upload, work
+from bagging_core.ui import controls, plots, settings, text, upload, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.beyond_labels.ranking import show_ranking
 from bagging_core.ui.data_controls import choose_data, data_settings
@@ -31,6 +31,7 @@ not be a wrong one.
 
 def show_odd_rows() -> None:
     source, file = choose_data(), _file()
+    settings.forget_on_change("scored data", source.name, "detector-features")
     headline = st.container()
     with st.container():
         across, *up = choose_axes(source)
@@ -141,10 +142,10 @@ def _show_maps(data: Dataset, patrol: Patrol, count: int) -> str:
         ("detectors", f"Ensemble of {patrol.members}", patrol),
     )
     zoom = repr((data.name, [feature.name for feature in data.features]))
-    for column, (key, title, settings) in zip(st.columns(2), sides, strict=True):
+    for column, (key, title, side) in zip(st.columns(2), sides, strict=True):
         with column:
             st.subheader(title, anchor=False)
-            sweep = work.compute("Drawing the map", anomalies.sweep, data, plane, settings)
+            sweep = work.compute("Drawing the map", anomalies.sweep, data, plane, side)
             figure = score_figure(data, plane, sweep, count)
             plots.show(figure, key, f"{title}: the anomaly score over the plane", zoom=zoom)
             scores.append(sweep.scores)

@@ -27,7 +27,9 @@ def show_ranking(data: Dataset, patrol: Patrol, count: int, file: File | None) -
     rows = anomalies.oddest(scores, count)
     reasons = work.remember(anomalies.oddest_features, data, tuple(rows.tolist()))
     cells = _cells(data, file, rows).iloc[:, :MAX_SHOWN_COLUMNS]
-    st.dataframe(anomalies.ranking(cells, scores, rows, oddest_in=reasons), hide_index=True)
+    # Under one key, the columns would keep the widths that suited the previous table.
+    ranked = anomalies.ranking(cells, scores, rows, oddest_in=reasons)
+    st.dataframe(ranked, hide_index=True, key=f"ranking-{data.key}")
     if len(cells.columns) == MAX_SHOWN_COLUMNS:
         text.note(f"These are the first {MAX_SHOWN_COLUMNS} columns. The file has them all.")
     unused = [x.name for x in file.prepared.columns if x.name not in data.columns] if file else []
