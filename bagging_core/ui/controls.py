@@ -27,15 +27,15 @@ def slider(
 ) -> Number:
     if low >= high:
         return low
-    key = _synced(name, lambda text: _bounded(text, low, high, default), (low, high, step))
-    return st.slider(label, low, high, step=step, format=format, key=key, help=help)
+    key, value = _synced(name, lambda text: _bounded(text, low, high, default))
+    return st.slider(label, low, high, value, step, format, key, help)
 
 
 def number(
     name: str, label: str, low: Number, high: Number, default: Number, help: str | None = None
 ) -> Number:
-    key = _synced(name, lambda text: _bounded(text, low, high, default), (low, high))
-    return st.number_input(label, low, high, key=key, help=help)
+    key, value = _synced(name, lambda text: _bounded(text, low, high, default))
+    return st.number_input(label, low, high, value, key=key, help=help)
 
 
 def notches(
@@ -49,8 +49,8 @@ def notches(
     """A slider that stops at the given values."""
     if len(values) == 1:
         return values[0]
-    key = _synced(name, lambda text: _among(text, values, default), tuple(values))
-    return st.select_slider(label, values, format_func=describe, key=key, help=help)  # type: ignore[return-value]
+    key, value = _synced(name, lambda text: _among(text, values, default))
+    return st.select_slider(label, values, value, describe, key, help)
 
 
 def choice(
@@ -65,35 +65,36 @@ def choice(
 
     Only the "list" style shows its labels literally; the others render Markdown.
     """
-    key = _synced(name, lambda text: _among(text, list(options), default), tuple(options.items()))
+    values = list(options)
+    key, value = _synced(name, lambda text: _among(text, values, default))
     shared: dict[str, Any] = {"format_func": options.__getitem__, "key": key, "help": help}
     if style == "list":
-        return st.selectbox(label, list(options), **shared)
+        return st.selectbox(label, values, values.index(value), **shared)
     shared["label_visibility"] = "visible" if style == "buttons" else "collapsed"
-    return st.segmented_control(label, list(options), required=True, wrap=True, **shared)  # type: ignore[return-value]
+    return st.segmented_control(label, values, default=value, required=True, wrap=True, **shared)
 
 
 def toggle(name: str, label: str, default: bool, help: str) -> bool:
-    key = _synced(name, lambda text: _among(text, (True, False), default), ())
-    return st.toggle(label, key=key, help=help)
+    key, value = _synced(name, lambda text: _among(text, (True, False), default))
+    return st.toggle(label, value, key, help)
 
 
-def _synced(name: str, parse: Callable[[str | None], Any], shape: tuple[Any, ...]) -> str:
-    """The widget's key, once the setting has the visitor's change and the widget the setting.
+def _synced(name: str, parse: Callable[[str | None], Any]) -> tuple[str, Any]:
+    """The widget's key and value, once the setting has any change that the visitor made.
 
     Changes are found by comparison: a callback is lost when the next move interrupts its run.
+    The value is also the widget's default, since another page or other bounds make a new widget.
     """
     key, state = f"control-{name}", st.session_state
     drawn = state.setdefault("drawn controls", {})
-    previous, previous_shape = drawn.get(name, (None, None))
     showing = state.get(key)
-    if showing is not None and previous is not None and showing != previous:
+    if showing is not None and showing != drawn.get(name, showing):
         settings.choose(name, showing)
     value = parse(settings.chosen().get(name))
-    if showing != value or previous_shape != shape:
+    if showing is not None and showing != value:
         state[key] = value
-    drawn[name] = (value, shape)
-    return key
+    drawn[name] = value
+    return key, value
 
 
 def _bounded(text: str | None, low: Number, high: Number, default: Number) -> Number:
