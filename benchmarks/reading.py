@@ -21,6 +21,10 @@ def counts(rng: np.random.Generator, n_rows: int, n_columns: int) -> pd.DataFram
     return pd.DataFrame(rng.integers(0, highest, (n_rows, n_columns))).add_prefix("n")
 
 
+def labels(rng: np.random.Generator, n_rows: int, n_columns: int) -> pd.DataFrame:
+    return pd.DataFrame(rng.choice(["red", "green", "blue"], (n_rows, n_columns))).add_prefix("c")
+
+
 def records(rng: np.random.Generator, n_rows: int, n_columns: int) -> pd.DataFrame:
     """Measurements with blanks, beside a running number, a date and three categories."""
     frame = measurements(rng, n_rows, n_columns - 5)
@@ -41,6 +45,8 @@ TABLES: list[tuple[Callable[[np.random.Generator, int, int], pd.DataFrame], int,
     (records, 100_000, 20),
     (measurements, 1_000_000, 20),
     (measurements, 100, 20_000),
+    (labels, 100_000, 20),
+    (counts, 100, 20_000),
 ]
 
 
