@@ -4,9 +4,9 @@ import streamlit as st
 
 from bagging_core.charts.subspaces import roster_figure, size_figure
 from bagging_core.datasets import genes
-from bagging_core.datasets.dataset import Dataset
 from bagging_core.studies import subspaces as study
 from bagging_core.studies.contest_readings import folds_text
+from bagging_core.studies.trials import affordable
 from bagging_core.studies.wording import counted, sentence_case
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_data, data_settings
@@ -23,7 +23,7 @@ model already adds up the evidence of every feature, so it has less to gain.
 """
 
 st.title("What if there are far more features than rows?")
-whole, n_telling = choose_data("genes"), None
+whole, n_telling = choose_data("genes"), 0
 if getattr(data_settings(), "source", None) == "genes":
     with st.sidebar:
         n_telling = controls.notches(
@@ -34,7 +34,7 @@ if getattr(data_settings(), "source", None) == "genes":
             f"Of the {genes.GENES:,} genes, only the first so many differ between the two types.",
         )
     whole = work.remember(genes.gene_table, n_telling)
-data = work.remember(Dataset.thinned, whole, study.MAX_ROWS)
+data = work.remember(affordable, whole, study.MAX_ROWS, study.MAX_CELLS)
 n_features = work.remember(study.count_features, data)
 sizes = study.subspace_sizes(n_features)
 
@@ -69,7 +69,7 @@ else:
     plots.show(figure, "roster", "The features that each member sees, and its score")
     text.note(
         "Each row is a member: on the left the features that it sees, on the right its own score. "
-        + "Violet marks the genes that matter. " * (n_telling is not None)
+        + "Orange marks the genes that matter. " * (n_telling > 0)
         + folds_text(roster.ensemble, data, whole)
     )
 

@@ -25,9 +25,9 @@ def standings_figure(
     standings: Standings, reference: Method, waiting: Sequence[Method], task: Task
 ) -> Figure:
     """A row for each method: its gap to the reference on each fold and overall, score and time."""
-    ranked, scale = standings.ranked, 100 if task == "classification" else 1
+    ranked, metric = standings.ranked, sentence_case(METRIC_NAMES[task])
     traces, cells = [], [_cell(-0.85, _TIMES, "Fit time", 0.7)]
-    cells.append(_cell(-0.85, _SCORES, sentence_case(METRIC_NAMES[task]), 0.7))
+    cells.append(_cell(-0.85, _SCORES, metric, 0.7))
     for row, method in enumerate(ranked):
         trial = standings.trials[method]
         traces += _gap_traces(standings, method, reference, row, task)
@@ -36,13 +36,12 @@ def standings_figure(
         cells.append(_cell(row, _TIMES, duration_text(trial.seconds), 0.7))
     cells += [_cell(len(ranked) + row, _SCORES, "…", 0.7) for row in range(len(waiting))]
     names = [method.name.replace(" boosting", "<br>boosting") for method in (*ranked, *waiting)]
-    unit = "Points of accuracy" if scale == 100 else "R²"
     gaps = axis(
-        f"{unit} against {reference.noun}",
+        f"{metric}: gap to {reference.noun}",
         zeroline=True,
         zerolinecolor=palette.MEMBER,
         zerolinewidth=1.5,
-        tickformat="+.3~%" if scale == 100 else "+.3~f",
+        tickformat=".3~%" if task == "classification" else ".3~f",
         showgrid=False,
         fixedrange=True,
         tickangle=0,
@@ -65,7 +64,7 @@ def sweep_figure(sweep: Sweep, single: Trial, single_name: str, task: Task) -> F
     level = [single.score.mean] * len(BAG_SHARES)
     traces = [
         *score_curve(BAG_SHARES, sweep.bagging, "Bagging", palette.ENSEMBLE),
-        *score_curve(BAG_SHARES, sweep.pasting, "Pasting", palette.OUT_OF_BAG),
+        *score_curve(BAG_SHARES, sweep.pasting, "Pasting", palette.MEMBER),
         line(BAG_SHARES, level, single_name, palette.SINGLE, "dash"),
     ]
     traces[-2]["marker"] = {"symbol": "diamond", "size": 7}

@@ -47,17 +47,31 @@ def gains_figure(gains: Gains) -> Figure:
         hovertemplate="<b>%{text}</b><br>Error %{customdata[0]} alone, %{customdata[1]} bagged"
         "<extra></extra>",
     )
-    shifts = _label_shifts((points - low) / size * _ROOM, names)
+    reaches = np.array([(x.margin, y.margin) for x, y in zip(across, up, strict=True)])
+    shifts = _label_shifts((points - low) / size * _ROOM, reaches / size * _ROOM, names)
     labels = [
         {"x": x, "y": y, "ax": dx, "ay": -dy, "text": name, "borderpad": 0, "standoff": 6}
-        | {"arrowhead": 0, "arrowwidth": 0.6, "arrowcolor": faint}
+        # Only a label that had to move away from its dot needs a line to it.
+        | {
+            "arrowhead": 0,
+            "arrowwidth": 1,
+            "arrowcolor": palette.faded(palette.MEMBER, 0.7 * (abs(dy) > _LINE)),
+        }
         for (x, y), (dx, dy), name in zip(points.tolist(), shifts, names, strict=True)
     ]
-    shared = {"tickformat": ".1~%", "fixedrange": True, "nticks": 8}
+    shared = {
+        "tickformat": ".1~%",
+        "fixedrange": True,
+        "nticks": 8,
+        "showgrid": False,
+        "showline": True,
+        "ticks": "outside",
+        "tickcolor": palette.GRID,
+    }
     zero = {"zeroline": True, "zerolinecolor": palette.MEMBER}
     return figure(
         [marks],
-        axis(_INSTABILITY[task], range=x_range, showgrid=False, **shared),
+        axis(_INSTABILITY[task], range=x_range, **shared),
         axis("Gain: error that bagging removes", range=y_range, **zero, **shared),
         HEIGHT,
         showlegend=False,
@@ -108,22 +122,25 @@ def _span(values: Sequence[Estimate], room_below: float) -> list[float]:
     return [float(min(low, min(means) - room_below * (high - low))), float(high + 0.1 * reach)]
 
 
-def _label_shifts(points: Floats, names: Sequence[str]) -> list[list[float]]:
-    """For each label in turn, the nearest place in pixels that is clear of dots and labels."""
-    centres, halves = list(points), [np.array([8.0, 8.0])] * len(points)
+def _label_shifts(points: Floats, reaches: Floats, names: Sequence[str]) -> list[list[float]]:
+    """For each label in turn, the place in pixels that covers least of the marks and labels."""
+    whisker_halves = [*(reaches * (1, 0) + (0, 0.3)), *(reaches * (0, 1) + (0.3, 0))]
+    centres, halves = [*points] * 3, [*np.full_like(points, 8), *whisker_halves]
     shifts = []
     for point, name in zip(points, names, strict=True):
         half = np.array([_LETTER * len(name), _LINE]) / 2
         places = [
-            np.array([side * (half[0] + 5), way * (half[1] + 5 + _LINE * step)])
-            for step, way, side in product(range(5), (1, -1), (1, -1, 0))
+            np.array([side * (half[0] + 5), way * (half[1] + 7 - 3 * abs(side) + _LINE * step)])
+            for step, way, side in product(range(4), (1, -1), (1, -1, 0))
         ]
-        crowding = [
-            (np.add(halves, half) - np.abs(point + place - centres)).clip(0).prod(axis=1).sum()
-            + 100 * (np.abs(point + place - _ROOM / 2) + half - _ROOM / 2).clip(0).sum()
-            for place in places
-        ]
-        shifts.append(places[int(np.argmin(crowding))])
+        costs = []
+        for place in places:
+            centre = point + place
+            highs = np.minimum(centre + half, np.add(centres, halves))
+            lows = np.maximum(centre - half, np.subtract(centres, halves))
+            outside = (np.abs(centre - _ROOM / 2) + half - _ROOM / 2).clip(0).sum()
+            costs.append((highs - lows).clip(0).prod(axis=1).sum() + 100 * outside + abs(place[1]))
+        shifts.append(places[int(np.argmin(costs))])
         centres.append(point + shifts[-1])
         halves.append(half)
     return np.array(shifts).tolist()

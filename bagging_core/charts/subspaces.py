@@ -16,9 +16,10 @@ from bagging_core.studies.subspaces import Roster, SizeSweep
 PIXELS = 1_200
 # A mark among thousands of features is widened to be seen, while the row stays this sparse.
 MARKS_ACROSS, MAX_FILL = 350, 0.12
+TELLING = palette.class_colour(1)
 
 
-def roster_figure(roster: Roster, task: Task, n_telling: int | None = None) -> Figure:
+def roster_figure(roster: Roster, task: Task, n_telling: int = 0) -> Figure:
     """`n_telling` is how many of the features, from the first, are known to carry the signal."""
     n_members, n_features = len(roster.seen), roster.n_features
     rows, columns = (n_members + 0.5, 0.5), (0.5, n_features + 0.5)
@@ -83,7 +84,7 @@ def size_figure(
     return figure(traces, across, score_axis(task, scores), 260, showlegend=False)
 
 
-def _matrix(roster: Roster, n_telling: int | None) -> str:
+def _matrix(roster: Roster, n_telling: int) -> str:
     (n_members, size), n_features = roster.seen.shape, roster.n_features
     cell_width, cell_height = max(1, PIXELS // n_features), PIXELS // n_members
     widened = max(1, int(min(n_features / MARKS_ACROSS, MAX_FILL * n_features / size)))
@@ -93,12 +94,11 @@ def _matrix(roster: Roster, n_telling: int | None) -> str:
         .reshape(n_members, -1)
         .clip(max=n_features - 1)
     )
-    np.put_along_axis(
-        shades, seen, 2 + (seen < (n_features if n_telling is None else n_telling)), 1
-    )
+    np.put_along_axis(shades, seen, 2 + (seen < n_telling), axis=1)
     shades = shades.repeat(cell_height, axis=0).repeat(cell_width, axis=1)
     shades[np.arange(len(shades)) % cell_height >= 0.8 * cell_height] = 0
     if cell_width >= 10:
         shades[:, np.arange(shades.shape[1]) % cell_width >= cell_width - 4] = 0
-    grey, violet = palette.channels(palette.MEMBER), palette.channels(palette.ENSEMBLE)
-    return palette_image(shades[::-1], bytes((*grey, 0, *grey, 24, *grey, 230, *violet, 255)))
+    colours = (palette.MEMBER, palette.MEMBER, palette.ENSEMBLE, TELLING)
+    rgba = np.column_stack([list(map(palette.channels, colours)), (0, 24, 255, 255)])
+    return palette_image(shades[::-1], rgba.astype(np.uint8).tobytes())

@@ -40,7 +40,8 @@ def wobble_figure(wobble: Wobble, colour: str) -> Figure:
         frames = [{"data": picture["data"][1:], "traces": [1]} for picture in pictures]
         last: dict[str, Any] = {"traces": pictures[-1]["data"]}
     else:
-        edges = [_placed(_edges(fits, colour), corner) for corner, fits in panels]
+        # Plotly keeps only one of two images that have the very same place.
+        edges = [_placed(_edges(fits, colour), (x + 1e-6, y)) for (x, y), fits in panels]
         layers = [
             [_placed(_regions(fits[turn]), corner) for corner, fits in panels] + edges
             for turn in range(n_sets)

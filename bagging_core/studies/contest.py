@@ -19,11 +19,10 @@ from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.boosters import fit_adaboost, fit_gradient_boosting
-from bagging_core.studies.trials import Fitter, Trial, run_trial, share_for
+from bagging_core.studies.trials import Fitter, Trial, affordable, run_trial, share_for
 from bagging_core.studies.wording import sentence_case, single_text
 
-# A larger table is thinned to these, though never below the least.
-MAX_ROWS, MAX_CELLS, LEAST_ROWS = 50_000, 2_000_000, 500
+MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
 BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
 _BOOSTERS: dict[str, Fitter] = {"adaboost": fit_adaboost, "gradient": fit_gradient_boosting}
 
@@ -81,17 +80,18 @@ class Sweep:
 
 def field(data: Dataset) -> Dataset:
     """The rows that the methods are compared on."""
-    return data.thinned(max(LEAST_ROWS, min(MAX_ROWS, MAX_CELLS // len(data.features))))
+    return affordable(data, MAX_ROWS, MAX_CELLS)
 
 
 def methods(data: Dataset, bagging: Recipe) -> list[Method]:
     """The variants differ from `bagging` only in what they draw. A forest is always of trees."""
     n_features = len(data.features)
     root = share_for(math.isqrt(n_features), n_features)
+    third = share_for(max(1, n_features // 3), n_features)
     pasting = replace(bagging, bag_size=0.5, replace=False)
     patches = replace(pasting, feature_share=root if is_wide(data) else 0.5)
     trees = bagging if bagging.learner == "tree" else Recipe(members=bagging.members)
-    forest = replace(trees, split_share=root if data.classes else 0.34)
+    forest = replace(trees, split_share=root if data.classes else third)
     by_features = [
         Method("subspaces", "subspaces", replace(patches, bag_size=1.0)),
         Method("patches", "patches", patches),

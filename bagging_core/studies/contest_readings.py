@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagging_core.analysis.uncertainty import Estimate
+from bagging_core.analysis.uncertainty import Estimate, estimate
 from bagging_core.analysis.words import SPLIT_NAMES, gap_text
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.studies.contest import BAG_SHARES, Standings, Sweep
@@ -17,7 +17,7 @@ def recommendation(standings: Standings, guessing: Trial, task: Task) -> str:
     best, *others = standings.contenders
     trials = standings.trials
     score = score_text(trials[best].score.mean, task)
-    if trials[best].lead_over(guessing, standings.n_methods).low <= 0:
+    if not _beats(trials[best], guessing, task):
         return (
             f"No clear winner: not even {best.noun}, the best at {score}, clearly beats guessing, "
             f"which scores {score_text(guessing.score.mean, task)}."
@@ -34,6 +34,14 @@ def recommendation(standings: Standings, guessing: Trial, task: Task) -> str:
         f"No clear winner: the best score is {score}, by {best.noun}, but {close} "
         f"{'is' if len(names) == 1 else 'are'} within chance of it."
     )
+
+
+def _beats(best: Trial, guessing: Trial, task: Task) -> bool:
+    lead = best.scores - guessing.scores
+    if task == "regression" and lead.mean() > 0:
+        # As in the verdict: a share of both errors, so that no one fold drowns the rest.
+        lead = lead / np.maximum(2 - best.scores - guessing.scores, np.finfo(float).tiny)
+    return estimate(lead, best.folds).low > 0
 
 
 def sweep_reading(sweep: Sweep, task: Task) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, fresh_rows
@@ -16,9 +17,9 @@ from bagging_core.modelling.model import Model, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.resampling import training_set
 from bagging_core.studies.stage import split_rows
-from bagging_core.studies.trials import around, loss, losses
+from bagging_core.studies.trials import affordable, around, loss, losses
 
-MAX_TRAINING_ROWS, MAX_TEST_ROWS = 1_000, 2_000
+MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500, 200_000
 # The test rows are left out in this many blocks, to see how much a result owes to them.
 BLOCKS = 20
 # The models of this many training sets are kept, to be drawn.
@@ -33,13 +34,16 @@ _SHORT_NAMES = {
 
 
 class Entrant(NamedTuple):
+    # In a chart, and in a sentence.
     name: str
+    noun: str
     recipe: Recipe
 
 
 @dataclass(frozen=True, eq=False)
 class Gain:
     name: str
+    noun: str
     # Between models from two training sets: the share of rows on which they disagree, or the root
     # mean square gap between their answers, as a share of the target's standard deviation.
     instability: Estimate
@@ -68,49 +72,58 @@ class Gains:
 def entrants(data: Dataset) -> list[Entrant]:
     """Every learner that can do the task, at its default setting, and the stump."""
     tree, *others = (
-        Entrant(_SHORT_NAMES.get(key, learner.label), Recipe(key))
+        Entrant(_SHORT_NAMES.get(key, learner.label), learner.noun, Recipe(key))
         for key, learner in learners_for(data.task).items()
     )
-    return [tree, Entrant("Stump", Recipe(complexity=1)), *others]
+    return [tree, Entrant("Stump", "stump", Recipe(complexity=1)), *others]
+
+
+def narrowed(data: Dataset) -> Dataset:
+    """Few enough features, picked at random, for all the models to be kept in memory."""
+    return data.select(at_most(np.arange(len(data.features)), MAX_FEATURES).tolist())
 
 
 def arena(data: Dataset) -> tuple[Dataset, Dataset]:
     """The rows that training sets are modelled on, and the rows that all models are tested on."""
     training, test = split_rows(data)
-    fresh = fresh_rows(data, MAX_TEST_ROWS)
-    return training.thinned(MAX_TRAINING_ROWS), fresh or test.thinned(MAX_TEST_ROWS)
+    test = fresh_rows(data, MAX_TEST_ROWS) or affordable(test, MAX_TEST_ROWS, MAX_CELLS)
+    return affordable(training, MAX_TRAINING_ROWS, MAX_CELLS), test
 
 
 def measure_gains(data: Dataset, rounds: int, members: int, progress: Progress = silent) -> Gains:
     """Every learner meets the same training sets. `rounds` is at least 3."""
     training, test = arena(data)
     learners = [
-        measure_gain(name, replace(recipe, members=members), training, test, rounds, step)
-        for (name, recipe), step in steps(entrants(data), progress)
+        _measure(entrant, members, training, test, rounds, step)
+        for entrant, step in steps(entrants(data), progress)
     ]
     return Gains(training, test.n_rows, rounds, members, learners)
 
 
-def measure_gain(
-    name: str,
-    recipe: Recipe,
+def _measure(
+    entrant: Entrant,
+    members: int,
     training: Dataset,
     test: Dataset,
     rounds: int,
-    progress: Progress = silent,
+    progress: Progress,
 ) -> Gain:
     def play(turn: int) -> tuple[list[Array], list[Model]]:
-        rows, seeded = training_set(training, turn), replace(recipe, seed=turn)
-        models = [fit_model(seeded.single(), rows), fit_model(seeded, rows)]
-        return [model.predict(test.X) for model in models], models if turn < KEPT_ROUNDS else []
+        rows, recipe = (
+            training_set(training, turn),
+            replace(entrant.recipe, members=members, seed=turn),
+        )
+        models = [fit_model(recipe.single(), rows), fit_model(recipe, rows)]
+        no_rows = rows.take(np.arange(0))
+        kept = [replace(model, training=no_rows, prepared=no_rows.X) for model in models]
+        return [model.predict(test.X) for model in models], kept if turn < KEPT_ROUNDS else []
 
     played = run_batches(play, range(rounds), progress=progress, shares_memory=True)
     alone, bagged = np.transpose([answers for answers, _ in played], (1, 2, 0))
     singles, ensembles = zip(*(models for _, models in played[:KEPT_ROUNDS]), strict=True)
     errors = losses(alone, test).mean(), losses(bagged, test).mean()
-    return Gain(
-        name, instability(alone, test), gain(alone, bagged, test), *errors, singles, ensembles
-    )
+    measures = instability(alone, test), gain(alone, bagged, test)
+    return Gain(entrant.name, entrant.noun, *measures, *errors, singles, ensembles)
 
 
 def instability(answers: Array, test: Dataset) -> Estimate:
@@ -147,7 +160,7 @@ def reading(gains: Sequence[Gain]) -> str:
     best = max(gainers, key=lambda found: found.gain.mean)
     steadiest, *_, shakiest = sorted(gains, key=lambda found: found.instability.mean)
     role = ", the least stable learner here," if best is shakiest else ""
-    first = f"{best.name}{role} gains most: bagging cuts its error by {best.gain.mean:.0%}."
+    first = f"The {best.noun}{role} gains most: bagging cuts its error by {best.gain.mean:.0%}."
     if steadiest is best:
         return first
     if not steadiest.gain.beyond_chance:
@@ -155,7 +168,7 @@ def reading(gains: Sequence[Gain]) -> str:
     else:
         verb = "gains" if steadiest.gain.mean > 0 else "loses"
         outcome = f"{verb} {abs(steadiest.gain.mean):.1%}"
-    return f"{first} {steadiest.name}, the most stable, {outcome}."
+    return f"{first} The {steadiest.noun}, the most stable, {outcome}."
 
 
 def _blocks(test: Dataset) -> Floats:

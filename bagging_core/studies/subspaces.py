@@ -16,7 +16,7 @@ from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.trials import Trial, fold_scores, joined, run_trial, share_for
 from bagging_core.studies.wording import counted, score_text
 
-MAX_ROWS = 1_000
+MAX_ROWS, MAX_CELLS = 1_000, 2_000_000
 # By their keys in the catalogue of learners.
 LEARNER_NAMES = {
     "tree": "trees",

@@ -12,6 +12,7 @@ from bagging_core.analysis.uncertainty import (
     CONFIDENCE,
     Estimate,
     as_accuracy,
+    as_r2,
     difference,
     estimate,
 )
@@ -20,6 +21,9 @@ from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.datasets.splits import Fold, units
 from bagging_core.jobs import Progress, run_batches, silent
+
+# However wide a table is, thinning leaves it this many rows.
+LEAST_ROWS = 200
 
 
 class Predictor(Protocol):
@@ -62,7 +66,7 @@ def run_trial(
     scores, seconds = np.transpose(run_batches(run, folds, progress=progress, shares_memory=True))
     found = estimate(scores, folds)
     if data.classes is None:
-        found = Estimate(found.mean, found.low, min(found.high, 1.0))
+        found = as_r2(found)
     else:
         tested = np.concatenate([test for _, test in folds])
         cases = units(data, "groups" if data.split == "groups" else "rows")[tested]
@@ -82,6 +86,11 @@ def losses(answers: Array, data: Dataset) -> Floats:
 
 def loss(answers: Array, others: Array, task: Task) -> Floats:
     return (answers - others) ** 2 if task == "regression" else 1.0 * (answers != others)
+
+
+def affordable(data: Dataset, max_rows: int, max_cells: int) -> Dataset:
+    """At most so many rows, and fewer of a wide table, picked at random."""
+    return data.thinned(max(min(max_rows, max_cells // len(data.features)), LEAST_ROWS))
 
 
 def share_for(count: int, available: int) -> float:

@@ -20,7 +20,7 @@ GRID, MAX_GRID_CELLS = 54, 1_000_000
 @dataclass(frozen=True, eq=False)
 class Wobble:
     plane: Plane
-    # For each learner, its fit on each training set: numbers along a curve, or a map of classes.
+    # From the least stable learner on, its fit on each training set: a curve, or a map of classes.
     fits: dict[str, Array]
 
 
@@ -42,7 +42,8 @@ def wobble(
         outputs = model.outputs(X)
         return outputs[:, 0] if plane.is_curve else _class_map(outputs.reshape(side, side, -1))
 
-    groups = {gain.name: gain.ensembles if bagged else gain.singles for gain in gains.learners}
+    learners = sorted(gains.learners, key=lambda gain: -gain.instability.mean)
+    groups = {gain.name: gain.ensembles if bagged else gain.singles for gain in learners}
     models = [model for group in groups.values() for model in group]
     fits = np.array(run_batches(fit_of, models, progress=progress, shares_memory=True))
     return Wobble(plane, dict(zip(groups, np.split(fits, len(groups)), strict=True)))

@@ -60,7 +60,7 @@ def show_standings(whole: Dataset, bagging: Recipe) -> None:
         against = controls.choice(
             "against", "Measure against", _REFERENCES, "best", style="buttons"
         )
-    with right:
+    with right, st.container(gap="xxsmall"):
         _offer([method for method in methods if method.is_bagged], whole)
     reference = next((one for one in methods if one.key == against), standings.ranked[0])
     with picture:
@@ -84,28 +84,29 @@ def _trials_so_far(data: Dataset, methods: list[Method], learner: str) -> dict[M
 
 
 def _offer(variants: list[Method], data: Dataset) -> None:
-    by_key = {method.key: method for method in variants}
+    text.note("Use a variant's settings on every page")
+    with st.container(horizontal=True, gap="xsmall"):
+        taken = [
+            method
+            for method in variants
+            if st.button(
+                method.name, key=f"adopt-{method.key}", on_click=_adopt, args=(method.recipe, data)
+            )
+        ]
+    if taken:
+        st.toast(f"The other pages now use the settings of {taken[0].noun}.")
 
-    def take() -> None:
-        recipe = getattr(by_key.get(st.session_state["adopted"]), "recipe", None)
-        if recipe is None:
-            return
-        # The other pages must open on this data, and not take the bag for that of earlier data.
-        if (source := data_settings()) and "data" not in settings.chosen():
-            settings.choose("data", source.source)
-        settings.forget_on_change("bagged data", data.name)
-        settings.forget("leaf", "entropy", "layers", "seed")
-        if recipe.complexity is None:
-            settings.forget(f"{recipe.learner}-complexity")
-        adopt(recipe, data)
 
-    st.pills(
-        "Use its settings on every page",
-        list(by_key),
-        format_func=lambda key: by_key[key].name,
-        key="adopted",
-        on_change=take,
-    )
+def _adopt(recipe: Recipe, data: Dataset) -> None:
+    # The other pages must open on this data, and not take the bag for that of earlier data.
+    if (source := data_settings()) and "data" not in settings.chosen():
+        settings.choose("data", source.source)
+    settings.forget_on_change("bagged data", data.name)
+    # These were at their defaults in the comparison.
+    settings.forget("leaf", "entropy", "layers", "seed")
+    if recipe.complexity is None:
+        settings.forget(f"{recipe.learner}-complexity")
+    adopt(recipe, data)
 
 
 def _table(standings: Standings, reference: Method, task: Task) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Instability against gain, beside the fits themselves."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure
@@ -8,7 +9,7 @@ from bagging_core.charts.gains import gains_figure
 from bagging_core.charts.wobble import wobble_figure
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress
-from bagging_core.studies.gains import Gains, measure_gains, reading
+from bagging_core.studies.gains import Gains, measure_gains, narrowed, reading
 from bagging_core.studies.stage import telling_features
 from bagging_core.studies.wobble import wobble
 from bagging_core.ui import controls, plots, settings, text, work
@@ -30,12 +31,15 @@ answers, divided by the target's standard deviation.
 two errors. The whiskers are 95% jackknife intervals, over both the training sets and the test rows.
 
 *Subset* is a linear regression on three features, picked one at a time, so it appears only where
-the target is a number. It is unstable when several features are about equally useful.
+the target is a number. It is unstable when several features are about equally useful. Nearest
+neighbours can differ much between fresh samples and still gain little, because bags of one sample
+mostly hold the same neighbours.
 """
 
 
 def show_gains() -> None:
-    data = choose_data("friedman-1")
+    whole = choose_data("friedman-1")
+    data = work.remember(narrowed, whole)
     with st.sidebar:
         rounds = controls.slider(
             "resamples", "Training sets", FIRST_ROUNDS, 50, 10, "More sets give shorter whiskers."
@@ -55,11 +59,14 @@ def show_gains() -> None:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("Instability against gain", anchor=False)
+        with _title_row():
+            st.subheader("Instability against gain", anchor=False)
         plots.show(gains_figure(gains), "gains", "Each learner's gain against its instability")
         text.note(
             f"From {gains.rounds} training sets of about {gains.training.n_rows:,} rows, tested on "
             f"{gains.n_test_rows:,} others. Violet marks a gain beyond chance."
+            + f" Only {len(data.features):,} features are used, picked at random."
+            * (data.key != whole.key)
         )
     with right:
         _show_wobble(data, gains)
@@ -68,7 +75,7 @@ def show_gains() -> None:
 
 
 def _show_wobble(data: Dataset, gains: Gains) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with _title_row():
         st.subheader("How the fits wobble", anchor=False)
         options = {False: "Alone", True: "Bagged"}
         bagged = controls.choice("steadied", "Models shown", options, False, style="bare buttons")
@@ -85,6 +92,11 @@ def _show_wobble(data: Dataset, gains: Gains) -> None:
         text.note(
             f"Each line is the {'boundary' if data.classes else 'fit'} from one training set.{held}"
         )
+
+
+def _title_row() -> DeltaGenerator:
+    """Of one height with or without buttons in it, so that the two pictures line up."""
+    return st.container(height=44, border=False, horizontal=True, vertical_alignment="center")
 
 
 def _choose_feature(data: Dataset) -> tuple[int]:
