@@ -1,16 +1,62 @@
 """How this project compiles a loop: cached on disk, without the GIL, and without fastmath."""
 
+import hashlib
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numba import njit
 
 Kernel = Callable[..., Any]
 
-kernel: Callable[[Kernel], Kernel] = njit(cache=True, nogil=True, error_model="numpy")
+# The linter refuses relative imports, so every import from this package names it in full.
+_PACKAGE_IMPORT = re.compile(rf"^(?:from|import) ({__package__}[\w.]*)(?: import (.*))?", re.M)
 
-# For loops that allocate nothing. They skip the reference counting of their array arguments,
-# which would cost more than the work itself on small tree nodes.
-inner_kernel: Callable[[Kernel], Kernel] = njit(
-    cache=True, nogil=True, error_model="numpy", _nrt=False
-)
+
+def kernel(function: Kernel) -> Kernel:
+    return _compile(function)
+
+
+def inner_kernel(function: Kernel) -> Kernel:
+    """For loops that allocate nothing.
+
+    They skip the reference counting of their array arguments, which would cost more than the work
+    itself on small tree nodes.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Kernel) -> Kernel:
+    """For steps that only kernels call. A call would copy every array of the tuples passed."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return njit(function, error_model="numpy", forceinline=True, **options)
+
+
+def pasted(function: Kernel) -> Kernel:
+    """Like `inlined`, for a large step with one caller: its code is then compiled only once."""
+    return njit(function, error_model="numpy", inline="always")
+
+
+def _compile(function: Kernel, **options: Any) -> Kernel:
+    compiled = njit(function, cache=True, nogil=True, error_model="numpy", **options)
+    # Numba checks only a kernel's own file, though it builds in what the kernel uses from others.
+    if compiled is not function:
+        compiled._cache._cache_file._source_stamp = _stamp(function.__module__)
+    return compiled
+
+
+@cache
+def _stamp(module: str) -> str:
+    """A digest of the module's source, and of all in this package that it imports, however far."""
+    reached, digest = [module], hashlib.sha256()
+    for name in reached:
+        source = Path(str(sys.modules[name].__file__)).read_text(encoding="utf-8")
+        digest.update(source.encode())
+        for parent, names in _PACKAGE_IMPORT.findall(source):
+            for found in [parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", names))]:
+                if found in sys.modules and found not in reached:
+                    reached.append(found)
+    return digest.hexdigest()

@@ -161,9 +161,24 @@ class BaggedEstimator(BaseEstimator, ABC):
         return {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
     def _outputs(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **self._input_rules())
+        if not self._is_ready_for(X):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, **self._input_rules())
+        if self.committee_.n_jobs == self.n_jobs:
+            return self.committee_.outputs(X)
         return replace(self.committee_, n_jobs=self.n_jobs).outputs(X)
+
+    def _is_ready_for(self, X: Any) -> bool:
+        """Whether `validate_data`, which takes longer than predicting a row, would pass X as is."""
+        return (
+            type(X) is np.ndarray
+            and X.dtype == np.float64
+            and hasattr(self, "committee_")
+            and not hasattr(self, "feature_names_in_")
+            and X.shape[1:] == (self.n_features_in_,)
+            and len(X) > 0
+            and not np.count_nonzero(np.isinf(X))
+        )
 
     def _bags(self, X: Matrix, y: Array, n_classes: int, sample_weight: Any, groups: Any) -> Bags:
         n_rows, n_features = X.shape

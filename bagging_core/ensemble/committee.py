@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +15,9 @@ Voters = Callable[[range], Bools]
 
 # The most members × rows that are held at once, and the least that are worth a thread.
 MAX_CELLS = 2**23
-MIN_THREAD_CELLS = 2**19
+MIN_THREAD_CELLS = 2**17
 # Sums in another order differ in their last bits. Rounding those off keeps a tie a tie.
-DECIMALS = 12
+PRECISION = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,11 @@ class Committee:
 
     def outputs(self, X: Matrix, voters: Voters | None = None) -> Floats:
         """The combined output; NaN for a row on which nobody votes."""
-        return next(self.stages(X, [len(self.sitting)], voters))
+        if voters is not None or self.rule == "median":
+            return next(self.stages(X, [len(self.sitting)], voters))
+        total = np.zeros((X.shape[0], self.members.width))
+        self._add(total, X, self.sitting, None)
+        return self._normalised(total, self._sitting_weight)
 
     def stages(
         self, X: Matrix, sizes: Sequence[int], voters: Voters | None = None
@@ -57,7 +62,7 @@ class Committee:
                 mask = None if voters is None else voters(members)
                 self._add(total, X, members, mask)
                 weight[:, 0] += weights.sum() if mask is None else np.einsum("m,mr", weights, mask)
-            yield self._normalised(total, weight)
+            yield self._normalised(total, np.where(weight > 0, weight, np.nan))
 
     def paint(self, xs: Floats, ys: Floats) -> Floats | None:
         """The output over an ascending grid, if the members have a fast way to it."""
@@ -65,30 +70,38 @@ class Committee:
             return None
         weights = self._weights(self.sitting)
         total = self.members.paint(xs, ys, self.sitting, weights, self.hard)
-        return None if total is None else self._normalised(total, weights.sum())
+        return None if total is None else self._normalised(total, self._sitting_weight)
+
+    @cached_property
+    def _sitting_weight(self) -> float:
+        return float(self._weights(self.sitting).sum())
 
     def _weights(self, members: range) -> Floats:
         return self.weights[members.start : members.stop]
 
     def _add(self, total: Floats, X: Matrix, members: range, mask: Bools | None) -> None:
+        weights, n_parts = self._weights(members), len(total) * len(members) // MIN_THREAD_CELLS
+        if n_parts < 2:
+            self.members.add(total, X, members, weights, self.hard, mask)
+            return
+
         def add_rows(rows: range) -> None:
             span = slice(rows.start, rows.stop)
             own_mask = None if mask is None else mask[:, span]
-            weights = self._weights(members)
             self.members.add(total[span], X[span], members, weights, self.hard, own_mask)
 
         # Threads share out the rows, so each row adds its members in one order on any machine.
-        n_parts = min(len(total) * len(members) // MIN_THREAD_CELLS, thread_count(self.n_jobs))
-        parts = chunks(range(len(total)), -(-len(total) // max(1, n_parts)))
+        n_parts = min(n_parts, thread_count(self.n_jobs))
+        parts = chunks(range(len(total)), -(-len(total) // n_parts))
         run_batches(add_rows, parts, self.n_jobs, shares_memory=True)
 
     def _normalised(self, total: Floats, weight: Floats | float) -> Floats:
-        with np.errstate(invalid="ignore"):
-            output = total / weight
-        if self.members.n_classes:
-            # The absolute value turns the -0.0 of a painted zero into 0.0.
-            np.abs(output.round(DECIMALS, out=output), out=output)
-        return output
+        if not self.members.n_classes:
+            return total / weight
+        output = total * (PRECISION / weight)
+        # The absolute value turns the -0.0 of a painted zero into 0.0.
+        np.abs(np.rint(output, output), output)
+        return np.divide(output, PRECISION, output)
 
     def _medians(self, X: Matrix, sizes: Sequence[int], voters: Voters | None) -> Floats:
         n_rows = X.shape[0]

@@ -11,6 +11,8 @@ from bagging_core.sampling.streams import draw, member_seeds, tally
 
 # Each use of randomness has its own stream, so that changing one setting leaves the others' draws.
 _LEARNER, _FEATURES, _GROUPS, _ROWS = range(4)
+# With this many rows to a draw, sorting the draws is faster than counting over the rows.
+SPARSE_BAG = 8
 
 
 def resolve_size(size: float, available: int) -> int:
@@ -54,6 +56,25 @@ class Bags:
         if self.groups is None:
             return tally(self._draw_rows(members, np.arange(self.n_rows)), self.n_rows)
         return np.vstack([tally(self.draws(member)[None], self.n_rows) for member in members])
+
+    def contents(self, members: range) -> tuple[Ints, Ints, Ints]:
+        """The members' distinct rows end to end, how often each was drawn, and each member's start.
+
+        Unlike `counts`, it costs little where the bags are far smaller than the table.
+        """
+        offsets = np.arange(len(members) + 1) * self.n_rows
+        if self.groups is not None:
+            drawn = [self.draws(member) + offsets[place] for place, member in enumerate(members)]
+            cells, times = np.unique(np.concatenate(drawn), return_counts=True)
+        elif self.size * SPARSE_BAG < self.n_rows:
+            rows = self._draw_rows(members, np.arange(self.n_rows))
+            cells, times = np.unique(rows + offsets[:-1, None], return_counts=True)
+        else:
+            counts = self.counts(members).ravel()
+            cells = np.flatnonzero(counts > 0)
+            times = counts[cells].astype(np.int64)
+        starts = np.searchsorted(cells, offsets)
+        return cells - np.repeat(offsets[:-1], np.diff(starts)), times, starts
 
     def left_out(self, members: range) -> Bools:
         """Members × rows: true where the member saw neither the row nor any of its group."""

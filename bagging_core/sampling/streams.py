@@ -3,19 +3,19 @@
 import numpy as np
 
 from bagging_core.arrays import Array
-from bagging_core.compiled import inner_kernel, kernel
+from bagging_core.compiled import inlined, kernel
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
-@inner_kernel
+@inlined
 def _scramble(state: np.uint64) -> np.uint64:
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return state ^ (state >> np.uint64(31))
 
 
-@inner_kernel
+@inlined
 def below(stream: Array, bound: int) -> int:
     """The next integer in [0, bound). `stream` holds one uint64, which advances."""
     stream[0] += _STEP

@@ -38,6 +38,17 @@ def test_counts_draws_and_left_out_rows_agree(seed):
         assert (bags.left_out(range(3, 9))[place] == ~np.isin(units, units[drawn])).all()
 
 
+@pytest.mark.parametrize("size", [5, 150])
+@pytest.mark.parametrize("groups", [None, np.arange(100) // 2])
+def test_contents_are_the_counts_without_their_zeros(size, groups):
+    bags = Bags(100, 1, 9, size, groups=groups)
+    rows, times, starts = bags.contents(range(2, 9))
+    for place, counts in enumerate(bags.counts(range(2, 9))):
+        own = slice(starts[place], starts[place + 1])
+        assert list(rows[own]) == list(np.flatnonzero(counts))
+        assert list(times[own]) == list(counts[counts > 0])
+
+
 @pytest.mark.parametrize("bootstrap", [True, False])
 def test_balanced_bags_draw_the_smallest_class_size_from_each(bootstrap):
     y = np.repeat([0, 1, 2], [80, 12, 30])

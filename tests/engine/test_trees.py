@@ -8,7 +8,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagging_core import BaggedClassifier, BaggedRegressor, decision_surface
 from bagging_core.ensemble.surface import grid_points
 from bagging_core.learners.scikit import ScikitMembers
+from bagging_core.learners.trees import ranking, settings
 from bagging_core.learners.trees.forest import Forest
+from bagging_core.learners.trees.nodes import LEAF
 
 
 def random_table(generator, n_rows, n_features, n_classes, missing):
@@ -21,6 +23,22 @@ def random_table(generator, n_rows, n_features, n_classes, missing):
         y = np.digitize(y, np.quantile(y, np.linspace(0, 1, n_classes + 1)[1:-1]))
     X[generator.random(X.shape) < missing] = np.nan
     return X, y
+
+
+WAYS = {
+    "usual": {},
+    "lists only": {"SMALL_NODE": 0, "LISTS_PAY_FROM": (0, 0), "MAX_CUTS": 0},
+    "no lists or cuts": {"SMALL_NODE": 0, "LISTS_PAY_FROM": (2, 0), "MAX_CUTS": 0},
+    "small nodes, by row": {"SMALL_NODE": 200, "MAX_CUTS": 0, "CACHED_CELLS": 0},
+    "many cuts, by row": {"MAX_CUTS": 99, "CUTS_PER_SCAN": 999, "CACHED_CELLS": 0},
+}
+
+
+def take_way(way, monkeypatch):
+    """Steer the choices that should change only the time taken."""
+    for name, value in WAYS[way].items():
+        setting = dict.fromkeys(range(3), value) if name == "LISTS_PAY_FROM" else value
+        monkeypatch.setattr(settings if hasattr(settings, name) else ranking, name, setting)
 
 
 def rows_decided_without_ties(tree, X, y, probes):
@@ -49,7 +67,9 @@ def rows_decided_without_ties(tree, X, y, probes):
 
 
 @pytest.mark.parametrize("seed", range(48))
-def test_same_predictions_as_scikit_learn_where_no_splits_tie(seed):
+@pytest.mark.parametrize("way", ["usual", "no lists or cuts"])
+def test_same_predictions_as_scikit_learn_where_no_splits_tie(seed, way, monkeypatch):
+    take_way(way, monkeypatch)
     generator = np.random.default_rng(seed)
     n_classes, missing = [0, 2, 3, 12][seed % 4], [0, 0.15][seed // 4 % 2]
     X, y = random_table(generator, 500, generator.integers(2, 7), n_classes, missing)
@@ -79,6 +99,85 @@ def test_same_predictions_as_scikit_learn_where_no_splits_tie(seed):
         np.testing.assert_allclose(ours[clear], expected[clear], atol=1e-9)
         compared += clear.sum()
     assert compared > 50
+
+
+@pytest.mark.parametrize("seed", range(96))
+def test_every_way_to_search_grows_the_same_trees(seed):
+    generator = np.random.default_rng(seed)
+    n_classes, missing = [0, 0, 2, 5][seed % 4], [0, 0.002, 0.3][seed % 3]
+    n_rows = int(generator.choice([3, 40, 700, 5000]))
+    X, y = random_table(generator, n_rows, generator.integers(1, 20), n_classes, missing)
+    # A mostly zero feature, a constant one and an empty one.
+    X = np.c_[X, X[:, 0] * (generator.random(n_rows) < 0.1), np.ones(n_rows), X[:, 0] * np.nan]
+    limits = {
+        "max_features": [None, "sqrt", 1][generator.integers(3)],
+        "min_samples_leaf": int(generator.choice([1, 1, 7])),
+    }
+    if n_classes:
+        tree = DecisionTreeClassifier(criterion=["gini", "entropy"][seed % 16 == 2], **limits)
+        model = BaggedClassifier(tree, 2, random_state=seed)
+    else:
+        # With whole numbers, cuts that tie do so exactly.
+        model = BaggedRegressor(DecisionTreeRegressor(**limits), 2, random_state=seed)
+        y = np.round(y * 30)
+    grown = {}
+    for way in WAYS:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            take_way(way, monkeypatch)
+            grown[way] = model.fit(X, y).committee_.members.tree(1)
+        np.testing.assert_array_equal(grown[way], grown["usual"], err_msg=way)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_buckets_find_scikit_learns_split_in_a_large_table(seed):
+    generator = np.random.default_rng(seed)
+    X = generator.integers(0, 2**20, (30_000, 3)) / 1024
+    # Pure noise, or heavy tails, put the best cut anywhere.
+    y = generator.standard_t(2 + seed, len(X)) + (seed % 2) * np.sin(X[:, 0] / 100)
+    tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=[2, 50, 9_000][seed % 3])
+    ours = BaggedRegressor(tree, 1, bootstrap=False).fit(X, y)
+    np.testing.assert_allclose(ours.predict(X), tree.fit(X, y).predict(X), atol=1e-9)
+
+
+def test_small_bags_on_a_large_table_give_the_first_trees_of_a_larger_ensemble():
+    X, y = random_table(np.random.default_rng(0), 5000, 8, 3, 0.05)
+    few, many = (
+        BaggedClassifier(n_estimators=count, max_samples=60, random_state=0).fit(X, y)
+        for count in (4, 200)
+    )
+    np.testing.assert_array_equal(few.predict_proba(X), many.committee_.only(range(4)).outputs(X))
+
+
+def walk(nodes, row):
+    place = 0
+    while nodes[place]["feature"] != LEAF:
+        node = nodes[place]
+        value = row[node["feature"]]
+        place = node["child"] + (
+            node["missing_right"] if np.isnan(value) else value > node["value"]
+        )
+    return place
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+@pytest.mark.parametrize("n_probes", [1, 7, 300])
+def test_prediction_follows_the_shown_trees(n_classes, n_probes):
+    X, y = random_table(np.random.default_rng(n_probes), 500, 4, n_classes, 0.002)
+    tree = (DecisionTreeClassifier if n_classes else DecisionTreeRegressor)(max_depth=7)
+    model = (BaggedClassifier if n_classes else BaggedRegressor)(tree, 50, random_state=0)
+    forest, probes = model.fit(X, y).committee_.members, X[:n_probes].copy()
+    probes[-1, :2] = np.nan
+    members = range(5, 50)
+    trees = [forest.tree(member) for member in members]
+    leaves = np.array([[walk(nodes, row) for row in probes] for nodes in trees])
+    np.testing.assert_array_equal(forest.leaves(probes, members), leaves)
+    answers = [nodes["value"][own] for nodes, own in zip(trees, leaves, strict=True)]
+    np.testing.assert_array_equal(forest.answers(probes, members), answers)
+    mask = np.random.default_rng(0).random(leaves.shape) < 0.4
+    total = np.zeros((n_probes, forest.width))
+    forest.add(total, probes, members, np.ones(45), True, mask)
+    outputs = np.eye(3)[np.int_(answers)] if n_classes else np.array(answers)[..., None]
+    np.testing.assert_allclose(total, (outputs * mask[..., None]).sum(axis=0), atol=1e-9)
 
 
 @pytest.mark.parametrize("x", [1.7e9 + np.arange(60), np.repeat([0, 1e-7], 30)])

@@ -5,18 +5,26 @@ from scipy.sparse import issparse
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.learners.seam import Matrix, Members
-from bagging_core.learners.trees.descent import add_outputs, find_leaves
+from bagging_core.learners.trees.descent import visit_leaves
+from bagging_core.learners.trees.nodes import CLASS_BITS, unpack
 from bagging_core.learners.trees.painting import paint_forest
 
 _NO_MASK = np.zeros((0, 0), dtype=np.bool_)
+_NO_TOTAL = np.zeros((0, 0))
+_NO_LEAVES = np.zeros((0, 0), dtype=np.uint32)
+# A few rows at a time stay in the cache while every tree reads them. A forest that is itself too
+# large for the cache takes many rows at a time, so that it is fetched less often.
+FEW_ROWS, MANY_ROWS = 256, 16_384
+LARGE_FOREST_BYTES = 8 * 2**20
 
 
 class Forest(Members):
     def __init__(self, nodes: Array, shares: Floats, starts: Ints) -> None:
-        self.nodes = nodes
-        self.shares = shares
+        self._nodes = nodes
+        self._shares = shares
         # (members + 1) × 2: where each tree's nodes and class shares begin.
-        self.starts = starts
+        self._starts = starts
+        self._block_rows = MANY_ROWS if nodes.nbytes > LARGE_FOREST_BYTES else FEW_ROWS
         self.n_members = len(starts) - 1
         self.n_classes = shares.shape[1]
 
@@ -29,28 +37,42 @@ class Forest(Members):
         hard: bool,
         mask: Bools | None = None,
     ) -> None:
-        mask = _NO_MASK if mask is None else np.ascontiguousarray(mask)
-        starts = self._starts(members)
-        add_outputs(self.nodes, self.shares, starts, dense(X), weights, hard, mask, total)
+        mask = _NO_MASK if mask is None else _plain(mask, np.bool_)
+        trees, X, weights = self._trees(members), dense(X), _plain(weights, np.float64)
+        visit_leaves(*trees, X, self._block_rows, weights, hard, mask, total, _NO_LEAVES)
 
     def answers(self, X: Matrix, members: range) -> Floats:
-        return self.nodes["value"][self.leaves(X, members) + self._starts(members)[:, :1]]
+        nodes, _, starts = self._trees(members)
+        values = nodes["value"][self.leaves(X, members) + starts[:, :1]]
+        if self.n_classes:
+            return (values.astype(np.int64) & (1 << CLASS_BITS) - 1).astype(np.float64)
+        return values
 
     def paint(self, xs: Floats, ys: Floats, members: range, weights: Floats, hard: bool) -> Floats:
-        return paint_forest(self.nodes, self.shares, self._starts(members), xs, ys, weights, hard)
+        return paint_forest(*self._trees(members), dense(xs), dense(ys), dense(weights), hard)
 
     def leaves(self, X: Matrix, members: range) -> Ints:
         """Members × rows: each row's leaf, as a position in `tree(member)`."""
-        return find_leaves(self.nodes, self._starts(members), dense(X))
+        leaves, unused = np.empty((len(members), X.shape[0]), np.uint32), np.ones(len(members))
+        trees = self._trees(members)
+        visit_leaves(*trees, dense(X), self._block_rows, unused, True, _NO_MASK, _NO_TOTAL, leaves)
+        return leaves
 
     def tree(self, member: int) -> Array:
-        """One member's node records, root first; `nodes.py` describes them."""
-        return self.nodes[self.starts[member, 0] : self.starts[member + 1, 0]]
+        """One member's NODE records, root first; `nodes.py` describes them."""
+        first, last = self._starts[member : member + 2, 0]
+        return unpack(self._nodes[first:last], self.n_classes > 0)
 
-    def _starts(self, members: range) -> Ints:
-        return self.starts[members.start : members.stop]
+    def _trees(self, members: range) -> tuple[Array, Floats, Ints]:
+        return self._nodes, self._shares, self._starts[members.start : members.stop]
 
 
 def dense(X: Matrix) -> Floats:
+    is_sparse = not isinstance(X, np.ndarray) and issparse(X)
+    return _plain(X.toarray() if is_sparse else X, np.float64)
+
+
+def _plain(values: Array, kind: type) -> Array:
     """One memory layout for the kernels, since each other one would be compiled anew."""
-    return np.require(X.toarray() if issparse(X) else X, np.float64, ["C", "W", "A", "E"])
+    array: Array = np.asarray(values, kind, order="C")
+    return array if array.flags.carray else array.copy()

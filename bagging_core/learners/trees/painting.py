@@ -3,17 +3,17 @@
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.compiled import inner_kernel, kernel
-from bagging_core.learners.trees.descent import leaf_output
-from bagging_core.learners.trees.nodes import LEAF
+from bagging_core.compiled import inlined, kernel
+from bagging_core.learners.trees.lanes import choose
+from bagging_core.learners.trees.nodes import FLAG_BITS, leaf_output
 
 
-@inner_kernel
+@inlined
 def _first_above(grid: Floats, low: int, high: int, threshold: float) -> int:
     while low < high:
         middle = (low + high) >> 1
-        above = grid[middle] > threshold
-        low, high = (low, middle) if above else (middle + 1, high)
+        above = grid[np.uint64(middle)] > threshold
+        low, high = choose(above, low, middle + 1), choose(above, middle, high)
     return low
 
 
@@ -40,28 +40,33 @@ def paint_forest(
             n_open -= 1
             box = stack[n_open]
             node = tree[box[0]]
-            if node.feature == LEAF:
-                leaf_output(tree, box[0], own_shares, weight, hard, canvas[box[3], box[1]])
-                leaf_output(tree, box[0], own_shares, -weight, hard, canvas[box[3], box[2]])
-                leaf_output(tree, box[0], own_shares, -weight, hard, canvas[box[4], box[1]])
-                leaf_output(tree, box[0], own_shares, weight, hard, canvas[box[4], box[2]])
+            if not node.test:
+                leaf_output(node.value, own_shares, weight, hard, canvas[box[3], box[1]])
+                leaf_output(node.value, own_shares, -weight, hard, canvas[box[3], box[2]])
+                leaf_output(node.value, own_shares, -weight, hard, canvas[box[4], box[1]])
+                leaf_output(node.value, own_shares, weight, hard, canvas[box[4], box[2]])
                 continue
-            side = 1 + 2 * node.feature
+            feature, child = node.test >> FLAG_BITS, box[0] + node.jump
+            side = 1 + 2 * feature
             low, high = box[side], box[side + 1]
-            edge = _first_above(ys if node.feature else xs, low, high, node.value)
-            box[0] = node.child + (edge == low)
+            edge = _first_above(ys if feature else xs, low, high, node.value)
+            box[0] = child + (edge == low)
             n_open += 1
             if low < edge < high:
                 other = stack[n_open]
                 for field in range(5):
                     other[field] = box[field]
-                box[side + 1], other[side], other[0] = edge, edge, node.child + 1
+                box[side + 1], other[side], other[0] = edge, edge, child + 1
                 n_open += 1
     lines = canvas.reshape(len(ys) + 1, -1)
     for line in range(len(ys)):
-        for cell in range(width, lines.shape[1]):
-            lines[line, cell] += lines[line, cell - width]
+        for label in range(width):
+            cells, running = canvas[line, :, label], 0.0
+            for cell in range(len(cells)):
+                running += cells[cell]
+                cells[cell] = running
     for line in range(1, len(ys)):
-        for cell in range(lines.shape[1]):
-            lines[line, cell] += lines[line - 1, cell]
+        own, below = lines[line], lines[line - 1]
+        for cell in range(len(own)):
+            own[cell] += below[cell]
     return canvas[:-1, :-1]

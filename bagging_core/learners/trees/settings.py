@@ -1,0 +1,70 @@
+"""Reads a scikit-learn tree as settings for the compiled one."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from bagging_core.learners.trees.workspace import ENTROPY, GINI, SQUARED_ERROR, Rules
+from bagging_core.sampling import Bags, resolve_size
+
+_CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED_ERROR}
+_UNDERSTOOD = {
+    "criterion",
+    "max_depth",
+    "max_features",
+    "min_samples_leaf",
+    "min_samples_split",
+    "random_state",
+}
+_DEFAULTS = {kind: vars(kind()) for kind in (DecisionTreeClassifier, DecisionTreeRegressor)}
+
+# These choose among ways to find the same split, so they change only the time taken.
+SMALL_NODE = 16
+# Keeping every feature in order pays where a node reads enough of them, in a deep enough tree.
+# Squared error asks for more, since its buckets cost less than the others' sort.
+LISTS_PAY_FROM = {SQUARED_ERROR: (0.75, 5), GINI: (0.25, 2), ENTROPY: (0.25, 2)}
+
+
+def is_understood(estimator: Any) -> bool:
+    defaults = _DEFAULTS.get(type(estimator))
+    return (
+        defaults is not None
+        and estimator.criterion in _CRITERIA
+        and all(
+            name in _UNDERSTOOD or np.array_equal(getattr(estimator, name), default)
+            for name, default in defaults.items()
+        )
+    )
+
+
+def read_rules(tree: Any, bags: Bags, n_classes: int) -> Rules:
+    tree._validate_params()
+    n_features = int(bags.subspace or bags.n_features)
+    named = {None: n_features, "sqrt": math.sqrt(n_features), "log2": math.log2(n_features)}
+    if tree.max_features in named:
+        split_features = max(1, int(named[tree.max_features]))
+    else:
+        split_features = min(resolve_size(tree.max_features, n_features), n_features)
+    criterion = _CRITERIA[tree.criterion]
+    if criterion == GINI and n_classes <= 2:
+        criterion = SQUARED_ERROR
+    min_leaf, min_split = (
+        int(limit) if isinstance(limit, Integral) else math.ceil(limit * bags.size)
+        for limit in (tree.min_samples_leaf, tree.min_samples_split)
+    )
+    max_depth = int(tree.max_depth or bags.n_rows)
+    least_share, least_depth = LISTS_PAY_FROM[criterion]
+    lists_pay = split_features >= least_share * n_features and max_depth >= least_depth
+    return Rules(
+        n_classes=n_classes,
+        criterion=criterion,
+        max_depth=max_depth,
+        min_split=max(min_split, 2 * min_leaf),
+        min_leaf=min_leaf,
+        split_features=split_features,
+        max_unlisted=SMALL_NODE if lists_pay else bags.n_rows,
+        max_small=SMALL_NODE if criterion == SQUARED_ERROR else 0,
+    )
