@@ -6,7 +6,6 @@ members' mean accuracy, which still moves where a rare class or a lopsided vote 
 
 import numpy as np
 
-from bagging_core.analysis.measures import fold_score
 from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.screening import column_features, neighbour_skill
 from bagging_core.arrays import Floats, Ints
@@ -21,23 +20,24 @@ MAX_COLUMNS = 200
 MAX_SHUFFLES = 10
 # Rows to predict in each fold: for each column, in all, and in all for a learner that is slow.
 COLUMN_ROWS, FOLD_ROWS, SLOW_FOLD_ROWS = 2_000, 40_000, 4_000
-MIN_ROWS = 50
+MIN_ROWS, FOLD_CELLS = 50, 50_000_000
 BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
 
 
 def shuffle_losses(model: Model, data: Dataset, fold: Fold, progress: Progress = silent) -> Floats:
-    """One value for each of `data.columns`; 0 for a column that was not tried."""
+    """The rise in mean error for each of `data.columns`; 0 for one that was not tried."""
     train, test = fold
     features = list(column_features(data).values())
     tried = _shortlist(data, train, features)
     budget = SLOW_FOLD_ROWS if LEARNERS[model.recipe.learner].max_bag else FOLD_ROWS
+    budget = min(budget, FOLD_CELLS // len(data.features))
     column_rows = max(MIN_ROWS, min(COLUMN_ROWS, budget // len(tried)))
     rows = at_most(test, column_rows)
     n_shuffles = min(MAX_SHUFFLES, column_rows // len(rows))
     random = np.random.default_rng(0)
     # Donors come from the whole test fold, so that a sample changes no column's distribution.
     donors = np.concatenate([random.permutation(test)[: len(rows)] for _ in range(n_shuffles)])
-    intact = fold_score(_errors(model.outputs(data.X[rows]), data, rows).mean(), data, test)
+    intact = _errors(model.outputs(data.X[rows]), data, rows).mean()
     rows = np.tile(rows, n_shuffles)
     X, losses = data.X[rows], np.zeros(len(features))
     per_batch = min(BATCH_ROWS // len(X), BATCH_CELLS // X.size)
@@ -48,8 +48,8 @@ def shuffle_losses(model: Model, data: Dataset, fold: Fold, progress: Progress =
             copy[:, features[column]] = data.X[np.ix_(donors, features[column])]
         outputs = model.outputs(shuffled.reshape(-1, X.shape[1]))
         errors = _errors(outputs, data, np.tile(rows, len(columns))).reshape(len(columns), -1)
-        losses[columns] = intact - fold_score(errors.mean(axis=1), data, test)
-    return losses.round(12) + 0.0
+        losses[columns] = errors.mean(axis=1) - intact
+    return losses
 
 
 def _errors(outputs: Floats, data: Dataset, rows: Ints) -> Floats:

@@ -12,7 +12,7 @@ from bagging_core.datasets.splits import units
 LEVEL = 0.9
 # Errors often grow with the prediction. Each band of predictions with enough cases gets its own
 # width.
-CASES_PER_BAND, MAX_BANDS = 300, 8
+CASES_PER_BAND, MAX_BANDS = 150, 8
 # With this many targets and none below zero, an interval stops at zero.
 MIN_ROWS_FOR_FLOOR = 50
 

@@ -1,7 +1,8 @@
 """Columns that give the target away: one by itself, or a few by a formula."""
 
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -20,12 +21,15 @@ from bagging_core.modelling.scores import row_errors
 # Skill is the share of guessing's error that one column removes on held-out rows.
 WORTH_A_FIT, CERTAIN = 0.5, 0.97
 # Less is enough for a column that leaves at most half the error of any other column,
-STANDS_OUT = {"classification": 0.88, "regression": 0.95}
+STANDS_OUT = {"classification": 0.9, "regression": 0.95}
 # or for one that is most of the target and never more than it, as a part is of its total.
 PART_OF_TOTAL = 0.8
 MAX_CANDIDATES = 80
-# Among fewer cases, or fewer outside the commonest class, some column fits by luck.
-MIN_CASES, MIN_MINORITY = 20, 5
+# Some programs write the largest float for "missing". Its square would overflow a line's fit.
+LARGEST = 1e50
+# Some column fits by luck among fewer cases, or where the classes can be dealt to the cases in
+# fewer ways than this for each column.
+MIN_CASES, MIN_DEALS = 12, 100_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ def find_leaks(
     if len(data.columns) < 2 or not features:
         return ()
     sample = data.take(screening_rows(data, np.arange(data.n_rows)))
+    sample = replace(sample, X=sample.X.clip(-LARGEST, LARGEST))
     leaks = _lone_leaks(sample, features, progress)
     # A formula of columns that are already named adds nothing, and a copy would hide one.
     lone = {name for leak in leaks if leak.kind == "alone" for name in leak.columns}
@@ -61,15 +66,9 @@ def find_leaks(
 def _lone_leaks(
     data: Dataset, features: dict[str, list[int]], progress: Progress
 ) -> tuple[Leak, ...]:
-    rows = np.arange(data.n_rows)
-    cases = np.unique(units(data, data.split), return_index=True)[1]
-    if data.split != "time" and len(cases) < MIN_CASES and data.classes is not None:
+    if _could_be_luck(data, len(features)):
         return ()
-    if data.n_rows < MIN_CASES or constant_error(guess(data, rows), data, rows) == 0:
-        return ()
-    if data.classes is not None and data.n_rows - np.bincount(data.y).max() < MIN_MINORITY:
-        return ()
-    screened = neighbour_skill(data, rows)
+    screened = neighbour_skill(data, np.arange(data.n_rows))
     promise = {name: screened[own].max() for name, own in features.items()}
     ranked = sorted(promise, key=promise.__getitem__, reverse=True)[:MAX_CANDIDATES]
     candidates = [name for name in ranked if promise[name] >= WORTH_A_FIT]
@@ -90,6 +89,17 @@ def _lone_leaks(
     ]
     found = (Leak(tuple(alone), "alone"), Leak(tuple(parts), "part"))
     return tuple(leak for leak in found if leak.columns)
+
+
+def _could_be_luck(data: Dataset, n_columns: int) -> bool:
+    labels = units(data, "groups" if data.split == "groups" else "rows")
+    # One case for each target value of a subject, or of a set of copies.
+    y = np.unique(np.column_stack([labels, data.y]), axis=0)[:, 1]
+    if len(y) < MIN_CASES or np.ptp(y) == 0:
+        return True
+    sizes = np.unique(y, return_counts=True)[1]
+    log_deals = math.lgamma(len(y) + 1) - sum(math.lgamma(size + 1) for size in sizes)
+    return log_deals < math.log(MIN_DEALS * n_columns)
 
 
 def _skill(data: Dataset, splits: list[Fold]) -> float:

@@ -1,20 +1,26 @@
 """The score of one fold, and the guesses that a model has to beat there."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.splits import Fold
 
 # Fewer test rows than this say too little about the target's spread to give an R² of their own.
 MIN_ROWS_FOR_SPREAD = 5
 
 
-def fold_score(mean_error: Floats | float, data: Dataset, test: Ints) -> Floats:
-    """Accuracy or R² from the error on the test rows."""
+def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:
+    """For each fold, the error that scores zero: its accuracy or R² is 1 - error / scale."""
     if data.classes is not None:
-        return 1 - np.asarray(mean_error)
-    has_spread = len(test) >= MIN_ROWS_FOR_SPREAD and np.ptp(data.y[test]) > 0
-    return 1 - np.asarray(mean_error) / (data.y[test] if has_spread else data.y).var()
+        return np.ones(len(folds))
+    targets = [data.y[test] for _, test in folds]
+    if all(len(y) >= MIN_ROWS_FOR_SPREAD and np.ptp(y) > 0 for y in targets):
+        return np.array([y.var() for y in targets])
+    # If one fold has no R² of its own, all share the table's spread. Their mean is the pooled R².
+    return np.full(len(folds), data.y.var())
 
 
 def guess(data: Dataset, rows: Ints) -> float:

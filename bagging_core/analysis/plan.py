@@ -13,9 +13,11 @@ from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.model import Model, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import resolve_size
+from bagging_core.tables.wording import quoted
 
 MAX_BAG = 100_000
 LARGE_TABLE_LEAF = 5
+MAX_SCALABLE = 1e150
 WIDE_FEATURES, WIDE_FEATURES_PER_ROW = 200, 3
 # A learner with a `max_bag` compares each row with its whole bag, so it also predicts slowly.
 SLOW_TEST_ROWS = 2_000
@@ -83,13 +85,20 @@ def make_plan(recipe: Recipe, data: Dataset, subspaces: bool = True) -> Plan:
 
 
 def _check(recipe: Recipe, data: Dataset) -> None:
-    rules = recipe.ensemble(data.task).voting_rules  # type: ignore[attr-defined]
+    rules = recipe.ensemble(data.task).voting_rules
     if recipe.voting not in rules:
         raise InputError(
             f"Voting by {recipe.voting} is not for {data.task}. Choose one of {', '.join(rules)}."
         )
     if recipe.balanced and data.classes is None:
         raise InputError("Balanced bags need classes, and this target is a number.")
+    if LEARNERS[recipe.learner].needs_scaling:
+        huge = np.flatnonzero(((data.X > MAX_SCALABLE) | (data.X < -MAX_SCALABLE)).any(axis=0))
+        if len(huge):
+            raise InputError(
+                f"{quoted(data.features[huge[0]].column)} holds numbers too large for any learner "
+                "but trees. If they mean missing, declare that."
+            )
     knob, value = LEARNERS[recipe.learner].knob, recipe.complexity
     counts = all(isinstance(step, int) for step in knob.values)
     if value is not None and value not in knob.values and (value <= 0 or (counts and value % 1)):

@@ -205,5 +205,7 @@ def _importance(validation: Validation, progress: Progress) -> dict[str, Estimat
         losses.append(
             shuffle_losses(kept, data, folds[index], step) if isinstance(kept, Model) else kept
         )
-    estimates = [estimate(column, folds) for column in np.array(losses).T]
+    # Rounding leaves an unused column at exactly zero.
+    falls = (np.array(losses) / validation.scales[: len(folds), None]).round(12) + 0.0
+    estimates = [estimate(column, folds) for column in falls.T]
     return dict(sorted(zip(data.columns, estimates, strict=True), key=lambda pair: -pair[1].mean))

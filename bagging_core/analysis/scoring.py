@@ -61,7 +61,7 @@ class SizeCurve:
 
 def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
     data, folds = validation.data, validation.folds
-    bagged, single, baseline, last_known = np.array(
+    bagged, single, baseline, last_known = validation.scores(
         [(r.curve[-1], r.single, r.baseline, r.last_known) for r in validation.results]
     ).T
 
@@ -96,7 +96,7 @@ def count_cases(validation: Validation) -> int:
 
 
 def size_curve(validation: Validation, score: Score) -> SizeCurve:
-    scores = np.mean([result.curve for result in validation.results], axis=0)
+    scores = validation.scores([result.curve for result in validation.results]).mean(axis=0)
     # Below zero, R² moves in proportion to the error.
     scale = max(1.0, 1 - score.bagged)
     tolerance = scale * np.clip(score.interval.margin / 4, NEGLIGIBLE, MAX_NEGLIGIBLE)

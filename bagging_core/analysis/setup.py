@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bagging_core.errors import InputError
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.recipe import ESTIMATORS, Recipe
@@ -40,13 +42,13 @@ class Setup:
 
     def with_model(self, settings: Mapping[str, Any]) -> "Setup":
         """With these fields of the recipe changed, each checked as it is in a file."""
-        recipe = replace(self.recipe, **_model_settings(settings))
+        recipe = replace(self.recipe, **_model_settings(_plain(settings)))
         subspaces = self.subspaces and "feature_share" not in settings
         return replace(self, recipe=recipe, subspaces=subspaces)
 
     def with_table(self, ignore: Iterable[str] = (), **choices: Any) -> "Setup":
         """With more columns left out, and those of the table's choices that are not None."""
-        given = {name: value for name, value in choices.items() if value is not None}
+        given = {name: value for name, value in _plain(choices).items() if value is not None}
         table = self.table
         if table.target is not None and given.get("target", table.target) != table.target:
             table = table.with_target(given["target"])
@@ -108,6 +110,10 @@ class Setup:
                 return cls.from_json(file.read(MAX_BYTES + 1))
         except OSError as error:
             raise InputError(f"The set-up {path} cannot be read: {error.strerror}.") from error
+
+
+def _plain(entries: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: v.item() if isinstance(v, np.generic) else v for name, v in entries.items()}
 
 
 def _is_number(value: Any) -> bool:

@@ -1,12 +1,14 @@
 """Cross-validation of the ensemble, one model and guessing, all on the same folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from bagging_core.analysis.importance import shuffle_losses
-from bagging_core.analysis.measures import constant_error, fold_score, guess
+from bagging_core.analysis.measures import constant_error, error_scales, guess
 from bagging_core.analysis.plan import SLOW_TEST_ROWS, Plan
 from bagging_core.analysis.samples import at_most
 from bagging_core.arrays import Floats, Ints
@@ -26,11 +28,11 @@ SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 500, 750
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    # The ensemble's score at each size; the last is that of all members.
+    # Mean errors. The ensemble has one for each size, of which the last is that of all members.
     curve: Floats
     single: float
     baseline: float
-    # By time, the score of repeating the last training target; otherwise NaN.
+    # By time, that of repeating the last training target; otherwise NaN.
     last_known: float
     outputs: Floats
     # Importance needs the model. One too large to keep leaves its `shuffle_losses` instead.
@@ -54,6 +56,14 @@ class Validation:
     n_folds: int
     sizes: tuple[int, ...]
     results: list[FoldResult]
+
+    @cached_property
+    def scales(self) -> Floats:
+        return error_scales(self.data, self.folds)
+
+    def scores(self, errors: Sequence[Any]) -> Floats:
+        """Accuracy or R², from a row of errors for each fold."""
+        return 1 - np.array(errors) / self.scales[:, None]
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -112,9 +122,8 @@ def _run_fold(
     if data.split == "time" and data.time is not None:
         latest = train[data.time[train] == np.nanmax(data.time[train])]
         last_error = constant_error(guess(data, latest), data, test)
-    others = [single_error[0], constant_error(guess(data, train), data, test), last_error]
-    one, baseline, last_known = fold_score(np.array(others), data, test).tolist()
-    return FoldResult(fold_score(errors, data, test), one, baseline, last_known, outputs, explainer)
+    baseline = constant_error(guess(data, train), data, test)
+    return FoldResult(errors, single_error[0], baseline, last_error, outputs, explainer)
 
 
 def _errors(

@@ -31,7 +31,7 @@ def gap_text(value: float, task: Task) -> str:
 def amount(value: float, scale: float = np.inf) -> str:
     """A quantity to about three figures, or to those of `scale` where that is finer."""
     size = min(abs(value), scale or np.inf)
-    if 0 < abs(value) < 1e-6:
+    if value and not 1e-6 <= abs(value) < 1e15:
         return f"{value:.3g}".replace("-", "−", int(value < 0))
     decimals = int(np.clip(2 - np.floor(np.log10(size)), 0, 9)) if size else 0
     text = _signed(value, decimals)

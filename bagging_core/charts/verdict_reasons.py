@@ -5,11 +5,12 @@ import numpy as np
 from bagging_core.analysis.boundary import boundary
 from bagging_core.analysis.dependence import Dependence
 from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.surrogate import Branch, fit_surrogate
 from bagging_core.analysis.suspects import suspects
 from bagging_core.analysis.words import amount, feature_name, gap_text, value_text
 from bagging_core.charts import verdict_scores
-from bagging_core.charts.plane import plane_figure, row_traces
+from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.charts.verdict_panels import Panel
 from bagging_core.jobs import Progress, silent
 from bagging_core.tables.wording import counted, listed, quoted
@@ -33,8 +34,14 @@ def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     return Panel("importance", "Which columns matter?", sentence, figure)
 
 
-def dependence_panel(analysis: Analysis, dependence: Dependence, output: int) -> Panel:
-    """`output` is the class whose probability is shown, or 0 for a number."""
+def dependence_panel(
+    analysis: Analysis, dependence: Dependence, output: int | None = None
+) -> Panel:
+    """`output` is the class whose probability is shown; by default, the one that moves most."""
+    if len(analysis.classes or ()) == 2:
+        output = analysis.positive
+    elif output is None:
+        output = int(np.ptp(dependence.mean, axis=0).argmax())
     data, feature, mean = analysis.data, dependence.feature, dependence.mean[:, output]
     ends = [int(mean.argmin()), int(mean.argmax())]
     at_low, at_high = (
@@ -77,7 +84,8 @@ def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
         sentence = f"The ensemble's answers over {names}, with the rows on top."
     else:
         sentence = f"The ensemble refitted on {names} alone, with the rows on top."
-    figure = plane_figure(found.plane, found.outputs, row_traces(found.plane, found.data, size=6))
+    rows = at_most(np.arange(found.data.n_rows), MAX_POINTS)
+    figure = plane_figure(found.plane, found.outputs, row_traces(found.plane, found.data, rows, 6))
     return Panel("boundary", "The picture on the top columns", sentence, figure)
 
 

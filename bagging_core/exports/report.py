@@ -81,10 +81,10 @@ def _reasons(analysis: Analysis, progress: Progress) -> Iterator[Panel]:
     yield reasons.surrogate_panel(analysis)
     yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))
     model, data = analysis.final_model(part(progress, 0.3, 0.8)), analysis.data
-    features, output = column_features(data), 0 if data.classes is None else analysis.positive
+    features = column_features(data)
     for name, step in steps(list(analysis.importance)[:DEPENDENCE_COLUMNS], part(progress, 0.8, 1)):
         dependence = partial_dependence(model, data, features[name][0], step)
-        yield reasons.dependence_panel(analysis, dependence, output)
+        yield reasons.dependence_panel(analysis, dependence)
     yield reasons.suspects_panel(analysis)
 
 

@@ -97,3 +97,11 @@ def test_a_sum_of_every_column_leaves_nothing_to_compare_with():
     result = analyze(frame.assign(y=frame.a + frame.b), "y", members=5)
     assert result.leaking == ("a", "b") and len(result.scores) == 1
     assert "no column is left" in result.notes[0]
+
+
+def test_among_very_many_columns_and_few_rows_a_lucky_one_is_not_named():
+    X = np.random.default_rng(0).normal(size=(22, 1500))
+    X[:, 0] += 9 * (np.arange(22) % 2)
+    frame = pd.DataFrame(X).assign(y=["p", "q"] * 11)
+    assert not find_leaks(prepare(read_table(frame)).dataset)
+    assert find_leaks(prepare(read_table(frame[[0, 1, "y"]])).dataset)

@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bagging_core import analyze
+from bagging_core import InputError, analyze
 from bagging_core.analysis import plan, validation
 from bagging_core.analysis.classes import class_curves, confusion
 from bagging_core.analysis.setup import Threshold
@@ -151,3 +151,17 @@ def test_progress_only_rises_and_can_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         analyze(frame, make.target, members=5, progress=cancel)
+
+
+def test_folds_with_a_constant_target_flatter_nobody():
+    frame = Maker(0).noise(300).assign(y=[0.0] * 299 + [5.5])
+    score = analyze(frame, "y", task="regression", members=np.int64(5)).headline
+    assert score.baseline == pytest.approx(0, abs=0.02) and score.bagged < 0.02
+
+
+def test_the_largest_float_is_a_value_for_trees_and_a_clear_error_for_lines():
+    frame = noisy_line(np.random.default_rng(0), 200).assign(z=np.arange(200) % 7 / 3)
+    frame.loc[:4, "x"] = 1.7e308
+    assert analyze(frame, "y", members=5).headline.bagged > 0.7
+    with pytest.raises(InputError, match=r'"x" holds numbers too large'):
+        analyze(frame, "y", learner="linear")

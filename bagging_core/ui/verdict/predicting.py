@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from bagging_core.tables import Ambiguity, ReadOptions
 from bagging_core.tables.wording import counted
 from bagging_core.ui import plots, text, upload, work
 from bagging_core.ui.upload_widgets import bound, select
+from bagging_core.ui.verdict.desk import desk
 from bagging_core.ui.verdict.reading import show_table
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
@@ -40,7 +42,7 @@ class _NewRows:
 
 def show_file_predictions(analysis: Analysis) -> None:
     st.subheader("Predict a second file", anchor=False)
-    state = st.session_state
+    state = _held(analysis)
     help = "It needs the columns that the model uses, in any order."
     if file := upload.take_file("new-rows", "New rows", help):
         state[_NEW_ROWS] = _NewRows(
@@ -54,7 +56,7 @@ def show_file_predictions(analysis: Analysis) -> None:
     except InputError as error:
         text.problem(f"{new.name}: {error}")
         if isinstance(error, Ambiguity):
-            _ask(new, error)
+            _ask(new, error, state)
         return
     frame = predictions.frame
     shown = "" if len(frame) <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
@@ -93,25 +95,29 @@ def show_row_prediction(analysis: Analysis) -> None:
         )
 
 
+def _held(analysis: Analysis) -> dict[str, Any]:
+    """The new rows and the typed row. They last until a table with other columns comes."""
+    columns, held = desk().get("to predict", (None, None))
+    if columns != analysis.table.columns:
+        held = {}
+        desk()["to predict"] = analysis.table.columns, held
+    return held
+
+
 def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
     table = read_new_rows(analysis.prepared.schema, new.content, new.answers, new.name)
     return predict_table(analysis, table, progress)
 
 
-def _ask(new: _NewRows, doubt: Ambiguity) -> None:
+def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:
     for label, value in doubt.choices.items():
         settled = replace(new, answers=replace(new.answers, **{doubt.option: value}))
-        st.button(
-            text.literal(label), on_click=st.session_state.update, args=({_NEW_ROWS: settled},)
-        )
+        st.button(text.literal(label), on_click=state.update, args=({_NEW_ROWS: settled},))
 
 
 def _form(analysis: Analysis) -> tuple[tuple[str, str], ...]:
     """Each used column with its cell: as typed, or else as in the table's first row."""
-    state = st.session_state
-    if state.get(_TYPED, (None,))[0] != analysis.table.digest:
-        state[_TYPED] = analysis.table.digest, {}
-    typed = state[_TYPED][1]
+    typed = _held(analysis).setdefault(_TYPED, {})
     cells = {**work.remember(_first_row, analysis), **typed}
     names = list(analysis.used)
     if len(names) > MAX_FIELDS:

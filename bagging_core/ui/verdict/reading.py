@@ -20,6 +20,7 @@ from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.verdict.subject import Subject, leave_out
 
 MAX_OFFERED_COLUMNS = 200
+_AUTOMATIC = -1
 
 
 def show_verdict(analysis: Analysis, subject: Subject) -> None:
@@ -46,7 +47,7 @@ def show_errors(analysis: Analysis) -> None:
     if is_lopsided(analysis.data) and not analysis.plan.recipe.balanced:
         help = "Each member then learns from equally many rows of every class."
         st.button("Try balanced bags", help=help, on_click=settings.choose, args=("balanced", True))
-    position = _choose_class(analysis, "Class for the curves")
+    position = _choose_class(analysis, "Class for the curves", "The rarest")
     found = work.remember(panels.error_panels, analysis, position)
     _side_by_side(found[:2])
     if found[2:]:
@@ -83,7 +84,7 @@ def _show_dependence(analysis: Analysis) -> None:
     settings.forget_on_change("explained features", data.features, "explain")
     with st.container(horizontal=True):
         position = controls.choice("explain", "Column", names, next(iter(names)))
-        output = _choose_class(analysis, "Class")
+        output = _choose_class(analysis, "Class", "The one that moves most")
     dependence = work.compute("Training on every row", _dependence, analysis, position)
     with place:
         _show(reasons.dependence_panel(analysis, dependence, output))
@@ -94,13 +95,13 @@ def _dependence(analysis: Analysis, position: int, progress: Progress) -> Depend
     return partial_dependence(model, analysis.data, position, part(progress, 0.8, 1))
 
 
-def _choose_class(analysis: Analysis, label: str) -> int:
-    """Of two classes, either one tells the whole story. A number has only output 0."""
-    if analysis.classes is None:
-        return 0
-    if len(analysis.classes) == 2:
-        return analysis.positive
-    return controls.choice("class", label, dict(enumerate(analysis.classes)), analysis.positive)
+def _choose_class(analysis: Analysis, label: str, automatic: str) -> int | None:
+    """None leaves it to the panel. Of two classes, either one tells the whole story."""
+    if analysis.classes is None or len(analysis.classes) == 2:
+        return None
+    options = {_AUTOMATIC: automatic, **dict(enumerate(analysis.classes))}
+    position = controls.choice("class", label, options, _AUTOMATIC)
+    return None if position == _AUTOMATIC else position
 
 
 def _side_by_side(own: Sequence[Panel]) -> None:
@@ -119,6 +120,6 @@ def _show_content(panel: Panel) -> None:
     if isinstance(panel.content, pd.DataFrame):
         show_table(panel.content)
     elif isinstance(panel.content, str):
-        st.code(panel.content, language=None)
+        st.code(panel.content, language=None, wrap_lines=True)
     elif panel.content is not None:
         plots.show(panel.content, panel.key, f"{panel.title} {panel.sentence}")

@@ -18,6 +18,7 @@ from bagging_core.tables.wording import counted, listed, quoted
 from bagging_core.ui import settings, text, upload, upload_state, work
 from bagging_core.ui.data_controls import UPLOAD, data_settings
 from bagging_core.ui.upload_widgets import select
+from bagging_core.ui.verdict.desk import desk
 
 _LEFT_OUT, _LATEST = "left out of built-in data", "verdict"
 
@@ -87,14 +88,11 @@ def leave_out(subject: Subject, columns: tuple[str, ...]) -> None:
 
 def analysis_of(subject: Subject, setup: Setup) -> Analysis:
     """The latest is also held apart: its own charts would push a large one out of memory."""
-    key = subject.key, repr(setup)
-    if st.session_state.get(_LATEST, (None,))[0] != key:
-        st.session_state.pop(_LATEST, None)
-        st.session_state[_LATEST] = (
-            key,
-            work.compute("Training and testing", _judge, subject, setup),
-        )
-    return st.session_state[_LATEST][1]
+    held, key = desk(), (subject.key, repr(setup))
+    if held.get(_LATEST, (None,))[0] != key:
+        held.pop(_LATEST, None)
+        held[_LATEST] = key, work.compute("Training and testing", _judge, subject, setup)
+    return held[_LATEST][1]
 
 
 def _judge(subject: Subject, setup: Setup, progress: Progress) -> Analysis:
