@@ -111,11 +111,13 @@ def _choose_patrol(n_rows: int, n_features: int) -> Patrol:
         "detectors", "Members", 1, 200, _DEFAULT.members, "How many detectors are averaged."
     )
     sizes = sorted({min(size, n_rows) for size in _BAGS})
+    # In a short table the usual bag would be a large share of it, anomalies included.
+    usual = max(size for size in sizes if size <= max(sizes[0], min(_DEFAULT.bag, n_rows / 10)))
     bag = controls.notches(
         "detector-bag",
         "Rows in each bag",
         sizes,
-        min(_DEFAULT.bag, sizes[-1]),
+        usual,
         "Drawn without replacement. A small bag seldom holds an anomaly.",
     )
     subspace = controls.slider(
