@@ -49,7 +49,8 @@ class Shape:
     def sample(self, n_rows: int, seed: int) -> tuple[Floats, Ints]:
         # The draws come in the order of scikit-learn's make_moons, to give its very points.
         generator = np.random.RandomState(seed)
-        sizes = np.maximum(1, (self._priors() * n_rows + 0.5).astype(int))
+        ends = (self._priors().cumsum() * n_rows).round().astype(int)
+        sizes = np.maximum(1, np.diff(ends, prepend=0))
         sizes[0] = n_rows - sizes[1:].sum()
         X = np.vstack([self._points(label, size) for label, size in enumerate(sizes)])
         order = generator.permutation(n_rows)

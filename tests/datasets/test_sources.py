@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_moons
@@ -45,6 +47,13 @@ def test_a_sources_truth_matches_its_samples(source):
     # What the truth leaves unexplained has nothing to do with the truth.
     standard = (residuals * expected).sum(axis=1)
     assert abs(standard.mean()) < 4 * standard.std() / np.sqrt(len(standard))
+
+
+@pytest.mark.parametrize("imbalance", [1, 1.5, 4, 20])
+def test_every_blob_gets_rows_however_few_there_are(imbalance):
+    for classes, rows in product(range(3, 9), (15, 20, 22, 30)):
+        data = load(DataSettings("blobs", rows, imbalance=imbalance, classes=classes))
+        assert (data.n_rows, len(set(data.y))) == (rows, classes)
 
 
 @pytest.mark.parametrize("source", SOURCES)
