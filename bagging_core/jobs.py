@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -18,6 +19,9 @@ Result = TypeVar("Result")
 
 # Called with the share of the work done, on the caller's thread. Raising from it cancels the work.
 Progress = Callable[[float], None]
+
+# How often shared work reports while its batches run, and so how soon it can be cancelled.
+REPORT_SECONDS = 0.1
 
 _this_thread = threading.local()
 _cores = cache(cpu_count)
@@ -57,6 +61,19 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
 
 
+@contextmanager
+def sharing_cores(allowance: Callable[[], int]) -> Iterator[None]:
+    """Work on this thread asks, before each batch, how many of its batches may run at once.
+
+    None starts while its progress callback has not returned, so the callback can also pause it.
+    """
+    before, _this_thread.allowance = getattr(_this_thread, "allowance", None), allowance
+    try:
+        yield
+    finally:
+        _this_thread.allowance = before
+
+
 def run_batches(
     work: Callable[[Batch], Result],
     batches: Sequence[Batch],
@@ -88,6 +105,8 @@ def run_batches(
     try:
         # Held here too, so that one batch's end does not lift the limit under the others.
         with _no_native_threads():
+            if allowance := getattr(_this_thread, "allowance", None):
+                return _rationed(partial(pool.submit, work), batches, allowance, progress)
             return _collect(pool.map(work, batches), len(batches), progress)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -99,6 +118,25 @@ def _collect(outcomes: Iterator[Result], count: int, progress: Progress) -> list
         results.append(outcome)
         progress(len(results) / count)
     return results
+
+
+def _rationed(
+    start: Callable[[Batch], Future[Result]],
+    batches: Sequence[Batch],
+    allowance: Callable[[], int],
+    progress: Progress,
+) -> list[Result]:
+    started: list[Future[Result]] = []
+    running: set[Future[Result]] = set()
+    while running or len(started) < len(batches):
+        while len(started) < len(batches) and len(running) < allowance():
+            started.append(start(batches[len(started)]))
+            running.add(started[-1])
+        finished, running = wait(running, REPORT_SECONDS, FIRST_COMPLETED)
+        for future in finished:
+            future.result()
+        progress((len(started) - len(running)) / len(batches))
+    return [future.result() for future in started]
 
 
 def _through_joblib(

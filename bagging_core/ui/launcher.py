@@ -4,11 +4,17 @@ from pathlib import Path
 
 from streamlit.web.cli import main as streamlit_main
 
+from bagging_core import limits
+
 _PACKAGE = Path(__file__).parents[1]
 
 
 def serve(flags: list[str]) -> None:
     """Run `streamlit run app.py` with these flags. Streamlit finds its settings beside the file."""
+    # A mistyped limit is refused here, not in front of a visitor.
+    for limit in vars(limits).values():
+        if isinstance(limit, limits.Limit):
+            limit.check(0, "")
     bundled = _PACKAGE / "dashboard"
     home = bundled if bundled.is_dir() else _PACKAGE.parent
     streamlit_main(["run", str(home / "app.py"), *flags], prog_name="bagging-lab")

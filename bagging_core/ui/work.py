@@ -12,22 +12,32 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from bagging_core.ui import text
+from bagging_core.jobs import sharing_cores
+from bagging_core.ui import text, visitors
 from bagging_core.ui.memory import visitor_memory
+from bagging_core.ui.turns import TURNS, Job
 
 Result = TypeVar("Result")
 
 QUIET_SECONDS = 0.5
 REDRAW_SECONDS = 0.2
+QUEUE_SECONDS = 0.05
+
+_MISSING: Any = object()
 
 
 @dataclass
 class _Run:
     slot: DeltaGenerator
+    # Every result that the page has used. The run holds them itself, and hands them on when it
+    # asks for another run, so that a page comes to an end however little memory keeps.
+    results: dict[Hashable, Any]
     postponed: list[Callable[[], object]] = field(default_factory=list)
+    is_handed_on: bool = False
     n_bars: int = 0
 
 
+# A widget's callback comes before any run.
 _run: ContextVar[_Run] = ContextVar("run")
 
 
@@ -39,17 +49,18 @@ def remember(function: Callable[..., Result], *args: Any) -> Result:
 def compute(label: str, function: Callable[..., Result], *args: Any) -> Result:
     """The result of a function that takes `progress`. A moved control or Cancel stops it."""
     key = _key(function, args)
-    if key not in visitor_memory() and st.session_state.get("cancelled") == key:
-        text.note(f"{label}: cancelled.")
-        st.button("Start again", on_click=st.session_state.pop, args=("cancelled", None))
-        st.stop()
 
     def watched() -> Result:
-        bar = _Bar(label, key)
-        try:
-            return function(*args, progress=bar)
-        finally:
-            bar.close()
+        if st.session_state.get("cancelled") == key:
+            text.note(f"{label}: cancelled.")
+            st.button("Start again", on_click=st.session_state.pop, args=("cancelled", None))
+            st.stop()
+        with TURNS.job(visitors.current()) as job, sharing_cores(lambda: TURNS.threads(job)):
+            bar = _Bar(label, key, job)
+            try:
+                return function(*args, progress=bar)
+            finally:
+                bar.close()
 
     return _once(key, watched)
 
@@ -59,22 +70,27 @@ def when_ready(label: str, function: Callable[..., Result], *args: Any) -> Resul
 
     The work is done once the page is drawn, and then the page runs again.
     """
-    key = _key(function, args)
-    if key in visitor_memory():
-        return visitor_memory().recall(key)
+    result = _recall(_key(function, args))
+    if result is not _MISSING:
+        return result
     _run.get().postponed.append(lambda: compute(label, function, *args))
     return None
 
 
 def begin_run(progress_slot: DeltaGenerator) -> None:
-    _run.set(_Run(progress_slot))
+    before = _run.get(None)
+    _run.set(_Run(progress_slot, before.results if before and before.is_handed_on else {}))
+    visitors.note_arrival()
+    TURNS.note_move(visitors.current())
 
 
 def finish_run() -> None:
-    postponed = _run.get().postponed
-    for job in postponed:
+    run = _run.get()
+    for job in run.postponed:
         job()
-    if postponed:
+    visitor_memory().show(run.results)
+    if run.postponed:
+        run.is_handed_on = True
         st.rerun()
 
 
@@ -84,33 +100,54 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...]) -> Hashable:
     return function.__module__, function.__qualname__, inputs, repr(inputs)
 
 
+def _in_hand() -> dict[Hashable, Any]:
+    run = _run.get(None)
+    return run.results if run else {}
+
+
+def _recall(key: Hashable) -> Any:
+    results = _in_hand()
+    result = visitor_memory().recall(key, results.get(key, _MISSING))
+    if result is not _MISSING:
+        results[key] = result
+    return result
+
+
 def _once(key: Hashable, make: Callable[[], Result]) -> Result:
-    memory = visitor_memory()
-    if key not in memory:
-        memory.keep(key, make())
-    return memory.recall(key)
+    # Fetched first: a run that has been replaced can still keep its result, but not read the state.
+    memory, result = visitor_memory(), _recall(key)
+    if result is _MISSING:
+        result = _in_hand()[key] = make()
+        memory.keep(key, result, _in_hand())
+    return result
 
 
 class _Bar:
-    """A progress callback that stays out of sight for work that is soon over."""
+    """A progress callback that stays out of sight for work that is soon over, and waits in line."""
 
-    def __init__(self, label: str, key: Hashable) -> None:
-        self._label, self._key = label, key
+    def __init__(self, label: str, key: Hashable, job: Job) -> None:
+        self._label, self._key, self._job = label, key, job
         self._due = time.monotonic() + QUIET_SECONDS
         self._bar: DeltaGenerator | None = None
 
     def __call__(self, done: float) -> None:
-        # Reading the state is where Streamlit ends a run that a newer one has replaced.
+        while done < 1 and (place := TURNS.place(self._job)):
+            self._show(done, f"{self._label}: waiting for its turn, number {place} in the queue")
+            time.sleep(QUEUE_SECONDS)
+        self._show(done, f"{self._label}…")
+
+    def close(self) -> None:
+        if self._bar is not None:
+            _run.get().slot.empty()
+
+    def _show(self, done: float, status: str) -> None:
+        # Reading the state is where Streamlit ends a run that is replaced, or whose visitor left.
         st.session_state.get("cancelled")
         if time.monotonic() < self._due:
             return
         self._due = time.monotonic() + REDRAW_SECONDS
         self._bar = self._bar or self._open()
-        self._bar.progress(min(max(done, 0.0), 1.0), f"{self._label}…")
-
-    def close(self) -> None:
-        if self._bar is not None:
-            _run.get().slot.empty()
+        self._bar.progress(min(max(done, 0.0), 1.0), status)
 
     def _open(self) -> DeltaGenerator:
         run = _run.get()
