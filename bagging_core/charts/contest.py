@@ -45,7 +45,7 @@ def standings_figure(
         showgrid=False,
         fixedrange=True,
         tickangle=0,
-        nticks=6,
+        nticks=5,
     )
     rows = hidden_axis(len(names) - 0.5, -1.2, tickvals=list(range(len(names))), ticktext=names)
     return figure(

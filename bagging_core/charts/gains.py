@@ -34,7 +34,8 @@ def gains_figure(gains: Gains) -> Figure:
     colours = [palette.ENSEMBLE if gain.low > 0 else palette.MEMBER for gain in up]
     faint = palette.faded(palette.MEMBER, 0.6)
     marks = dots(
-        *points.T.tolist(),
+        points[:, 0].tolist(),
+        points[:, 1].tolist(),
         "Learners",
         {"color": colours, "size": 13, "line": {"color": palette.PAPER, "width": 1.5}},
         error_x=whiskers(across, faint),
@@ -125,7 +126,7 @@ def _span(values: Sequence[Estimate], room_below: float) -> list[float]:
 def _label_shifts(points: Floats, reaches: Floats, names: Sequence[str]) -> list[list[float]]:
     """For each label in turn, the place in pixels that covers least of the marks and labels."""
     whisker_halves = [*(reaches * (1, 0) + (0, 0.3)), *(reaches * (0, 1) + (0.3, 0))]
-    centres, halves = [*points] * 3, [*np.full_like(points, 8), *whisker_halves]
+    centres, halves = [*points] * 3, [*np.full_like(points, 8.5), *whisker_halves]
     shifts = []
     for point, name in zip(points, names, strict=True):
         half = np.array([_LETTER * len(name), _LINE]) / 2

@@ -80,7 +80,7 @@ def size_figure(
         ]
     ticks = list(sizes if len(sizes) < 6 else sizes[::2])
     across = hidden_axis(*np.log10(span).tolist(), type="log", tickvals=ticks, showgrid=False)
-    across |= axis("Features per member", visible=True, tickangle=0)
+    across |= axis("Features per member", visible=True, tickangle=0, tickformat=",d")
     return figure(traces, across, score_axis(task, scores), 260, showlegend=False)
 
 

@@ -8,6 +8,7 @@ from sklearn import ensemble
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.analysis.plan import is_wide
@@ -18,6 +19,7 @@ from bagging_core.modelling.preparation import preparer
 ADABOOST_ROUNDS, GRADIENT_ROUNDS, DEPTH = 50, 100, 3
 # From this many rows, boosting on histograms is much the quicker. Below, its leaves are too large.
 HISTOGRAM_ROWS = 1_000
+LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,8 @@ def _tree_settings(training: Dataset) -> dict[str, Any]:
 def _fit(estimator: Any, training: Dataset) -> Boosted:
     # The marks of missing values let a tree split on them, as the bagged trees can.
     filler = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    steps = make_pipeline(preparer(training, "tree"), filler)
+    # scikit-learn's trees work in float32, and refuse what does not fit.
+    clipper = FunctionTransformer(np.clip, kw_args={"a_min": -LARGEST, "a_max": LARGEST})
+    steps = make_pipeline(clipper, preparer(training, "tree"), filler)
     X = steps.fit_transform(training.X, training.y)
     return Boosted(steps, estimator.set_params(random_state=0).fit(X, training.y))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagging_core.analysis.plan import SLOW_TEST_ROWS, Plan, is_wide
+from bagging_core.analysis.measures import guess
+from bagging_core.analysis.plan import SLOW_TEST_ROWS, is_wide, make_plan
 from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.uncertainty import Estimate
-from bagging_core.analysis.validation import guess, validation_folds
+from bagging_core.analysis.validation import validation_folds
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.splits import Fold
@@ -109,7 +110,7 @@ def methods(data: Dataset, bagging: Recipe) -> list[Method]:
 
 def try_method(data: Dataset, method: Method, learner: str, progress: Progress = silent) -> Trial:
     """`learner` is that of the whole comparison: a slow one limits everybody's test rows."""
-    fit = _BOOSTERS[method.key] if method.recipe is None else Plan(method.recipe).fit
+    fit = _BOOSTERS[method.key] if method.recipe is None else _fitter(method.recipe, data)
     return run_trial(fit, data, _folds(data, learner), progress)
 
 
@@ -125,13 +126,19 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
         for with_replacement in (True, False)
     ]
     run = partial(run_trial, data=data, folds=_folds(data, bagging.learner))
-    trials = [run(Plan(recipe).fit, progress=step) for recipe, step in steps(recipes, progress)]
+    trials = [
+        run(_fitter(recipe, data), progress=step) for recipe, step in steps(recipes, progress)
+    ]
     return Sweep(trials[::2], trials[1::2])
 
 
 def sweep_field(data: Dataset, learner: str) -> Dataset:
     """Few enough rows that no bag of the sweep is cut short by the learner's limit."""
     return field(data).thinned(LEARNERS[learner].max_bag or MAX_ROWS)
+
+
+def _fitter(recipe: Recipe, data: Dataset) -> Fitter:
+    return make_plan(recipe, data, subspaces=False).fit
 
 
 def _folds(data: Dataset, learner: str) -> Sequence[Fold]:

@@ -30,6 +30,8 @@ def recommendation(standings: Standings, guessing: Trial, task: Task) -> str:
         )
     names = [method.noun for method in others]
     close = joined(names) if len(names) <= MAX_NAMED else f"{len(names)} others"
+    if len(names) == len(trials) - 1:
+        close = "all the others"
     return (
         f"No clear winner: the best score is {score}, by {best.noun}, but {close} "
         f"{'is' if len(names) == 1 else 'are'} within chance of it."

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bagging_core.analysis.plan import make_plan
 from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.arrays import Array, Floats
@@ -13,7 +14,7 @@ from bagging_core.datasets.dataset import Dataset, fresh_rows
 from bagging_core.datasets.splits import bag_groups
 from bagging_core.jobs import Progress, run_batches, silent, steps
 from bagging_core.learners.catalogue import learners_for
-from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.model import Model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.resampling import training_set
 from bagging_core.studies.stage import split_rows
@@ -113,7 +114,8 @@ def _measure(
             training_set(training, turn),
             replace(entrant.recipe, members=members, seed=turn),
         )
-        models = [fit_model(recipe.single(), rows), fit_model(recipe, rows)]
+        plan = make_plan(recipe, rows, subspaces=False)
+        models = [plan.fit_single(rows), plan.fit(rows)]
         no_rows = rows.take(np.arange(0))
         kept = [replace(model, training=no_rows, prepared=no_rows.X) for model in models]
         return [model.predict(test.X) for model in models], kept if turn < KEPT_ROUNDS else []
@@ -134,7 +136,7 @@ def instability(answers: Array, test: Dataset) -> Estimate:
     def measure(kept: Floats, rounds: Floats) -> float:
         n_pairs = rounds.sum() * (rounds.sum() - 1)
         gap = rounds @ np.tensordot(kept, gaps, 1) @ rounds / n_pairs / (kept @ blocks).sum()
-        return gap if test.classes else np.sqrt(gap / spread)
+        return float(gap if test.classes else np.sqrt(gap / spread))
 
     found = _jackknife(measure, *gaps.shape[:2])
     return replace(found, low=max(found.low, 0.0))

@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from bagging_core.analysis.measures import error_scales
+from bagging_core.analysis.plan import make_plan
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.datasets.splits import folds
@@ -13,7 +15,7 @@ from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.preparation import preparer
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.studies.trials import Trial, fold_scores, joined, run_trial, share_for
+from bagging_core.studies.trials import Trial, joined, losses, run_trial, share_for
 from bagging_core.studies.wording import counted, score_text
 
 MAX_ROWS, MAX_CELLS = 1_000, 2_000_000
@@ -78,10 +80,11 @@ def subspace_recipe(learner: str, members: int, size: int, n_features: int) -> R
 def call_roster(data: Dataset, members: int, size: int, progress: Progress = silent) -> Roster:
     n_features, all_folds = count_features(data), folds(data)
     recipe = subspace_recipe("tree", members, size, n_features)
-    scores = []
+    errors = []
     for (train, test), step in steps(all_folds, part(progress, 0, 0.5)):
         model = fit_model(recipe, data.take(train), step)
-        scores.append(fold_scores(model.answers(data.X[test]).T, data, test))
+        errors.append(losses(model.answers(data.X[test]).T, data.take(test)).mean(axis=0))
+    scores = 1 - np.array(errors) / error_scales(data, all_folds)[:, None]
     seen = np.array(model.ensemble.estimators_features_)
     ensemble = run_trial(partial(fit_model, recipe), data, all_folds, part(progress, 0.5, 1))
     single = run_trial(partial(fit_model, recipe.single()), data, all_folds)
@@ -95,7 +98,7 @@ def sweep_sizes(
     sizes = subspace_sizes(n_features)
     recipes = [subspace_recipe(learner, members, size, n_features) for size in sizes]
     *ensembles, single = (
-        run_trial(partial(fit_model, recipe), data, all_folds, step)
+        run_trial(make_plan(recipe, data, subspaces=False).fit, data, all_folds, step)
         for recipe, step in steps([*recipes, Recipe(learner).single()], progress)
     )
     return SizeSweep(sizes, ensembles, single)

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from scipy.special import stdtrit
 
+from bagging_core.analysis.measures import error_scales
 from bagging_core.analysis.uncertainty import (
     CONFIDENCE,
     Estimate,
@@ -16,7 +17,6 @@ from bagging_core.analysis.uncertainty import (
     difference,
     estimate,
 )
-from bagging_core.analysis.validation import fold_score
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.datasets.splits import Fold, units
@@ -61,9 +61,10 @@ def run_trial(
         (train, test), start = fold, time.thread_time()
         model = fit(data.take(train))
         seconds = time.thread_time() - start
-        return fold_scores(model.predict(data.X[test])[:, None], data, test)[0], seconds
+        return loss(model.predict(data.X[test]), data.y[test], data.task).mean(), seconds
 
-    scores, seconds = np.transpose(run_batches(run, folds, progress=progress, shares_memory=True))
+    errors, seconds = np.transpose(run_batches(run, folds, progress=progress, shares_memory=True))
+    scores = 1 - errors / error_scales(data, folds)
     found = estimate(scores, folds)
     if data.classes is None:
         found = as_r2(found)
@@ -72,11 +73,6 @@ def run_trial(
         cases = units(data, "groups" if data.split == "groups" else "rows")[tested]
         found = as_accuracy(found, len(np.unique(cases)))
     return Trial(folds, scores, found, float(np.median(seconds)))
-
-
-def fold_scores(answers: Array, data: Dataset, test: Array) -> Floats:
-    """The accuracy or R² of each column of answers for the test rows."""
-    return fold_score(losses(answers, data.take(test)).mean(axis=0), data, test)
 
 
 def losses(answers: Array, data: Dataset) -> Floats:

@@ -78,8 +78,9 @@ def test_boosting_scores_as_in_scikit_learn(fit, theirs):
 
 @pytest.mark.parametrize("fit", [fit_adaboost, fit_gradient_boosting])
 @pytest.mark.parametrize("n_rows", [300, 1500])
-def test_boosting_takes_gaps_and_categories(fit, n_rows):
+def test_boosting_takes_gaps_categories_and_huge_numbers(fit, n_rows):
     data = messy(n_rows)
+    data.X[:3, 0] = 1e300
     assert run_trial(fit, data, folds(data)[:2]).scores[0] > 0.75
 
 

@@ -84,7 +84,7 @@ def _trials_so_far(data: Dataset, methods: list[Method], learner: str) -> dict[M
 
 
 def _offer(variants: list[Method], data: Dataset) -> None:
-    text.note("Use a variant's settings on every page")
+    text.note("Adopt a variant for the Playground and Your data")
     with st.container(horizontal=True, gap="xsmall"):
         taken = [
             method
@@ -94,7 +94,7 @@ def _offer(variants: list[Method], data: Dataset) -> None:
             )
         ]
     if taken:
-        st.toast(f"The other pages now use the settings of {taken[0].noun}.")
+        st.toast(f"The Playground and Your data now use the settings of {taken[0].noun}.")
 
 
 def _adopt(recipe: Recipe, data: Dataset) -> None:
