@@ -31,6 +31,7 @@ on_click = clicks.toolbar(stage)
 single, bagged = view_of(stage, recipe.single()), view_of(stage, recipe)
 shown = bagged.model.recipe
 ballot = members.picked_ballot(bagged)
+picked = None if ballot is None else ballot.point
 upsets = [
     changes(finished_view(unedited.edited(edits[:-1]), view.model.recipe).map, view.map)
     for view in (single, bagged)
@@ -41,15 +42,11 @@ upsets = [
 left, right = st.columns(2)
 with left:
     st.subheader(single_text(recipe).replace("one", "One", 1), anchor=False)
-    panels.show_model(
-        single, "single", on_click, ballot and ballot.point, upsets[0] if edits else None
-    )
+    panels.show_model(single, "single", on_click, picked, upsets[0] if edits else None)
 with right:
     waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"
     st.subheader(f"Ensemble of {members_text(shown)}{waiting}", anchor=False)
-    panels.show_model(
-        bagged, "ensemble", on_click, ballot and ballot.point, upsets[1] if edits else None
-    )
+    panels.show_model(bagged, "ensemble", on_click, picked, upsets[1] if edits else None)
 with left:
     panels.show_scores(single, out_of_bag=False)
 with right:

@@ -14,7 +14,6 @@ from bagging_core.studies.anomalies import KINDS, Sweep, oddest
 
 ZOOM = 5
 BANDS = 6
-_PLANTED = "#e0452b"
 
 
 def score_figure(data: Dataset, plane: Plane, sweep: Sweep, count: int) -> Figure:
@@ -33,7 +32,7 @@ def score_figure(data: Dataset, plane: Plane, sweep: Sweep, count: int) -> Figur
     ring = {"symbol": "circle-open", "color": palette.INK, "size": 15, "line": {"width": 1.3}}
     traces = [marks(ordinary, KINDS[0], {"color": palette.INK, "size": 4, "opacity": 0.6})]
     if data.y.any():
-        cross = {"symbol": "x", "color": _PLANTED, "size": 7}
+        cross = {"symbol": "x", "color": palette.ANOMALY, "size": 7}
         traces.append(marks(np.flatnonzero(data.y), KINDS[1], cross))
     traces.append(marks(flagged, f"The oddest {len(flagged)}", ring))
     # Halfway between the last row that is flagged and the first that is not.

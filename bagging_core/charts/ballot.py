@@ -8,8 +8,8 @@ from bagging_core.charts.base import Figure, Trace, axis, dots, figure, hidden_a
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.ballots import Ballot
 
-COLUMNS = 50
-ROW_PIXELS = 13
+COLUMNS = 40
+ROW_PIXELS = 11
 
 
 def seats(ballot: Ballot, plane: Plane) -> Floats:
@@ -24,7 +24,7 @@ def ballot_figure(ballot: Ballot, plane: Plane) -> Figure:
     """A mark for each member: in rows and coloured by class, or at the height of its number."""
     places, voters = seats(ballot, plane), ballot.voters
 
-    def marks(members: Ints, name: str, colour: str, symbol: str, size: int = 8) -> Trace:
+    def marks(members: Ints, name: str, colour: str, symbol: str, size: int = 7) -> Trace:
         return dots(
             places[members, 0],
             places[members, 1],

@@ -48,7 +48,7 @@ def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
     steps += [(f"Bag {k // size + 1}, draw {k % size + 1}", k + 1, 0, False) for k in range(total)]
     steps += [(f"Model {bag + 1} votes", total, bag + 1, False) for bag in range(n_bags)]
     steps += [("Votes combined", total, n_bags, True)]
-    frames = [{"name": name, "data": scene.traces(*state)} for name, *state in steps]
+    frames = [{"name": step[0], "data": scene.traces(*step[1:])} for step in steps]
     images = [
         {
             **placed_image(picture, (MODEL_LEFT, MODEL_RIGHT), (y - 0.4, y + 0.4)),
@@ -72,7 +72,7 @@ def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
     ]
     bottom = scene.ballot_box - 0.35
     last = figure(
-        frames[-1]["data"],  # type: ignore[arg-type]
+        scene.traces(total, n_bags, True),
         hidden_axis(0, 100),
         hidden_axis(bottom, 0.3),
         int(ROW_PIXELS * (0.3 - bottom)),

@@ -11,7 +11,7 @@ from bagging_core.charts.growth import members_axis
 from bagging_core.studies.duel import NOISE_LEVELS, Curves, NoiseTrial, Rivals, margin_of_repeats
 
 HEIGHT = 320
-SIDES = BAGGING, BOOSTING = (("Bagging", palette.ENSEMBLE), ("Boosting", "#d9622b"))
+SIDES = BAGGING, BOOSTING = (("Bagging", palette.ENSEMBLE), ("Boosting", palette.BOOSTING))
 
 
 def rounds_figure(curves: Curves) -> Figure:

@@ -19,7 +19,8 @@ _STACKED: dict[str, Any] = {"barmode": "relative", "uniformtext": {"mode": "hide
 def pair_figure(bench: Bench, results: dict[str, Decomposition]) -> Figure:
     names, parts = list(results), list(results.values())
     traces = [
-        {**bar, "x": bar["y"], "y": names, "orientation": "h"} for bar in _stack(bench, parts)
+        {**bar, "x": bar["y"], "y": names, "orientation": "h"}
+        for bar in _stack(bench, parts, 0.14 * max(part.error for part in parts))
     ]
     errors = _errors(parts)
     errors["error_x"] = errors.pop("error_y")
@@ -72,12 +73,15 @@ def places_figure(
         "line": {"width": 0},
         "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": name, "side": "right"}},
     }
-    trace = dots(*points[order].T, name, marker, hovertemplate="%{marker.color:.3g}")
+    trace = dots(
+        points[order, 0], points[order, 1], name, marker, hovertemplate="%{marker.color:.3g}"
+    )
     return figure([trace], x, y, 280)
 
 
-def _stack(bench: Bench, results: list[Decomposition]) -> list[Trace]:
-    smallest_labelled = 0.14 * max(result.error for result in results)
+def _stack(
+    bench: Bench, results: list[Decomposition], smallest_labelled: float = np.inf
+) -> list[Trace]:
     parts = [
         ("Noise", palette.NOISE, [result.noise for result in results]),
         (bench.bias_name, palette.BIAS, [result.bias for result in results]),

@@ -47,7 +47,7 @@ def _picture(outputs: Floats, plane: Plane) -> Image.Image:
         shades = ((outputs[:, :, 0] - low) * (255 / (high - low))).clip(0, 255)
         return _indexed(shades, _number_palette())
     winner = np.zeros(outputs.shape[:2], np.int16)
-    first, second = np.zeros((2, *winner.shape))
+    first, second = np.zeros(winner.shape), np.zeros(winner.shape)
     for label in range(outputs.shape[2]):
         share = np.ascontiguousarray(outputs[:, :, label])
         np.putmask(winner, share > first, label)
@@ -77,7 +77,7 @@ def _class_palette() -> bytes:
 
 @cache
 def _number_palette() -> bytes:
-    stops = np.array([(*channels(colour), 150) for colour in NUMBERS])
+    stops = np.array([(*channels(colour), 105) for colour in NUMBERS])
     places = np.linspace(0, len(stops) - 1, 256)
     blended = [np.interp(places, np.arange(len(stops)), channel) for channel in stops.T]
     return np.column_stack(blended).astype(np.uint8).tobytes()

@@ -31,6 +31,7 @@ def plane_figure(
     traces, images = list(traces), []
     if outputs is not None and plane.is_curve:
         traces.append(line(plane.axes(len(outputs))[0], outputs[:, 0], name, colour))
+        traces[-1]["line"]["width"] = 2
     elif outputs is not None:
         images.append(backdrop(plane, map_image(outputs, plane)))
     chart = figure(traces, *plane_axes(plane), height, images=images, hovermode="closest")
@@ -91,7 +92,7 @@ def row_traces(
         marker = _marker(plane, label, y[own], style)
         marker["size"] = size[own] if isinstance(size, np.ndarray) else size
         title = name if plane.classes is None else plain(plane.classes[label], 22)
-        is_listed = plane.is_curve or 0 < len(plane.classes or "") <= MAX_LEGEND_CLASSES
+        is_listed = 0 < len(plane.classes or "") <= MAX_LEGEND_CLASSES
         traces.append(
             dots(
                 points[own, 0],
@@ -111,7 +112,7 @@ def split_traces(plane: Plane, training: Dataset, test: Dataset) -> list[Trace]:
     size = 7 if training.n_rows < 300 else 6 if training.n_rows < 600 else 4.5
     return [
         *row_traces(plane, training, size=size, name="Training row"),
-        *row_traces(plane, test, size=size, style="ringed", name="Test row", legend=plane.is_curve),
+        *row_traces(plane, test, size=size, style="ringed", name="Test row", legend=False),
     ]
 
 
@@ -120,7 +121,7 @@ def bag_traces(plane: Plane, training: Dataset, counts: Ints) -> list[Trace]:
     drawn = np.flatnonzero(counts)[:MAX_POINTS]
     left_out = np.intersect1d(drawn_rows(training), np.flatnonzero(counts == 0))
     return [
-        *row_traces(plane, training, left_out, 4.5, "hollow", "Out-of-bag row", plane.is_curve),
+        *row_traces(plane, training, left_out, 4.5, "hollow", "Out-of-bag row", legend=False),
         *row_traces(
             plane, training, drawn, 7.5 * np.sqrt(counts[drawn].clip(max=9)), name="Drawn row"
         ),

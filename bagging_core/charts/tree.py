@@ -1,15 +1,15 @@
-"""A tree drawn from left to right, with each condition on its branch."""
+"""A tree drawn from left to right, with a feature at each fork and the answers on its branches."""
 
 import numpy as np
 
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, dots, figure, hidden_axis, line, plain
+from bagging_core.charts.base import Figure, Trace, dots, figure, hidden_axis, line, plain
 from bagging_core.charts.plane import HEIGHT
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.tree_outline import Branch
 from bagging_core.studies.wording import answer_text, counted
 
-TIP_PIXELS = 19
+TIP_PIXELS = 27
 
 
 def tree_figure(root: Branch, plane: Plane) -> Figure:
@@ -27,19 +27,26 @@ def tree_figure(root: Branch, plane: Plane) -> Figure:
 
     place(root, 0)
     tips = [entry for entry in placed if not entry[0].children]
-    lines = line(*np.reshape(edges, (-1, 2)).T, "", palette.MEMBER, hoverinfo="skip")
+    x, y = np.reshape(edges, (-1, 2)).T
+    lines = line(x, y, "", palette.MEMBER, hoverinfo="skip")
     lines["line"]["width"] = 1
-    conditions = {
-        "type": "scatter",
-        "mode": "text",
-        "x": [level - 0.96 for _, level, _ in placed],
-        "y": [height for _, _, height in placed],
-        "text": [_shortened(branch.condition) for branch, _, _ in placed],
-        "hovertext": [plain(branch.condition, 80) for branch, _, _ in placed],
-        "hoverinfo": "text",
-        "textposition": "top right",
-        "textfont": {"size": 11},
-    }
+    forks = [entry for entry in placed if entry[0].children]
+    height_of = {id(branch): height for branch, _, height in placed}
+    labels = [
+        _labels([(fork.question, level, height) for fork, level, height in forks], "middle", 14),
+        *(
+            _labels(
+                [
+                    (fork.children[k].condition, level, height_of[id(fork.children[k])])
+                    for fork, level, _ in forks
+                ],
+                position,
+                11,
+            )
+            for k, position in enumerate(("top", "bottom"))
+        ),
+    ]
+    labels[0]["textfont"]["weight"] = "bold"
     ends = dots(
         [level for _, level, _ in tips],
         [height for _, _, height in tips],
@@ -52,16 +59,25 @@ def tree_figure(root: Branch, plane: Plane) -> Figure:
         hovertext=[counted(branch.draws, "draw") for branch, _, _ in tips],
         hoverinfo="text",
     )
-    x = hidden_axis(-0.1, max(level for _, level, _ in tips) + 1)
+    across = hidden_axis(-0.1, max(level for _, level, _ in tips) + 1)
     height = max(HEIGHT, TIP_PIXELS * len(tips))
     return figure(
-        [lines, conditions, ends], x, hidden_axis(0.4 - len(tips), 0.9), height, showlegend=False
+        [lines, *labels, ends], across, hidden_axis(0.2 - len(tips), 0.8), height, showlegend=False
     )
 
 
-def _shortened(condition: str) -> str:
-    """Keeps the end, where the threshold is."""
-    return plain(condition if len(condition) <= 16 else f"{condition[:6]}…{condition[-9:]}")
+def _labels(entries: list[tuple[str, int, float]], position: str, limit: int) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "x": [level + 0.05 for _, level, _ in entries],
+        "y": [height for _, _, height in entries],
+        "text": [plain(text, limit) for text, _, _ in entries],
+        "hovertext": [plain(text, 80) for text, _, _ in entries],
+        "hoverinfo": "text",
+        "textposition": f"{position} right",
+        "textfont": {"size": 11},
+    }
 
 
 def _tip_text(branch: Branch, plane: Plane) -> str:

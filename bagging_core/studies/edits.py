@@ -7,6 +7,7 @@ import numpy as np
 
 from bagging_core.arrays import Array
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.modelling.maps import FULL
 from bagging_core.modelling.plane import Plane
 
 MAX_EDITS = 40
@@ -70,6 +71,10 @@ def _with_row(data: Dataset, plane: Plane, edit: Added) -> Dataset:
         return None if labels is None else np.append(labels, labels.max() + 1)
 
     point = np.array([[np.clip(edit.x, *plane.x_range), np.clip(edit.y, *plane.y_range)]])
+    if plane.is_curve:
+        # Right on a pixel, since a tree's spike at the new row can be narrower than one.
+        pixels = plane.axes(FULL)[0]
+        point[0, 0] = pixels[np.abs(pixels - point[0, 0]).argmin()]
     return replace(
         data,
         X=np.vstack([data.X, plane.rows_at(point)]),

@@ -94,6 +94,6 @@ def upset(single: Floats, bagged: Floats, plane: Plane, recipe: Recipe) -> str:
             f"{number_text(single.max())}, and the ensemble's by up to {number_text(bagged.max())}."
         )
     return (
-        f"Your last edit changed the class of {single.mean():.1%} of the plane for "
-        f"{single_text(recipe)}, and of {bagged.mean():.1%} for the ensemble (shaded purple)."
+        f"Your last edit changed the class of {single.mean():.2%} of the plane for "
+        f"{single_text(recipe)}, and of {bagged.mean():.2%} for the ensemble (shaded purple)."
     )

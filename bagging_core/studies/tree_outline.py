@@ -9,13 +9,14 @@ from bagging_core.learners.trees.forest import Forest
 from bagging_core.learners.trees.nodes import LEAF
 from bagging_core.modelling.model import Model
 
-MAX_DEPTH = 5
+MAX_DEPTH = 4
 
 
 @dataclass(frozen=True)
 class Branch:
-    # What the rows here have in common, beyond what holds for the parent.
+    # How the rows here answered the parent's question, and the feature that is asked about next.
     condition: str
+    question: str
     draws: int
     n_leaves: int
     depth: int
@@ -43,34 +44,32 @@ def outline(model: Model, member: int) -> Branch | None:
 
     def branch(node: int, condition: str, level: int) -> Branch:
         record = tree[node]
-        answer, children = None, []
+        answer, question, children = None, "", []
         if record["feature"] == LEAF:
             is_class = model.training.classes is not None
             answer = model.ensemble.classes_[int(record["value"])] if is_class else record["value"]
         elif level < MAX_DEPTH:
-            sides = enumerate(_conditions(model, record["feature"], record["value"]))
-            children = [branch(record["child"] + side, text, level + 1) for side, text in sides]
+            question, *sides = _question(model, record["feature"], record["value"])
+            children = [branch(record["child"] + k, sides[k], level + 1) for k in (0, 1)]
         sizes = int(draws[node]), int(n_leaves[node]), int(depths[node])
-        return Branch(condition, *sizes, answer, tuple(children))
+        return Branch(condition, question, *sizes, answer, tuple(children))
 
     return branch(0, "", 0)
 
 
-def _conditions(model: Model, column: int, threshold: float) -> tuple[str, str]:
-    """What holds on the left and on the right of a split."""
-    place, level = column, ""
+def _question(model: Model, column: int, threshold: float) -> tuple[str, str, str]:
+    """A split's feature, and what holds on its left and on its right."""
+    encoder, place, level = "", column, ""
     if model.preparer is not None:
         # The encoders call their columns "few__x0_2.0", "many__x0" and so on.
-        place, level = re.findall(
-            r"__x(\d+)_?(.*)", model.preparer.get_feature_names_out()[column]
-        )[0]
-        level = level if model.preparer.get_feature_names_out()[column].startswith("few") else ""
+        name = model.preparer.get_feature_names_out()[column]
+        encoder, place, level = re.findall(r"(\w+)__x(\d+)_?(.*)", name)[0]
     feature = model.training.features[int(place)]
     if np.isinf(threshold) or level == "nan":
-        return f"{feature.name} known", f"{feature.name} missing"
+        return feature.name, "known", "missing"
     if feature.levels is None:
-        return f"{feature.name} ≤ {threshold:.4g}", f"{feature.name} > {threshold:.4g}"
-    if level or len(feature.levels) == 2:
-        name = feature.levels[int(float(level or 1))]
-        return f"not {name}", name
-    return f"{feature.name}: low", f"{feature.name}: high"
+        return feature.name, f"≤ {threshold:.4g}", f"> {threshold:.4g}"
+    if encoder == "many":
+        return feature.name, "some", "others"
+    name = feature.levels[int(float(level or 1))]
+    return feature.name, f"not {name}", name

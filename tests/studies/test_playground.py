@@ -146,6 +146,13 @@ def test_flipped_labels_move_one_tree_more_than_the_ensemble():
     assert moved(Recipe().single()) > 4 * moved(Recipe(members=500, bag_size=100))
 
 
+def test_a_point_added_to_a_curve_pulls_one_tree_all_the_way_to_it():
+    stage = staged("sine")
+    for x in np.linspace(2.8, 3.4, 7):
+        model = fit_model(Recipe().single(), stage.edited((Added(x, 1.5, 0),)).training)
+        assert 1.5 in maps.map_of(model, stage.plane)
+
+
 def test_edits_survive_a_link_and_nonsense_in_one_is_skipped():
     edits = (Added(-1.25, 3e12, 1), Flipped(17))
     assert read_edits(write_edits(edits)) == edits
@@ -183,6 +190,7 @@ def test_an_outline_names_categories_and_counts_draws():
         "paint", colour[:, None], (colour == 1).astype(int), features, "y", ("no", "yes")
     )
     root = outline(fit_model(Recipe().single(), data), 0)
+    assert root.question == "colour"
     assert [(child.condition, child.draws, child.answer) for child in root.children] == [
         ("not green", 40, 0),
         ("green", 20, 1),

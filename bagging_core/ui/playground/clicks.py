@@ -51,7 +51,9 @@ def toolbar(stage: Stage) -> Callable[[Click], None]:
         tools["flip"] = "Flip a label"
     label = 0
     with st.container(horizontal=True, vertical_alignment="center"):
-        tool = controls.choice("tool", "What a click does", tools, "look", style="bare buttons")
+        tool = "look"
+        if len(tools) > 1:
+            tool = controls.choice("tool", "What a click does", tools, tool, style="bare buttons")
         if tool == "add" and plane.classes:
             with st.container(width=160):
                 label = controls.choice("new-class", "Class", dict(enumerate(plane.classes)), 0)

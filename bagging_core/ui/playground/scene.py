@@ -30,7 +30,8 @@ def view_of(stage: Stage, recipe: Recipe) -> View:
     """The recipe's view or, while a slow learner is still at work, that of its first members."""
     if recipe.learner != "tree" and recipe.members > PREVIEW_MEMBERS:
         view = _view(stage, recipe, work.when_ready)
-        if view is not None and work.when_ready("Scoring", judge, view.model, stage):
+        scores = None if view is None else work.when_ready("Scoring", judge, view.model, stage)
+        if view is not None and scores is not None:
             return view
         recipe = replace(recipe, members=PREVIEW_MEMBERS)
     return finished_view(stage, recipe)
