@@ -13,5 +13,5 @@ def compile_kernels() -> None:
     """
     X, y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
     model = BaggedClassifier(n_estimators=3, voting="weighted", oob_score=True, random_state=0)
-    model.fit(X, y).predict(X)
+    model.fit(X, y).predict(np.tile(X, (20, 1)))
     decision_surface(model, X[:, 0], X[:, 1])

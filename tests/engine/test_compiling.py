@@ -38,6 +38,7 @@ with install_recorder("numba:compile") as compilations:
         for model, groups in zip(models, [None, None, np.arange(80) // 2, None]):
             fitted = pickle.loads(pickle.dumps(model.fit(table, y, groups=groups)))
             fitted.predict(table), fitted.predict(table[:1])
+            fitted.predict(np.repeat(table, 5, axis=0))
             if fitted.n_features_in_ == 2:
                 decision_surface(fitted, frozen[:, 0], range(5))
 print(sorted({event.data["dispatcher"].__name__ for _, event in compilations.buffer}))

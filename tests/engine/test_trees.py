@@ -180,6 +180,23 @@ def test_prediction_follows_the_shown_trees(n_classes, n_probes):
     np.testing.assert_allclose(total, (outputs * mask[..., None]).sum(axis=0), atol=1e-9)
 
 
+@pytest.mark.parametrize("n_classes", [0, 3])
+@pytest.mark.parametrize("depth", [2, None])
+def test_a_large_batch_equals_its_rows_a_few_at_a_time(n_classes, depth):
+    generator = np.random.default_rng(n_classes)
+    X, y = random_table(generator, 200, 5, n_classes, 0.1)
+    X = (X - 1 / 2048) * [1, -1, 1, -1, 1]
+    tree = (DecisionTreeClassifier if n_classes else DecisionTreeRegressor)(max_depth=depth)
+    model = (BaggedClassifier if n_classes else BaggedRegressor)(tree, 12, random_state=0).fit(X, y)
+    # Right on the thresholds, zeros of both signs among them. Only some blocks have gaps.
+    probes = X[generator.integers(0, 200, 3001)] + generator.integers(-1, 2, (3001, 5)) / 2048
+    probes[::3] *= -1
+    probes[1000:2500] = np.nan_to_num(probes[1000:2500])
+    committee = model.committee_.only(range(2, 11))
+    pieces = [committee.outputs(piece) for piece in np.array_split(probes, 100)]
+    np.testing.assert_array_equal(committee.outputs(probes), np.vstack(pieces))
+
+
 @pytest.mark.parametrize("x", [1.7e9 + np.arange(60), np.repeat([0, 1e-7], 30)])
 def test_features_keep_their_float64_precision(x):
     y = np.repeat([0, 1], 30)

@@ -37,7 +37,7 @@ def visit_leaves(
     for first in range(0, len(X), block_rows):
         block = X[first : first + block_rows]
         # Looking for missing values pays only where the trees would read much of the block.
-        has_gaps = X.shape[1] > 8 * len(starts) or _any_missing(block.reshape(-1))
+        has_gaps = X.shape[1] > 8 * len(starts) or any_missing(block.reshape(-1))
         for group in range(0, len(starts), n_trees):
             members, n_trips = range(group, min(group + n_trees, len(starts))), np.uint64(0)
             for member in members:
@@ -60,7 +60,7 @@ def visit_leaves(
 
 
 @inlined
-def _any_missing(cells: Floats) -> bool:
+def any_missing(cells: Floats) -> bool:
     count = 0
     for cell in range(len(cells)):
         count += np.isnan(cells[cell])

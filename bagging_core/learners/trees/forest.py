@@ -6,6 +6,7 @@ from scipy.sparse import issparse
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.learners.seam import Matrix, Members
 from bagging_core.learners.trees.descent import visit_leaves
+from bagging_core.learners.trees.marching import march
 from bagging_core.learners.trees.nodes import CLASS_BITS, unpack
 from bagging_core.learners.trees.painting import paint_forest
 
@@ -16,6 +17,9 @@ _NO_LEAVES = np.zeros((0, 0), dtype=np.uint32)
 # large for the cache takes many rows at a time, so that it is fetched less often.
 FEW_ROWS, MANY_ROWS = 256, 16_384
 LARGE_FOREST_BYTES = 8 * 2**20
+MARCHING_ROWS_PER_NODE = 4
+# The most cells of the table that marching rewrites at a time.
+MAX_KEYS = 2**18
 
 
 class Forest(Members):
@@ -27,6 +31,7 @@ class Forest(Members):
         self._block_rows = MANY_ROWS if nodes.nbytes > LARGE_FOREST_BYTES else FEW_ROWS
         self.n_members = len(starts) - 1
         self.n_classes = shares.shape[1]
+        self._tree_size = len(nodes) // self.n_members
 
     def add(
         self,
@@ -37,8 +42,13 @@ class Forest(Members):
         hard: bool,
         mask: Bools | None = None,
     ) -> None:
-        mask = _NO_MASK if mask is None else _plain(mask, np.bool_)
-        trees, X, weights = self._trees(members), dense(X), _plain(weights, np.float64)
+        X, weights = dense(X), _plain(weights, np.float64)
+        if mask is None and self._marching_pays(len(X), X.shape[1], len(members)):
+            trees = self._trees(range(members.start, members.stop + 1))
+            block_rows = min(MARCHING_ROWS_PER_NODE * self._tree_size + FEW_ROWS, MANY_ROWS)
+            march(*trees, X, min(block_rows, 1 + MAX_KEYS // X.shape[1]), weights, hard, total)
+            return
+        trees, mask = self._trees(members), _NO_MASK if mask is None else _plain(mask, np.bool_)
         visit_leaves(*trees, X, self._block_rows, weights, hard, mask, total, _NO_LEAVES)
 
     def answers(self, X: Matrix, members: range) -> Floats:
@@ -62,6 +72,11 @@ class Forest(Members):
         """One member's NODE records, root first; `nodes.py` describes them."""
         first, last = self._starts[member : member + 2, 0]
         return unpack(self._nodes[first:last], self.n_classes > 0)
+
+    def _marching_pays(self, n_rows: int, n_features: int, n_members: int) -> bool:
+        """Rewriting a tree must be shared by enough rows, and a row by enough trees."""
+        rows_at_once = min(n_rows, MANY_ROWS, MAX_KEYS // n_features)
+        return 4 * rows_at_once > max(self._tree_size, FEW_ROWS) and 4 * n_members > n_features
 
     def _trees(self, members: range) -> tuple[Array, Floats, Ints]:
         return self._nodes, self._shares, self._starts[members.start : members.stop]
