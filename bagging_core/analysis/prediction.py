@@ -86,7 +86,9 @@ def predict_row(
             f"The ensemble predicts {amount(outputs[0, 0], high - low)} for {target}, with a "
             f"{LEVEL:.0%} interval from {amount(low, high - low)} to {amount(high, high - low)}."
         )
-        return Vote(sentence, answers, outputs[0], (low, high), tuple(notes))
+        return Vote(
+            sentence, answers, outputs[0], (low, high), (*notes, coverage_sentence(analysis.errors))
+        )
     answer = choose(outputs, classes, analysis.setup.threshold)[0]
     sentence = (
         f"The ensemble answers {quoted(classes[answer])}, with a probability of "

@@ -105,7 +105,7 @@ class Analysis:
     @property
     def method_notes(self) -> tuple[str, ...]:
         """What was done to the table and the settings on the way to the verdict."""
-        notes = [*self.plan.notes, *self.prepared.notes]
+        notes = list(self.plan.notes)
         if len(self.used) > MAX_COLUMNS:
             notes.append(
                 f"Importance is measured for the {MAX_COLUMNS} columns that look most useful in "
@@ -118,7 +118,7 @@ class Analysis:
                 f"{threshold.value:.0%} up, which is right for {accuracy} of held-out rows. The "
                 "scores above are for the likelier class."
             )
-        return tuple(notes)
+        return (*notes, *self.prepared.notes)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -125,7 +125,10 @@ def _form(analysis: Analysis) -> tuple[tuple[str, str], ...]:
         names = list(importance)[:MAX_FIELDS]
         label = f"Columns to show beside the {MAX_FIELDS} most important"
         names += st.multiselect(label, list(importance)[MAX_FIELDS:], placeholder="None")
-    text.note("The form starts on the table's first row. An empty field is a missing value.")
+    text.note(
+        "Each column has its value in the table's first row until you change it. "
+        "An empty field is a missing value."
+    )
     features = column_features(analysis.data)
     for place, name in enumerate(names):
         if place % FIELDS_ACROSS == 0:

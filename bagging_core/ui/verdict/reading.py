@@ -15,11 +15,12 @@ from bagging_core.charts import verdict_reasons as reasons
 from bagging_core.charts.verdict_panels import Panel
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
-from bagging_core.tables.wording import listed
+from bagging_core.tables.wording import counted, listed
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.verdict.subject import Subject, leave_out
 
 MAX_OFFERED_COLUMNS = 200
+SHOWN_NOTES = 5
 _AUTOMATIC = -1
 
 
@@ -31,8 +32,11 @@ def show_verdict(analysis: Analysis, subject: Subject) -> None:
             if place == 0 and 0 < len(analysis.leaking) < len(analysis.used):
                 label = f"Leave out {text.literal(listed(analysis.leaking, 3))}"
                 st.button(label, on_click=leave_out, args=(subject, analysis.leaking))
-        for note in analysis.plan.notes:
+        notes = analysis.method_notes
+        for note in notes[:SHOWN_NOTES]:
             text.note(note)
+        if n_more := len(notes[SHOWN_NOTES:]):
+            text.note(f'"The columns" above has {counted(n_more, "more note")}.')
     with picture:
         panel = panels.scores_panel(analysis)
         _show_content(panel)
