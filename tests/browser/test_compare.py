@@ -7,7 +7,7 @@ from tests.browser.tables import birds
 def test_it_names_a_winner_and_one_click_adopts_a_variant(visitor):
     # The Playground's earlier data must not make it forget the adopted bag.
     visitor.open().go_to("Compare", "Rivals and variants")
-    assert visitor.findings()[0].startswith("Choose gradient boosting")
+    expect(visitor.page.locator(".lab-finding")).to_contain_text("Choose gradient boosting")
     expect(visitor.chart("standings")).to_contain_text("gap to gradient boosting")
     expect(visitor.click("One model").chart("standings")).to_contain_text("gap to one tree")
 
@@ -28,8 +28,10 @@ def test_it_names_a_winner_and_one_click_adopts_a_variant(visitor):
     ],
 )
 def test_tiny_data_has_no_clear_winner_at_either_end_of_the_controls(visitor, link):
-    assert visitor.open(f"compare?{link}").findings()[0].startswith("No clear winner")
-    assert "does best with" in visitor.click("Bagging against pasting").findings()[0]
+    finding = visitor.open(f"compare?{link}").page.locator(".lab-finding")
+    expect(finding).to_contain_text("No clear winner")
+    visitor.click("Bagging against pasting")
+    expect(finding).to_contain_text("does best with")
     assert not visitor.problems()
 
 

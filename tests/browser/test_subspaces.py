@@ -9,9 +9,9 @@ def scores(visitor):
 
 
 def test_weak_members_on_the_genes_make_a_strong_ensemble(visitor):
-    roster, sizes = visitor.open("subspaces").findings()
-    assert "30 of the 2,000 features" in roster
-    assert "help trees" in sizes
+    assert "30 of the 2,000 features" in visitor.open("subspaces").findings()[0]
+    expect(visitor.page.locator(".lab-finding").last).to_contain_text("help trees")
+    visitor.settle()
     members, ensemble, single = scores(visitor)
     assert len(members) == 50
     assert ensemble > max(*members, single) + 0.1

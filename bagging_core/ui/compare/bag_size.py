@@ -30,5 +30,6 @@ def show_bag_size(whole: Dataset, bagging: Recipe) -> None:
     plots.show(figure, "bag-size", "The scores of bagging and pasting by the size of the bag")
     text.note(
         "Bagging draws with replacement and pasting without, so at 100% every pasted member gets "
-        f"the same rows. {folds_text(alone, data, whole)} Bands are 95% intervals."
+        "the same rows, and trees then differ only in how they break ties. "
+        f"{folds_text(alone, data, whole)} Bands are 95% intervals."
     )
