@@ -9,7 +9,7 @@ from bagging_core import BaggedClassifier, decision_surface
 from benchmarks.harness import Options, compare, heading, race
 
 TARGET = 100
-SETTINGS = {"n_estimators": 500, "max_samples": 100, "n_jobs": -1, "random_state": 0}
+SETTINGS = {"max_samples": 100, "n_jobs": -1, "random_state": 0}
 
 
 def run(options: Options) -> None:
@@ -17,15 +17,18 @@ def run(options: Options) -> None:
     fresh = make_moons(20_000, noise=0.3, random_state=1)
     xs, ys = np.linspace(X.min(axis=0), X.max(axis=0), 300).T
 
-    def scene(kind: type) -> object:
-        model = kind(**SETTINGS).fit(X, y)
+    def scene(kind: type, members: int = 500) -> object:
+        model = kind(n_estimators=members, **SETTINGS).fit(X, y)
         decision_surface(model, xs, ys)
         return model
 
+    # Loads our kernels, and starts scikit-learn's worker processes.
+    scene(BaggedClassifier, 20)
+    scene(BaggingClassifier, 20)
     ours, theirs = race(
         {"ours": lambda: scene(BaggedClassifier), "theirs": lambda: scene(BaggingClassifier)},
         rounds=30,
-        patience=8,
+        patience=5,
     ).values()
     heading("The moons")
     scores = ours.result.score(*fresh), theirs.result.score(*fresh)

@@ -26,6 +26,8 @@ SMALL_NODE = 16
 # Keeping every feature in order pays where a node reads enough of them, in a deep enough tree.
 # Squared error asks for more, since its buckets cost less than the others' sort.
 LISTS_PAY_FROM = {SQUARED_ERROR: (0.75, 5), GINI: (0.25, 2), ENTROPY: (0.25, 2)}
+# Each thread has its own lists. Past this size, buckets are about as fast in far less memory.
+MAX_LISTED_CELLS = 10_000_000
 
 
 def is_understood(estimator: Any) -> bool:
@@ -58,6 +60,8 @@ def read_rules(tree: Any, bags: Bags, n_classes: int) -> Rules:
     max_depth = int(tree.max_depth or bags.n_rows)
     least_share, least_depth = LISTS_PAY_FROM[criterion]
     lists_pay = split_features >= least_share * n_features and max_depth >= least_depth
+    if criterion == SQUARED_ERROR and bags.size * n_features > MAX_LISTED_CELLS:
+        lists_pay = False
     return Rules(
         n_classes=n_classes,
         criterion=criterion,
