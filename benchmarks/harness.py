@@ -72,7 +72,7 @@ def compare(
 
 def ratio(value: float, target: float, at_most: bool = False) -> str:
     met = value <= target if at_most else value >= target
-    return f"{value:,.1f}x" + ("" if met else " **missed**")
+    return f"{value:,.1f}x" if met else f"{value:,.2f}x **missed**"
 
 
 def duration(seconds: float) -> str:

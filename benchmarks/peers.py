@@ -94,7 +94,8 @@ def lightgbm(case: Case, members: int, leaves: int) -> Fitted:
         "verbose": -1,
     }
     model = lightgbm.train(settings, lightgbm.Dataset(case.X, case.y), members)
-    return Fitted(lambda X: _decide(model.predict(X), case))
+    # It answers one row sooner without its threads.
+    return Fitted(lambda X: _decide(model.predict(X, num_threads=min(len(X), CORES)), case))
 
 
 def ydf(case: Case, members: int, leaves: int) -> Fitted:
