@@ -149,7 +149,7 @@ def gain(alone: Array, bagged: Array, test: Dataset) -> Estimate:
     def measure(kept: Floats, rounds: Floats) -> float:
         error, left = kept @ before @ rounds, kept @ after @ rounds
         # As a share of the larger error, a loss is bounded as a gain is, even from no error at all.
-        return (error - left) / max(error, left) if error or left else 0.0
+        return float((error - left) / max(error, left)) if error or left else 0.0
 
     found = _jackknife(measure, *before.shape)
     return Estimate(found.mean, max(found.low, -1.0), min(found.high, 1.0))

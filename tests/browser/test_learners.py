@@ -26,7 +26,7 @@ def test_the_unstable_tree_gains_most_and_bagging_steadies_its_fits(visitor):
 @pytest.mark.parametrize(
     "link",
     [
-        f"data=blobs&classes=8&rows=40&noise=0&{QUICK}",
+        f"data=blobs&classes=8&rows=20&noise=0&{QUICK}",
         "data=sine&rows=20&resamples=50&gain-members=2",
         "data=iris&resamples=3&gain-members=100&steadied=yes",
     ],
