@@ -124,8 +124,8 @@ def _results(
     files, notes = {}, []
     if new_rows is not None:
         with progress_line("Predicting", flags["quiet"]) as progress:
-            predictions = predict_table(analysis, new_rows, progress)
-        files[flags["output"]] = to_csv(predictions.frame)
+            predictions = predict_table(analysis, new_rows, part(progress, 0, 0.7))
+            files[flags["output"]] = to_csv(predictions.frame, part(progress, 0.7, 1))
         notes = [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.notes]
     if "report" in flags:
         with progress_line("Writing the report", flags["quiet"]) as progress:

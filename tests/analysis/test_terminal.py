@@ -169,3 +169,10 @@ def test_help_imports_nothing_heavy(arguments):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--target" in done.stdout
     assert "argparse" in done.stderr and "numpy" not in done.stderr
+
+
+def test_a_csv_written_in_batches_reads_back_whole(monkeypatch):
+    monkeypatch.setattr("bagging_core.exports.spreadsheet.BATCH_ROWS", 4)
+    frame = pd.DataFrame({"place": ["Oslo"] * 9 + ["Köln"], "size": np.arange(10) / 4})
+    written = to_csv(frame)
+    assert written.startswith(b"\xef\xbb\xbf") and pd.read_csv(io.BytesIO(written)).equals(frame)
