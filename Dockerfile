@@ -28,4 +28,5 @@ HEALTHCHECK --interval=30s --timeout=10s --start-period=30s \
     CMD ["python", "-m", "bagging_core.ui.health"]
 
 # Numba reads its cache only from a folder that it could also write to.
-ENTRYPOINT ["sh", "-c", "cp -R /opt/lab/kernels /tmp/ && exec bagging-lab \"$@\"", "bagging-lab"]
+ENTRYPOINT ["sh", "-c", \
+    "cp -R --no-preserve=mode /opt/lab/kernels /tmp/ && exec bagging-lab \"$@\"", "bagging-lab"]

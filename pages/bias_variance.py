@@ -10,11 +10,12 @@ from bagging_core.charts.error_sources import pair_figure, places_figure, sweep_
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.plane import plane_of, positions
 from bagging_core.studies import error_sources as study
-from bagging_core.studies.wording import members_text, sentence_case, single_text
+from bagging_core.studies.wording import members_text, single_text
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
+from bagging_core.wording import sentence_case
 
 FIRST_ROUNDS = 4
 

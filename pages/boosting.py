@@ -6,10 +6,10 @@ from bagging_core.charts import duel as charts
 from bagging_core.charts.duel_film import duel_film
 from bagging_core.studies import duel
 from bagging_core.studies.stage import set_stage
-from bagging_core.studies.wording import counted
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
+from bagging_core.wording import counted
 
 METHOD = r"""
 Both sides grow trees of the same depth on the same training rows.

@@ -6,13 +6,14 @@ from bagging_core.studies import readings
 from bagging_core.studies.ballots import changes
 from bagging_core.studies.scoring import score_with_all_features
 from bagging_core.studies.stage import set_stage
-from bagging_core.studies.wording import counted, members_text, score_text, single_text
+from bagging_core.studies.wording import members_text, single_text
 from bagging_core.ui import settings, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
 from bagging_core.ui.playground import clicks, code, growth, members, panels
 from bagging_core.ui.playground.scene import finished_view, view_of
+from bagging_core.wording import counted, score_text
 
 st.title("Can many shaky models make one steady one?")
 data = choose_data()

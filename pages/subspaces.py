@@ -7,9 +7,9 @@ from bagging_core.datasets import genes
 from bagging_core.studies import subspaces as study
 from bagging_core.studies.contest_readings import folds_text
 from bagging_core.studies.trials import affordable
-from bagging_core.studies.wording import counted, sentence_case
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_data, data_settings
+from bagging_core.wording import counted, sentence_case
 
 METHOD = """
 Each member is fitted on all the training rows and on its own random choice of features, and the

@@ -4,9 +4,9 @@ import pandas as pd
 
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scoring import Score
-from bagging_core.analysis.words import SPLIT_NAMES, score_text
+from bagging_core.analysis.words import SPLIT_NAMES
 from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.tables.wording import listed
+from bagging_core.wording import listed, score_text
 
 
 def single_name(analysis: Analysis) -> str:

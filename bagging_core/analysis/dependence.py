@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bagging_core.analysis.samples import at_most
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.model import Model
+from bagging_core.sampling import at_most
 
 GRID_POINTS = 24
 ROWS, SLOW_ROWS, MAX_CELLS = 200, 30, 8_000_000

@@ -11,10 +11,10 @@ from bagging_core.analysis.leaks import Leak
 from bagging_core.analysis.measures import guess
 from bagging_core.analysis.scoring import count_cases
 from bagging_core.analysis.uncertainty import Estimate
-from bagging_core.analysis.words import METRIC_NAMES, SPLIT_NAMES, amount, gap_text, score_text
+from bagging_core.analysis.words import METRIC_NAMES, SPLIT_NAMES
 from bagging_core.datasets.dataset import Task
 from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.tables.wording import counted, listed, quoted
+from bagging_core.wording import amount, counted, gap_text, listed, quoted, score_text
 
 if TYPE_CHECKING:
     from bagging_core.analysis.result import Analysis
@@ -136,7 +136,7 @@ def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
     else:
         text = f"That is no better than {best}"
         text += ", allowing for chance." if score.lead.mean > NO_GAIN else "."
-    text += "".join(f" {other[0].upper()}{other[1:]} is no closer." for other in others)
+    text += "".join(f" The weaker guess is {other}." for other in others)
     yield Finding(text, caution=True)
     ranking = ranking_skill(analysis.validation)
     if ranking is not None and ranking.low > 0.5 and analysis.data.classes is not None:
@@ -223,7 +223,7 @@ def _doubtful_target(analysis: "Analysis") -> Iterator[Finding]:
 
 def _small_numbers(analysis: "Analysis") -> Iterator[Finding]:
     data = analysis.data
-    cases = count_cases(analysis.validation)
+    cases = count_cases(data, analysis.validation.held_out.rows)
     if cases < FEW_CASES:
         tested = counted(cases, "group" if data.split == "groups" else "distinct row")
         yield Finding(f"Only {tested} could be tested, so every figure is rough.", caution=True)

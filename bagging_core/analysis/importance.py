@@ -6,7 +6,6 @@ members' mean accuracy, which still moves where a rare class or a lopsided vote 
 
 import numpy as np
 
-from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.screening import column_features, neighbour_skill
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
@@ -14,6 +13,7 @@ from bagging_core.datasets.splits import Fold
 from bagging_core.jobs import Progress, chunks, silent, steps
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.model import Model
+from bagging_core.sampling import at_most
 
 # Of a wider table, only the columns that look most useful in the training rows are shuffled.
 MAX_COLUMNS = 200

@@ -10,10 +10,10 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
 from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.model import Model, bag_rows, fit_model
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import resolve_size
-from bagging_core.tables.wording import quoted
+from bagging_core.sampling import share_for
+from bagging_core.wording import quoted
 
 MAX_BAG = 100_000
 LARGE_TABLE_LEAF = 5
@@ -46,7 +46,7 @@ class Plan:
     ) -> Model:
         if self.slow_bound:
             training = training.thinned(SLOW_TRAINING_BAGS * self.slow_bound)
-        if bound and _bag_rows(recipe, training) > bound:
+        if bound and bag_rows(recipe, training) > bound:
             recipe = replace(recipe, bag_size=bound)
         return fit_model(recipe, training, progress)
 
@@ -62,14 +62,13 @@ def make_plan(recipe: Recipe, data: Dataset, subspaces: bool = True) -> Plan:
     if subspaces and is_wide(data) and recipe.feature_share == recipe.split_share == 1:
         n_features = len(data.features)
         n_seen = math.isqrt(n_features)
-        # The half keeps the share from rounding down to one feature fewer.
-        recipe = replace(recipe, feature_share=(n_seen + 0.5) / n_features)
+        recipe = replace(recipe, feature_share=share_for(n_seen, n_features))
         notes.append(
             f"The table has far more columns than rows, so each member sees a random {n_seen} of "
             f"its {n_features:,} features."
         )
     bound = _bound(recipe)
-    if bound and _bag_rows(recipe, data) > bound:
+    if bound and bag_rows(recipe, data) > bound:
         bounds = f"each bag holds at most {bound:,} rows"
         if recipe.learner == "tree" and recipe.min_leaf == 1:
             recipe = replace(recipe, min_leaf=LARGE_TABLE_LEAF)
@@ -110,11 +109,3 @@ def _bound(recipe: Recipe) -> int | None:
     """A bag size given in rows is the user's own bound, where the learner can take it."""
     max_bag = LEARNERS[recipe.learner].max_bag
     return max_bag or (None if isinstance(recipe.bag_size, Integral) else MAX_BAG)
-
-
-def _bag_rows(recipe: Recipe, training: Dataset) -> int:
-    available = training.n_rows
-    if recipe.balanced and training.classes is not None:
-        sizes = np.unique(training.y, return_counts=True)[1]
-        available = len(sizes) * int(sizes.min())
-    return resolve_size(recipe.bag_size, available)

@@ -10,11 +10,10 @@ import pandas as pd
 from bagging_core.analysis.classes import choose
 from bagging_core.analysis.intervals import LEVEL, Errors
 from bagging_core.analysis.validation import prediction_batches
-from bagging_core.analysis.words import amount
 from bagging_core.arrays import Array, Floats
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.tables import Ambiguity, ReadOptions, Schema, Source, Table
-from bagging_core.tables.wording import quoted
+from bagging_core.wording import amount, quoted
 
 if TYPE_CHECKING:
     from bagging_core.analysis.result import Analysis

@@ -19,13 +19,12 @@ from bagging_core.analysis.scoring import Score, SizeCurve, size_curve
 from bagging_core.analysis.setup import Setup, Threshold
 from bagging_core.analysis.uncertainty import Estimate, estimate
 from bagging_core.analysis.validation import Validation
-from bagging_core.analysis.words import score_text
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.modelling.model import Model
 from bagging_core.tables import Prepared, Source, Table
-from bagging_core.tables.wording import quoted
+from bagging_core.wording import quoted, score_text
 
 Kept = TypeVar("Kept")
 

@@ -1,5 +1,6 @@
 """A cross-validation, summed up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from bagging_core.analysis.uncertainty import Estimate, as_accuracy, as_r2, difference, estimate
 from bagging_core.analysis.validation import Validation
-from bagging_core.arrays import Floats
-from bagging_core.datasets.dataset import Split
-from bagging_core.datasets.splits import units
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset, Split, Task
+from bagging_core.datasets.splits import Fold, units
 
 # Members are enough once all the others add no more than this, or a quarter of the score's margin.
 NEGLIGIBLE, MAX_NEGLIGIBLE = 0.005, 0.02
@@ -65,15 +66,8 @@ def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
         [(r.curve[-1], r.single, r.baseline, r.last_known) for r in validation.results]
     ).T
 
-    def interval(scores: Floats) -> Estimate:
-        found = estimate(scores, folds)
-        return as_r2(found) if data.classes is None else as_accuracy(found, count_cases(validation))
-
+    tested = validation.held_out.rows
     best_guess = last_known if last_known.mean() > baseline.mean() else baseline
-    lead = bagged - best_guess
-    if data.classes is None and lead.mean() > 0:
-        # A guess's R² has no floor. As a share of both errors, no one fold drowns the rest.
-        lead /= np.maximum(2 - bagged - best_guess, np.finfo(float).tiny)
     return Score(
         data.split,
         without,
@@ -81,18 +75,29 @@ def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
         float(single.mean()),
         float(baseline.mean()),
         float(last_known.mean()) if data.split == "time" else None,
-        interval(bagged),
-        interval(single),
+        score_interval(bagged, folds, data, tested),
+        score_interval(single, folds, data, tested),
         difference(bagged, single, folds),
-        estimate(lead, folds),
+        lead_over_guess(bagged, best_guess, folds, data.task),
     )
 
 
-def count_cases(validation: Validation) -> int:
+def score_interval(scores: Floats, folds: Sequence[Fold], data: Dataset, tested: Ints) -> Estimate:
+    found = estimate(scores, folds)
+    return as_r2(found) if data.classes is None else as_accuracy(found, count_cases(data, tested))
+
+
+def lead_over_guess(scores: Floats, guess: Floats, folds: Sequence[Fold], task: Task) -> Estimate:
+    lead = scores - guess
+    if task == "regression" and lead.mean() > 0:
+        # A guess's R² has no floor. As a share of both errors, no one fold drowns the rest.
+        lead /= np.maximum(2 - scores - guess, np.finfo(float).tiny)
+    return estimate(lead, folds)
+
+
+def count_cases(data: Dataset, tested: Ints) -> int:
     """How many separate things were tested: groups, or rows less their copies."""
-    data = validation.data
-    labels = units(data, "groups" if data.split == "groups" else "rows")
-    return len(np.unique(labels[validation.held_out.rows]))
+    return len(np.unique(units(data, "groups" if data.split == "groups" else "rows")[tested]))
 
 
 def size_curve(validation: Validation, score: Score) -> SizeCurve:

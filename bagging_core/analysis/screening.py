@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bagging_core.analysis.samples import at_most
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.sampling import at_most
 
 MIN_ROWS, MAX_ROWS, MAX_CELLS = 200, 20_000, 4_000_000
 

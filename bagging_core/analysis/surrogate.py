@@ -9,12 +9,12 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.analysis.screening import screening_rows
 from bagging_core.analysis.validation import Validation
-from bagging_core.analysis.words import amount, feature_name, value_text
+from bagging_core.analysis.words import feature_name, value_text
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Feature
 from bagging_core.datasets.splits import holdout
 from bagging_core.ensemble.committee import decide
-from bagging_core.tables.wording import quoted
+from bagging_core.wording import amount, quoted
 
 MAX_LEAVES, MAX_DEPTH, MIN_LEAF_SHARE = 8, 4, 0.01
 # A category is asked about by its commonest levels only.

@@ -34,7 +34,14 @@ class Estimate:
         return self.low > 0 or self.high < 0
 
 
-def estimate(values: Sequence[float] | Floats, folds: Sequence[Fold]) -> Estimate:
+def t_quantile(freedom: int, comparisons: int = 1) -> float:
+    """After Bonferroni, so that the intervals of that many comparisons hold together."""
+    return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / comparisons))
+
+
+def estimate(
+    values: Sequence[float] | Floats, folds: Sequence[Fold], comparisons: int = 1
+) -> Estimate:
     """The mean of one value for each fold. Folds whose value is NaN are left out."""
     known = np.asarray(values, dtype=np.float64)
     known = known[~np.isnan(known)]
@@ -42,16 +49,19 @@ def estimate(values: Sequence[float] | Floats, folds: Sequence[Fold]) -> Estimat
         return Estimate(float(known[0]) if len(known) else np.nan, -np.inf, np.inf)
     test_to_train = sum(len(test) for _, test in folds) / sum(len(train) for train, _ in folds)
     error = np.sqrt((1 / len(known) + test_to_train) * known.var(ddof=1))
-    margin = float(stdtrit(len(known) - 1, (1 + CONFIDENCE) / 2) * error)
+    margin = float(t_quantile(len(known) - 1, comparisons) * error)
     mean = float(known.mean())
     return Estimate(mean, mean - margin, mean + margin)
 
 
 def difference(
-    first: Sequence[float] | Floats, second: Sequence[float] | Floats, folds: Sequence[Fold]
+    first: Sequence[float] | Floats,
+    second: Sequence[float] | Floats,
+    folds: Sequence[Fold],
+    comparisons: int = 1,
 ) -> Estimate:
     """How far `first` is above `second`, fold by fold."""
-    return estimate(np.subtract(first, second), folds)
+    return estimate(np.subtract(first, second), folds, comparisons)
 
 
 def as_accuracy(score: Estimate, n_cases: int) -> Estimate:

@@ -10,13 +10,13 @@ import numpy as np
 from bagging_core.analysis.importance import shuffle_losses
 from bagging_core.analysis.measures import constant_error, error_scales, guess
 from bagging_core.analysis.plan import SLOW_TEST_ROWS, Plan
-from bagging_core.analysis.samples import at_most
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.splits import Fold, folds
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.modelling.model import Model
 from bagging_core.modelling.scores import row_errors
+from bagging_core.sampling import at_most
 
 # A small table is dealt into folds several times, which steadies its scores at little cost.
 SMALL_ROWS, SMALL_CELLS, SMALL_ROUNDS = 2_000, 100_000, 3

@@ -18,7 +18,7 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.tables import Prepared, Source, Table, prepare, read_table
-from bagging_core.tables.wording import quoted
+from bagging_core.wording import quoted
 
 # The shares of the progress bar that are spent before any ensemble is fitted.
 READING_SHARE, LEAK_SHARE = 0.03, 0.02

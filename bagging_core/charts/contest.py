@@ -14,7 +14,7 @@ from bagging_core.datasets.dataset import Task
 from bagging_core.studies.contest import BAG_SHARES, Method, Standings, Sweep
 from bagging_core.studies.contest_readings import duration_text, lead_text
 from bagging_core.studies.trials import Trial
-from bagging_core.studies.wording import score_text, sentence_case
+from bagging_core.wording import score_text, sentence_case
 
 ROW_HEIGHT = 42
 # Where the two columns of figures end, in pixels to the right of the plot.

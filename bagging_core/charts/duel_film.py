@@ -13,7 +13,7 @@ from bagging_core.charts.plane import backdrop, drawn_rows, plane_axes, row_trac
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.duel import FIRST_ROUNDS, Rivals, Turn, filmed_rounds, turns
-from bagging_core.studies.wording import counted
+from bagging_core.wording import counted
 
 HEIGHT = 690
 FRAME_MS = 900

@@ -11,7 +11,7 @@ from bagging_core.charts.plane import plane_axes
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.bias_variance import Decomposition
 from bagging_core.studies.error_sources import Bench, Sweep, margin
-from bagging_core.studies.wording import number_text
+from bagging_core.wording import amount
 
 _STACKED: dict[str, Any] = {"barmode": "relative", "uniformtext": {"mode": "hide", "minsize": 11}}
 
@@ -93,7 +93,7 @@ def _stack(
             "name": name,
             "y": values,
             "marker": {"color": colour},
-            "text": [number_text(value) if value > smallest_labelled else "" for value in values],
+            "text": [amount(value) if value > smallest_labelled else "" for value in values],
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": 0,
@@ -111,6 +111,6 @@ def _errors(results: list[Decomposition]) -> Trace:
         "Measured error",
         {"color": palette.INK, "symbol": "diamond", "size": 8},
         error_y={"array": margins, "thickness": 1.2, "width": 4, "color": palette.INK},
-        text=[number_text(result.error) for result in results],
+        text=[amount(result.error) for result in results],
         hovertemplate="%{text}",
     )

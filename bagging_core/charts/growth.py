@@ -11,7 +11,7 @@ from bagging_core.charts.base import Figure, animated, axis, figure, line
 from bagging_core.charts.plane import plane_figure
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.scoring import Scores
-from bagging_core.studies.wording import counted
+from bagging_core.wording import counted
 
 HEIGHT = 320
 

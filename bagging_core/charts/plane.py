@@ -11,6 +11,7 @@ from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line, pl
 from bagging_core.charts.images import map_image
 from bagging_core.datasets.dataset import Dataset, Feature, Truth
 from bagging_core.modelling.plane import Plane, Range, positions
+from bagging_core.sampling import at_most
 
 # More points than this hide the map and slow the browser.
 MAX_POINTS = 1000
@@ -68,8 +69,8 @@ def placed_image(image: str, x_range: Range, y_range: Range) -> dict[str, Any]:
 
 
 def drawn_rows(data: Dataset) -> Ints:
-    """An even spread of the rows, with the last ones, which a visitor may have added."""
-    spread = np.arange(0, data.n_rows, -(-data.n_rows // MAX_POINTS))
+    """A sample of the rows, with the last ones, which a visitor may have added."""
+    spread = at_most(np.arange(data.n_rows), MAX_POINTS)
     return np.union1d(spread, np.arange(max(0, data.n_rows - MAX_POINTS // 20), data.n_rows))
 
 
@@ -118,7 +119,7 @@ def split_traces(plane: Plane, training: Dataset, test: Dataset) -> list[Trace]:
 
 def bag_traces(plane: Plane, training: Dataset, counts: Ints) -> list[Trace]:
     """Rows with an area that grows with the times they were drawn; hollow if they were not."""
-    drawn = np.flatnonzero(counts)[:MAX_POINTS]
+    drawn = at_most(np.flatnonzero(counts), MAX_POINTS)
     left_out = np.intersect1d(drawn_rows(training), np.flatnonzero(counts == 0))
     return [
         *row_traces(plane, training, left_out, 4.5, "hollow", "Out-of-bag row", legend=False),

@@ -7,7 +7,8 @@ from bagging_core.charts.base import Figure, Trace, dots, figure, hidden_axis, l
 from bagging_core.charts.plane import HEIGHT
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.tree_outline import Branch
-from bagging_core.studies.wording import answer_text, counted
+from bagging_core.studies.wording import answer_text
+from bagging_core.wording import counted
 
 TIP_PIXELS = 27
 

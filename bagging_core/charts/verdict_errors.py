@@ -4,11 +4,11 @@ import numpy as np
 
 from bagging_core.analysis.classes import ClassCurves, Confusion
 from bagging_core.analysis.intervals import Errors
-from bagging_core.analysis.samples import at_most
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
 from bagging_core.charts.verdict_scores import MARGIN, named_axis
+from bagging_core.sampling import at_most
 
 MAX_POINTS = 2_000
 MAX_WRITTEN_CLASSES = 12

@@ -9,10 +9,10 @@ from bagging_core.analysis.classes import Confusion, class_curves, confusion
 from bagging_core.analysis.comparison import score_table
 from bagging_core.analysis.prediction import coverage_sentence
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.words import METRIC_NAMES, amount, score_text
+from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts import verdict_errors, verdict_scores
 from bagging_core.charts.base import Figure
-from bagging_core.tables.wording import counted, quoted
+from bagging_core.wording import amount, counted, quoted, score_text
 
 
 @dataclass(frozen=True, eq=False)

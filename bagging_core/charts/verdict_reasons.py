@@ -5,15 +5,15 @@ import numpy as np
 from bagging_core.analysis.boundary import boundary
 from bagging_core.analysis.dependence import Dependence
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.surrogate import Branch, fit_surrogate
 from bagging_core.analysis.suspects import suspects
-from bagging_core.analysis.words import amount, feature_name, gap_text, value_text
+from bagging_core.analysis.words import feature_name, value_text
 from bagging_core.charts import verdict_scores
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.charts.verdict_panels import Panel
 from bagging_core.jobs import Progress, silent
-from bagging_core.tables.wording import counted, listed, quoted
+from bagging_core.sampling import at_most
+from bagging_core.wording import amount, counted, gap_text, listed, quoted
 
 
 def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:

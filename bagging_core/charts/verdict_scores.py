@@ -9,10 +9,12 @@ from bagging_core.analysis.dependence import Dependence
 from bagging_core.analysis.prediction import Vote
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.uncertainty import Estimate
-from bagging_core.analysis.words import METRIC_NAMES, feature_name, is_date, score_text, value_text
+from bagging_core.analysis.words import METRIC_NAMES, feature_name, is_date, value_text
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
+from bagging_core.charts.whiskers import whiskers
 from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.wording import score_text
 
 SHOWN_COLUMNS = 15
 LABEL_LENGTH = 24
@@ -56,7 +58,7 @@ def scores_figure(analysis: Analysis) -> Figure:
             mode="markers+text",
             text=[score_text(value, task)],
             textposition="top center",
-            error_x=_error_bars([spread], colour) if spread else None,
+            error_x=whiskers([spread], colour) if spread else None,
             cliponaxis=False,
             hoverinfo="skip",
         )
@@ -96,7 +98,7 @@ def importance_figure(importance: Mapping[str, Estimate], task: Task) -> Figure:
         "x": [value.mean for value in values],
         "y": list(range(len(names))),
         "marker": {"color": [palette.ENSEMBLE if v.low > 0 else palette.NOISE for v in values]},
-        "error_x": _error_bars(values, palette.INK),
+        "error_x": whiskers(values, palette.INK),
         "hovertemplate": "%{x}<extra></extra>",
     }
     is_classes = task == "classification"
@@ -172,14 +174,3 @@ def vote_figure(vote: Vote, data: Dataset) -> Figure:
 def _score_axis(task: Task) -> dict[str, object]:
     title = f"Held-out {METRIC_NAMES[task]}"
     return axis(title, tickformat=".1~%") if task == "classification" else axis(title)
-
-
-def _error_bars(values: list[Estimate], colour: str) -> dict[str, object] | None:
-    if not all(np.isfinite(value.margin) for value in values):
-        return None
-    return {
-        "array": [value.high - value.mean for value in values],
-        "arrayminus": [value.mean - value.low for value in values],
-        "color": colour,
-        "thickness": 1.5,
-    }

@@ -10,7 +10,7 @@ from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts.base import Trace, axis, band, line
 from bagging_core.datasets.dataset import Task
 from bagging_core.studies.trials import Trial
-from bagging_core.studies.wording import sentence_case
+from bagging_core.wording import sentence_case
 
 
 def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.sampling import at_most
 
 Task = Literal["classification", "regression"]
 Split = Literal["rows", "groups", "time"]
@@ -104,8 +105,7 @@ class Dataset:
         """At most this many rows, picked at random but always the same, in their order."""
         if self.n_rows <= max_rows:
             return self
-        picked = np.random.default_rng(0).choice(self.n_rows, max_rows, replace=False)
-        return self.take(np.sort(picked))
+        return self.take(at_most(np.arange(self.n_rows), max_rows))
 
     def select(self, positions: Sequence[int]) -> "Dataset":
         """The same rows and splits with only these features."""

@@ -16,7 +16,7 @@ from bagging_core.charts import verdict_reasons as reasons
 from bagging_core.charts.verdict_panels import Panel
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.jobs import Progress, part, silent, steps
-from bagging_core.tables.wording import counted, quoted
+from bagging_core.wording import counted, quoted
 
 DEPENDENCE_COLUMNS = 3
 

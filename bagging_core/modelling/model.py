@@ -89,17 +89,23 @@ def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) ->
     return Model(recipe, training, transformer, X, ensemble)
 
 
+def bag_rows(recipe: Recipe, training: Dataset) -> int:
+    """The draws that the recipe asks for in each bag."""
+    available = training.n_rows
+    if recipe.balanced and training.classes is not None:
+        sizes = np.unique(training.y, return_counts=True)[1]
+        available = len(sizes) * int(sizes.min())
+    return resolve_size(recipe.bag_size, available)
+
+
 def build_ensemble(recipe: Recipe, training: Dataset) -> BaggedEstimator:
     """The unfitted ensemble for these rows, or a refusal if it would be past a limit."""
     ensemble = recipe.ensemble(training.task)
-    available = training.n_rows
-    if ensemble.balanced:
-        sizes = np.unique(training.y, return_counts=True)[1]
-        available = len(sizes) * int(sizes.min())
-    bag_size = resolve_size(recipe.bag_size, available)
-    if bag_size > available and not recipe.replace:
+    bag_size = bag_rows(recipe, training)
+    full_size = bag_rows(replace(recipe, bag_size=1.0), training)
+    if bag_size > full_size and not recipe.replace:
         # A size chosen for the whole table may be more than a fold of it has.
-        ensemble.max_samples = bag_size = available
+        ensemble.max_samples = bag_size = full_size
     limits.MEMBER_ROWS.check(recipe.members * bag_size, "This ensemble")
     learner = LEARNERS[recipe.learner]
     if learner.max_bag is not None and bag_size > learner.max_bag:

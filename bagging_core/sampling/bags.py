@@ -20,6 +20,11 @@ def resolve_size(size: float, available: int) -> int:
     return int(size) if isinstance(size, Integral) else max(1, int(size * available))
 
 
+def share_for(count: int, available: int) -> float:
+    """The share that stands for a count. The half keeps it from rounding down to one fewer."""
+    return min(1.0, (count + 0.5) / available)
+
+
 @dataclass(frozen=True, eq=False)
 class Bags:
     """Member k's bag depends only on these settings and k, never on the other members."""

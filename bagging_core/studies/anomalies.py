@@ -14,8 +14,8 @@ from bagging_core.jobs import Progress, part, silent
 from bagging_core.modelling.maps import SMALL
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies.detectors import Patrol, fit_detectors, space_of
-from bagging_core.studies.wording import counted
 from bagging_core.tables import Prepared, Table
+from bagging_core.wording import counted
 
 # In a data set of this module, the "class" only says whether a row was planted.
 KINDS = ("Row", "Planted anomaly")

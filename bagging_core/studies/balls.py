@@ -11,7 +11,8 @@ from bagging_core.modelling.model import Model, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import Bags
 from bagging_core.studies.stage import Stage
-from bagging_core.studies.wording import answer_text, counted
+from bagging_core.studies.wording import answer_text
+from bagging_core.wording import counted
 
 LIMIT_SHARE = 1 - np.exp(-1)
 SIMULATED_BAGS = 200

@@ -14,7 +14,7 @@ from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.pruning import pruned_predictions
 from bagging_core.studies.trials import around, losses
-from bagging_core.studies.wording import number_text
+from bagging_core.wording import amount
 
 PROVENANCE = (
     "The published figures come from secondary summaries of the paper, not from the paper itself."
@@ -85,7 +85,7 @@ def rerun_on_table(data: Dataset, repeats: int, published: Errors | None = None)
 
 
 def error_text(error: float, task: Task) -> str:
-    return f"{error:.1%}" if task == "classification" else number_text(float(f"{error:.3g}"))
+    return f"{error:.1%}" if task == "classification" else amount(float(f"{error:.3g}"))
 
 
 def reading(reruns: Sequence[Rerun]) -> str:

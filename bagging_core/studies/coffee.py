@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.studies.wording import counted
+from bagging_core.wording import counted
 
 DAYS = 225
 MAX_MACHINES = 30

@@ -10,7 +10,6 @@ import numpy as np
 
 from bagging_core.analysis.measures import guess
 from bagging_core.analysis.plan import SLOW_TEST_ROWS, is_wide, make_plan
-from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.analysis.validation import validation_folds
 from bagging_core.arrays import Array, Floats
@@ -19,9 +18,11 @@ from bagging_core.datasets.splits import Fold
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import at_most, share_for
 from bagging_core.studies.boosters import fit_adaboost, fit_gradient_boosting
-from bagging_core.studies.trials import Fitter, Trial, affordable, run_trial, share_for
-from bagging_core.studies.wording import sentence_case, single_text
+from bagging_core.studies.trials import Fitter, Trial, affordable, run_trial
+from bagging_core.studies.wording import single_text
+from bagging_core.wording import sentence_case
 
 MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
 BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from bagging_core.analysis.uncertainty import Estimate, estimate
-from bagging_core.analysis.words import SPLIT_NAMES, gap_text
+from bagging_core.analysis.scoring import lead_over_guess
+from bagging_core.analysis.uncertainty import Estimate
+from bagging_core.analysis.words import SPLIT_NAMES
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.studies.contest import BAG_SHARES, Standings, Sweep
-from bagging_core.studies.trials import Trial, joined
-from bagging_core.studies.wording import counted, score_text
+from bagging_core.studies.trials import Trial
+from bagging_core.wording import counted, gap_text, joined, score_text
 
 # More contenders than this are counted rather than named.
 MAX_NAMED = 3
@@ -39,11 +40,7 @@ def recommendation(standings: Standings, guessing: Trial, task: Task) -> str:
 
 
 def _beats(best: Trial, guessing: Trial, task: Task) -> bool:
-    lead = best.scores - guessing.scores
-    if task == "regression" and lead.mean() > 0:
-        # As in the verdict: a share of both errors, so that no one fold drowns the rest.
-        lead = lead / np.maximum(2 - best.scores - guessing.scores, np.finfo(float).tiny)
-    return estimate(lead, best.folds).low > 0
+    return lead_over_guess(best.scores, guessing.scores, best.folds, task).low > 0
 
 
 def sweep_reading(sweep: Sweep, task: Task) -> str:

@@ -18,7 +18,7 @@ from bagging_core.modelling.scores import mean_error, row_errors, score
 from bagging_core.studies.boosting import Boosted, boost
 from bagging_core.studies.scoring import CURVE_POINTS, Result, gain, growing_sizes
 from bagging_core.studies.stage import Stage
-from bagging_core.studies.wording import counted, number_text, score_text
+from bagging_core.wording import amount, counted, score_text
 
 # The film shows every one of the first rounds, and then a few of the later ones.
 FIRST_ROUNDS, LATER_ROUNDS = 6, 6
@@ -196,7 +196,7 @@ def ending_reading(boosted: Boosted, rounds: int) -> str:
 
 
 def fit_reading(curves: Curves) -> str:
-    show = "{:.1%}".format if curves.training[0].rows.classes else number_text
+    show = "{:.1%}".format if curves.training[0].rows.classes else amount
     (bagged, boosted), (bagged_new, boosted_new) = (
         [show(result.curve[-1]) for result in pair] for pair in (curves.training, curves.unseen)
     )
@@ -207,7 +207,7 @@ def fit_reading(curves: Curves) -> str:
 
 
 def noise_reading(trial: NoiseTrial) -> str:
-    show = "{:.1%}".format if trial.has_classes else number_text
+    show = "{:.1%}".format if trial.has_classes else amount
     bagged, boosted = (f"from {show(e[0])} to {show(e[-1])}" for e in trial.errors.mean(axis=2))
     rises = trial.errors[:, -1] - trial.errors[:, 0]
     extra = rises[1] - rises[0]

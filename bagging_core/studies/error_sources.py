@@ -13,11 +13,12 @@ from bagging_core.jobs import Progress, silent
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.model import Model, fit_model
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import share_for
 from bagging_core.studies.bias_variance import Decomposition, decompose
 from bagging_core.studies.resampling import training_set
 from bagging_core.studies.scoring import growing_sizes
 from bagging_core.studies.stage import split_rows
-from bagging_core.studies.wording import number_text
+from bagging_core.wording import amount
 
 PROBES = 600
 SIZES = 9
@@ -111,7 +112,7 @@ def by_split_features(
     # Counted after categories have been spread over several columns.
     n_columns = fit_model(replace(recipe, members=1), bench.training).ensemble.bags_.subspace or 1
     variants = {
-        f"{count:,}": replace(recipe, split_share=min(1.0, (count + 0.5) / n_columns))
+        f"{count:,}": replace(recipe, split_share=share_for(count, n_columns))
         for count in growing_sizes(n_columns, 6)
     }
     return _sweep("Features tried at each split", bench, variants, rounds, progress)
@@ -130,7 +131,7 @@ def margin(round_errors: Floats) -> float:
 
 def read_pair(bench: Bench, single: Decomposition, bagged: Decomposition) -> str:
     def change(before: float, after: float) -> str:
-        start, end = number_text(max(0, before)), number_text(max(0, after))
+        start, end = amount(max(0, before)), amount(max(0, after))
         if start == end:
             return f"stays at {start}"
         if abs(after - before) < SLIGHT * single.error:
@@ -153,8 +154,8 @@ def read_sweep(sweep: Sweep) -> str:
         return (
             f"The members' outputs have a correlation of {sweep.correlation:.2f}. However many "
             f"there are, that share of a member's variance stays: a floor of "
-            f"{number_text(sweep.floor)}. With {sweep.labels[-1]} the variance is "
-            f"{number_text(sweep.bagged[-1].variance)}."
+            f"{amount(sweep.floor)}. With {sweep.labels[-1]} the variance is "
+            f"{amount(sweep.bagged[-1].variance)}."
         )
     best = min(sweep.bagged, key=lambda result: result.error)
     close = [
@@ -165,7 +166,7 @@ def read_sweep(sweep: Sweep) -> str:
     ]
     sentence = (
         f"{sweep.setting}: the ensemble's error is lowest at "
-        f"{sweep.labels[sweep.bagged.index(best)]}, where it is {number_text(best.error)}."
+        f"{sweep.labels[sweep.bagged.index(best)]}, where it is {amount(best.error)}."
     )
     return f"{sentence} Not clearly worse: {'; '.join(close)}." if close else sentence
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging_core.analysis.plan import make_plan
-from bagging_core.analysis.samples import at_most
 from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, fresh_rows
@@ -16,6 +15,7 @@ from bagging_core.jobs import Progress, run_batches, silent, steps
 from bagging_core.learners.catalogue import learners_for
 from bagging_core.modelling.model import Model
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import at_most
 from bagging_core.studies.resampling import training_set
 from bagging_core.studies.stage import split_rows
 from bagging_core.studies.trials import affordable, around, loss, losses

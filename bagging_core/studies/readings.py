@@ -7,14 +7,8 @@ from bagging_core.modelling.plane import Plane
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.studies.ballots import Ballot
 from bagging_core.studies.scoring import Scores, gain
-from bagging_core.studies.wording import (
-    answer_text,
-    counted,
-    members_text,
-    number_text,
-    score_text,
-    single_text,
-)
+from bagging_core.studies.wording import answer_text, members_text, single_text
+from bagging_core.wording import amount, counted, gap_text, score_text
 
 # An ensemble has settled once its error stays within this share of the final one.
 SETTLED = 0.05
@@ -27,7 +21,7 @@ def comparison(single: Scores, bagged: Scores, recipe: Recipe) -> str:
     rise, is_clear = gain(before, after)
     if np.isnan(rise):
         return f"R² cannot be worked out on {rows}, because the target does not vary there."
-    size = f"{100 * abs(rise):.1f} points" if task == "classification" else f"{abs(rise):.3f}"
+    size = gap_text(abs(rise), task)
     if not is_clear:
         verdict = "too close to tell apart"
     else:
@@ -42,7 +36,7 @@ def comparison(single: Scores, bagged: Scores, recipe: Recipe) -> str:
 def growth(scores: Scores) -> str:
     result = scores.best_evidence
     first, last = result.curve[[0, -1]]
-    show = "{:.1%}".format if result.rows.classes else number_text
+    show = "{:.1%}".format if result.rows.classes else amount
     if len(scores.sizes) == 1:
         return f"The only member has an error of {show(last)}. Add members to see it change."
     unsettled = np.flatnonzero(np.abs(result.curve - last) > SETTLED * last)
@@ -77,7 +71,7 @@ def ballot(result: Ballot, plane: Plane) -> str:
             return f"{opening}, so no member can give it an out-of-bag vote."
         opening, who = f"{opening}. Among the members that never saw it", "their"
     if plane.classes is None:
-        tally = f"the answers run from {number_text(votes.min())} to {number_text(votes.max())}"
+        tally = f"the answers run from {amount(votes.min())} to {amount(votes.max())}"
     else:
         counts = np.bincount(votes.astype(int))
         leaders = [label for label in np.argsort(-counts, kind="stable")[:3] if counts[label]]
@@ -91,7 +85,7 @@ def upset(single: Floats, bagged: Floats, plane: Plane, recipe: Recipe) -> str:
     if plane.is_curve:
         return (
             f"Your last edit moved the curve of {single_text(recipe)} by up to "
-            f"{number_text(single.max())}, and the ensemble's by up to {number_text(bagged.max())}."
+            f"{amount(single.max())}, and the ensemble's by up to {amount(bagged.max())}."
         )
     return (
         f"Your last edit changed the class of {single.mean():.2%} of the plane for "

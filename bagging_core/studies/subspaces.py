@@ -15,8 +15,9 @@ from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.preparation import preparer
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.studies.trials import Trial, joined, losses, run_trial, share_for
-from bagging_core.studies.wording import counted, score_text
+from bagging_core.sampling import share_for
+from bagging_core.studies.trials import Trial, losses, run_trial
+from bagging_core.wording import counted, joined, score_text
 
 MAX_ROWS, MAX_CELLS = 1_000, 2_000_000
 # By their keys in the catalogue of learners.

@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import stdtrit
 
 from bagging_core.analysis.measures import error_scales
+from bagging_core.analysis.scoring import score_interval
 from bagging_core.analysis.uncertainty import (
-    CONFIDENCE,
     Estimate,
-    as_accuracy,
-    as_r2,
     difference,
-    estimate,
+    t_quantile,
 )
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.datasets.splits import Fold, units
+from bagging_core.datasets.splits import Fold
 from bagging_core.jobs import Progress, run_batches, silent
 
 # However wide a table is, thinning leaves it this many rows.
@@ -44,12 +41,7 @@ class Trial:
 
     def lead_over(self, other: "Trial", comparisons: int = 1) -> Estimate:
         """The paired difference. The intervals of that many comparisons hold together at 95%."""
-        lead = difference(self.scores, other.scores, self.folds)
-        if not np.isfinite(lead.margin):
-            return lead
-        freedom = len(self.folds) - 1
-        margin = lead.margin * _quantile(freedom, comparisons) / _quantile(freedom)
-        return Estimate(lead.mean, lead.mean - margin, lead.mean + margin)
+        return difference(self.scores, other.scores, self.folds, comparisons)
 
 
 def run_trial(
@@ -65,14 +57,9 @@ def run_trial(
 
     errors, seconds = np.transpose(run_batches(run, folds, progress=progress, shares_memory=True))
     scores = 1 - errors / error_scales(data, folds)
-    found = estimate(scores, folds)
-    if data.classes is None:
-        found = as_r2(found)
-    else:
-        tested = np.concatenate([test for _, test in folds])
-        cases = units(data, "groups" if data.split == "groups" else "rows")[tested]
-        found = as_accuracy(found, len(np.unique(cases)))
-    return Trial(folds, scores, found, float(np.median(seconds)))
+    tested = np.concatenate([test for _, test in folds])
+    score = score_interval(scores, folds, data, tested)
+    return Trial(folds, scores, score, float(np.median(seconds)))
 
 
 def losses(answers: Array, data: Dataset) -> Floats:
@@ -89,21 +76,7 @@ def affordable(data: Dataset, max_rows: int, max_cells: int) -> Dataset:
     return data.thinned(max(min(max_rows, max_cells // len(data.features)), LEAST_ROWS))
 
 
-def share_for(count: int, available: int) -> float:
-    """The share that stands for a count. The half keeps it from rounding down to one fewer."""
-    return min(1.0, (count + 0.5) / available)
-
-
 def around(mean: float, variance: float, freedom: int) -> Estimate:
     """Student's 95% interval, from the variance of an estimate."""
-    margin = _quantile(freedom) * float(np.sqrt(variance))
+    margin = t_quantile(freedom) * float(np.sqrt(variance))
     return Estimate(float(mean), float(mean - margin), float(mean + margin))
-
-
-def joined(names: Sequence[str]) -> str:
-    """Such as "bagging, pasting and patches"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _quantile(freedom: int, comparisons: int = 1) -> float:
-    return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / comparisons))

@@ -11,7 +11,7 @@ from bagging_core.tables.column import Column, Spelling
 from bagging_core.tables.kinds import ColumnReader
 from bagging_core.tables.setup import TableSetup
 from bagging_core.tables.table import Table
-from bagging_core.tables.wording import counted, listed, quoted
+from bagging_core.wording import counted, listed, quoted
 
 Choice = TypeVar("Choice")
 _REPORTS = 20

@@ -18,7 +18,7 @@ from bagging_core.tables import dialect, trimming
 from bagging_core.tables.header import Row, find_start, n_filled
 from bagging_core.tables.options import Ambiguity, ReadOptions
 from bagging_core.tables.table import Grid, check_shape
-from bagging_core.tables.wording import counted, quoted
+from bagging_core.wording import counted, quoted
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _BLANK_LINES = re.compile(rb"[\s,;|]*[\r\n]|")

@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 from bagging_core.errors import InputError
 from bagging_core.tables.header import HEAD_ROWS, Row, form
 from bagging_core.tables.table import check_shape, name_key
-from bagging_core.tables.wording import quoted
+from bagging_core.wording import quoted
 
 # In the order in which they win a tie: commas may be decimal marks, the others hardly are.
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}

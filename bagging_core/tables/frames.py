@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from bagging_core import limits
 from bagging_core.errors import InputError
 from bagging_core.tables.table import Cells, Grid, check_shape
-from bagging_core.tables.wording import listed
+from bagging_core.wording import listed
 
 
 def read_frame(frame: pd.DataFrame) -> Grid:

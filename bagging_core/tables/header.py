@@ -12,7 +12,7 @@ from bagging_core.tables.missing import MARKS
 from bagging_core.tables.numbers import is_sign, unit_of
 from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.table import name_key
-from bagging_core.tables.wording import counted, quoted
+from bagging_core.wording import counted, quoted
 
 Row = list[str]
 HEAD_ROWS = 100

@@ -18,7 +18,7 @@ from bagging_core.tables.missing import marks_among_labels
 from bagging_core.tables.options import Ambiguity, Decimal
 from bagging_core.tables.setup import Kind
 from bagging_core.tables.table import Cells, Table, as_text
-from bagging_core.tables.wording import counted, listed, quoted
+from bagging_core.wording import counted, listed, quoted
 
 _EXACT_WHOLE_NUMBERS = 2.0**53
 _LEAST_OF_SIZE = np.array([0, 0, *10.0 ** np.arange(1, 18)])

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bagging_core.tables.column import Column
 from bagging_core.tables.setup import Kind
-from bagging_core.tables.wording import counted, listed
+from bagging_core.wording import counted, listed
 
 Role = Literal["target", "feature", "group", "ignored"]
 _MOST_SENTENCES = 20

@@ -19,7 +19,7 @@ from bagging_core.tables.setup import TableSetup
 from bagging_core.tables.structure import Structure, copies_among, distinct_rows, find_structure
 from bagging_core.tables.table import Table
 from bagging_core.tables.target import FEWEST_ROWS, check_target, infer_task, last_usable
-from bagging_core.tables.wording import counted, listed, quoted
+from bagging_core.wording import counted, listed, quoted
 
 AUTOMATIC = TableSetup()
 _BY_CHOICE = "as you chose"

@@ -16,8 +16,8 @@ from bagging_core.tables.frames import frame_digest, read_frame, read_parquet
 from bagging_core.tables.numbers import shown_decimal
 from bagging_core.tables.options import Decimal, ReadOptions
 from bagging_core.tables.table import Grid, Table, check_shape
-from bagging_core.tables.wording import quoted
 from bagging_core.tables.workbooks import read_workbook
+from bagging_core.wording import quoted
 
 Source: TypeAlias = bytes | str | Path | pd.DataFrame
 AUTOMATIC = ReadOptions()

@@ -19,7 +19,7 @@ from bagging_core.tables.options import Decimal, ReadOptions
 from bagging_core.tables.reading import AUTOMATIC, Source, read_table
 from bagging_core.tables.setup import Kind
 from bagging_core.tables.table import Table
-from bagging_core.tables.wording import counted, listed
+from bagging_core.wording import counted, listed
 
 _BLOCK_CELLS = 2**17
 

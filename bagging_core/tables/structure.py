@@ -14,7 +14,7 @@ from bagging_core.tables import drift, groups
 from bagging_core.tables.clustering import outcomes
 from bagging_core.tables.column import Column
 from bagging_core.tables.copies import find_copies, first_rows, pair_labels
-from bagging_core.tables.wording import counted, quoted
+from bagging_core.wording import counted, quoted
 
 
 @dataclass

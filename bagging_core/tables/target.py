@@ -11,7 +11,7 @@ from bagging_core.errors import InputError
 from bagging_core.tables.column import Column
 from bagging_core.tables.numbers import number_label
 from bagging_core.tables.roles import reason_to_leave_out
-from bagging_core.tables.wording import counted, quoted
+from bagging_core.wording import counted, quoted
 
 FEWEST_ROWS = 5
 _MOST_NUMBERED_CLASSES = 12

@@ -13,7 +13,7 @@ from bagging_core.tables.distinct import PADDING, Distinct, flags
 from bagging_core.tables.header import Body, Row, form, n_filled, shown
 from bagging_core.tables.numbers import plain_numbers, read_numbers
 from bagging_core.tables.table import Cells, Grid, as_text
-from bagging_core.tables.wording import counted, listed
+from bagging_core.wording import counted, listed
 
 _FOOTER_ROWS = 15
 _TYPICAL_ROWS = 20

@@ -23,8 +23,8 @@ from bagging_core.tables.header import HEAD_ROWS, Row, find_start, n_filled
 from bagging_core.tables.numbers import number_label
 from bagging_core.tables.options import Ambiguity, Decimal, ReadOptions
 from bagging_core.tables.table import Cells, Grid
-from bagging_core.tables.wording import listed, quoted
 from bagging_core.tables.workbook_size import check_workbook
+from bagging_core.wording import listed, quoted
 
 _BATCH_CELLS = 200_000
 # A smaller sheet is taken for a cover or a legend, if a larger one follows.

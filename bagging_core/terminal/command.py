@@ -20,10 +20,10 @@ from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.jobs import part
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.tables import Ambiguity, ReadOptions, Table, prepare, read_table
-from bagging_core.tables.wording import counted
 from bagging_core.terminal.files import check_outputs
 from bagging_core.terminal.printing import verdict_text
 from bagging_core.terminal.screen import literal, progress_line
+from bagging_core.wording import counted
 
 Flags = dict[str, Any]
 

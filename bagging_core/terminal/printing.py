@@ -8,9 +8,9 @@ import numpy as np
 
 from bagging_core.analysis.comparison import score_table
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.words import IMPORTANCE_NAMES, METRIC_NAMES, gap_text
-from bagging_core.tables.wording import counted
+from bagging_core.analysis.words import IMPORTANCE_NAMES, METRIC_NAMES
 from bagging_core.terminal.screen import literal
+from bagging_core.wording import counted, gap_text
 
 MAX_WIDTH = 100
 SHOWN_COLUMNS = 10

@@ -10,10 +10,12 @@ from bagging_core.learners.catalogue import LEARNERS, learners_for
 from bagging_core.learners.nets.devices import available_devices
 from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe
 from bagging_core.ui import controls, settings, work
+from bagging_core.ui.data_controls import data_settings
 
 MAX_MEMBERS = 1000
 MAX_LEAF = 50
 MAX_SEED = 999_999
+_BAGGED_DATA = "bagged data"
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
 _VOTING = {
     "average": "Average",
@@ -33,13 +35,9 @@ def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
 
     With `sizes=False` the page sets the members, the bag size and the replacement itself.
     """
-    settings.forget_on_change("bagged data", data.name, "bag")
+    settings.forget_on_change(_BAGGED_DATA, data.name, "bag")
     with st.sidebar:
-        labels = {key: learner.label for key, learner in learners_for(data.task).items()}
-        learner = controls.choice(
-            "learner", "Learner", labels, default.learner, "The kind of model that each member is."
-        )
-        recipe = replace(default, learner=learner)
+        recipe = replace(default, learner=choose_learner(data, default.learner))
         if sizes:
             recipe = _sizes(data, recipe)
         with st.expander("The learner"):
@@ -48,8 +46,35 @@ def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
             return _bags_and_voting(data, recipe)
 
 
+def choose_learner(
+    data: Dataset, default: str = "tree", help: str = "The kind of model that each member is."
+) -> str:
+    labels = {key: learner.label for key, learner in learners_for(data.task).items()}
+    return controls.choice("learner", "Learner", labels, default, help)
+
+
+def choose_complexity(learner: str) -> float | None:
+    knob = LEARNERS[learner].knob
+    name = f"{learner}-complexity"
+    value = controls.notches(name, knob.label, knob.values, knob.default, knob.help, knob.describe)
+    return None if value == knob.default else value
+
+
+def choose_members(
+    default: int, help: str = "How many models are trained, each on its own bag."
+) -> int:
+    return controls.slider("members", "Members", 1, MAX_MEMBERS, default, help)
+
+
 def adopt(recipe: Recipe, data: Dataset) -> None:
     """Make these the visitor's settings on every page. Call it from a button's callback."""
+    # The other pages must open on this data, and not take the bag for that of earlier data.
+    if source := data_settings():
+        settings.chosen().setdefault("data", source.source)
+    settings.forget_on_change(_BAGGED_DATA, data.name)
+    settings.forget("leaf", "entropy", "layers", "seed")
+    if recipe.complexity is None:
+        settings.forget(f"{recipe.learner}-complexity")
     for name, value in {
         "learner": recipe.learner,
         "members": recipe.members,
@@ -74,20 +99,13 @@ def _bag_rows(recipe: Recipe, n_rows: int) -> int:
 
 def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
     n_rows = work.remember(_training_rows, data)
-    members = controls.slider(
-        "members",
-        "Members",
-        1,
-        MAX_MEMBERS,
-        recipe.members,
-        "How many models are trained, each on its own bag.",
-    )
+    members = choose_members(recipe.members)
     default_rows = _bag_rows(recipe, n_rows)
     most_rows = min(n_rows, LEARNERS[recipe.learner].max_bag or n_rows)
     rows = controls.slider(
         "bag",
         "Rows in each bag",
-        1,
+        min(2, most_rows),
         most_rows,
         default_rows,
         "How many rows each member draws from the training rows.",
@@ -105,16 +123,7 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
 
 
 def _learner_settings(data: Dataset, recipe: Recipe) -> Recipe:
-    knob = LEARNERS[recipe.learner].knob
-    value = controls.notches(
-        f"{recipe.learner}-complexity",
-        knob.label,
-        knob.values,
-        knob.default,
-        knob.help,
-        knob.describe,
-    )
-    recipe = replace(recipe, complexity=None if value == knob.default else value)
+    recipe = replace(recipe, complexity=choose_complexity(recipe.learner))
     if recipe.learner == "net":
         return _net_settings(recipe)
     return _tree_settings(data, recipe) if recipe.learner == "tree" else recipe

@@ -9,10 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from bagging_core.tables import ColumnReport, Kind, Prepared, TableSetup
-from bagging_core.tables.wording import counted, shorten
 from bagging_core.ui import text, upload_state, work
 from bagging_core.ui.upload_state import Upload, change_setup
 from bagging_core.ui.upload_widgets import bound, select
+from bagging_core.wording import counted, shorten
 
 _TASKS = {"classification": "Classes", "regression": "Numbers"}
 _ROLES = {"feature": "Feature", "ignored": "Left out", "target": "Target", "group": "Group"}

@@ -9,8 +9,8 @@ from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.studies import anomalies
 from bagging_core.studies.anomalies import File
 from bagging_core.studies.detectors import Patrol, score_rows
-from bagging_core.tables.wording import listed
 from bagging_core.ui import text, work
+from bagging_core.wording import listed
 
 MAX_SHOWN_COLUMNS = 60
 

@@ -11,10 +11,9 @@ from bagging_core.studies import contest
 from bagging_core.studies.contest import Method, Standings
 from bagging_core.studies.contest_readings import folds_text, lead_text, recommendation
 from bagging_core.studies.trials import Trial
-from bagging_core.studies.wording import score_text, sentence_case
-from bagging_core.ui import controls, plots, settings, text, work
-from bagging_core.ui.data_controls import data_settings
+from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.ensemble_controls import adopt
+from bagging_core.wording import score_text, sentence_case
 
 # So many methods are tried before the first picture.
 FIRST_METHODS = 2
@@ -90,23 +89,11 @@ def _offer(variants: list[Method], data: Dataset) -> None:
             method
             for method in variants
             if st.button(
-                method.name, key=f"adopt-{method.key}", on_click=_adopt, args=(method.recipe, data)
+                method.name, key=f"adopt-{method.key}", on_click=adopt, args=(method.recipe, data)
             )
         ]
     if taken:
         st.toast(f"The Playground and Your data now use the settings of {taken[0].noun}.")
-
-
-def _adopt(recipe: Recipe, data: Dataset) -> None:
-    # The other pages must open on this data, and not take the bag for that of earlier data.
-    if (source := data_settings()) and "data" not in settings.chosen():
-        settings.choose("data", source.source)
-    settings.forget_on_change("bagged data", data.name)
-    # These were at their defaults in the comparison.
-    settings.forget("leaf", "entropy", "layers", "seed")
-    if recipe.complexity is None:
-        settings.forget(f"{recipe.learner}-complexity")
-    adopt(recipe, data)
 
 
 def _table(standings: Standings, reference: Method, task: Task) -> pd.DataFrame:

@@ -9,9 +9,10 @@ from bagging_core.modelling.model import Model
 from bagging_core.modelling.plane import Plane
 from bagging_core.studies import readings
 from bagging_core.studies.scoring import growing_sizes
-from bagging_core.studies.wording import sentence_case, single_text
+from bagging_core.studies.wording import single_text
 from bagging_core.ui import plots, text, work
 from bagging_core.ui.playground.scene import View
+from bagging_core.wording import sentence_case
 
 FRAMES = 14
 

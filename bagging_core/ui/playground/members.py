@@ -14,11 +14,11 @@ from bagging_core.modelling.plane import Plane
 from bagging_core.studies import readings
 from bagging_core.studies.ballots import Ballot, ballot_at, ballot_on_row, row_under
 from bagging_core.studies.tree_outline import outline
-from bagging_core.studies.wording import counted
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.playground.clicks import picked_place
 from bagging_core.ui.playground.panels import zoom_key
 from bagging_core.ui.playground.scene import View
+from bagging_core.wording import counted
 
 SHELF = 12
 

@@ -11,9 +11,9 @@ from bagging_core.charts.base import Figure
 from bagging_core.charts.images import highlight_image
 from bagging_core.modelling.maps import MEDIUM
 from bagging_core.studies.scoring import Result
-from bagging_core.studies.wording import counted, score_text
 from bagging_core.ui import plots, text
 from bagging_core.ui.playground.scene import View
+from bagging_core.wording import counted, score_text
 
 MEMBER_CURVES = 25
 

@@ -9,10 +9,10 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup, Threshold
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
-from bagging_core.tables.wording import quoted
 from bagging_core.ui import controls, settings, text, upload
 from bagging_core.ui.data_controls import UPLOAD
 from bagging_core.ui.ensemble_controls import choose_recipe
+from bagging_core.wording import quoted
 
 _SAVED, _AS_SHOWN, _PROBLEM = "saved set-up", "saved recipe as shown", "set-up problem"
 # The controls that start from the recipe that they are given.

@@ -16,11 +16,11 @@ from bagging_core.errors import InputError
 from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.jobs import Progress
 from bagging_core.tables import Ambiguity, ReadOptions
-from bagging_core.tables.wording import counted
 from bagging_core.ui import plots, text, upload, work
 from bagging_core.ui.upload_widgets import bound, select
 from bagging_core.ui.verdict.desk import desk
 from bagging_core.ui.verdict.reading import show_table
+from bagging_core.wording import counted
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
 MAX_FIELDS, FIELDS_ACROSS, MAX_OPTIONS = 12, 3, 200

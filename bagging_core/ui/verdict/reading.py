@@ -15,9 +15,9 @@ from bagging_core.charts import verdict_reasons as reasons
 from bagging_core.charts.verdict_panels import Panel
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
-from bagging_core.tables.wording import counted, listed
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.verdict.subject import Subject, leave_out
+from bagging_core.wording import counted, listed
 
 MAX_OFFERED_COLUMNS = 200
 SHOWN_NOTES = 5

@@ -14,11 +14,11 @@ from bagging_core.datasets.catalogue import DataSettings
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress
 from bagging_core.tables import Prepared, Table
-from bagging_core.tables.wording import counted, listed, quoted
 from bagging_core.ui import settings, text, upload, upload_state, work
 from bagging_core.ui.data_controls import UPLOAD, data_settings
 from bagging_core.ui.upload_widgets import select
 from bagging_core.ui.verdict.desk import desk
+from bagging_core.wording import counted, listed, quoted
 
 _LEFT_OUT, _LATEST = "left out of built-in data", "verdict"
 

@@ -1,0 +1,66 @@
+"""Names, counts and figures as they stand in a sentence, the same on every page and in files."""
+
+import math
+from collections.abc import Sequence
+
+_LONGEST_QUOTE = 60
+
+
+def shorten(text: str, most: int) -> str:
+    text = " ".join(text[: 4 * most].split())
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def quoted(text: str) -> str:
+    return f'"{shorten(text, _LONGEST_QUOTE)}"'
+
+
+def joined(names: Sequence[str]) -> str:
+    """Such as "bagging, pasting and patches"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def listed(texts: Sequence[str], most: int = 5, total: int | None = None) -> str:
+    """`"a", "b" and 3 more`. `total` counts texts that were too many to pass."""
+    shown = [quoted(text) for text in texts[:most]]
+    if (more := (total or len(texts)) - len(shown)) > 0:
+        shown.append(f"{more:,} more")
+    return joined(shown)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def amount(value: float, scale: float = math.inf) -> str:
+    """A quantity to about three figures, or to those of `scale` where that is finer."""
+    size = min(abs(value), scale or math.inf)
+    if value and not 1e-6 <= abs(value) < 1e15:
+        return f"{value:.3g}".replace("-", "−", int(value < 0))
+    text = _signed(value, min(max(2 - math.floor(math.log10(size)), 0), 9) if size else 0)
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def score_text(value: float, task: str) -> str:
+    """Accuracy as a percentage, or R². Only a perfect score is written as one."""
+    if math.isnan(value):
+        return "–"
+    value = value if value >= 1 else min(value, 0.999)
+    if task == "classification":
+        return f"{value:.1%}" if value < 1 else "100%"
+    return _signed(value, 3 if value > -1 else 2)
+
+
+def gap_text(value: float, task: str) -> str:
+    """The size of a difference between two scores."""
+    if task == "classification":
+        return f"{_signed(100 * value, 1)} points"
+    return _signed(value, 3 if abs(value) < 1 else 2)
+
+
+def _signed(value: float, decimals: int) -> str:
+    return f"{value:z,.{decimals}f}".replace("-", "−")
