@@ -1,6 +1,7 @@
 """Compiles the kernels ahead of the first real fit."""
 
 import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
 
 from bagging_core.ensemble.classifier import BaggedClassifier
 from bagging_core.ensemble.surface import decision_surface
@@ -9,9 +10,10 @@ from bagging_core.ensemble.surface import decision_surface
 def compile_kernels() -> None:
     """Compile every kernel, or load it from Numba's cache on disk.
 
-    Each kernel has one signature, whatever the input and settings, so one small job reaches all.
+    Each kernel has one signature, whatever the input and settings, so small jobs reach all.
     """
     X, y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
     model = BaggedClassifier(n_estimators=3, voting="weighted", oob_score=True, random_state=0)
     model.fit(X, y).predict(np.tile(X, (20, 1)))
     decision_surface(model, X[:, 0], X[:, 1])
+    BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(X, y).predict(X)

@@ -10,11 +10,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from bagging_core import limits
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.tables import Prepared
-from bagging_core.tables.wording import counted, quoted
 from bagging_core.ui import text, upload_state
 from bagging_core.ui.upload_columns import column_editor
 from bagging_core.ui.upload_state import Upload, change_setup, load_setup, working
 from bagging_core.ui.upload_widgets import bound, select
+from bagging_core.wording import counted, quoted
 
 __all__ = [
     "change_setup",

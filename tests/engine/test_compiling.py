@@ -15,6 +15,7 @@ import pickle
 import numpy as np
 import pandas as pd
 from numba.core.event import install_recorder
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier
 from bagging_core import BaggedClassifier, BaggedRegressor, decision_surface
 
@@ -41,6 +42,9 @@ with install_recorder("numba:compile") as compilations:
             fitted.predict(np.repeat(table, 5, axis=0))
             if fitted.n_features_in_ == 2:
                 decision_surface(fitted, frozen[:, 0], range(5))
+    for table in layouts[:-1]:
+        BaggedClassifier(KNeighborsClassifier(), 200).fit(table, y).predict(table)
+        BaggedRegressor(KNeighborsRegressor(), 200, max_samples=20).fit(table, y).predict(table)
 print(sorted({event.data["dispatcher"].__name__ for _, event in compilations.buffer}))
 """
 
