@@ -1,15 +1,36 @@
 #!/bin/sh
-# Makes sure that the browser tests have a Chromium. The argument is the environment's bin folder.
+# Makes sure that the browser tests have a Chromium and, where it can be installed, an nginx.
+# The argument is the environment's bin folder.
 set -eu
+PATH="$PATH:/usr/sbin"
 
-for name in "${CHROMIUM:-chromium-headless-shell}" chromium google-chrome; do
-    if command -v "$name" >/dev/null; then
-        exit 0
+has_any() {
+    for name in "$@"; do
+        if command -v "$name" >/dev/null; then
+            return 0
+        fi
+    done
+    return 1
+}
+
+is_root_on() {
+    [ "$(id -u)" = 0 ] && grep -qsxE "ID=($1)" /etc/os-release
+}
+
+if ! has_any "${CHROMIUM:-chromium-headless-shell}" chromium google-chrome; then
+    if is_root_on debian; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium-headless-shell >/dev/null
+    else
+        "$1/playwright" install chromium
     fi
-done
-if [ "$(id -u)" = 0 ] && grep -qsx 'ID=debian' /etc/os-release; then
+fi
+# Only the program is unpacked. Installing the package would also start a server on port 80.
+if ! has_any nginx "$1/nginx" && is_root_on 'debian|ubuntu'; then
+    folder=$(mktemp -d)
+    chown _apt "$folder"
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium-headless-shell >/dev/null
-else
-    "$1/playwright" install chromium
+    (cd "$folder" && apt-get download -qq nginx && dpkg-deb --extract nginx_*.deb .)
+    cp "$folder/usr/sbin/nginx" "$1/" || echo "No nginx: its test will be skipped." >&2
+    rm -r "$folder"
 fi
