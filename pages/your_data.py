@@ -16,7 +16,8 @@ VIEWS = {
 }
 
 st.title("How well can your data be predicted?")
-data = choose_data("breast-cancer")
+with upload.target_on_page():
+    data = choose_data("breast-cancer")
 setup = choices.choose_setup(data)
 subject = subject_of(data)
 

@@ -36,6 +36,7 @@ class Finding:
 def findings(analysis: "Analysis") -> tuple[Finding, ...]:
     parts = (
         _leaks,
+        _doubtful_target,
         _headline,
         _against_guessing,
         _balance,
@@ -43,7 +44,6 @@ def findings(analysis: "Analysis") -> tuple[Finding, ...]:
         _gain,
         _members,
         _small_numbers,
-        _doubtful_target,
     )
     return tuple(finding for write in parts for finding in write(analysis))
 
@@ -69,8 +69,10 @@ def _leaks(analysis: "Analysis") -> Iterator[Finding]:
     where = "" if headline.split == "rows" else f" on {SPLIT_NAMES[headline.split]}"
     without = next((score for score in analysis.scores if score.without), None)
     rest = "no column is left" if without is None else score_text(without.bagged, task)
+    is_spare = without is not None and without.bagged >= headline.bagged
     yield Finding(
-        f"{causes}: {METRIC_NAMES[task]}{where} is {score_text(headline.bagged, task)} with {them} "
+        f"{causes}{', though the other columns do as well' if is_spare else ''}: "
+        f"{METRIC_NAMES[task]}{where} is {score_text(headline.bagged, task)} with {them} "
         f"and {rest} without. Unless {they} {are} known at the time of predicting, leave {them} "
         "out.",
         caution=True,
@@ -131,7 +133,9 @@ def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
     if score.lead.low > 0:
         yield Finding(f"That clearly beats {' and '.join([best, *others])}.")
         return
-    if score.lead.mean > max(score.lead.margin / 2, NO_GAIN):
+    if score.always_leads:
+        text = f"That is ahead of {best} {_unconfirmed(analysis)}."
+    elif score.lead.mean > max(score.lead.margin / 2, NO_GAIN):
         text = f"That is ahead of {best}, but the lead could be chance."
     else:
         text = f"That is no better than {best}"
@@ -145,6 +149,15 @@ def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
             f"It still ranks rows usefully: a {rare} row gets a higher chance of {rare} than "
             f"another row does {ranking.mean:.0%} of the time. Choose a threshold to use that."
         )
+
+
+def _unconfirmed(analysis: "Analysis") -> str:
+    """Five wins of five come by luck once in 32 times, which is short of the 95% asked for."""
+    folds = "periods" if analysis.headline.split == "time" else "folds"
+    return (
+        f"in all {len(analysis.validation.folds)} {folds} tested, though too unevenly to rule out "
+        "chance"
+    )
 
 
 def _balance(analysis: "Analysis") -> Iterator[Finding]:
@@ -177,6 +190,11 @@ def _gain(analysis: "Analysis") -> Iterator[Finding]:
     size = gap_text(abs(gain.mean), task)
     if abs(gain.mean) < NO_GAIN:
         yield Finding(f"Bagging made no difference: {one} also scores {single}.")
+    elif score.always_gains and not gain.beyond_chance:
+        yield Finding(
+            f"Bagging may have helped: {one} scores {single}, and the ensemble gains {size}. It is "
+            f"ahead {_unconfirmed(analysis)}."
+        )
     elif not gain.beyond_chance:
         change = "gain" if gain.mean > 0 else "loss"
         yield Finding(
@@ -215,7 +233,7 @@ def _doubtful_target(analysis: "Analysis") -> Iterator[Finding]:
     column = next(column for column in analysis.prepared.columns if column.role == "target")
     if column.suggested_code:
         yield Finding(
-            f"These figures take {column.suggested_code} in {quoted(column.name)} for a real "
+            f"The figures below take {column.suggested_code} in {quoted(column.name)} for a real "
             "value. If it means missing, declare that first.",
             caution=True,
         )

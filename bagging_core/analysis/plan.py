@@ -1,11 +1,12 @@
 """The user's ensemble settings, made to suit a very wide or very large table."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 
 import numpy as np
 
+from bagging_core.analysis.fits import Fits
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
@@ -30,6 +31,7 @@ class Plan:
     recipe: Recipe
     # What was changed, as sentences.
     notes: tuple[str, ...] = ()
+    fits: Fits | None = field(default=None, compare=False, repr=False)
 
     @property
     def slow_bound(self) -> int | None:
@@ -48,7 +50,7 @@ class Plan:
             training = training.thinned(SLOW_TRAINING_BAGS * self.slow_bound)
         if bound and bag_rows(recipe, training) > bound:
             recipe = replace(recipe, bag_size=bound)
-        return fit_model(recipe, training, progress)
+        return (self.fits.fit if self.fits else fit_model)(recipe, training, progress)
 
 
 def is_wide(data: Dataset) -> bool:

@@ -76,6 +76,9 @@ def predict_row(
 ) -> Vote:
     schema = analysis.prepared.schema
     X, notes = schema.encode(schema.row(dict(cells)))
+    # How the cells are spelt was said of the table, and would bury an unseen category here.
+    said = {note for column in analysis.prepared.columns for note in column.notes}
+    notes = tuple(note for note in notes if not any(note.endswith(f", {x}.") for x in said))
     model = analysis.final_model(progress)
     outputs, answers = model.outputs(X), model.answers(X)[:, 0]
     target, classes = quoted(analysis.data.target), analysis.classes
@@ -93,7 +96,12 @@ def predict_row(
         f"The ensemble answers {quoted(classes[answer])}, with a probability of "
         f"{outputs[0, answer]:.0%}. It has {np.sum(answers == answer):,} of {len(answers):,} votes."
     )
-    return Vote(sentence, answers, outputs[0], None, tuple(notes))
+    if (threshold := analysis.setup.threshold) and outputs[0, answer] < outputs[0].max():
+        sentence += (
+            f" The less likely class wins because the threshold for {quoted(threshold.label)} is "
+            f"{threshold.value:.0%}."
+        )
+    return Vote(sentence, answers, outputs[0], None, notes)
 
 
 def coverage_sentence(errors: Errors) -> str:

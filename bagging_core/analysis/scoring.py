@@ -34,6 +34,9 @@ class Score:
     gain: Estimate
     # Over the better guess. It is for judging that lead; for numbers its unit is not R².
     lead: Estimate
+    # Whether the ensemble is ahead in every fold: of the better guess, and of one model.
+    always_leads: bool
+    always_gains: bool
 
     def to_dict(self) -> dict[str, Any]:
         def ends(interval: Estimate) -> list[float] | None:
@@ -79,6 +82,8 @@ def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
         score_interval(single, folds, data, tested),
         difference(bagged, single, folds),
         lead_over_guess(bagged, best_guess, folds, data.task),
+        len(folds) > 1 and bool((bagged > best_guess).all()),
+        len(folds) > 1 and bool((bagged > single).all()),
     )
 
 

@@ -36,6 +36,8 @@ class Surrogate:
     # On rows that the small tree was not fitted on: its agreement with the ensemble's classes,
     # or the share of the variation in the ensemble's numbers that it follows.
     fidelity: float
+    # For classes, the agreement of always giving the ensemble's commonest answer.
+    constant_fidelity: float | None
 
     @property
     def n_rules(self) -> int:
@@ -73,8 +75,10 @@ def fit_surrogate(validation: Validation) -> Surrogate:
         random_state=0,
     ).fit(X[train], answers[train])
     imitation = model.predict(X[test])
+    constant = None
     if is_classes:
         fidelity = np.mean(imitation == answers[test])
+        constant = float(np.mean(np.bincount(answers[train]).argmax() == answers[test]))
         leaves = [
             (data.classes or ())[k] for k in model.classes_[model.tree_.value[:, 0].argmax(1)]
         ]
@@ -84,7 +88,7 @@ def fit_surrogate(validation: Validation) -> Surrogate:
         labels = [amount(value, answers.std()) for value in model.tree_.value[:, 0, 0]]
     branches = _branches(model.tree_, 0, -1, "Always", questions, labels)
     shown = branches[1:] if len(branches) > 1 else [Branch(0, "Always", branches[0].answer, 1.0)]
-    return Surrogate(tuple(shown), float(fidelity))
+    return Surrogate(tuple(shown), float(fidelity), constant)
 
 
 def _ask(feature: Feature, values: Floats) -> Iterator[tuple[_Question, Floats]]:

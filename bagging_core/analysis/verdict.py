@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.fits import Fits
 from bagging_core.analysis.leaks import find_leaks
 from bagging_core.analysis.plan import make_plan
 from bagging_core.analysis.result import Analysis, check_threshold
@@ -59,11 +60,18 @@ def analyze(
     return judge(table, prepared, setup, part(progress, READING_SHARE, 1))
 
 
-def judge(table: Table, prepared: Prepared, setup: Setup, progress: Progress = silent) -> Analysis:
+def judge(
+    table: Table,
+    prepared: Prepared,
+    setup: Setup,
+    progress: Progress = silent,
+    fits: Fits | None = None,
+) -> Analysis:
+    """Verdicts that share `fits` and differ only in the voting rule train their members once."""
     data = prepared.dataset
     _check_scale(data)
     check_threshold(setup.threshold, data)
-    plan = make_plan(setup.recipe, data, setup.subspaces)
+    plan = replace(make_plan(setup.recipe, data, setup.subspaces), fits=fits)
     leaks = find_leaks(data, [prepared.time_column], part(progress, 0, LEAK_SHARE))
     leaking = tuple(name for leak in leaks for name in leak.columns)
     rest = [place for place, feature in enumerate(data.features) if feature.column not in leaking]

@@ -1,5 +1,7 @@
 """Panels that explain what the ensemble has learned."""
 
+from typing import Any
+
 import numpy as np
 
 from bagging_core.analysis.boundary import boundary
@@ -7,11 +9,14 @@ from bagging_core.analysis.dependence import Dependence
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.surrogate import Branch, fit_surrogate
 from bagging_core.analysis.suspects import suspects
-from bagging_core.analysis.words import feature_name, value_text
+from bagging_core.analysis.words import feature_name, is_date, value_text
 from bagging_core.charts import verdict_scores
+from bagging_core.charts.base import axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.charts.verdict_panels import Panel
+from bagging_core.datasets.dataset import Feature
 from bagging_core.jobs import Progress, silent
+from bagging_core.modelling.plane import Range
 from bagging_core.sampling import at_most
 from bagging_core.wording import amount, counted, gap_text, listed, quoted
 
@@ -69,9 +74,12 @@ def surrogate_panel(analysis: Analysis) -> Panel:
         follows = f"follows {max(tree.fidelity, 0):.0%} of the variation in the ensemble's answers"
     else:
         follows = f"gives the ensemble's answer {tree.fidelity:.0%} of the time"
+    rival = ""
+    if tree.constant_fidelity is not None and tree.n_rules > 1:
+        rival = f" Always giving the commonest answer would reach {tree.constant_fidelity:.0%}."
     sentence = (
         f"This tree of {counted(tree.n_rules, 'rule')} {follows}, on rows that it was not fitted "
-        "on. In brackets: the share of the rows."
+        f"on.{rival} In brackets: the share of the rows."
     )
     outline = "\n".join(map(_outline_line, tree.branches))
     return Panel("surrogate", "The ensemble as one small tree", sentence, outline)
@@ -86,6 +94,15 @@ def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
         sentence = f"The ensemble refitted on {names} alone, with the rows on top."
     rows = at_most(np.arange(found.data.n_rows), MAX_POINTS)
     figure = plane_figure(found.plane, found.outputs, row_traces(found.plane, found.data, rows, 6))
+    sides = zip(
+        ("xaxis", "yaxis"),
+        found.plane.features,
+        (found.plane.x_range, found.plane.y_range),
+        strict=False,
+    )
+    for side, feature, ends in sides:
+        if is_date(feature):
+            figure["layout"][side] |= _date_axis(feature, ends)
     return Panel("boundary", "The picture on the top columns", sentence, figure)
 
 
@@ -105,6 +122,13 @@ def suspects_panel(analysis: Analysis) -> Panel:
     else:
         rows["Probability"] = [f"{value:.0%}" for value in rows["Probability"]]
     return Panel("suspects", title, sentence, rows)
+
+
+def _date_axis(feature: Feature, ends: Range) -> dict[str, Any]:
+    """The picture is laid out in days since 1970, which nobody can read."""
+    days = np.unique(np.linspace(*ends, 9)[1::2].round())
+    ticks = {"tickvals": days.tolist(), "ticktext": [value_text(feature, day) for day in days]}
+    return {"title": axis(plain(feature.column))["title"], **ticks}
 
 
 def _outline_line(branch: Branch) -> str:

@@ -44,7 +44,7 @@ def role_notes(reports: Sequence[ColumnReport]) -> list[str]:
         *(f"Left out {listed(names)}: {reason}." for reason, names in left_out.items()),
         *(
             f"In {listed(names)}, {code} looks like a code for a missing value. "
-            "It counts as a number until it is declared as one."
+            "It counts as a number until it is declared missing."
             for code, names in codes.items()
         ),
     ]

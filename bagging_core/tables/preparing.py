@@ -44,7 +44,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     _check_size(table)
     choices = Choices(table, setup)
     columns = choices.read_columns(part(progress, 0, 0.7))
-    notes = [*table.notes, *choices.notes]
+    notes = choices.notes
 
     position = choices.target
     if position is None:
@@ -85,7 +85,11 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     group_name = structure.group_column.name if structure.group_column else None
     time_name = time.name if time else None
     reports = tuple(_report(column, target, group_name, reasons) for column in columns)
-    notes += column_notes([target, *features]) + role_notes(reports) + structure.notes
+    # What bears on the score comes before what was merely converted.
+    notes += [*role_notes(reports), *structure.notes, *table.notes]
+    notes += column_notes([target, *features])
+    # Finding no groups or drift in this file must not switch off the search in the next.
+    is_plain = not (group_name or time_name)
     resolved = replace(
         setup,
         target=target.name,
@@ -97,8 +101,8 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
             if x is not target
         ),
         kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
-        group=group_name or False,
-        time=time_name or False,
+        group=group_name or (is_plain and setup.group),
+        time=time_name or (is_plain and setup.time),
     )
     return Prepared(dataset, rows, reports, group_name, time_name, tuple(notes), resolved, schema)
 

@@ -137,6 +137,8 @@ def _notes(found: Structure) -> list[str]:
         )
     if found.time_column:
         notes.append(f"The time of each row is taken from {quoted(found.time_column.name)}.")
+        if found.groups is not None:
+            notes[-1] += " The score is for new groups, and does not test later dates."
         if n_undated := found.time_column.n_missing:
             place = "the row above" if drift.is_sorted(found.time_column.known) else "the earliest"
             notes.append(f"Rows without a time ({n_undated:,}) are placed with {place}.")

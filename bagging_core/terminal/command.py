@@ -112,6 +112,7 @@ def _setup(flags: Flags) -> Setup:
         table = table.with_kind(column, kind)
     for column, code in flags.get("missing", ()):
         table = table.with_missing_code(column, code)
+    table = replace(table, verbatim=(*table.verbatim, *flags.get("verbatim", ())))
     reading = ReadOptions.from_dict(setup.reading.to_dict() | given(ReadOptions))
     setup = replace(setup, reading=reading, table=table)
     return setup.with_model(given(Recipe)).with_table(flags.get("ignore", ()), **choices)

@@ -49,6 +49,7 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
         metavar=("COLUMN", "CODE"),
         help="a value that means missing, such as -200",
     )
+    add("--verbatim", **many, help="columns whose labels count exactly as written")  # type: ignore[arg-type]
     add("--group", metavar="COLUMN", help="score on groups that were not trained on")
     add("--no-group", dest="group", action="store_false", help="look for no groups")
     add("--time", metavar="COLUMN", help="score on dates later than those trained on")

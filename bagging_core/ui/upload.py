@@ -1,5 +1,8 @@
 """The sidebar's controls for a visitor's own file, and what pages need to know about it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import streamlit as st
@@ -19,10 +22,12 @@ from bagging_core.wording import counted, quoted
 __all__ = [
     "change_setup",
     "choose_file",
+    "choose_target",
     "column_editor",
     "current",
     "load_setup",
     "take_file",
+    "target_on_page",
     "working",
 ]
 
@@ -53,6 +58,7 @@ _READING: dict[str, tuple[str, dict[Any, str]]] = {
     "encoding": ("Encoding", _ENCODINGS),
 }
 _RAGGED = {None: "Ask", "skip": "Skip them", "fill": "Fill them up with blanks"}
+_page_has_target = ContextVar("page has target", default=False)
 
 
 def current() -> Prepared | None:
@@ -77,6 +83,27 @@ def choose_file() -> Dataset | None:
             _choose_reading(upload)
     prepared = current()
     return prepared.dataset if prepared else None
+
+
+@contextmanager
+def target_on_page() -> Iterator[None]:
+    """Around `choose_file`, on a page that calls `choose_target` for the working file itself."""
+    token = _page_has_target.set(True)
+    try:
+        yield
+    finally:
+        _page_has_target.reset(token)
+
+
+def choose_target(upload: Upload, label: str, help: str | None = None) -> None:
+    assert upload.table
+    select(
+        label,
+        dict(zip(upload.table.columns, upload.table.columns, strict=True)),
+        upload.setup.target,
+        lambda name: upload_state.change(upload, setup=upload.setup.with_target(name)),
+        help,
+    )
 
 
 def take_file(name: str, label: str, help: str) -> UploadedFile | None:
@@ -124,13 +151,8 @@ def _choose_table(upload: Upload) -> None:
     if len(table.sheets) > 1:
         sheets = dict(zip(table.sheets, table.sheets, strict=True))
         select("Sheet", sheets, table.sheet, lambda x: upload_state.change_options(upload, sheet=x))
-    select(
-        "Target",
-        dict(zip(table.columns, table.columns, strict=True)),
-        upload.setup.target,
-        lambda name: upload_state.change(upload, setup=upload.setup.with_target(name)),
-        "The column to predict.",
-    )
+    if upload is not working() or not _page_has_target.get():
+        choose_target(upload, "Target", "The column to predict.")
 
 
 def _choose_reading(upload: Upload) -> None:

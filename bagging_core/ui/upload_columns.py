@@ -29,8 +29,7 @@ def column_editor() -> None:
     with st.container(gap="xsmall"):
         for note in prepared.notes:
             text.note(note)
-    with st.container(horizontal=True):
-        _offer_codes(prepared)
+    offer_codes(prepared, "columns")
     st.dataframe(work.remember(_overview, upload), hide_index=True, key="upload-columns")
     _change_column(upload, prepared)
     _change_table(upload.setup, prepared)
@@ -47,7 +46,8 @@ def _set(**choices: Any) -> None:
     change_setup(lambda setup: replace(setup, **choices))
 
 
-def _offer_codes(prepared: Prepared) -> None:
+def offer_codes(prepared: Prepared, place: str) -> None:
+    """A button for each likely code for a missing value. `place` tells two such rows apart."""
     names = defaultdict(list)
     for column in prepared.columns:
         if column.suggested_code:
@@ -58,9 +58,18 @@ def _offer_codes(prepared: Prepared) -> None:
             setup, missing_codes=(*setup.missing_codes, *((x, code) for x in names[code]))
         )
 
+    if not names:
+        return
+    row = st.container(horizontal=True)
     for code in names:
         label = f"Treat {code} as missing in {counted(len(names[code]), 'column')}"
-        st.button(label, type="primary", on_click=change_setup, args=(partial(declare, code),))
+        row.button(
+            label,
+            key=f"code-{place}-{code}",
+            type="primary",
+            on_click=change_setup,
+            args=(partial(declare, code),),
+        )
 
 
 def _overview(upload: Upload) -> pd.DataFrame:

@@ -61,8 +61,9 @@ def show_file_predictions(analysis: Analysis) -> None:
     frame = predictions.frame
     shown = "" if len(frame) <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
     text.finding(f"Predicted {counted(len(frame), 'row')} of {new.name}.{shown}")
-    for note in predictions.notes:
-        text.note(note)
+    with st.container(gap="xsmall"):
+        for note in predictions.notes:
+            text.note(note)
     own = list(frame)[: -len(predictions.added)][:PREVIEW_COLUMNS]
     show_table(frame.head(PREVIEW_ROWS)[predictions.added + own])
     st.download_button(

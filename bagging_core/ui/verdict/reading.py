@@ -16,6 +16,7 @@ from bagging_core.charts.verdict_panels import Panel
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
 from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui.upload_columns import offer_codes
 from bagging_core.ui.verdict.subject import Subject, leave_out
 from bagging_core.wording import counted, listed
 
@@ -32,6 +33,8 @@ def show_verdict(analysis: Analysis, subject: Subject) -> None:
             if place == 0 and 0 < len(analysis.leaking) < len(analysis.used):
                 label = f"Leave out {text.literal(listed(analysis.leaking, 3))}"
                 st.button(label, on_click=leave_out, args=(subject, analysis.leaking))
+        if subject.is_file:
+            offer_codes(subject.prepared, "verdict")
         notes = analysis.method_notes
         for note in notes[:SHOWN_NOTES]:
             text.note(note)

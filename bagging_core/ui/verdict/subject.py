@@ -7,6 +7,7 @@ from functools import reduce
 import streamlit as st
 
 from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.fits import Fits
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
@@ -16,11 +17,10 @@ from bagging_core.jobs import Progress
 from bagging_core.tables import Prepared, Table
 from bagging_core.ui import settings, text, upload, upload_state, work
 from bagging_core.ui.data_controls import UPLOAD, data_settings
-from bagging_core.ui.upload_widgets import select
 from bagging_core.ui.verdict.desk import desk
 from bagging_core.wording import counted, listed, quoted
 
-_LEFT_OUT, _LATEST = "left out of built-in data", "verdict"
+_LEFT_OUT, _LATEST, _FITS = "left out of built-in data", "verdict", "fits"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +59,12 @@ def offer_upload() -> None:
 
 def describe(subject: Subject) -> None:
     data = subject.prepared.dataset
-    if settings.chosen().get("data") == UPLOAD and upload_state.failed():
-        text.warning("Your file or your last change could not be used. The sidebar says why.")
+    if settings.chosen().get("data") == UPLOAD and (failed := upload_state.failed()):
+        # On a phone the sidebar, which offers the ways out, is closed.
+        text.warning(f"{failed.name}: {failed.problem} See the sidebar to go on.")
     size = f"{counted(len(data.columns), 'column')} and {counted(data.n_rows, 'row')}"
-    if subject.is_file:
-        select(
-            f"Column to predict, from {size}",
-            {name: name for name in subject.table.columns},
-            data.target,
-            lambda name: upload.change_setup(lambda setup: setup.with_target(name)),
-        )
+    if subject.is_file and (file := upload.working()):
+        upload.choose_target(file, f"Column to predict, from {size}")
         return
     text.note(f"{data.name}, a built-in example: predicting {quoted(data.target)} from {size}.")
     if left_out := subject.prepared.setup.ignored:
@@ -96,4 +92,7 @@ def analysis_of(subject: Subject, setup: Setup) -> Analysis:
 
 
 def _judge(subject: Subject, setup: Setup, progress: Progress) -> Analysis:
-    return judge(subject.table, subject.prepared, setup, progress)
+    held, key = desk(), (subject.key, repr(setup.with_model({"voting": "average"})))
+    if held.get(_FITS, (None,))[0] != key:
+        held[_FITS] = key, Fits()
+    return judge(subject.table, subject.prepared, setup, progress, held[_FITS][1])

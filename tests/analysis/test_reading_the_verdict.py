@@ -1,0 +1,173 @@
+"""What a reader is told, and what carries over to the next setting or the next file."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bagging_core import analyze
+from bagging_core.analysis import fits
+from bagging_core.analysis.findings import findings
+from bagging_core.analysis.prediction import predict_row
+from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.analysis.surrogate import fit_surrogate
+from bagging_core.analysis.uncertainty import Estimate
+from bagging_core.analysis.verdict import judge
+from bagging_core.charts.verdict_reasons import boundary_panel
+from bagging_core.cli import main
+from bagging_core.tables import TableSetup, prepare, read_table
+from tests.analysis.tables import Maker
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The recipes that were fitted through a `Fits`."""
+    recipes, fit_model = [], fits.fit_model
+
+    def fit(recipe, *rest):
+        recipes.append(recipe)
+        return fit_model(recipe, *rest)
+
+    monkeypatch.setattr(fits, "fit_model", fit)
+    return recipes
+
+
+def voter(frame, target):
+    table, kept = read_table(frame), fits.Fits()
+    prepared = prepare(table, TableSetup(target))
+
+    def verdict(voting):
+        setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
+        return judge(table, prepared, setup, fits=kept)
+
+    return verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "voting"),
+    [("ordinary_classes", "majority"), ("grouped", "weighted"), ("drifting", "median")],
+)
+def test_another_voting_rule_trains_nothing_and_scores_as_a_fresh_run(trained, kind, voting):
+    make = Maker(3)
+    frame = getattr(make, kind)()
+    verdict = voter(frame, make.target)
+    first = verdict("average")
+    first.final_model()
+    assert trained
+    trained.clear()
+    second = verdict(voting)
+    fresh = analyze(frame, make.target, members=12, complexity=4, voting=voting)
+    assert second.scores == fresh.scores != first.scores
+    assert second.importance == fresh.importance
+    assert second.predict(frame).equals(fresh.predict(frame))
+    assert not trained
+
+
+def test_models_past_the_room_are_not_kept(trained, monkeypatch):
+    make = Maker(3)
+    monkeypatch.setattr(fits, "MAX_SIZE", 6 * 12 * make.rows)
+    verdict = voter(make.ordinary_classes(), make.target)
+    verdict("average")
+    n_fits = len(trained)
+    verdict("majority")
+    assert n_fits < len(trained) < 2 * n_fits
+
+
+def test_a_saved_setup_still_finds_groups_that_the_first_file_lacked():
+    make = Maker(4)
+    later = make.grouped()
+    first = analyze(later.drop_duplicates(make.special), make.target, members=10)
+    assert first.headline.split == "rows"
+    assert analyze(later, setup=first.setup.to_dict()).headline.split == "groups"
+    cleared = analyze(later, make.target, group=False, members=10)
+    assert analyze(later, setup=cleared.setup.to_dict()).headline.split == "rows"
+
+
+def test_a_lead_in_every_period_is_said_but_not_called_clear():
+    random = np.random.default_rng(0)
+    x = random.normal(size=600)
+    # Every period has some signal, and the last one hardly anything else.
+    y = x + random.normal(size=600) * np.where(np.arange(600) < 500, 1.2, 0.01)
+    frame = pd.DataFrame({"day": np.arange(600), "x": x, "y": y})
+    result = analyze(frame, "y", time="day", learner="linear", members=5, ignore=["day"])
+    assert all(r.curve[-1] < min(r.baseline, r.last_known) for r in result.validation.results)
+    lead = result.findings[1]
+    assert "in all 5 periods" in lead.text and "chance" in lead.text and lead.caution
+
+    unsure = Estimate(0.1, -0.01, 0.21)
+    for always in (True, False):
+        score = replace(result.headline, gain=unsure, always_gains=always)
+        texts = [x.text for x in findings(replace(result, scores=(score, *result.scores[1:])))]
+        assert any(text.startswith("Bagging may have helped") for text in texts) == always
+
+
+def test_a_missing_code_in_the_target_is_said_before_the_score():
+    make = Maker(5)
+    frame = make.ordinary_numbers()
+    frame.loc[::15, make.target] = -999
+    assert "take -999" in analyze(frame, make.target, members=5).notes[0]
+
+
+def test_a_give_away_that_adds_nothing_is_said_to():
+    random = np.random.default_rng(1)
+    a, b = random.integers(0, 5, (2, 400))
+    y = 3.5 * a * b + a
+    frame = pd.DataFrame({"a": a, "b": b, "twin": y + random.normal(0, 1, 400), "y": y})
+    result = analyze(frame, "y", members=10)
+    assert result.leaking == ("twin",) and "other columns do as well" in result.notes[0]
+    make = Maker(5)
+    assert "do as well" not in analyze(make.leaking(), make.target, members=10).notes[0]
+
+
+@pytest.fixture(scope="module")
+def churn():
+    random = np.random.default_rng(2)
+    days, fees = random.integers(0, 2000, 400), random.integers(10, 90, 400)
+    start = pd.Timestamp("2019-01-01") + pd.to_timedelta(days, unit="D")
+    left = days / 2000 + fees / 90 + random.normal(0, 0.3, 400) > 1.4
+    columns = {"id": range(400), "start": start.strftime("%d.%m.%Y")}
+    columns |= {"fee": [f"{fee} €" for fee in fees], "left": np.where(left, "yes", "no")}
+    return analyze(pd.DataFrame(columns), "left", time=False, members=20)
+
+
+def test_what_is_left_out_is_said_before_what_is_converted(churn):
+    assert churn.method_notes[0].startswith('Left out "id"') and len(churn.method_notes) > 1
+
+
+def test_a_typed_row_says_only_what_is_new_and_explains_the_threshold(churn):
+    row = {"start": "15.01.2019", "fee": "12 €"}
+    plain = predict_row(churn, row.items())
+    assert plain.notes == () and "threshold" not in plain.sentence
+    assert '"lots"' in predict_row(churn, (row | {"fee": "lots"}).items()).notes[0]
+    eager = predict_row(churn.with_threshold(Threshold("yes", 0.0)), row.items())
+    assert 'answers "yes"' in eager.sentence and 'threshold for "yes" is 0%' in eager.sentence
+
+
+def test_the_picture_shows_dates_as_dates(churn):
+    layout = boundary_panel(churn).content["layout"]
+    (dated,) = (layout[side] for side in ("xaxis", "yaxis") if "ticktext" in layout[side])
+    assert dated["title"]["text"] == "start"
+    assert list(pd.to_datetime(dated["ticktext"])) == list(
+        pd.to_datetime(dated["tickvals"], unit="D")
+    )
+
+
+def test_the_small_tree_is_set_beside_a_constant_answer(churn):
+    tree = fit_surrogate(churn.validation)
+    commonest = np.mean(churn.validation.held_out.outputs.argmax(axis=1) == 0)
+    assert tree.constant_fidelity == pytest.approx(commonest, abs=0.1)
+
+
+def test_the_command_can_take_labels_as_written(tmp_path, capsys):
+    make = Maker(6)
+    frame = make.noise().assign(y=make.random.choice(["yes", "Yes", "no"], make.rows))
+    frame.to_csv(tmp_path / "data.csv", index=False)
+
+    def classes(*flags):
+        assert main(["analyze", str(tmp_path / "data.csv"), "--json", "--members=3", *flags]) == 0
+        return json.loads(capsys.readouterr().out)["classes"]
+
+    assert len(classes()) == 2
+    assert sorted(classes("--verbatim", "y")) == ["Yes", "no", "yes"]
