@@ -127,7 +127,7 @@ def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
     score, task = analysis.headline, analysis.task
     rivals = [(score.baseline, guess_name(analysis))]
     if score.last_known is not None:
-        rivals.append((score.last_known, "repeating the last known value"))
+        rivals.append((score.last_known, "repeating the last known value for a whole period"))
     rivals.sort(key=lambda rival: -rival[0])
     best, *others = (f"{name} ({score_text(value, task)})" for value, name in rivals)
     if score.lead.low > 0:

@@ -9,6 +9,7 @@ from bagging_core.analysis.classes import Confusion, class_curves, confusion
 from bagging_core.analysis.comparison import score_table
 from bagging_core.analysis.prediction import coverage_sentence
 from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.setup import Threshold
 from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts import verdict_errors, verdict_scores
 from bagging_core.charts.base import Figure
@@ -52,7 +53,10 @@ def error_panels(analysis: Analysis, position: int | None = None) -> list[Panel]
         return _number_panels(analysis)
     counts = confusion(analysis.validation, analysis.setup.threshold)
     position = analysis.positive if position is None else position
-    return [*_class_panels(counts), *_curve_panels(analysis, counts, position)]
+    return [
+        *_class_panels(counts, analysis.setup.threshold),
+        *_curve_panels(analysis, counts, position),
+    ]
 
 
 def _number_panels(analysis: Analysis) -> list[Panel]:
@@ -71,7 +75,7 @@ def _number_panels(analysis: Analysis) -> list[Panel]:
     ]
 
 
-def _class_panels(counts: Confusion) -> list[Panel]:
+def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]:
     def percent(value: float) -> str:
         return "–" if np.isnan(value) else score_text(value, "classification")
 
@@ -89,6 +93,8 @@ def _class_panels(counts: Confusion) -> list[Panel]:
         f"With each class counting equally, the balanced accuracy is "
         f"{percent(counts.balanced_accuracy)}."
     )
+    if threshold:
+        right = f"Answering {quoted(threshold.label)} from {threshold.value:.0%} up, {right}"
     meaning = (
         "Recall is the share of a class that is found, and precision how often that answer is "
         "right. F1 blends the two."

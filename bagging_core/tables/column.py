@@ -37,6 +37,8 @@ class Column:
     doubt: Ambiguity | None = None
     # Whether the cells of a text column are sentences.
     wordy: bool = False
+    # Labels or text such as 3 kg and 450 g.
+    mixed_units: bool = False
 
     @cached_property
     def known(self) -> Floats:

@@ -65,7 +65,16 @@ class ColumnReader:
             return column.as_category() if column and is_bare else self._labels()
         if column := self._numbers_if_shown():
             return self._dates_in(column)
-        return self._dates_if_shown() or self._texts_if_shown() or self._labels()
+        if column := self._dates_if_shown():
+            return column
+        column = self._texts_if_shown() or self._labels()
+        if units := numbers.mixed_units(self.distinct.sample):
+            column.mixed_units = True
+            column.notes += (
+                f"numbers come in different units ({listed(units)}), so they count as labels until "
+                "they are written in one",
+            )
+        return column
 
     @cached_property
     def is_missing_label(self) -> Bools:

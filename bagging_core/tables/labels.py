@@ -16,6 +16,7 @@ _DIGITS = re.compile(r"[0-9]+")
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
 # With more single letters than this, upper and lower case are two halves of an alphabet.
 _FEW_LETTERS = 10
+_ANSWERS = {"y": "yes", "yes": "yes", "true": "yes", "n": "no", "no": "no", "false": "no"}
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,18 @@ def read_labels(
     for label in uses:
         if label and label not in marks and label not in codes:
             spellings[_spelling_key(label)].append(label)
+    # Y beside yes is yes again. Among other labels, Y may be an axis and N a direction.
+    are_answers = spellings.keys() <= _ANSWERS.keys() and any(key[1:] for key in spellings)
+    if are_answers:
+        for key in [key for key in spellings if key != _ANSWERS[key]]:
+            spellings[_ANSWERS[key]] += spellings.pop(key)
 
     level_of: dict[str, str] = {}
     merged = {}
     for key, alike in spellings.items():
         if len(alike) == 1:
             level_of[alike[0]] = alike[0]
-        elif verbatim or _case_matters(key, alike, len(spellings)):
+        elif verbatim or (not are_answers and _case_matters(key, alike, len(spellings))):
             level_of.update(zip(alike, alike, strict=True))
         else:
             usual, *others = sorted(alike, key=lambda label: (-uses[label], label.swapcase()))
@@ -67,6 +73,9 @@ def match_labels(texts: Sequence[str], levels: Sequence[str], verbatim: bool) ->
         for level, index in exact.items():
             key = _loose_key(level)
             loose[key] = np.nan if key in loose else index
+        if loose.keys() <= _ANSWERS.keys():
+            answers = {_ANSWERS[key]: index for key, index in loose.items()}
+            loose = {key: answers.get(word, np.nan) for key, word in _ANSWERS.items()} | loose
     return np.array(
         [exact[x] if x in exact else loose.get(_loose_key(x), np.nan) for x in labels], dtype=float
     )

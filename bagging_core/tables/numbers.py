@@ -32,6 +32,7 @@ _COMMON_MARKS = pc.SetLookupOptions(
 _NO_TEXT = pa.scalar(None, pa.string())
 _TO_NUMBERS = pc.CastOptions.safe(pa.float64())
 _TRIAL = 200
+_FEW_LABELS, _MOST_UNITS = 20, 4
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,16 @@ def unit_of(text: str) -> str | None:
         text = unicodedata.normalize("NFKC", text).translate(str.maketrans(_LOOKALIKES))
     found = _LOOSE.fullmatch(text) if len(text) < 80 else None
     return found and (found["before"] or found["after"] or "")
+
+
+def mixed_units(texts: list[str]) -> list[str]:
+    """The few units of measurements such as 3 kg and 450 g; none for other texts."""
+    units = [unit_of(text) for text in texts]
+    found = sorted({unit for unit in units if unit})
+    is_measured = len(units) > _FEW_LABELS and units.count(None) <= len(units) / 10
+    # Seats and house numbers end in a capital, and ranks in "th".
+    is_code = "th" in found or all(len(unit) == 1 and unit.isupper() for unit in found)
+    return found if is_measured and not is_code and 1 < len(found) <= _MOST_UNITS else []
 
 
 def is_sign(unit: str) -> bool:

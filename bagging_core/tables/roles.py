@@ -22,6 +22,8 @@ def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
             if any("infinite" in x for x in column.notes)
             else "no values"
         )
+    if column.kind == "text" and column.mixed_units:
+        return "numbers in different units, which cannot be compared"
     if column.kind == "text":
         return "free text" if column.wordy else IDENTIFIER
     # One value among blanks is a flag.

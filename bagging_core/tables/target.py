@@ -67,6 +67,11 @@ def check_target(column: Column, task: Task) -> None:
             f"At least {FEWEST_ROWS} are needed.{cause}"
         )
     low, high = column.extremes
+    if low == high and column.n_missing:
+        cause += (
+            f" It is missing in {counted(column.n_missing, 'row')}; if that is an answer too, "
+            'write one there, such as "no".'
+        )
     if low == high and column.levels is not None:
         raise InputError(
             f"{subject} has only one class, {quoted(column.levels[0])}, "

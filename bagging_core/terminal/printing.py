@@ -16,7 +16,7 @@ MAX_WIDTH = 100
 SHOWN_COLUMNS = 10
 
 
-def verdict_text(analysis: Analysis, more_notes: Sequence[str] = ()) -> str:
+def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> str:
     scores, task = score_table(analysis), analysis.task
     importance = [
         (
@@ -33,8 +33,9 @@ def verdict_text(analysis: Analysis, more_notes: Sequence[str] = ()) -> str:
         [f"Held-out {METRIC_NAMES[task]}", *_table([list(scores), *scores.to_numpy().tolist()])],
         [f"Importance: {IMPORTANCE_NAMES[task]} when a column is shuffled", *_table(importance)],
     ]
-    if notes := [*analysis.method_notes, *more_notes]:
-        blocks.append(["Notes", *_paragraphs(notes, "  - ")])
+    for title, notes in (("Notes", analysis.method_notes), ("The new rows", prediction_notes)):
+        if notes:
+            blocks.append([title, *_paragraphs(notes, "  - ")])
     return "\n\n".join("\n".join(block) for block in blocks)
 
 

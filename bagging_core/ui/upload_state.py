@@ -31,7 +31,7 @@ class Upload:
     options: ReadOptions
     # The visitor's own choices. `prepared.setup` has all of them resolved.
     setup: TableSetup
-    # The columns that `setup` was made for. It is dropped for a table with others.
+    # The columns that `setup` was made for. It is dropped for a table that lacks any of them.
     made_for: frozenset[str] | None = None
     table: Table | None = None
     prepared: Prepared | None = None
@@ -124,7 +124,7 @@ def _load(upload: Upload) -> Upload:
     try:
         table = upload.table or read_table(upload.content, upload.name, upload.options)
         columns = frozenset(table.columns)
-        setup = upload.setup if upload.made_for in (None, columns) else TableSetup()
+        setup = upload.setup if columns >= (upload.made_for or columns) else TableSetup()
         upload = replace(upload, table=table, setup=setup, made_for=columns)
         prepared = prepare(table, setup)
     except InputError as error:

@@ -15,9 +15,11 @@ from bagging_core.analysis.setup import Setup, Threshold
 from bagging_core.analysis.surrogate import fit_surrogate
 from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.analysis.verdict import judge
+from bagging_core.charts.verdict_panels import error_panels
 from bagging_core.charts.verdict_reasons import boundary_panel
 from bagging_core.cli import main
-from bagging_core.tables import TableSetup, prepare, read_table
+from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
+from bagging_core.ui.upload_state import Upload, _load
 from tests.analysis.tables import Maker
 
 
@@ -143,6 +145,26 @@ def test_a_typed_row_says_only_what_is_new_and_explains_the_threshold(churn):
     assert '"lots"' in predict_row(churn, (row | {"fee": "lots"}).items()).notes[0]
     eager = predict_row(churn.with_threshold(Threshold("yes", 0.0)), row.items())
     assert 'answers "yes"' in eager.sentence and 'threshold for "yes" is 0%' in eager.sentence
+
+
+def test_the_confusion_matrix_names_the_threshold_that_it_counts_by(churn):
+    assert "Answering" not in error_panels(churn)[0].sentence
+    eager = churn.with_threshold(Threshold("yes", 0.2))
+    assert error_panels(eager)[0].sentence.startswith('Answering "yes" from 20% up')
+
+
+def test_choices_carry_over_to_an_upload_with_one_more_column():
+    make = Maker(8)
+    frame = make.ordinary_classes()
+    chosen = TableSetup(make.target, ignored=(make.special,))
+
+    def setup_after(later):
+        content = later.to_csv(index=False).encode()
+        upload = Upload("id", "next.csv", content, ReadOptions(), chosen, frozenset(frame))
+        return _load(upload).setup
+
+    assert setup_after(frame.assign(extra=make.coin())) == chosen
+    assert not setup_after(frame.drop(columns=make.special)).ignored
 
 
 def test_the_picture_shows_dates_as_dates(churn):

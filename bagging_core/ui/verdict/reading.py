@@ -127,6 +127,6 @@ def _show_content(panel: Panel) -> None:
     if isinstance(panel.content, pd.DataFrame):
         show_table(panel.content)
     elif isinstance(panel.content, str):
-        st.code(panel.content, language=None, wrap_lines=True)
+        st.code(panel.content, language=None)
     elif panel.content is not None:
         plots.show(panel.content, panel.key, f"{panel.title} {panel.sentence}")
