@@ -1,7 +1,5 @@
 """Other training sets that could have been: what an experiment on instability varies."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, fresh_rows
@@ -20,7 +18,3 @@ def training_set(training: Dataset, turn: int, seed: int = 0) -> Dataset:
     groups = None if units is None else np.unique(units, return_inverse=True)[1]
     bags = Bags(training.n_rows, 1, turn + 1, training.n_rows, seed=seed, groups=groups)
     return training.take(bags.draws(turn))
-
-
-def training_sets(training: Dataset, rounds: int, seed: int = 0) -> Iterator[Dataset]:
-    return (training_set(training, turn, seed) for turn in range(rounds))
