@@ -7,12 +7,13 @@ import time
 import pyarrow as pa
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
 from bagging_core import limits
 
 SWEEP_SECONDS = 2.0
 
-_last_seen: dict[str, float] = {}
+_last_seen: dict[str, tuple[float, SessionState]] = {}
 
 
 def current() -> str:
@@ -22,7 +23,8 @@ def current() -> str:
 
 
 def note_arrival() -> None:
-    _last_seen[current()] = time.monotonic()
+    if context := get_script_run_ctx():
+        _last_seen[context.session_id] = time.monotonic(), context.session_state._state
 
 
 async def release_absent() -> None:
@@ -32,13 +34,18 @@ async def release_absent() -> None:
         await asyncio.sleep(SWEEP_SECONDS)
         # A sweep later, when whatever was still running for those visitors has stopped.
         if has_closed:
+            # Streamlit drops a download only when it finds it unused for the second time.
+            server.media_file_mgr.remove_orphaned_files()
             collect_garbage()
         has_closed, now = False, time.monotonic()
-        for visitor, seen in _last_seen.copy().items():
+        for visitor, (seen, state) in _last_seen.copy().items():
             if server.is_active_session(visitor):
-                _last_seen[visitor] = now
+                _last_seen[visitor] = now, state
             elif now - seen > limits.KEEP_SECONDS.value:
                 server.close_session(visitor)
+                # Streamlit's own loop holds on to the session that it served last, and `clear`
+                # would leave the widgets' callbacks, which hold files.
+                SessionState.__init__(state)
                 del _last_seen[visitor]
                 has_closed = True
 

@@ -11,6 +11,7 @@ import weakref
 
 from starlette.responses import JSONResponse
 from starlette.routing import Route
+from streamlit import runtime
 
 from bagging_core.tables import Table
 from bagging_core.ui import launcher, memory, server, turns, upload_state
@@ -29,6 +30,7 @@ def report(request):
             "heavy": sum(job.is_heavy for job in turns.TURNS.jobs),
             "files": len(alive),
             "cached": memory.total_bytes(),
+            "downloads": len(runtime.get_instance().media_file_mgr._file_metadata),
             "spilled": len(spilled),
             "reached": reached,
             "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,

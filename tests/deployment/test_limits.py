@@ -119,7 +119,7 @@ def test_a_mistyped_limit_stops_the_start(monkeypatch):
 
 def test_sigterm_ends_the_server_in_the_middle_of_a_job(server):
     with Client(server.url) as client:
-        client.open("your-data", "data=upload&members=240").settle()
+        client.open("your-data", "data=upload&members=150").settle()
         client.upload("big.csv", table(19_000, n_columns=14))
         wait_for(server, heavy=1)
         server.send_signal(signal.SIGTERM)

@@ -100,6 +100,7 @@ def test_an_upload_touches_no_disk_or_log_and_goes_when_its_visitor_does(server)
         held = inside(server)
         assert held["files"] and held["cached"] and not held["spilled"]
     wait_for(server, files=0, cached=0)
+    wait_for(server, downloads=0)
     assert {requests.get(url).status_code for url in downloads} == {404}
     assert "confidential" not in server.log()
 
