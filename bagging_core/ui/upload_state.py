@@ -124,7 +124,10 @@ def _load(upload: Upload) -> Upload:
     try:
         table = upload.table or read_table(upload.content, upload.name, upload.options)
         columns = frozenset(table.columns)
-        setup = upload.setup if columns >= (upload.made_for or columns) else TableSetup()
+        earlier = upload.made_for or columns
+        # Without a header, any wider table has the same names.
+        is_alike = columns >= earlier if table.has_header else columns == earlier
+        setup = upload.setup if is_alike else TableSetup()
         upload = replace(upload, table=table, setup=setup, made_for=columns)
         prepared = prepare(table, setup)
     except InputError as error:

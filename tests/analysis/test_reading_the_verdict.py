@@ -166,6 +166,10 @@ def test_choices_carry_over_to_an_upload_with_one_more_column():
     assert setup_after(frame.assign(extra=make.coin())) == chosen
     assert not setup_after(frame.drop(columns=make.special)).ignored
 
+    bare = make.noise().to_csv(index=False, header=False).encode()
+    earlier = TableSetup("column 2"), frozenset(["column 1", "column 2"])
+    assert _load(Upload("id", "bare.csv", bare, ReadOptions(), *earlier)).setup.target == "column 4"
+
 
 def test_the_picture_shows_dates_as_dates(churn):
     layout = boundary_panel(churn).content["layout"]
