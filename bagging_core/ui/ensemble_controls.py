@@ -108,8 +108,9 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
         min(2, most_rows),
         most_rows,
         default_rows,
-        "How many rows each member draws from the training rows.",
-        format=f"%d of {n_rows:,}",
+        "How many rows each member draws from the training rows, which are three quarters of the "
+        "table. At the right end a bag is as large as any training set, such as a fold's.",
+        format=f"%d of {n_rows}",
     )
     with_replacement = controls.toggle(
         "replace",
