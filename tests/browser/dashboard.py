@@ -17,13 +17,23 @@ ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 2)
 
+# The page shows that it is busy only once the server has answered, which a busy server does late.
+_WATCH_SOCKET = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+  window.answerDue = performance.now() + 10000;
+  this.addEventListener("message", () => (window.answerDue = 0), { once: true });
+  return send.call(this, message);
+};"""
 _SETTLED = """() => {
   const app = document.querySelector('[data-testid="stApp"]');
   const busy = app?.dataset.testScriptState !== "notRunning"
+    || performance.now() < window.answerDue
     || !document.querySelector("h1")
-    || document.querySelector('[aria-busy="true"], [data-testid="stSkeleton"]');
-  if (busy || !window.calmSince) window.calmSince = performance.now();
-  return performance.now() - window.calmSince > 400;
+    || document.querySelector('[aria-busy="true"], [data-testid="stSkeleton"]')
+    || [...document.querySelectorAll("details")].some((part) => part.getAnimations().length);
+  window.calmPolls = busy ? 0 : window.calmPolls + 1;
+  return window.calmPolls > 9;
 }"""
 
 
@@ -83,6 +93,7 @@ class Visitor:
             viewport={"width": width, "height": height}, color_scheme=theme
         )
         self.context.set_default_timeout(PATIENCE_MS)
+        self.context.add_init_script(_WATCH_SOCKET)
         self.page = self.context.new_page()
         self.requests, self.script_errors = [], []
         self.context.on("request", lambda request: self.requests.append(request.url))
@@ -94,7 +105,7 @@ class Visitor:
 
     def settle(self):
         """Wait until the server and the charts are done, and check that nothing broke."""
-        self.page.evaluate("window.calmSince = 0")
+        self.page.evaluate("window.calmPolls = 0")
         self.page.wait_for_function(_SETTLED, polling=50)
         assert not self.page.get_by_test_id("stException").count(), "The page raised an exception"
         assert not self.script_errors, self.script_errors
