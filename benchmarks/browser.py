@@ -16,7 +16,7 @@ PLAIN_PAGE = [sys.executable, "-m", "streamlit", "run", "benchmarks/plain_page.p
 SCENES = {
     "tree": (500, 5, 10),
     "neighbours": (50, 1, 5),
-    "linear": (50, 3, 5),
+    "linear": (500, 1, 5),
     "svm": (50, 1, 5),
     "net": (50, 1, 5),
 }

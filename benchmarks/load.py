@@ -20,7 +20,8 @@ _members = count(100)
 def run(options: Options) -> None:
     with serving() as server:
         with Client(server.url) as learner:
-            _watch_memory(learner.open("", "members=10").settle(), server.pid)
+            learner.open("", "members=10").settle().unfold("Shape the data")
+            _watch_memory(learner, server.pid)
         with Client(server.url) as learner:
             _time_slider(learner.open().settle())
 

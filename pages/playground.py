@@ -7,7 +7,7 @@ from bagging_core.studies.ballots import changes
 from bagging_core.studies.scoring import score_with_all_features
 from bagging_core.studies.stage import set_stage
 from bagging_core.studies.wording import members_text, single_text
-from bagging_core.ui import settings, text, work
+from bagging_core.ui import plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
@@ -48,6 +48,7 @@ with right:
     waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"
     st.subheader(f"Ensemble of {members_text(shown)}{waiting}", anchor=False)
     panels.show_model(bagged, "ensemble", on_click, picked, upsets[1] if edits else None)
+plots.let_the_browser_draw()
 with left:
     panels.show_scores(single, out_of_bag=False)
 with right:

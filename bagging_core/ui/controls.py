@@ -4,7 +4,9 @@
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Literal, TypeVar
 
 import streamlit as st
@@ -13,6 +15,20 @@ from bagging_core.ui import settings
 
 Number = TypeVar("Number", int, float)
 Value = TypeVar("Value")
+
+_is_shown: ContextVar[bool] = ContextVar("is shown", default=True)
+
+
+@contextmanager
+def folded(label: str) -> Iterator[None]:
+    """An expander. While it is shut, its controls give their values without being drawn."""
+    expander = st.expander(label, key=f"fold-{label}", on_change="rerun")
+    token = _is_shown.set(bool(expander.open))
+    try:
+        with expander:
+            yield
+    finally:
+        _is_shown.reset(token)
 
 
 def slider(
@@ -28,14 +44,14 @@ def slider(
     if low >= high:
         return low
     key, value = _synced(name, lambda text: _bounded(text, low, high, default))
-    return st.slider(label, low, high, value, step, format, key, help)
+    return st.slider(label, low, high, value, step, format, key, help) if key else value
 
 
 def number(
     name: str, label: str, low: Number, high: Number, default: Number, help: str | None = None
 ) -> Number:
     key, value = _synced(name, lambda text: _bounded(text, low, high, default))
-    return st.number_input(label, low, high, value, key=key, help=help)
+    return st.number_input(label, low, high, value, key=key, help=help) if key else value
 
 
 def notches(
@@ -50,7 +66,7 @@ def notches(
     if len(values) == 1:
         return values[0]
     key, value = _synced(name, lambda text: _among(text, values, default))
-    return st.select_slider(label, values, value, describe, key, help)
+    return st.select_slider(label, values, value, describe, key, help) if key else value
 
 
 def choice(
@@ -67,6 +83,8 @@ def choice(
     """
     values = list(options)
     key, value = _synced(name, lambda text: _among(text, values, default))
+    if not key:
+        return value
     shared: dict[str, Any] = {"format_func": options.__getitem__, "key": key, "help": help}
     if style == "list":
         return st.selectbox(label, values, values.index(value), **shared)
@@ -76,11 +94,11 @@ def choice(
 
 def toggle(name: str, label: str, default: bool, help: str) -> bool:
     key, value = _synced(name, lambda text: _among(text, (True, False), default))
-    return st.toggle(label, value, key, help)
+    return st.toggle(label, value, key, help) if key else value
 
 
-def _synced(name: str, parse: Callable[[str | None], Any]) -> tuple[str, Any]:
-    """The widget's key and value, once the setting has any change that the visitor made.
+def _synced(name: str, parse: Callable[[str | None], Any]) -> tuple[str | None, Any]:
+    """The widget's key (None if folded away) and value, after any change that the visitor made.
 
     Changes are found by comparison: a callback is lost when the next move interrupts its run.
     The value is also the widget's default, since another page or other bounds make a new widget.
@@ -94,7 +112,7 @@ def _synced(name: str, parse: Callable[[str | None], Any]) -> tuple[str, Any]:
     if showing is not None and showing != value:
         state[key] = value
     drawn[name] = value
-    return key, value
+    return key if _is_shown.get() else None, value
 
 
 def _bounded(text: str | None, low: Number, high: Number, default: Number) -> Number:

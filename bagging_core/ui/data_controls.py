@@ -44,7 +44,7 @@ def _shape(key: str) -> DataSettings:
     if settings.chosen().get("data") == UPLOAD:
         text.note(f"Until you add a file, the page shows {source.label}.")
     elif source.controls:
-        with st.expander("Shape the data"):
+        with controls.folded("Shape the data"):
             chosen = {name: _CONTROLS[name]() for name in _CONTROLS if name in source.controls}
     elif source.credit:
         text.note(f"Data by {source.credit}.")

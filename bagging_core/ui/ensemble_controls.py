@@ -40,9 +40,9 @@ def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
         recipe = replace(default, learner=choose_learner(data, default.learner))
         if sizes:
             recipe = _sizes(data, recipe)
-        with st.expander("The learner"):
+        with controls.folded("The learner"):
             recipe = _learner_settings(data, recipe)
-        with st.expander("Bags and voting"):
+        with controls.folded("Bags and voting"):
             return _bags_and_voting(data, recipe)
 
 

@@ -1,5 +1,6 @@
 """Charts and galleries in the browser. Unlike `st.plotly_chart`, they keep zoom and tell clicks."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from bagging_core.charts.base import Figure
 from bagging_core.charts.palette import INK, PAPER
 from bagging_core.ui import assets
 from bagging_core.ui.server import PLOTLY_SCRIPT
+
+DRAWING_SECONDS = 0.06
 
 # Plotly puts its styles in the document's head, which a shadow root would not see.
 _chart = st.components.v2.component(
@@ -58,6 +61,11 @@ def show(
         "paper": PAPER,
     }
     _chart(key=key, data=data, on_click_change=clicked)
+
+
+def let_the_browser_draw() -> None:
+    """A short pause. While more of the page keeps arriving, a browser puts off painting."""
+    time.sleep(DRAWING_SECONDS)
 
 
 def gallery(

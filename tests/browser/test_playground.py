@@ -34,6 +34,24 @@ def test_it_opens_on_the_moons_and_follows_the_slider_and_its_link(visitor):
     assert "1,000 trees" in visitor.settle().findings()[0]
 
 
+def test_a_folded_control_keeps_its_value_while_it_is_shut(visitor):
+    visitor.open("?members=60").click("Shape the data").press("Noise", "End")
+    noisy = scores_in_python(60, playground_rows(noise=1.0))[1]
+    assert visitor.figures(1) == noisy
+    visitor.click("Shape the data").press("Members", "ArrowRight").press("Members", "ArrowLeft")
+    assert visitor.figures(1) == noisy
+    assert visitor.click("Shape the data").slider("Noise").input_value() == "1"
+
+
+def test_a_moved_slider_swaps_the_ensembles_map(visitor):
+    picture = visitor.open().chart("ensemble").locator("image")
+    first = picture.get_attribute("href")
+    visitor.press("Members", "Home")
+    swapped = picture.get_attribute("href")
+    visitor.open("?members=1")
+    assert first != swapped == picture.get_attribute("href")
+
+
 def test_a_link_obeys_the_bounds_of_the_controls(visitor):
     visitor.open("?members=99999999&rows=-5&noise=nan&learner=%3Cb%3E&bag=x&edits=add_1&look=row_0")
     assert "1,000 trees" in visitor.findings()[0]

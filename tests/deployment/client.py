@@ -36,7 +36,7 @@ class Client(contextlib.AbstractContextManager):
         # Every byte that the server has sent.
         self.received = bytearray()
         self.is_running = False
-        self._widgets = {}
+        self._widgets, self._folds = {}, {}
 
     def __exit__(self, *error):
         self._open.close()
@@ -69,6 +69,11 @@ class Client(contextlib.AbstractContextManager):
         state.double_array_value.data.append(value)
         self._widgets[state.id] = state
         return self.run()
+
+    def unfold(self, label):
+        state = WidgetState(id=self._folds[label], bool_value=True)
+        self._widgets[state.id] = state
+        return self.run().settle()
 
     def click(self, label):
         return self.run(WidgetState(id=self._widget("button", label).id, trigger_value=True))
@@ -137,6 +142,9 @@ class Client(contextlib.AbstractContextManager):
             self._session = message.new_session.initialize.session_id
             self.config = message.new_session.config
             self.elements, self.is_running = {}, True
+        elif message.delta.add_block.HasField("expandable"):
+            fold = message.delta.add_block.expandable
+            self._folds[fold.label] = fold.id
         elif message.HasField("script_finished"):
             self.is_running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
         elif message.HasField("delta"):

@@ -81,7 +81,7 @@ def test_the_server_itself_holds_uploads_to_the_operators_limit(client):
 
 def test_a_link_cannot_ask_for_more_than_the_controls_or_the_limits_allow(server):
     with Client(server.url) as client:
-        client.open("", "rows=1e12&members=1e12&bag=1e12").settle()
+        client.open("", "rows=1e12&members=1e12&bag=1e12").settle().unfold("Shape the data")
         assert "BAGGING_LAB_MAX_MEMBER_ROWS" in client.texts("problem")[0]
         sliders = [slider for slider in client.find("slider") if slider.label == "Rows"]
         assert [list(slider.default) for slider in sliders] == [[sliders[0].max]]

@@ -29,7 +29,7 @@ def server(running):
 
 
 def slide(client, number):
-    client.open("", f"members=30&data-seed={number}").settle()
+    client.open("", f"members=30&data-seed={number}").settle().unfold("Shape the data")
     for noise in (0.1, 0.4):
         client.move("Noise", noise).settle()
 

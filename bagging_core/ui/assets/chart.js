@@ -59,20 +59,34 @@ class Chart {
     // The charts in view get the browser's time first.
     const { top, bottom } = this.root.getBoundingClientRect();
     clearTimeout(this.timer);
-    const delay = top < innerHeight && bottom > 0 ? 0 : OFFSCREEN_DELAY_MS;
-    this.timer = setTimeout(() => this.draw(), delay);
+    if (top < innerHeight && bottom > 0) this.draw();
+    else this.timer = setTimeout(() => this.draw(), OFFSCREEN_DELAY_MS);
   }
 
   async draw() {
     await loadPlotly(this.data.script);
     if (!charts.has(this)) return;
     this.pause();
-    const isFirst = !this.plot._fullLayout;
     const { data, layout, frames = [] } = themed(this.data, this.root);
     this.frames = frames;
     this.player.hidden = !frames.length;
     this.scrubber.max = frames.length - 1;
     this.mark(frames.length - 1);
+    const { images, ...frame } = layout;
+    const before = this.allButImages;
+    this.allButImages = JSON.stringify([data, frame, images?.map((image) => ({ ...image, source: "" }))]);
+    // Most moves change only the map, and swapping that is far quicker than redrawing the points.
+    if (images?.length && !frames.length && before === this.allButImages) {
+      const sources = images.map(({ source }, place) => [`images[${place}].source`, source]);
+      await Plotly.relayout(this.plot, Object.fromEntries(sources));
+    } else {
+      await this.redraw(data, layout);
+    }
+    this.root.setAttribute("aria-busy", false);
+  }
+
+  async redraw(data, layout) {
+    const isFirst = !this.plot._fullLayout;
     const zoomable = this.data.zoom !== null;
     this.resetButton ??= { name: "Reset zoom", icon: Plotly.Icons.home, click: () => this.zoomTo({}) };
     await Plotly.react(this.plot, data, { dragmode: zoomable && "zoom", ...layout }, {
@@ -83,7 +97,6 @@ class Chart {
       showTips: false,
     });
     if (isFirst) this.plot.on("plotly_relayout", (change) => this.noteZoom(change));
-    this.root.setAttribute("aria-busy", false);
   }
 
   noteZoom(change) {
@@ -93,6 +106,7 @@ class Chart {
   }
 
   zoomTo(ranges) {
+    this.allButImages = null;
     zooms.set(this.data.zoom, ranges);
     for (const chart of charts) if (chart.data.zoom === this.data.zoom) chart.draw();
   }

@@ -11,7 +11,7 @@ from bagging_core.charts.base import Figure
 from bagging_core.charts.images import highlight_image
 from bagging_core.modelling.maps import MEDIUM
 from bagging_core.studies.scoring import Result
-from bagging_core.ui import plots, text
+from bagging_core.ui import plots, text, work
 from bagging_core.ui.playground.scene import View
 from bagging_core.wording import counted, score_text
 
@@ -26,10 +26,13 @@ def show_model(
     changes: Floats | None,
 ) -> None:
     """`key` is "single" or "ensemble". `changes` are those of the last edit."""
-    figure = _figure(view, key == "single", picked)
-    plane = view.stage.plane
+    figure = work.remember(_figure, view, key == "single")
+    traces, images, plane = [*figure["data"]], [*figure["layout"]["images"]], view.stage.plane
+    if picked is not None:
+        traces.append(charts.pointer(picked))
     if changes is not None and not plane.is_curve:
-        figure["layout"]["images"].append(charts.backdrop(plane, highlight_image(changes)))
+        images.append(charts.backdrop(plane, highlight_image(changes)))
+    figure = {"data": traces, "layout": {**figure["layout"], "images": images}}
     description = f"The {key} model's predictions, with the training and test rows"
     plots.show(figure, key, description, on_click, zoom_key(view))
 
@@ -82,7 +85,7 @@ def legend_text(view: View) -> str:
     return " ".join(sentences)
 
 
-def _figure(view: View, is_single: bool, picked: Floats | None) -> Figure:
+def _figure(view: View, is_single: bool) -> Figure:
     stage, model, plane = view.stage, view.model, view.stage.plane
     traces = charts.split_traces(plane, stage.training, stage.test)
     if plane.is_curve and not is_single:
@@ -91,8 +94,6 @@ def _figure(view: View, is_single: bool, picked: Floats | None) -> Figure:
         traces.insert(0, charts.member_curves(plane, answers))
     if plane.is_curve and stage.training.truth is not None:
         traces.append(charts.truth_curve(plane, stage.training.truth))
-    if picked is not None:
-        traces.append(charts.pointer(picked))
     if is_single:
         return charts.plane_figure(plane, view.map, traces, palette.SINGLE, "Model")
     return charts.plane_figure(plane, view.map, traces)

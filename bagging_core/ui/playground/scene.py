@@ -1,5 +1,6 @@
 """The two models on the Playground's stage, each trained only when its own inputs change."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,10 @@ class View:
     stage: Stage
     model: Model
     map: Floats
+
+    @property
+    def key(self) -> Hashable:
+        return self.stage.key, self.model.key
 
     @property
     def scores(self) -> Scores:
