@@ -1,0 +1,44 @@
+"""The manual's examples run as they stand, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bagging_core.datasets.catalogue import SOURCES
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.ui.navigation import COURSE
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    (tmp_path / "examples.py").write_text("\n".join(examples(page)))
+    run = subprocess.run(
+        [sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+
+
+def test_links_between_pages_lead_somewhere():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", page.read_text())
+    ]
+    assert [link for link in links if not link.exists()] == []
+    assert set(PAGES[1:]) <= {link.resolve() for link in links}
+
+
+def test_the_manual_names_every_page_source_and_learner():
+    named = set(re.findall(r"`/?([\w-]+)`", (ROOT / "docs" / "dashboard.md").read_text()))
+    pages = [stop.script.replace("_", "-") for stop in COURSE[1:]]
+    assert {*pages, *SOURCES, *LEARNERS} <= named
