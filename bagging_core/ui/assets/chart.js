@@ -172,5 +172,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const chart =
     [...charts].find(({ root }) => root.parentNode === parentElement) ?? new Chart(parentElement);
   chart.update(data, setTriggerValue);
-  return () => chart.remove();
+  // Streamlit also cleans up after a call that a newer one has overtaken, which must not count.
+  const call = (chart.latestCall = {});
+  return () => chart.latestCall === call && chart.remove();
 }
