@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
 
+from bagging_core.analysis.uncertainty import t_quantile
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.surface import grid_points
@@ -163,7 +163,7 @@ def noise_trial(stage: Stage, rounds: int, depth: int, progress: Progress = sile
 
 def margin_of_repeats(values: Floats) -> Floats:
     """Half the 95% interval of the mean along the last axis."""
-    return stats.t.ppf(0.975, REPEATS - 1) * values.std(axis=-1, ddof=1) / np.sqrt(REPEATS)
+    return t_quantile(REPEATS - 1) * values.std(axis=-1, ddof=1) / np.sqrt(REPEATS)
 
 
 def reading(curves: Curves) -> str:

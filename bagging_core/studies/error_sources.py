@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
+from bagging_core.analysis.uncertainty import t_quantile
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset, fresh_rows
 from bagging_core.jobs import Progress, silent
@@ -126,7 +127,7 @@ def by_complexity(bench: Bench, recipe: Recipe, rounds: int, progress: Progress 
 
 def margin(round_errors: Floats) -> float:
     """Half the width of the 95% interval for the mean over the rounds."""
-    return float(stats.t.ppf(0.975, len(round_errors) - 1) * stats.sem(round_errors))
+    return float(t_quantile(len(round_errors) - 1) * stats.sem(round_errors))
 
 
 def read_pair(bench: Bench, single: Decomposition, bagged: Decomposition) -> str:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
+from bagging_core.analysis.uncertainty import t_quantile
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.splits import bag_groups
@@ -90,4 +90,4 @@ def _margin(errors: Floats, rows: Dataset) -> float:
     if len(sums) < 2 or not scale:
         return np.nan
     standard_error = np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / rows.n_rows
-    return float(stats.t.ppf(0.975, len(sums) - 1) * standard_error / scale)
+    return float(t_quantile(len(sums) - 1) * standard_error / scale)

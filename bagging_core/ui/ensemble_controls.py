@@ -9,6 +9,7 @@ from bagging_core.datasets.splits import holdout
 from bagging_core.learners.catalogue import LEARNERS, learners_for
 from bagging_core.learners.nets.devices import available_devices
 from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe
+from bagging_core.sampling import resolve_size
 from bagging_core.ui import controls, settings, work
 from bagging_core.ui.data_controls import data_settings
 
@@ -93,8 +94,7 @@ def _training_rows(data: Dataset) -> int:
 
 
 def _bag_rows(recipe: Recipe, n_rows: int) -> int:
-    is_share = isinstance(recipe.bag_size, float)
-    return min(n_rows, max(1, int(recipe.bag_size * (n_rows if is_share else 1))))
+    return min(n_rows, resolve_size(recipe.bag_size, n_rows))
 
 
 def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
