@@ -25,7 +25,7 @@ USER 10001:10001
 EXPOSE 8501
 
 HEALTHCHECK --interval=30s --timeout=10s --start-period=30s \
-    CMD ["python", "-m", "bagging_core.ui.health"]
+    CMD ["python", "-m", "bagging_core.ui.server.health"]
 
 # Numba reads its cache only from a folder that it could also write to.
 ENTRYPOINT ["sh", "-c", \

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from bagging_core.ui import faults, navigation, server
+from bagging_core.ui import navigation
+from bagging_core.ui.server import faults, startup
 
 
 def main() -> None:
@@ -11,8 +12,8 @@ def main() -> None:
 
 app = st.App(
     main,
-    routes=server.ROUTES,
-    middleware=server.MIDDLEWARE,
-    lifespan=server.lifespan,
+    routes=startup.ROUTES,
+    middleware=startup.MIDDLEWARE,
+    lifespan=startup.lifespan,
     on_script_error=faults.show,
 )

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from bagging_core.learners.nets.estimators import NetClassifier as NetClassifier
     from bagging_core.learners.nets.estimators import NetRegressor as NetRegressor
     from bagging_core.learners.subset import ForwardSubsetRegressor as ForwardSubsetRegressor
-    from bagging_core.studies.bias_variance import bias_variance as bias_variance
-    from bagging_core.studies.scene_rows import playground_rows as playground_rows
+    from bagging_core.lessons.bias_variance.decomposition import bias_variance as bias_variance
+    from bagging_core.lessons.playground.rows import playground_rows as playground_rows
 
 # Names load on first use, so that the command line starts without NumPy or Numba.
 _HOMES = {
@@ -24,9 +24,9 @@ _HOMES = {
     "NetClassifier": "learners.nets.estimators",
     "NetRegressor": "learners.nets.estimators",
     "analyze": "analysis.verdict",
-    "bias_variance": "studies.bias_variance",
+    "bias_variance": "lessons.bias_variance.decomposition",
     "decision_surface": "ensemble.surface",
-    "playground_rows": "studies.scene_rows",
+    "playground_rows": "lessons.playground.rows",
 }
 __all__ = list(_HOMES)
 

@@ -1,17 +1,17 @@
 """Breiman's 1996 experiment: the generated problems, and each CSV of a folder, target last."""
 
-from bagging_core.studies import breiman
-from bagging_core.studies.breiman import Errors, Rerun, error_text
+from bagging_core.lessons.learners import breiman
+from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, error_text
 from bagging_core.tables import prepare, read_table
 from benchmarks.harness import Options, heading, row
 
 # By the name of the file.
 PUBLISHED = {
-    "breast_cancer": Errors(0.059, 0.037),
-    "ionosphere": Errors(0.112, 0.079),
-    "diabetes": Errors(0.253, 0.239),
-    "glass": Errors(0.304, 0.236),
-    "ozone": Errors(23.9, 18.8),
+    "breast_cancer": ErrorPair(0.059, 0.037),
+    "ionosphere": ErrorPair(0.112, 0.079),
+    "diabetes": ErrorPair(0.253, 0.239),
+    "glass": ErrorPair(0.304, 0.236),
+    "ozone": ErrorPair(23.9, 18.8),
 }
 # What scikit-learn 1.9.1's bagged trees were measured to give on 90/10 splits.
 SCIKIT_LEARN = {

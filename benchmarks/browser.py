@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from bagging_core.ui.navigation import COURSE
 from benchmarks import harness
-from tests.browser.dashboard import Visitor, launch, serving
+from tests.support.dashboard import Visitor, launch, serving
 
 PLAIN_PAGE = [sys.executable, "-m", "streamlit", "run", "benchmarks/plain_page.py"]
 # The members, how many moves are timed on the plain page, and the target.

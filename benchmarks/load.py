@@ -6,9 +6,9 @@ import time
 from itertools import count
 
 from benchmarks.harness import Options, duration, heading, ratio, row
-from tests.browser.dashboard import serving
-from tests.deployment.client import Client
-from tests.deployment.servers import table
+from tests.support.client import Client
+from tests.support.dashboard import serving
+from tests.support.servers import table
 
 MOVES, INTERACTIONS = 30, 500
 ANALYSES = {"100,000 × 20, trees": (100_000, ""), "20,000 × 20, nets": (20_000, "&learner=net")}

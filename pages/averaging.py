@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from bagging_core.ui.averaging.ballot import show_ballot
-from bagging_core.ui.averaging.machines import show_machines
-from bagging_core.ui.averaging.voters import show_voters
+from bagging_core.lessons.averaging.view.coffee import show_machines
+from bagging_core.lessons.averaging.view.crowd import show_voters
+from bagging_core.lessons.averaging.view.voting import show_ballot
 
 st.title("Why is an average steadier than its parts?")
 show_machines()

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
+from bagging_core.lessons.bags import balls, view
+from bagging_core.lessons.projection import project
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.studies import balls
-from bagging_core.studies.stage import set_stage
-from bagging_core.ui import bag_lessons, controls, settings, text, work
+from bagging_core.ui import controls, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import MAX_SEED, choose_recipe
@@ -18,12 +18,12 @@ st.title("What goes into a bag?")
 data = choose_data()
 recipe = choose_recipe(data, Recipe(), sizes=False)
 with st.sidebar:
-    stage = work.remember(set_stage, data, choose_axes(data))
+    projection = work.remember(project, data, choose_axes(data))
 headline = st.container()
 
 columns = st.columns([3, 3, 3, 2], gap="medium", vertical_alignment="center")
 with columns[0]:
-    counts = [n for n in COUNTS[1:] if n <= stage.training.n_rows] or [1]
+    counts = [n for n in COUNTS[1:] if n <= projection.training.n_rows] or [1]
     n_balls = controls.notches("balls", "Rows", counts, min(7, counts[-1]), "Each is one ball.")
 with columns[1]:
     size = controls.notches(
@@ -37,13 +37,13 @@ columns[3].button(
 )
 
 recipe = replace(recipe, members=n_bags, bag_size=size)
-drawings = work.compute("Training", balls.draw_balls, stage, recipe, n_balls)
+drawings = work.compute("Training", balls.draw_balls, projection, recipe, n_balls)
 with headline:
     text.finding(balls.read_bags(*drawings))
-bag_lessons.show_drawings(drawings, stage)
+view.show_drawings(drawings, projection)
 
 st.header("How much of the data does a bag hold?", anchor=False)
-bag_lessons.show_coverage(drawings[0], recipe.seed)
+view.show_coverage(drawings[0], recipe.seed)
 
 st.header("Does one draw affect the next?", anchor=False)
-bag_lessons.show_potatoes(recipe.seed)
+view.show_potatoes(recipe.seed)

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from bagging_core.lessons.beyond_labels.view.anomalies import show_odd_rows
+from bagging_core.lessons.beyond_labels.view.denoising import show_digits
 from bagging_core.ui import controls
-from bagging_core.ui.beyond_labels.digits import show_digits
-from bagging_core.ui.beyond_labels.odd_rows import show_odd_rows
 
 st.title("Does bagging help when there are no labels?")
 tasks = {"anomalies": "Find anomalies", "denoising": "Clean up images"}

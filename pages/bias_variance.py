@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from bagging_core.charts.error_sources import pair_figure, places_figure, sweep_figure
 from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.lessons.bias_variance import study
+from bagging_core.lessons.bias_variance.figures import pair_figure, places_figure, sweep_figure
+from bagging_core.modelling.names import members_text, single_text
 from bagging_core.modelling.plane import plane_of, positions
-from bagging_core.studies import error_sources as study
-from bagging_core.studies.wording import members_text, single_text
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
@@ -26,29 +26,31 @@ with st.sidebar:
     rounds = controls.slider(
         "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
     )
-bench = work.remember(study.set_bench, data)
+probes = work.remember(study.set_probes, data)
 single_name = sentence_case(single_text(recipe))
 
 
 def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
     """The sweep or, until that is done, its first few rounds."""
     label = f"Training on {rounds} training sets"
-    return work.when_ready(label, sweep, bench, recipe, rounds) or work.compute(
-        "Training", sweep, bench, recipe, FIRST_ROUNDS
+    return work.when_ready(label, sweep, probes, recipe, rounds) or work.compute(
+        "Training", sweep, probes, recipe, FIRST_ROUNDS
     )
 
 
 growing = measured(study.by_members)
 single, bagged = growing.single[0], growing.bagged[-1]
 pair = {single_name: single, members_text(recipe): bagged}
-text.finding(study.read_pair(bench, single, bagged))
-plots.show(pair_figure(bench, pair), "pair", "The error of one model and of the ensemble, in parts")
+text.finding(study.read_pair(probes, single, bagged))
+plots.show(
+    pair_figure(probes, pair), "pair", "The error of one model and of the ensemble, in parts"
+)
 n_sets = len(single.round_errors)
 text.note(
-    f"Each model was trained on {n_sets} fresh sets of {bench.training.n_rows:,} rows. Variance is "
-    "how much it changes from set to set; bias² is how far its average is from the truth."
+    f"Each model was trained on {n_sets} fresh sets of {probes.training.n_rows:,} rows. Variance "
+    "is how much it changes from set to set; bias² is how far its average is from the truth."
     if data.truth
-    else f"Each model was trained on {n_sets} resamples of the {bench.training.n_rows:,} training "
+    else f"Each model was trained on {n_sets} resamples of the {probes.training.n_rows:,} training "
     "rows. The truth behind this data is unknown, so bias² and noise cannot be told apart."
 )
 with st.container():
@@ -67,15 +69,15 @@ labels = {key: label for key, (label, _) in sweeps.items()}
 varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")
 sweep = growing if varied == "members" else measured(sweeps[varied][1])
 text.finding(study.read_sweep(sweep))
-plots.show(sweep_figure(bench, sweep, single_name), "sweep", "The parts of the error by setting")
+plots.show(sweep_figure(probes, sweep, single_name), "sweep", "The parts of the error by setting")
 
 st.header("Where do they lie?", anchor=False)
 with st.container():
-    shown = bench.probes.select(choose_axes(data))
+    shown = probes.rows.select(choose_axes(data))
 plane, points = plane_of(shown), positions(shown)
 parts = {
     "Variance": {name: result.row_variance for name, result in pair.items()},
-    bench.bias_name: {name: result.row_bias for name, result in pair.items()},
+    probes.bias_name: {name: result.row_bias for name, result in pair.items()},
 }
 # One scale for all the panels, so that they can be compared.
 top = max(float(np.quantile(v, 0.99)) for part in parts.values() for v in part.values()) or 1.0

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from bagging_core.charts import duel as charts
-from bagging_core.charts.duel_film import duel_film
-from bagging_core.studies import duel
-from bagging_core.studies.stage import set_stage
+from bagging_core.lessons.boosting import study
+from bagging_core.lessons.boosting.figures import curves as charts
+from bagging_core.lessons.boosting.figures.animation import animation
+from bagging_core.lessons.projection import project
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
@@ -52,42 +52,44 @@ with st.container():
         )
     note_rows_used(data)
 
-stage = work.remember(set_stage, data, features)
-rivals = work.compute("Training", duel.train_rivals, stage.training, rounds, depth, 0)
-film = work.remember(duel_film, rivals, stage.plane)
-plots.show(film, "duel", "Each round's tree and the ensemble so far, for bagging and for boosting")
+projection = work.remember(project, data, features)
+pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
+film = work.remember(animation, pair, projection.plane)
+plots.show(
+    film, "animation", "Each round's tree and the ensemble so far, for bagging and for boosting"
+)
 misses = "missed by the most" if data.classes is None else "got wrong"
 text.note(
     f"Under each tree is its say in the vote. A larger mark is a row drawn more often, or weighted "
     f"more. Ringed rows are those that boosting's tree {misses}: they grow in the next round. "
-    f"{duel.ending_reading(rivals.boosted, rounds)}"
+    f"{study.ending_reading(pair.boosted, rounds)}"
 )
 with st.expander("The method"):
     st.markdown(METHOD)
-curves = work.compute("Scoring", duel.judge_rivals, rivals, stage)
+curves = work.compute("Scoring", study.score_pair, pair, projection)
 with headline:
-    text.finding(duel.reading(curves))
+    text.finding(study.reading(curves))
 
 st.header("What do the trees add up to?", anchor=False)
-text.finding(duel.fit_reading(curves))
+text.finding(study.fit_reading(curves))
 left, right = st.columns(2, gap="medium")
 with left:
     plots.show(charts.rounds_figure(curves), "rounds", "Each side's error, round by round")
 with right:
-    plots.show(charts.says_figure(rivals), "says", "Each tree's share of the vote")
+    plots.show(charts.says_figure(pair), "says", "Each tree's share of the vote")
 
 st.header("What if some of the labels are wrong?", anchor=False)
 # Last on the page, so that all the pictures above are out before it starts.
-trial = work.compute("Spoiling labels", duel.noise_trial, stage, rounds, depth)
-text.finding(duel.noise_reading(trial))
+noisy = work.compute("Spoiling labels", study.noise_study, projection, rounds, depth)
+text.finding(study.noise_reading(noisy))
 left, right = st.columns(2, gap="medium")
 with left:
-    plots.show(charts.noise_figure(trial), "noise", "Error against label noise")
+    plots.show(charts.noise_figure(noisy), "noise", "Error against label noise")
 with right:
-    plots.show(charts.attention_figure(trial), "attention", "Attention to spoiled rows")
-n_rows = min(stage.training.n_rows, duel.NOISE_ROWS)
+    plots.show(charts.attention_figure(noisy), "attention", "Attention to spoiled rows")
+n_rows = min(projection.training.n_rows, study.NOISE_ROWS)
 text.note(
     f"Attention is the share of bagging's draws, or of boosting's weight, that spoiled rows get. "
-    f"Bands are 95% intervals over {duel.REPEATS} random spoilings of "
+    f"Bands are 95% intervals over {study.REPEATS} random spoilings of "
     f"{counted(n_rows, 'training row')}. The {curves.unseen_name} rows stay as they were."
 )

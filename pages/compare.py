@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from bagging_core.lessons.compare.view.bag_size import show_bag_size
+from bagging_core.lessons.compare.view.ranking import show_ranking
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls
-from bagging_core.ui.compare.bag_size import show_bag_size
-from bagging_core.ui.compare.standings import show_standings
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_complexity, choose_learner, choose_members
 
@@ -21,6 +21,6 @@ bagging = Recipe(learner, complexity, members)
 
 experiment = controls.choice("contest", "Experiment", EXPERIMENTS, "methods", style="bare buttons")
 if experiment == "methods":
-    show_standings(data, bagging)
+    show_ranking(data, bagging)
 else:
     show_bag_size(data, bagging)

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from bagging_core.lessons.learners.view.breiman import show_breiman
+from bagging_core.lessons.learners.view.gains import show_gains
 from bagging_core.ui import controls
-from bagging_core.ui.learners.breiman import show_breiman
-from bagging_core.ui.learners.gains import show_gains
 
 EXPERIMENTS = {"gains": "Instability and gain", "breiman": "Breiman's 1996 experiment"}
 

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from bagging_core.studies import readings
-from bagging_core.studies.ballots import changes
-from bagging_core.studies.scoring import score_with_all_features
-from bagging_core.studies.stage import set_stage
-from bagging_core.studies.wording import members_text, single_text
+from bagging_core.lessons.playground import readings
+from bagging_core.lessons.playground.scores import score_with_all_features
+from bagging_core.lessons.playground.view import clicks, code, growth, members, panels
+from bagging_core.lessons.playground.view.models import finished_view, view_of
+from bagging_core.lessons.playground.votes import changes
+from bagging_core.lessons.projection import project
+from bagging_core.modelling.names import members_text, single_text
 from bagging_core.ui import plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
-from bagging_core.ui.playground import clicks, code, growth, members, panels
-from bagging_core.ui.playground.scene import finished_view, view_of
 from bagging_core.wording import counted, score_text
 
 st.title("Can many shaky models make one steady one?")
@@ -25,13 +25,13 @@ with st.container():
 
 settings.forget_on_change("scene", (data.key, features), "edits", "look")
 edits = clicks.edits()
-unedited = work.remember(set_stage, data, features)
-stage = unedited.edited(edits)
-on_click = clicks.toolbar(stage)
+unedited = work.remember(project, data, features)
+projection = unedited.edited(edits)
+on_click = clicks.toolbar(projection)
 
-single, bagged = view_of(stage, recipe.single()), view_of(stage, recipe)
+single, bagged = view_of(projection, recipe.single()), view_of(projection, recipe)
 shown = bagged.model.recipe
-ballot = members.picked_ballot(bagged)
+ballot = members.picked_votes(bagged)
 picked = None if ballot is None else ballot.point
 upsets = [
     changes(finished_view(unedited.edited(edits[:-1]), view.model.recipe).map, view.map)
@@ -58,9 +58,9 @@ with headline:
 text.note(panels.legend_text(bagged))
 with st.container():
     if edits:
-        text.finding(readings.upset(upsets[0], upsets[1], stage.plane, shown))
+        text.finding(readings.upset(upsets[0], upsets[1], projection.plane, shown))
     if ballot:
-        members.show_ballot(ballot, stage.plane)
+        members.show_ballot(ballot, projection.plane)
 
 st.header("What does each member see?", anchor=False)
 members.show_gallery(bagged)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from bagging_core.charts.subspaces import roster_figure, size_figure
 from bagging_core.datasets import genes
-from bagging_core.studies import subspaces as study
-from bagging_core.studies.contest_readings import folds_text
-from bagging_core.studies.trials import affordable
+from bagging_core.evaluation.trials import affordable
+from bagging_core.lessons.compare.readings import folds_text
+from bagging_core.lessons.subspaces import study
+from bagging_core.lessons.subspaces.figures import members_figure, size_figure
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_data, data_settings
 from bagging_core.wording import counted, sentence_case
@@ -63,14 +63,14 @@ else:
             50,
             "The size of each ensemble.",
         )
-    roster = work.compute("Training", study.call_roster, data, members, size)
-    text.finding(study.roster_reading(roster, data.task))
-    figure = roster_figure(roster, data.task, n_telling)
+    scored = work.compute("Training", study.score_members, data, members, size)
+    text.finding(study.members_reading(scored, data.task))
+    figure = members_figure(scored, data.task, n_telling)
     plots.show(figure, "roster", "The features that each member sees, and its score")
     text.note(
         "Each row is a member: on the left the features that it sees, on the right its own score. "
         + "Orange marks the genes that matter. " * (n_telling > 0)
-        + folds_text(roster.ensemble, data, whole)
+        + folds_text(scored.ensemble, data, whole)
     )
 
     st.header("How many features should each member see?", anchor=False)
@@ -85,7 +85,7 @@ else:
     else:
         text.finding(study.sweep_reading(sweeps, size))
     trials = [trial for one in sweeps.values() for trial in (one.single, *one.ensembles)]
-    scores = [trial.score.mean for trial in (roster.single, roster.ensemble, *trials)]
+    scores = [trial.score.mean for trial in (scored.single, scored.ensemble, *trials)]
     panels = st.grid(4, min_column_width=220)
     for learner, name in study.LEARNER_NAMES.items():
         with panels, st.container(gap=None):

@@ -2,10 +2,15 @@
 
 import streamlit as st
 
+from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading
+from bagging_core.lessons.your_data.view.input_table import (
+    analysis_of,
+    describe,
+    input_table,
+    offer_upload,
+)
 from bagging_core.ui import controls, upload
 from bagging_core.ui.data_controls import choose_data
-from bagging_core.ui.verdict import choices, downloads, predicting, reading
-from bagging_core.ui.verdict.subject import analysis_of, describe, offer_upload, subject_of
 
 VIEWS = {
     "scores": "Scores",
@@ -19,23 +24,23 @@ st.title("How well can your data be predicted?")
 with upload.target_on_page():
     data = choose_data("breast-cancer")
 setup = choices.choose_setup(data)
-subject = subject_of(data)
+given = input_table(data)
 
 with st.container():
-    if not subject.is_file:
+    if not given.is_file:
         offer_upload()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.container():
-        describe(subject)
+        describe(given)
     choices.offer_saved_setup()
 # Before the long work, so that a column can be changed while it runs or after it fails.
 with st.container():
-    if subject.is_file:
+    if given.is_file:
         with st.expander("The columns, and what was done to them"):
             upload.column_editor()
 
-analysis = analysis_of(subject, setup)
-reading.show_verdict(analysis, subject)
+analysis = analysis_of(given, setup)
+reading.show_verdict(analysis, given)
 
 view = controls.choice("view", "Look further", VIEWS, "scores", style="bare buttons")
 with st.container(key=f"view-{view}"):
@@ -50,4 +55,4 @@ with st.container(key=f"view-{view}"):
         predicting.show_file_predictions(analysis)
         predicting.show_row_prediction(analysis)
     else:
-        downloads.show_downloads(choices.choose_threshold(analysis), subject)
+        downloads.show_downloads(choices.choose_threshold(analysis), given)

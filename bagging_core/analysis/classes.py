@@ -6,11 +6,11 @@ import numpy as np
 from sklearn import metrics
 
 from bagging_core.analysis.setup import Threshold
-from bagging_core.analysis.uncertainty import Estimate, estimate
 from bagging_core.analysis.validation import Validation
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.committee import decide
+from bagging_core.evaluation.intervals import Estimate, estimate
 
 CURVE_POINTS = 400
 CALIBRATION_BINS = 10

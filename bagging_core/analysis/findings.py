@@ -10,9 +10,9 @@ from bagging_core.analysis.classes import confusion, ranking_skill
 from bagging_core.analysis.leaks import Leak
 from bagging_core.analysis.measures import guess
 from bagging_core.analysis.scoring import count_cases
-from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.analysis.words import METRIC_NAMES, SPLIT_NAMES
 from bagging_core.datasets.dataset import Task
+from bagging_core.evaluation.intervals import Estimate
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.wording import amount, counted, gap_text, listed, quoted, score_text
 

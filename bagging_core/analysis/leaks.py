@@ -9,14 +9,14 @@ import numpy as np
 
 from bagging_core.analysis.formulas import Formula, find_formula
 from bagging_core.analysis.measures import constant_error, guess
-from bagging_core.analysis.screening import column_features, neighbour_skill, screening_rows
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.splits import Fold, folds, units
+from bagging_core.evaluation.folds import Fold, folds, units
+from bagging_core.evaluation.losses import row_errors
+from bagging_core.evaluation.screening import column_features, neighbour_skill, screening_rows
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.modelling.scores import row_errors
 
 # Skill is the share of guessing's error that one column removes on held-out rows.
 WORTH_A_FIT, CERTAIN = 0.5, 0.97

@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.splits import Fold
+from bagging_core.evaluation.folds import Fold
 
 # Fewer test rows than this say too little about the target's spread to give an R² of their own.
 MIN_ROWS_FOR_SPREAD = 5

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.analysis.classes import choose
-from bagging_core.analysis.intervals import LEVEL, Errors
+from bagging_core.analysis.residuals import LEVEL, Residuals
 from bagging_core.analysis.validation import prediction_batches
 from bagging_core.arrays import Array, Floats
 from bagging_core.jobs import Progress, part, silent, steps
@@ -104,7 +104,7 @@ def predict_row(
     return Vote(sentence, answers, outputs[0], None, notes)
 
 
-def coverage_sentence(errors: Errors) -> str:
+def coverage_sentence(errors: Residuals) -> str:
     aim = f"The intervals aim to hold {LEVEL:.0%} of true values"
     if np.isnan(errors.coverage):
         return f"{aim}; there are too few dates to check that."

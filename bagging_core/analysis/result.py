@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.analysis.classes import confusion, rarest_class
+from bagging_core.analysis.explain.importance import MAX_COLUMNS, shuffle_losses
 from bagging_core.analysis.findings import Finding, findings
-from bagging_core.analysis.importance import MAX_COLUMNS, shuffle_losses
-from bagging_core.analysis.intervals import Errors, held_out_errors
 from bagging_core.analysis.leaks import Leak
 from bagging_core.analysis.plan import Plan
 from bagging_core.analysis.prediction import predict_table, read_new_rows
+from bagging_core.analysis.residuals import Residuals, held_out_residuals
 from bagging_core.analysis.scoring import Score, SizeCurve, size_curve
 from bagging_core.analysis.setup import Setup, Threshold
-from bagging_core.analysis.uncertainty import Estimate, estimate
 from bagging_core.analysis.validation import Validation
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
+from bagging_core.evaluation.intervals import Estimate, estimate
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.modelling.model import Model
 from bagging_core.tables import Prepared, Source, Table
@@ -124,8 +124,8 @@ class Analysis:
         return (*(finding.text for finding in self.findings), *self.method_notes)
 
     @property
-    def errors(self) -> Errors:
-        return self._keep("errors", lambda: held_out_errors(self.validation))
+    def errors(self) -> Residuals:
+        return self._keep("errors", lambda: held_out_residuals(self.validation))
 
     @property
     def importance(self) -> dict[str, float]:

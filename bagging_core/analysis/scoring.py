@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.uncertainty import Estimate, as_accuracy, as_r2, difference, estimate
 from bagging_core.analysis.validation import Validation
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Split, Task
-from bagging_core.datasets.splits import Fold, units
+from bagging_core.evaluation.folds import Fold, units
+from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, difference, estimate
 
 # Members are enough once all the others add no more than this, or a quarter of the score's margin.
 NEGLIGIBLE, MAX_NEGLIGIBLE = 0.005, 0.02

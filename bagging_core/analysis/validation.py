@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.importance import shuffle_losses
+from bagging_core.analysis.explain.importance import shuffle_losses
 from bagging_core.analysis.measures import constant_error, error_scales, guess
 from bagging_core.analysis.plan import SLOW_TEST_ROWS, Plan
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.splits import Fold, folds
+from bagging_core.evaluation.folds import Fold, folds
+from bagging_core.evaluation.losses import row_errors
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.modelling.model import Model
-from bagging_core.modelling.scores import row_errors
 from bagging_core.sampling import at_most
 
 # A small table is dealt into folds several times, which steadies its scores at little cost.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagging_core.datasets.dataset import Feature, Split, Task
-from bagging_core.tables.dates import DATE_PARTS
+from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.wording import amount
 
 METRIC_NAMES: dict[Task, str] = {"classification": "accuracy", "regression": "R²"}

@@ -1,1 +1,1 @@
-"""From results to Plotly figures."""
+"""The palette and the shared drawing kit."""

@@ -125,3 +125,8 @@ def band(x: Any, low: Any, high: Any, colour: str) -> Trace:
         "hoverinfo": "skip",
         "showlegend": False,
     }
+
+
+def members_axis(n_members: int) -> dict[str, Any]:
+    ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000) if tick <= n_members]
+    return axis("Members", type="log", tickvals=ticks, range=[-0.03, np.log10(n_members) + 0.05])

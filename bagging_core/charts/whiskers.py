@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts.base import Trace, axis, band, line
 from bagging_core.datasets.dataset import Task
-from bagging_core.studies.trials import Trial
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.trials import Trial
 from bagging_core.wording import sentence_case
 
 

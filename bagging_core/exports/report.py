@@ -8,12 +8,11 @@ import pandas as pd
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from bagging_core.analysis.dependence import partial_dependence
+from bagging_core.analysis.explain.dependence import partial_dependence
+from bagging_core.analysis.figures import panels, reasons
+from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.screening import column_features
-from bagging_core.charts import verdict_panels as panels
-from bagging_core.charts import verdict_reasons as reasons
-from bagging_core.charts.verdict_panels import Panel
+from bagging_core.evaluation.screening import column_features
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.wording import counted, quoted

@@ -18,7 +18,7 @@ UNLIMITED = 0
 
 
 @dataclass(frozen=True)
-class Knob:
+class Complexity:
     """The one setting that makes a learner simpler or more flexible."""
 
     label: str
@@ -36,7 +36,7 @@ class Learner:
     label: str
     # One member, in running text: "a single tree".
     noun: str
-    knob: Knob
+    knob: Complexity
     # For each task that it can do, the estimator at a value of the knob.
     makers: Mapping[str, Callable[[float], Any]]
     # Whether it needs complete, standardised features.
@@ -50,7 +50,7 @@ def _on_standard_target(regressor: Any) -> Any:
     return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
 
 
-_FREEDOM = Knob(
+_FREEDOM = Complexity(
     "Flexibility (C)",
     "Larger values let the model follow the training rows more closely.",
     (0.001, 0.01, 0.1, 1, 10, 100, 1000),
@@ -61,7 +61,7 @@ LEARNERS: dict[str, Learner] = {
     "tree": Learner(
         "Decision tree",
         "tree",
-        Knob(
+        Complexity(
             "Depth",
             "The most questions that a tree may ask about a row. Depth 1 is a stump.",
             (1, 2, 3, 4, 5, 6, 8, 10, UNLIMITED),
@@ -76,7 +76,7 @@ LEARNERS: dict[str, Learner] = {
     "neighbours": Learner(
         "Nearest neighbours",
         "neighbours model",
-        Knob(
+        Complexity(
             "Neighbours",
             "How many of the closest rows have a say. Fewer give a more jagged model.",
             (50, 25, 15, 9, 5, 3, 1),
@@ -111,7 +111,7 @@ LEARNERS: dict[str, Learner] = {
     "net": Learner(
         "Neural net",
         "neural net",
-        Knob(
+        Complexity(
             "Hidden units",
             "The width of each hidden layer. More units can bend the model more.",
             (2, 4, 8, 16, 32, 64),
@@ -125,7 +125,7 @@ LEARNERS: dict[str, Learner] = {
     "subset": Learner(
         "Subset selection",
         "subset regression",
-        Knob(
+        Complexity(
             "Features kept",
             "A linear regression on this many features, added one at a time.",
             (1, 2, 3, 5, 8, 12, 20),

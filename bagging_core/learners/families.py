@@ -11,10 +11,10 @@ from bagging_core.learners.scikit import ScikitFamily
 from bagging_core.learners.seam import Family, Matrix, Members, Training
 from bagging_core.learners.shortcuts.linear import LinearFamily
 from bagging_core.learners.shortcuts.neighbours import NeighboursFamily
-from bagging_core.learners.shortcuts.svm import MachineFamily
+from bagging_core.learners.shortcuts.svm import SvmFamily
 from bagging_core.learners.trees.family import TreeFamily
 
-SHORTCUTS = (LinearFamily, MachineFamily, NeighboursFamily)
+SHORTCUTS = (LinearFamily, SvmFamily, NeighboursFamily)
 
 
 def family_of(estimator: Any, X: Matrix) -> Family:
@@ -23,11 +23,11 @@ def family_of(estimator: Any, X: Matrix) -> Family:
         return TreeFamily(estimator)
     if type(estimator) in (NetClassifier, NetRegressor):
         return NetFamily(estimator)
-    return ShortestWay(estimator)
+    return ShortcutFamily(estimator)
 
 
 @dataclass(frozen=True)
-class ShortestWay:
+class ShortcutFamily:
     """scikit-learn's results, by a shortcut where the settings and the bags allow one."""
 
     estimator: Any

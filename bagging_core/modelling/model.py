@@ -9,10 +9,10 @@ import numpy as np
 from bagging_core import limits
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.splits import bag_groups
 from bagging_core.ensemble.base import BaggedEstimator
 from bagging_core.ensemble.committee import decide
 from bagging_core.errors import InputError
+from bagging_core.evaluation.folds import bag_groups
 from bagging_core.jobs import Progress, silent
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.preparation import preparer

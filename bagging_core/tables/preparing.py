@@ -9,16 +9,21 @@ from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part, silent
-from bagging_core.tables.choices import Choices
-from bagging_core.tables.column import Column
-from bagging_core.tables.missing import likely_code
-from bagging_core.tables.notes import ColumnReport, Role, column_notes, role_notes
-from bagging_core.tables.roles import is_axis, reason_to_leave_out
+from bagging_core.tables.columns.choices import Choices
+from bagging_core.tables.columns.column import Column
+from bagging_core.tables.columns.missing import likely_code
+from bagging_core.tables.columns.notes import ColumnReport, Role, column_notes, role_notes
+from bagging_core.tables.columns.roles import is_axis, reason_to_leave_out
+from bagging_core.tables.columns.target import FEWEST_ROWS, check_target, infer_task, last_usable
 from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.setup import TableSetup
-from bagging_core.tables.structure import Structure, copies_among, distinct_rows, find_structure
+from bagging_core.tables.structure.finding import (
+    Structure,
+    copies_among,
+    distinct_rows,
+    find_structure,
+)
 from bagging_core.tables.table import Table
-from bagging_core.tables.target import FEWEST_ROWS, check_target, infer_task, last_usable
 from bagging_core.wording import counted, listed, quoted
 
 AUTOMATIC = TableSetup()

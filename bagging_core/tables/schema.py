@@ -10,13 +10,13 @@ import pandas as pd
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Feature
 from bagging_core.errors import InputError
-from bagging_core.tables.column import Column, Spelling
-from bagging_core.tables.dates import DATE_PARTS
-from bagging_core.tables.kinds import ColumnReader
-from bagging_core.tables.labels import match_labels
-from bagging_core.tables.notes import column_notes
+from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns.dates import DATE_PARTS
+from bagging_core.tables.columns.kinds import ColumnReader
+from bagging_core.tables.columns.labels import match_labels
+from bagging_core.tables.columns.notes import column_notes
+from bagging_core.tables.files.reading import AUTOMATIC, Source, read_table
 from bagging_core.tables.options import Decimal, ReadOptions
-from bagging_core.tables.reading import AUTOMATIC, Source, read_table
 from bagging_core.tables.setup import Kind
 from bagging_core.tables.table import Table
 from bagging_core.wording import counted, listed

@@ -1,1 +1,1 @@
-"""Shared controls, state and caching: the only package that imports Streamlit."""
+"""Shared controls, state and caching."""

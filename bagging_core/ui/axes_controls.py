@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.studies.stage import MAX_ROWS, telling_features
+from bagging_core.lessons.projection import MAX_ROWS, telling_features
 from bagging_core.ui import controls, settings, text, work
 
 _NO_FEATURE = -1

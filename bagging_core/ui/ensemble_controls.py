@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.splits import holdout
+from bagging_core.evaluation.folds import holdout
 from bagging_core.learners.catalogue import LEARNERS, learners_for
 from bagging_core.learners.nets.devices import available_devices
 from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe

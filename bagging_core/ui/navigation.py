@@ -5,10 +5,11 @@ from typing import NamedTuple
 import streamlit as st
 
 from bagging_core.errors import InputError
-from bagging_core.ui import assets, server, settings, text, work
+from bagging_core.ui import assets, settings, text, work
+from bagging_core.ui.server import startup
 
 
-class Stop(NamedTuple):
+class CoursePage(NamedTuple):
     # Its script in pages/. With hyphens for underscores, this is also its link.
     script: str
     title: str
@@ -17,16 +18,16 @@ class Stop(NamedTuple):
 
 WHY, BEYOND = "Why it works", "Rivals and variants"
 COURSE = (
-    Stop("playground", "Playground"),
-    Stop("bags", "Bags", WHY),
-    Stop("averaging", "Why averaging works", WHY),
-    Stop("bias_variance", "Bias and variance", WHY),
-    Stop("learners", "Which learners gain", WHY),
-    Stop("compare", "Compare", BEYOND),
-    Stop("boosting", "Bagging and boosting", BEYOND),
-    Stop("subspaces", "Subspaces", BEYOND),
-    Stop("beyond_labels", "Beyond labels", BEYOND),
-    Stop("your_data", "Your data"),
+    CoursePage("playground", "Playground"),
+    CoursePage("bags", "Bags", WHY),
+    CoursePage("averaging", "Why averaging works", WHY),
+    CoursePage("bias_variance", "Bias and variance", WHY),
+    CoursePage("learners", "Which learners gain", WHY),
+    CoursePage("compare", "Compare", BEYOND),
+    CoursePage("boosting", "Bagging and boosting", BEYOND),
+    CoursePage("subspaces", "Subspaces", BEYOND),
+    CoursePage("beyond_labels", "Beyond labels", BEYOND),
+    CoursePage("your_data", "Your data"),
 )
 
 
@@ -67,9 +68,9 @@ def show_current_page() -> None:
 
 def _wait_for_engine() -> None:
     with st.empty():
-        if not server.engine_ready().done():
+        if not startup.engine_ready().done():
             with st.spinner("Loading the engine. The first start compiles it, in under a minute."):
-                server.engine_ready().result()
+                startup.engine_ready().result()
 
 
 def _run(page: st.Page) -> None:

@@ -10,7 +10,7 @@ from plotly.io.json import to_json_plotly
 from bagging_core.charts.base import Figure
 from bagging_core.charts.palette import INK, PAPER
 from bagging_core.ui import assets
-from bagging_core.ui.server import PLOTLY_SCRIPT
+from bagging_core.ui.server.startup import PLOTLY_SCRIPT
 
 DRAWING_SECONDS = 0.06
 

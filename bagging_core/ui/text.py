@@ -10,7 +10,7 @@ import streamlit as st
 _MINUS = re.compile(r"^-(?=\d)")
 
 
-class Figure(NamedTuple):
+class Metric(NamedTuple):
     label: str
     value: str
     # Small print after the value, such as its uncertainty.
@@ -35,7 +35,7 @@ def problem(sentence: str) -> None:
     st.html(f'<p class="lab-problem" role="alert">{escape(sentence)}</p>')
 
 
-def figures(items: Iterable[Figure]) -> None:
+def metrics(items: Iterable[Metric]) -> None:
     """A row of labelled numbers."""
     signed = (item._replace(value=_MINUS.sub("−", item.value)) for item in items)
     cells = "".join(

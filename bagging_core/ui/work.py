@@ -13,9 +13,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bagging_core.jobs import sharing_cores
-from bagging_core.ui import text, visitors
-from bagging_core.ui.memory import visitor_memory
-from bagging_core.ui.turns import TURNS, Job
+from bagging_core.ui import text
+from bagging_core.ui.server import visitors
+from bagging_core.ui.server.cache import visitor_cache
+from bagging_core.ui.server.queue import JOB_QUEUE, Job
 
 Result = TypeVar("Result")
 
@@ -55,7 +56,10 @@ def compute(label: str, function: Callable[..., Result], *args: Any) -> Result:
             text.note(f"{label}: cancelled.")
             st.button("Start again", on_click=st.session_state.pop, args=("cancelled", None))
             st.stop()
-        with TURNS.job(visitors.current()) as job, sharing_cores(lambda: TURNS.threads(job)):
+        with (
+            JOB_QUEUE.job(visitors.current()) as job,
+            sharing_cores(lambda: JOB_QUEUE.threads(job)),
+        ):
             bar = _Bar(label, key, job)
             try:
                 return function(*args, progress=bar)
@@ -81,14 +85,14 @@ def begin_run(progress_slot: DeltaGenerator) -> None:
     before = _run.get(None)
     _run.set(_Run(progress_slot, before.results if before and before.is_handed_on else {}))
     visitors.note_arrival()
-    TURNS.note_move(visitors.current())
+    JOB_QUEUE.note_move(visitors.current())
 
 
 def finish_run() -> None:
     run = _run.get()
     for job in run.postponed:
         job()
-    visitor_memory().show(run.results)
+    visitor_cache().show(run.results)
     if run.postponed:
         run.is_handed_on = True
         st.rerun()
@@ -107,7 +111,7 @@ def _in_hand() -> dict[Hashable, Any]:
 
 def _recall(key: Hashable) -> Any:
     results = _in_hand()
-    result = visitor_memory().recall(key, results.get(key, _MISSING))
+    result = visitor_cache().recall(key, results.get(key, _MISSING))
     if result is not _MISSING:
         results[key] = result
     return result
@@ -115,7 +119,7 @@ def _recall(key: Hashable) -> Any:
 
 def _once(key: Hashable, make: Callable[[], Result]) -> Result:
     # Fetched first: a run that has been replaced can still keep its result, but not read the state.
-    memory, result = visitor_memory(), _recall(key)
+    memory, result = visitor_cache(), _recall(key)
     if result is _MISSING:
         result = _in_hand()[key] = make()
         memory.keep(key, result, _in_hand())
@@ -131,7 +135,7 @@ class _Bar:
         self._bar: DeltaGenerator | None = None
 
     def __call__(self, done: float) -> None:
-        while done < 1 and (place := TURNS.place(self._job)):
+        while done < 1 and (place := JOB_QUEUE.place(self._job)):
             self._show(done, f"{self._label}: waiting for its turn, number {place} in the queue")
             time.sleep(QUEUE_SECONDS)
         self._show(done, f"{self._label}…")

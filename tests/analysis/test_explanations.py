@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from bagging_core import InputError, analyze
-from bagging_core.analysis.boundary import boundary
-from bagging_core.analysis.dependence import partial_dependence
+from bagging_core.analysis.explain.boundary import boundary
+from bagging_core.analysis.explain.dependence import partial_dependence
+from bagging_core.analysis.explain.surrogate import fit_surrogate
+from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.prediction import predict_row
 from bagging_core.analysis.setup import Threshold
-from bagging_core.analysis.surrogate import fit_surrogate
-from bagging_core.analysis.suspects import suspects
 from bagging_core.exports.report import report
 
 FLIPPED = [7, 90, 333]

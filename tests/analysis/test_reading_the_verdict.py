@@ -9,18 +9,18 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.analysis import fits
+from bagging_core.analysis.explain.surrogate import fit_surrogate
+from bagging_core.analysis.figures.panels import error_panels
+from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.analysis.findings import findings
 from bagging_core.analysis.prediction import predict_row
 from bagging_core.analysis.setup import Setup, Threshold
-from bagging_core.analysis.surrogate import fit_surrogate
-from bagging_core.analysis.uncertainty import Estimate
 from bagging_core.analysis.verdict import judge
-from bagging_core.charts.verdict_panels import error_panels
-from bagging_core.charts.verdict_reasons import boundary_panel
 from bagging_core.cli import main
+from bagging_core.evaluation.intervals import Estimate
 from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
-from bagging_core.ui.upload_state import Upload, _load
-from tests.analysis.tables import Maker
+from bagging_core.ui.upload.state import Upload, _load
+from tests.support.traps import Maker
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from bagging_core import InputError, analyze
 from bagging_core.analysis.setup import Setup, Threshold
 from bagging_core.modelling.recipe import Recipe
-from tests.analysis.tables import Maker
+from tests.support.traps import Maker
 
 # Users keep such files. This one is never edited: a new version gets a new fixture beside it.
 FROZEN = Path(__file__).with_name("setup-v1.json")

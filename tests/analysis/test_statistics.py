@@ -15,10 +15,10 @@ from bagging_core import InputError, analyze
 from bagging_core.analysis import plan, validation
 from bagging_core.analysis.classes import class_curves, confusion
 from bagging_core.analysis.setup import Threshold
-from bagging_core.analysis.uncertainty import Estimate, as_accuracy, difference, estimate
 from bagging_core.datasets.dataset import Dataset, numeric_features
+from bagging_core.evaluation.intervals import Estimate, as_accuracy, difference, estimate
 from bagging_core.learners.catalogue import LEARNERS
-from tests.analysis.tables import Maker
+from tests.support.traps import Maker
 
 FIVE_FOLDS = [(np.arange(80), np.arange(20))] * 5
 

@@ -7,7 +7,7 @@ from sklearn import datasets
 
 from bagging_core import analyze
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
-from tests.analysis.tables import Maker
+from tests.support.traps import Maker
 
 
 @pytest.fixture(params=[1, 2, 3])

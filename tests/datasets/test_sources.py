@@ -6,7 +6,7 @@ from sklearn.datasets import make_moons
 from sklearn.model_selection import train_test_split
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
-from bagging_core.datasets.splits import holdout
+from bagging_core.evaluation.folds import holdout
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
 

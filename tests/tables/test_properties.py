@@ -8,7 +8,7 @@ import pytest
 
 from bagging_core.errors import InputError
 from bagging_core.tables import Kind, TableSetup, prepare, read_table
-from tests.tables.making import assert_same, prepared, shop, workbook
+from tests.support.files import assert_same, prepared, shop, workbook
 
 LABELS = ["red", "dark blue", "None", "a,b", "x;y", 'say "hi"', "café", "two\nlines", "=1+1", "p|q"]
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bagging_core.errors import InputError
-from tests.tables.making import prepared, shop, with_column, workbook
+from tests.support.files import prepared, shop, with_column, workbook
 
 SHOP = shop()
 

@@ -13,7 +13,7 @@ from bagging_core.jobs import chunks, run_batches, thread_count
 from bagging_core.learners.nets.devices import find_device
 from bagging_core.learners.nets.members import Nets, Scaling
 from bagging_core.learners.nets.network import Network
-from bagging_core.learners.nets.training import Course, Schedule, columns_of, train_group
+from bagging_core.learners.nets.training import NetProblem, Schedule, columns_of, train_group
 from bagging_core.learners.seam import Training
 
 MIN_STEPS, MAX_STEPS = 120, 4_000
@@ -34,11 +34,11 @@ class NetFamily:
         scaling = Scaling.of(X)
         network = Network(bags.subspace or bags.n_features, self._hidden(), training.n_classes)
         table, schedule = scaling.table(X, len(X)), self._schedule(bags.size)
-        course = Course(table, training.y, bags, network, schedule, device)
+        problem = NetProblem(table, training.y, bags, network, schedule, device)
         # One GPU is already as parallel as it can be.
         n_jobs = training.n_jobs if self.template.device == "cpu" else 1
-        groups = _groups(course, thread_count(n_jobs))
-        trained = run_batches(partial(train_group, course), groups, n_jobs, training.progress)
+        groups = _groups(problem, thread_count(n_jobs))
+        trained = run_batches(partial(train_group, problem), groups, n_jobs, training.progress)
         weights, scales = (np.concatenate(parts) for parts in zip(*trained, strict=True))
         if not np.isfinite(weights).all():
             raise InputError("The neural nets' weights overflowed. Lower learning_rate.")
@@ -66,16 +66,16 @@ class NetFamily:
         return Schedule(steps, batch_size, float(net.learning_rate), net.alpha / bag_size)
 
 
-def _groups(course: Course, n_threads: int) -> list[range]:
-    network, schedule, cells = course.network, course.schedule, course.device.cells
+def _groups(problem: NetProblem, n_threads: int) -> list[range]:
+    network, schedule, cells = problem.network, problem.schedule, problem.device.cells
     step_cells = schedule.batch_size * network.n_signals + network.n_weights
-    held_rows = min(course.bags.size, schedule.steps * schedule.batch_size)
+    held_rows = min(problem.bags.size, schedule.steps * schedule.batch_size)
     largest = min(
         cells // step_cells,
         GROUP_ROWS * cells // held_rows,
         GROUP_WORK * cells // (step_cells * schedule.steps),
     )
-    n_members = course.bags.n_members
+    n_members = problem.bags.n_members
     n_groups = math.ceil(n_members / max(1, largest))
     if n_groups > 1:
         # Equal groups, and as many for each thread.

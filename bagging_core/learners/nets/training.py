@@ -31,7 +31,7 @@ class Schedule:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class NetProblem:
     """All that is needed to train any member."""
 
     # Standardised, in float32, with a last column of ones.
@@ -43,20 +43,20 @@ class Course:
     device: Device
 
 
-def train_group(course: Course, members: range) -> tuple[Array, Floats]:
+def train_group(problem: NetProblem, members: range) -> tuple[Array, Floats]:
     """Each member's weights, and the mean and the spread by which its target was standardised."""
-    network, schedule = course.network, course.schedule
+    network, schedule = problem.network, problem.schedule
     bound = np.sqrt(3 / network.fan_ins())
     starts, bags, scales = [], [], []
-    for member, seed in zip(members, course.bags.learner_seeds(members), strict=True):
+    for member, seed in zip(members, problem.bags.learner_seeds(members), strict=True):
         generator = np.random.default_rng(seed)
         starts.append(bound * generator.uniform(-1, 1, len(bound)))
-        rows = generator.permutation(course.bags.draws(member))
+        rows = generator.permutation(problem.bags.draws(member))
         bags.append(rows[: schedule.steps * schedule.batch_size].copy())
-        scales.append((0.0, 1.0) if network.n_classes else _mean_and_spread(course.y[rows]))
-    batches = _batches(course, members, bags, scales)
-    weights = _descend(course, course.device.put(np.array(starts, np.float32)), batches)
-    return course.device.fetch(weights), np.array(scales)
+        scales.append((0.0, 1.0) if network.n_classes else _mean_and_spread(problem.y[rows]))
+    batches = _batches(problem, members, bags, scales)
+    weights = _descend(problem, problem.device.put(np.array(starts, np.float32)), batches)
+    return problem.device.fetch(weights), np.array(scales)
 
 
 def _mean_and_spread(y: Floats) -> tuple[float, float]:
@@ -66,25 +66,25 @@ def _mean_and_spread(y: Floats) -> tuple[float, float]:
 
 
 def _batches(
-    course: Course, members: range, bags: list[Array], scales: list[tuple[float, float]]
+    problem: NetProblem, members: range, bags: list[Array], scales: list[tuple[float, float]]
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Inputs and targets. Each member goes round its own shuffled bag, whatever its length."""
-    xp, put, network = course.device.xp, course.device.put, course.network
-    size, shape = course.schedule.batch_size, (len(members), course.schedule.batch_size, -1)
+    xp, put, network = problem.device.xp, problem.device.put, problem.network
+    size, shape = problem.schedule.batch_size, (len(members), problem.schedule.batch_size, -1)
     # A bag is followed by its own beginning, so that a batch may start anywhere in it.
     laps = [bag.take(np.arange(len(bag) + size), mode="wrap") for bag in bags]
     standard = [
-        (course.y[lap] - mean) / (spread or 1)
+        (problem.y[lap] - mean) / (spread or 1)
         for lap, (mean, spread) in zip(laps, scales, strict=True)
     ]
     rows, targets = put(np.concatenate(laps)), put(np.concatenate(standard, dtype=np.float32))
     lengths = np.array([[len(bag)] for bag in bags])
     first = put(np.cumsum(lengths + size, axis=0) - (lengths + size) + np.arange(size))
-    lengths, table = put(lengths), put(course.table)
+    lengths, table = put(lengths), put(problem.table)
     classes = put(np.arange(network.n_outputs, dtype=np.float32)[:, None])
-    columns = columns_of(course.bags, members)
+    columns = columns_of(problem.bags, members)
     columns = None if columns is None else put(columns[:, None, :])
-    for step in range(course.schedule.steps):
+    for step in range(problem.schedule.steps):
         places = xp.reshape(first + (step * size) % lengths, (-1,))
         drawn = xp.take(rows, places)
         if columns is None:
@@ -105,12 +105,14 @@ def columns_of(bags: Bags, members: range) -> Array | None:
     return np.column_stack([bags.features(members), np.full(len(members), bags.n_features)])
 
 
-def _descend(course: Course, weights: Tensor, batches: Iterator[tuple[Tensor, Tensor]]) -> Tensor:
+def _descend(
+    problem: NetProblem, weights: Tensor, batches: Iterator[tuple[Tensor, Tensor]]
+) -> Tensor:
     xp, put, network, schedule = (
-        course.device.xp,
-        course.device.put,
-        course.network,
-        course.schedule,
+        problem.device.xp,
+        problem.device.put,
+        problem.network,
+        problem.schedule,
     )
     # Adam moves every weight equally far, so a unit with many inputs needs shorter steps.
     strides = put((network.fan_ins() ** -0.5).astype(np.float32))

@@ -37,7 +37,7 @@ class LinearFamily:
             return sets_only(estimator, LogisticRegression, "C", "tol", "max_iter", "random_state")
         return type(estimator) in (LinearRegression, Ridge, ForwardSubsetRegressor)
 
-    def fit(self, training: Training) -> "Planes":
+    def fit(self, training: Training) -> "LinearMembers":
         bags = training.bags
         check_array(training.X, input_name="X", estimator=self.template)
         n_weights = max(1, training.n_classes) * ((bags.subspace or bags.n_features) + 1)
@@ -50,7 +50,7 @@ class LinearFamily:
             size = fitted.features.shape[1]
             weights = np.array([_read(one, training.n_classes, size) for one in fitted.estimators])
         features = None if sees_every_feature(bags) else bags.features(range(bags.n_members))
-        return Planes(weights, features, training.n_classes)
+        return LinearMembers(weights, features, training.n_classes)
 
     def _is_solvable(self, training: Training, n_weights: int) -> bool:
         model = self.template
@@ -97,7 +97,7 @@ def _read(estimator: Any, n_classes: int, n_features: int) -> Floats:
 
 
 @dataclass(eq=False)
-class Planes(StackedMembers):
+class LinearMembers(StackedMembers):
     weights: Floats
     # None where every member reads every feature.
     features: Ints | None

@@ -40,12 +40,12 @@ class NeighboursFamily:
             and bags.n_rows * bags.n_members <= MAX_COUNTS
         )
 
-    def fit(self, training: Training) -> "Neighbourhoods":
+    def fit(self, training: Training) -> "NeighbourMembers":
         self.template._validate_params()
         X = check_array(training.X, input_name="X", estimator=self.template, copy=True)
         counts = training.bags.counts(range(training.bags.n_members))
         training.progress(1.0)
-        return Neighbourhoods(
+        return NeighbourMembers(
             copy.copy(self.template),
             X,
             training.y.copy(),
@@ -56,7 +56,7 @@ class NeighboursFamily:
 
 
 @dataclass(eq=False)
-class Neighbourhoods(StackedMembers):
+class NeighbourMembers(StackedMembers):
     template: Any
     X: Floats
     y: Array

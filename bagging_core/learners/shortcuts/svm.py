@@ -31,7 +31,7 @@ C_SVC, EPSILON_SVR = 0, 3
 
 
 @dataclass(frozen=True)
-class MachineFamily:
+class SvmFamily:
     template: Any
 
     @staticmethod
@@ -47,7 +47,7 @@ class MachineFamily:
             and training.n_classes <= MAX_CLASSES
         )
 
-    def fit(self, training: Training) -> "Machines":
+    def fit(self, training: Training) -> "SvmMembers":
         machine, bags, n_classes = _machine_in(self.template), training.bags, training.n_classes
         machine._validate_params()
         X = check_array(training.X, input_name="X", estimator=machine, order="C", copy=True)
@@ -59,7 +59,9 @@ class MachineFamily:
         batches = chunks(range(bags.n_members), size)
         solved = run_batches(solver.solve, batches, training.n_jobs, training.progress)
         duals, offsets, knows = zip(*solved, strict=True)
-        return Machines(X, gamma, sparse.vstack(duals, "csr"), np.vstack(offsets), np.vstack(knows))
+        return SvmMembers(
+            X, gamma, sparse.vstack(duals, "csr"), np.vstack(offsets), np.vstack(knows)
+        )
 
 
 def _machine_in(estimator: Any) -> Any:
@@ -140,7 +142,7 @@ class _Solver:
 
 
 @dataclass(eq=False)
-class Machines(StackedMembers):
+class SvmMembers(StackedMembers):
     X: Floats
     gamma: float
     # (Members × pairs) × rows of the table, and members × pairs.

@@ -9,16 +9,16 @@ import numpy as np
 
 from bagging_core.arrays import Array
 from bagging_core.compiled import inlined, pasted
-from bagging_core.learners.trees.lanes import (
-    LANES,
+from bagging_core.learners.trees.candidates import floor_under, propose
+from bagging_core.learners.trees.pairs import high_of
+from bagging_core.learners.trees.simd import (
+    SIMD_WIDTH,
     add_two,
     fill,
     if_above,
     load_every_other,
     store,
 )
-from bagging_core.learners.trees.offers import floor_under, offer
-from bagging_core.learners.trees.pairs import high_of
 from bagging_core.learners.trees.sorting import bit_length, load_keys, sort_keys
 from bagging_core.learners.trees.splits import scan_squared_error
 from bagging_core.learners.trees.workspace import (
@@ -44,17 +44,17 @@ def try_buckets(
     best: float,
     space: Workspace,
 ) -> None:
-    """Make the offers of these slots, except those that could not reach `best`."""
+    """Find the candidate splits of these slots, except those that could not reach `best`."""
     buckets, rows, keys = space.buckets, space.tallies.rows, space.sorter.keys
     n_buckets = min(len(bag) // ROWS_PER_BUCKET + 4, MAX_BUCKETS)
     for place in range(len(bag)):
         buckets.signs[place] = rows[place].term < 0
-    for first in range(0, len(slots), LANES):
-        own, any_missing = slots[first : first + LANES], False
+    for first in range(0, len(slots), SIMD_WIDTH):
+        own, any_missing = slots[first : first + SIMD_WIDTH], False
         for missing_left in (False, True):
             if missing_left and not any_missing:
                 break
-            sums, n_used = buckets.sums[: n_buckets * 4 * LANES], np.int64(0)
+            sums, n_used = buckets.sums[: n_buckets * 4 * SIMD_WIDTH], np.int64(0)
             for cell in range(len(sums)):
                 sums[cell] = 0.0
             for lane in range(len(own)):
@@ -76,7 +76,7 @@ def try_buckets(
                     order = space.order[:size]
                     score, at = scan_squared_error(order, buckets.rows, draws, min_leaf, floor)
                     rank, best = high_of(order[at]), max(best, score)
-                offer(space.offers, own[lane], score, rank, missing_left)
+                propose(space.candidates, own[lane], score, rank, missing_left)
 
 
 @inlined
@@ -94,7 +94,7 @@ def _add_rows(
         )
         cells[place] = 2 * np.uint16(bucket) + buckets.signs[place]
     for place in range(len(keys)):
-        add_two(buckets.sums, 2 * (cells[place] * LANES + lane), rows, place)
+        add_two(buckets.sums, 2 * (cells[place] * SIMD_WIDTH + lane), rows, place)
     return ((highest - start) >> shift) + 2
 
 
@@ -110,11 +110,11 @@ def _score_buckets(buckets: Buckets, n_buckets: int, draws: int, min_leaf: int) 
     best = top_bound = fill(ONE_SIDED)
     best_bucket = left = deviation = fill(0)
     for bucket in range(n_buckets):
-        first = bucket * 4 * LANES
+        first = bucket * 4 * SIMD_WIDTH
         added = load_every_other(buckets.sums, first)
-        added = added + load_every_other(buckets.sums, first + 2 * LANES)
+        added = added + load_every_other(buckets.sums, first + 2 * SIMD_WIDTH)
         rise = load_every_other(buckets.sums, first + 1)
-        fall = load_every_other(buckets.sums, first + 2 * LANES + 1)
+        fall = load_every_other(buckets.sums, first + 2 * SIMD_WIDTH + 1)
         # Within the bucket, the deviation is furthest out with all its rows of one sign in.
         high, low = (deviation + rise) * (deviation + rise), (deviation + fall) * (deviation + fall)
         right_before, product_before = draws - left, left * (draws - left)
@@ -133,9 +133,9 @@ def _score_buckets(buckets: Buckets, n_buckets: int, draws: int, min_leaf: int) 
         score = if_above(product, 0, score, ONE_SIDED)
         best_bucket = if_above(score, best, bucket, best_bucket)
         best = if_above(score, best, score, best)
-        store(buckets.bounds, bucket * LANES, bound)
-        store(buckets.lefts, bucket * LANES, left)
-        store(buckets.deviations, bucket * LANES, deviation)
+        store(buckets.bounds, bucket * SIMD_WIDTH, bound)
+        store(buckets.lefts, bucket * SIMD_WIDTH, left)
+        store(buckets.deviations, bucket * SIMD_WIDTH, deviation)
     store(buckets.found[0], 0, best)
     store(buckets.found[1], 0, best_bucket)
     store(buckets.found[2], 0, top_bound)
@@ -159,13 +159,13 @@ def _sort_promising(
     buckets, keys, cells = space.buckets, space.sorter.keys, space.buckets.cells[lane]
     size, done_left, done_deviation = 0, 0.0, 0.0
     for bucket in range(n_buckets):
-        here = bucket * LANES + lane
+        here = bucket * SIMD_WIDTH + lane
         is_promising = buckets.bounds[here] > floor
         buckets.promising[2 * bucket] = buckets.promising[2 * bucket + 1] = is_promising
         if is_promising:
             row = buckets.rows[size]
-            row.draws = buckets.lefts[here - LANES] - done_left
-            row.term = buckets.deviations[here - LANES] - done_deviation
+            row.draws = buckets.lefts[here - SIMD_WIDTH] - done_left
+            row.term = buckets.deviations[here - SIMD_WIDTH] - done_deviation
             keys[size] = _highest_key(buckets, lane, bucket - 1)
             size += row.draws > 0
             done_left, done_deviation = buckets.lefts[here], buckets.deviations[here]

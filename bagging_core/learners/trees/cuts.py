@@ -7,8 +7,8 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.compiled import inlined
-from bagging_core.learners.trees.lanes import choose
 from bagging_core.learners.trees.pairs import high_of, low_of
+from bagging_core.learners.trees.simd import choose
 from bagging_core.learners.trees.workspace import (
     GINI,
     MARGIN,

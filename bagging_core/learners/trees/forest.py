@@ -6,7 +6,7 @@ from scipy.sparse import issparse
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.learners.seam import Matrix, Members
 from bagging_core.learners.trees.descent import visit_leaves
-from bagging_core.learners.trees.marching import march
+from bagging_core.learners.trees.interleaved import add_interleaved
 from bagging_core.learners.trees.nodes import CLASS_BITS, unpack
 from bagging_core.learners.trees.painting import paint_forest
 
@@ -17,8 +17,8 @@ _NO_LEAVES = np.zeros((0, 0), dtype=np.uint32)
 # large for the cache takes many rows at a time, so that it is fetched less often.
 FEW_ROWS, MANY_ROWS = 256, 16_384
 LARGE_FOREST_BYTES = 8 * 2**20
-MARCHING_ROWS_PER_NODE = 4
-# The most cells of the table that marching rewrites at a time.
+INTERLEAVED_ROWS_PER_NODE = 4
+# The most cells of the table that interleaving rewrites at a time.
 MAX_KEYS = 2**18
 
 
@@ -43,10 +43,12 @@ class Forest(Members):
         mask: Bools | None = None,
     ) -> None:
         X, weights = dense(X), _plain(weights, np.float64)
-        if mask is None and self._marching_pays(len(X), X.shape[1], len(members)):
+        if mask is None and self._interleaving_pays(len(X), X.shape[1], len(members)):
             trees = self._trees(range(members.start, members.stop + 1))
-            block_rows = min(MARCHING_ROWS_PER_NODE * self._tree_size + FEW_ROWS, MANY_ROWS)
-            march(*trees, X, min(block_rows, 1 + MAX_KEYS // X.shape[1]), weights, hard, total)
+            block_rows = min(INTERLEAVED_ROWS_PER_NODE * self._tree_size + FEW_ROWS, MANY_ROWS)
+            add_interleaved(
+                *trees, X, min(block_rows, 1 + MAX_KEYS // X.shape[1]), weights, hard, total
+            )
             return
         trees, mask = self._trees(members), _NO_MASK if mask is None else _plain(mask, np.bool_)
         visit_leaves(*trees, X, self._block_rows, weights, hard, mask, total, _NO_LEAVES)
@@ -73,7 +75,7 @@ class Forest(Members):
         first, last = self._starts[member : member + 2, 0]
         return unpack(self._nodes[first:last], self.n_classes > 0)
 
-    def _marching_pays(self, n_rows: int, n_features: int, n_members: int) -> bool:
+    def _interleaving_pays(self, n_rows: int, n_features: int, n_members: int) -> bool:
         """Rewriting a tree must be shared by enough rows, and a row by enough trees."""
         rows_at_once = min(n_rows, MANY_ROWS, MAX_KEYS // n_features)
         return 4 * rows_at_once > max(self._tree_size, FEW_ROWS) and 4 * n_members > n_features

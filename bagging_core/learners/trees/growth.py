@@ -10,7 +10,7 @@ from bagging_core.learners.trees.cuts import count_sides, score_cuts, subtract_s
 from bagging_core.learners.trees.nodes import CLASS_BITS, FLAG_BITS
 from bagging_core.learners.trees.pairs import low_of, pair
 from bagging_core.learners.trees.partition import apply_split, follow_split
-from bagging_core.learners.trees.search import Split, find_split
+from bagging_core.learners.trees.search import BestSplit, find_split
 from bagging_core.learners.trees.sorting import sort_rows
 from bagging_core.learners.trees.summary import is_pure, summarise
 from bagging_core.learners.trees.workspace import RankedTable, Rules, Workspace
@@ -68,7 +68,7 @@ def _grow(
         node, start, stop, depth = nodes[task[0]], task[1], task[2], task[3]
         bag = space.bag[start:stop]
         draws, answer = summarise(table.y, rules, bag, space.tallies)
-        split = Split(-1, 0, False)
+        split = BestSplit(-1, 0, False)
         if depth < rules.max_depth and draws >= rules.min_split:
             if has_cuts:
                 score_cuts(table.cuts.sides, class_right[n_open], rules, bag, draws, space)

@@ -4,8 +4,8 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.compiled import inlined, kernel
-from bagging_core.learners.trees.lanes import choose
 from bagging_core.learners.trees.nodes import FLAG_BITS, leaf_output
+from bagging_core.learners.trees.simd import choose
 
 
 @inlined

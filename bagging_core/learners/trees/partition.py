@@ -6,10 +6,10 @@ import numpy as np
 
 from bagging_core.arrays import Array
 from bagging_core.compiled import inlined
-from bagging_core.learners.trees.lanes import choose
 from bagging_core.learners.trees.nodes import FLAG_BITS, IS_SPLIT, MISSING_RIGHT
 from bagging_core.learners.trees.pairs import high_of, low_of, pair
-from bagging_core.learners.trees.search import Split
+from bagging_core.learners.trees.search import BestSplit
+from bagging_core.learners.trees.simd import choose
 from bagging_core.learners.trees.sorting import load_keys
 from bagging_core.learners.trees.workspace import RankedTable, Workspace
 
@@ -18,7 +18,7 @@ _ONE = np.uint64(1)
 
 @inlined
 def apply_split(
-    table: RankedTable, split: Split, bag: Array, draws: int, space: Workspace, node: Any
+    table: RankedTable, split: BestSplit, bag: Array, draws: int, space: Workspace, node: Any
 ) -> tuple[int, int, int]:
     """Move the left rows to the front of `bag`, and write the node's test.
 

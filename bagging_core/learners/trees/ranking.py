@@ -13,7 +13,7 @@ MAX_CUTS = 16
 # Trying this many cuts at once costs about as much as sorting and scanning one feature.
 CUTS_PER_SCAN = 48
 # The loops over the cuts take this many in a step.
-CUT_LANES = 8
+CUT_SIMD_WIDTH = 8
 # Ranks are also kept by row in a table too large for the cache, if a node reads enough of each row.
 CACHED_CELLS = 100_000
 MIN_ROW_SHARE = 1 / 16
@@ -37,7 +37,7 @@ def rank_table(X: Floats, y: Array, drawn_share: float, n_jobs: int | None) -> R
     if n_cuts.sum() > CUTS_PER_SCAN * drawn_share * np.count_nonzero(n_cuts):
         n_cuts[:] = 0
     starts = np.concatenate([[0], n_cuts.cumsum()])
-    sides = np.zeros((len(X), -(-starts[-1] // CUT_LANES) * CUT_LANES), np.uint8)
+    sides = np.zeros((len(X), -(-starts[-1] // CUT_SIMD_WIDTH) * CUT_SIMD_WIDTH), np.uint8)
     fill_sides(ranks, missing, starts, sides)
     by_row = X.size > CACHED_CELLS and drawn_share > MIN_ROW_SHARE and not n_cuts.all()
     row_ranks = ranks.T[: len(X) if by_row else 0].copy()

@@ -14,8 +14,8 @@ import numpy as np
 from bagging_core.arrays import Array
 from bagging_core.compiled import pasted
 from bagging_core.learners.trees.buckets import try_buckets
+from bagging_core.learners.trees.candidates import best_score, draw_best, floor_under, propose
 from bagging_core.learners.trees.cuts import best_cut
-from bagging_core.learners.trees.offers import best_score, floor_under, offer, take_offer
 from bagging_core.learners.trees.pairs import high_of
 from bagging_core.learners.trees.small import try_small
 from bagging_core.learners.trees.sorting import sort_rows
@@ -31,7 +31,7 @@ from bagging_core.learners.trees.workspace import (
 from bagging_core.sampling.streams import below
 
 
-class Split(NamedTuple):
+class BestSplit(NamedTuple):
     # -1 if there is no split.
     feature: int
     # The highest that goes left.
@@ -48,8 +48,8 @@ def find_split(
     bag: Array,
     draws: int,
     space: Workspace,
-) -> Split:
-    slots, offers = space.slots, space.offers
+) -> BestSplit:
+    slots, candidates = space.slots, space.candidates
     best, first, last = ONE_SIDED, 0, 0
     # As in scikit-learn, a constant feature uses up a draw, but one that varies is always tried.
     while best == ONE_SIDED and last < len(slots):
@@ -58,16 +58,18 @@ def find_split(
             for place in range(first, last):
                 pick = np.uint64(place + below(space.stream, len(slots) - place))
                 slots[pick], slots[place] = slots[place], slots[pick]
-        _collect_offers(table, rules, features, slots[first:last], start, bag, draws, space)
-        best = best_score(offers, slots[first:last])
+        _collect_candidates(table, rules, features, slots[first:last], start, bag, draws, space)
+        best = best_score(candidates, slots[first:last])
     if best < 0:
-        return Split(-1, 0, False)
-    slot = take_offer(offers, slots[first:last], best, space.chosen, space.stream)
-    return Split(int(features[slot]), int(offers.ranks[slot]), bool(offers.missing_left[slot]))
+        return BestSplit(-1, 0, False)
+    slot = draw_best(candidates, slots[first:last], best, space.chosen, space.stream)
+    return BestSplit(
+        int(features[slot]), int(candidates.ranks[slot]), bool(candidates.missing_left[slot])
+    )
 
 
 @pasted
-def _collect_offers(
+def _collect_candidates(
     table: RankedTable,
     rules: Rules,
     features: Array,
@@ -77,7 +79,7 @@ def _collect_offers(
     draws: int,
     space: Workspace,
 ) -> None:
-    n_others, best = _offer_cuts(table, features, slots, space)
+    n_others, best = _propose_cuts(table, features, slots, space)
     slots = space.chosen[:n_others]
     is_listed = len(bag) > rules.max_unlisted
     if len(bag) <= rules.max_small:
@@ -93,14 +95,14 @@ def _collect_offers(
                 order = space.order[: len(bag)]
                 sort_rows(table, feature, bag, order, space.sorter)
             _try_order(rules, order, slot, table.missing[feature], draws, floor_under(best), space)
-            best = max(best, space.offers.scores[slot])
+            best = max(best, space.candidates.scores[slot])
 
 
 @pasted
-def _offer_cuts(
+def _propose_cuts(
     table: RankedTable, features: Array, slots: Array, space: Workspace
 ) -> tuple[int, float]:
-    """Make the few-valued features' offers, and put the other slots into `space.chosen`.
+    """Make the few-valued features' candidate splits, and put the other slots into `space.chosen`.
 
     Returns how many those are, and the best score so far.
     """
@@ -114,11 +116,11 @@ def _offer_cuts(
             continue
         turn = min(first + table.missing[feature] - 1, last)
         score, rank = best_cut(scores, first, turn)
-        offer(space.offers, slot, score, rank, False)
+        propose(space.candidates, slot, score, rank, False)
         best = score if score > best else best
         if turn < last:
             score, rank = best_cut(scores, turn, last)
-            offer(space.offers, slot, score, rank, True)
+            propose(space.candidates, slot, score, rank, True)
     return n_others, best
 
 
@@ -129,7 +131,7 @@ def _try_order(
     """Scan with the missing rows on the right and, if there are any, on the left."""
     size, n_missing = len(order), 0
     if high_of(order[0]) == high_of(order[size - 1]):
-        offer(space.offers, slot, ONE_SIDED, 0, False)
+        propose(space.candidates, slot, ONE_SIDED, 0, False)
         return
     while high_of(order[size - 1 - n_missing]) == missing:
         n_missing += 1
@@ -143,4 +145,4 @@ def _try_order(
                 rest[position] = order[position]
             order = turned
         score, position = scan(rules, order, space.tallies, draws, floor)
-        offer(space.offers, slot, score, high_of(order[position]), turn == 1)
+        propose(space.candidates, slot, score, high_of(order[position]), turn == 1)

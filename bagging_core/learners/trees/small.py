@@ -7,9 +7,9 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.compiled import inlined
-from bagging_core.learners.trees.lanes import LANES, fill, if_above, load, store
-from bagging_core.learners.trees.offers import offer
+from bagging_core.learners.trees.candidates import propose
 from bagging_core.learners.trees.pairs import low_of
+from bagging_core.learners.trees.simd import SIMD_WIDTH, fill, if_above, load, store
 from bagging_core.learners.trees.workspace import (
     MISSING_LEFT,
     ONE_SIDED,
@@ -29,39 +29,43 @@ def try_small(
     min_leaf: int,
     space: Workspace,
 ) -> None:
-    """Make the offers of these slots."""
-    keys, found, offers = space.small_keys[: len(bag) * LANES], space.small_found, space.offers
-    for first in range(0, len(slots), LANES):
-        own, any_missing = slots[first : first + LANES], False
+    """Find the candidate splits of these slots."""
+    keys, found, candidates = (
+        space.small_keys[: len(bag) * SIMD_WIDTH],
+        space.small_found,
+        space.candidates,
+    )
+    for first in range(0, len(slots), SIMD_WIDTH):
+        own, any_missing = slots[first : first + SIMD_WIDTH], False
         for lane in range(len(own)):
             feature = np.uint32(features[own[lane]])
             ranks = table.row_ranks[:, feature] if len(table.row_ranks) else table.ranks[feature]
             missing = table.missing[feature]
             for place in range(len(bag)):
                 rank = ranks[low_of(bag[place])]
-                keys[place * LANES + lane] = rank
+                keys[place * SIMD_WIDTH + lane] = rank
                 any_missing |= rank == missing
         for turn in range(1 + any_missing):
             if turn:
                 for lane in range(len(own)):
                     missing = table.missing[features[own[lane]]]
                     for place in range(len(bag)):
-                        key = keys[place * LANES + lane]
-                        keys[place * LANES + lane] = MISSING_LEFT if key == missing else key
+                        key = keys[place * SIMD_WIDTH + lane]
+                        keys[place * SIMD_WIDTH + lane] = MISSING_LEFT if key == missing else key
             _best_cuts(keys, space.tallies.rows, draws, min_leaf, found)
             for lane in range(len(own)):
-                offer(offers, own[lane], found[0, lane], int(found[1, lane]), turn == 1)
+                propose(candidates, own[lane], found[0, lane], int(found[1, lane]), turn == 1)
 
 
 @inlined
 def _best_cuts(keys: Floats, rows: Array, draws: int, min_leaf: int, found: Floats) -> None:
     """Each lane's best score and the lowest key that has it."""
     best, best_key = fill(ONE_SIDED), fill(0)
-    for cut in range(len(keys) // LANES):
-        key = load(keys, cut * LANES)
+    for cut in range(len(keys) // SIMD_WIDTH):
+        key = load(keys, cut * SIMD_WIDTH)
         right = deviation = fill(0)
-        for place in range(len(keys) // LANES):
-            other = load(keys, place * LANES)
+        for place in range(len(keys) // SIMD_WIDTH):
+            other = load(keys, place * SIMD_WIDTH)
             right = right + if_above(other, key, rows[place].draws, 0)
             deviation = deviation + if_above(other, key, rows[place].term, 0)
         left = draws - right

@@ -5,8 +5,8 @@ from numba.cpython.unsafe.numbers import leading_zeros
 
 from bagging_core.arrays import Array
 from bagging_core.compiled import inlined
-from bagging_core.learners.trees.lanes import count_below
 from bagging_core.learners.trees.pairs import high_of, low_of, pair
+from bagging_core.learners.trees.simd import count_below
 from bagging_core.learners.trees.workspace import (
     MAX_DIGIT_BITS,
     MISSING_LEFT,

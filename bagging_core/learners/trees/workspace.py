@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.learners.trees.lanes import LANES
+from bagging_core.learners.trees.simd import SIMD_WIDTH
 
 # Gini impurity with two classes is the squared error of a 0/1 target.
 SQUARED_ERROR, GINI, ENTROPY = range(3)
@@ -83,7 +83,7 @@ class CutTallies(NamedTuple):
     scores: Floats
 
 
-class Offers(NamedTuple):
+class Candidates(NamedTuple):
     """For each of the member's features, its best cut in the node at hand."""
 
     scores: Floats
@@ -101,13 +101,13 @@ class Sorter(NamedTuple):
 class Buckets(NamedTuple):
     """Each lane holds one feature. A cell is the rows of a bucket that deviate in one direction."""
 
-    # For each row, 1 if it lies below the node's mean; and lanes × rows, its cell.
+    # For each row, 1 if it lies below the node's mean; and SIMD lanes × rows, its cell.
     signs: Array
     cells: Array
     spans: Array
-    # Cells × lanes × 2, flat: the summed fields of the rows.
+    # Cells × SIMD lanes × 2, flat: the summed fields of the rows.
     sums: Floats
-    # Buckets × lanes, flat: the bound on the cuts within, and the running sums after.
+    # Buckets × SIMD lanes, flat: the bound on the cuts within, and the running sums after.
     bounds: Floats
     lefts: Floats
     deviations: Floats
@@ -131,8 +131,8 @@ class Workspace(NamedTuple):
     # Positions among the member's features: all, with the drawn ones first; and some of those.
     slots: Array
     chosen: Array
-    offers: Offers
-    # Rows × lanes, flat; and each lane's best score and key.
+    candidates: Candidates
+    # Rows × SIMD lanes, flat; and each lane's best score and key.
     small_keys: Floats
     small_found: Floats
     # For each waiting node: its position in the tree, its span of the bag, and its depth.
@@ -160,13 +160,13 @@ def allocate(
         moves=np.empty(max_rows, np.uint32),
         slots=np.empty(n_features, np.uint32),
         chosen=np.empty(n_features, np.uint32),
-        offers=Offers(
+        candidates=Candidates(
             scores=np.empty(n_features),
             ranks=np.empty(n_features, np.int64),
             missing_left=np.empty(n_features, np.bool_),
         ),
-        small_keys=np.zeros(rules.max_small * LANES),
-        small_found=np.empty((2, LANES)),
+        small_keys=np.zeros(rules.max_small * SIMD_WIDTH),
+        small_found=np.empty((2, SIMD_WIDTH)),
         stack=np.empty((max_open, 4), np.int64),
         gaps=np.empty((max_rows, 3), np.uint32),
         stream=np.empty(1, np.uint64),
@@ -177,13 +177,13 @@ def allocate(
         ),
         buckets=Buckets(
             signs=np.empty(max_rows, np.uint16),
-            cells=np.empty((LANES, max_rows), np.uint16),
-            spans=np.empty(LANES, SPAN),
-            sums=np.zeros(MAX_BUCKETS * 4 * LANES + 1),
-            bounds=np.empty(MAX_BUCKETS * LANES),
-            lefts=np.empty(MAX_BUCKETS * LANES),
-            deviations=np.empty(MAX_BUCKETS * LANES),
-            found=np.empty((3, LANES)),
+            cells=np.empty((SIMD_WIDTH, max_rows), np.uint16),
+            spans=np.empty(SIMD_WIDTH, SPAN),
+            sums=np.zeros(MAX_BUCKETS * 4 * SIMD_WIDTH + 1),
+            bounds=np.empty(MAX_BUCKETS * SIMD_WIDTH),
+            lefts=np.empty(MAX_BUCKETS * SIMD_WIDTH),
+            deviations=np.empty(MAX_BUCKETS * SIMD_WIDTH),
+            found=np.empty((3, SIMD_WIDTH)),
             promising=np.empty(2 * MAX_BUCKETS, np.uint8),
             rows=np.empty(max_rows, ROW),
         ),

@@ -1,0 +1,143 @@
+"""One small tree that imitates the ensemble, and how faithfully it does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from bagging_core.analysis.validation import Validation
+from bagging_core.analysis.words import feature_name, value_text
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Feature
+from bagging_core.ensemble.committee import decide
+from bagging_core.evaluation.folds import holdout
+from bagging_core.evaluation.screening import screening_rows
+from bagging_core.wording import amount, quoted
+
+MAX_LEAVES, MAX_DEPTH, MIN_LEAF_SHARE = 8, 4, 0.01
+# A category is asked about by its commonest levels only.
+MAX_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Branch:
+    depth: int
+    condition: str
+    # None where further branches follow.
+    answer: str | None
+    share: float
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    branches: tuple[Branch, ...]
+    # On rows that the small tree was not fitted on: its agreement with the ensemble's classes,
+    # or the share of the variation in the ensemble's numbers that it follows.
+    fidelity: float
+    # For classes, the agreement of always giving the ensemble's commonest answer.
+    constant_fidelity: float | None
+
+    @property
+    def n_rules(self) -> int:
+        return sum(branch.answer is not None for branch in self.branches)
+
+
+@dataclass(frozen=True, eq=False)
+class _Question:
+    feature: Feature
+    # The level that is asked about, or else the distinct values that the ranks stand for.
+    level: int | None
+    values: Floats
+    has_missing: bool
+
+
+def fit_surrogate(validation: Validation) -> Surrogate:
+    """It learns from held-out predictions: on its own training rows an ensemble only recites."""
+    held = validation.held_out
+    kept = screening_rows(validation.data, np.arange(len(held.rows)))
+    data = validation.data.take(held.rows[kept])
+    is_classes = data.classes is not None
+    answers = decide(held.outputs[kept], is_classes)
+    questions, columns = zip(
+        *(pair for place, f in enumerate(data.features) for pair in _ask(f, data.X[:, place])),
+        strict=True,
+    )
+    X = np.column_stack(columns)
+    has_two_dates = data.time is None or np.ptp(data.time) > 0
+    train, test = holdout(data) if has_two_dates else np.array_split(np.arange(data.n_rows), 2)
+    kind = DecisionTreeClassifier if is_classes else DecisionTreeRegressor
+    model = kind(
+        max_depth=MAX_DEPTH,
+        max_leaf_nodes=MAX_LEAVES,
+        min_samples_leaf=MIN_LEAF_SHARE,
+        random_state=0,
+    ).fit(X[train], answers[train])
+    imitation = model.predict(X[test])
+    constant = None
+    if is_classes:
+        fidelity = np.mean(imitation == answers[test])
+        constant = float(np.mean(np.bincount(answers[train]).argmax() == answers[test]))
+        leaves = [
+            (data.classes or ())[k] for k in model.classes_[model.tree_.value[:, 0].argmax(1)]
+        ]
+        labels = [quoted(label) for label in leaves]
+    else:
+        fidelity = 1 - np.mean((imitation - answers[test]) ** 2) / (answers.var() or 1.0)
+        labels = [amount(value, answers.std()) for value in model.tree_.value[:, 0, 0]]
+    branches = _branches(model.tree_, 0, -1, "Always", questions, labels)
+    shown = branches[1:] if len(branches) > 1 else [Branch(0, "Always", branches[0].answer, 1.0)]
+    return Surrogate(tuple(shown), float(fidelity), constant)
+
+
+def _ask(feature: Feature, values: Floats) -> Iterator[tuple[_Question, Floats]]:
+    missing = np.isnan(values)
+    distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if feature.levels is None or missing.all():
+        # Ranks, because scikit-learn's float32 would merge values that differ far from zero.
+        yield (
+            _Question(feature, None, distinct, bool(missing.any())),
+            np.where(missing, np.nan, ranks),
+        )
+        return
+    for level in distinct[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]:
+        if not np.isnan(level):
+            yield _Question(feature, int(level), distinct, False), (values == level).astype(float)
+
+
+def _branches(
+    tree: Any, node: int, depth: int, condition: str, questions: Any, labels: list[str]
+) -> list[Branch]:
+    share = tree.n_node_samples[node] / tree.n_node_samples[0]
+    children = tree.children_left[node], tree.children_right[node]
+    if children[0] < 0:
+        return [Branch(depth, condition, labels[node], share)]
+    conditions = _conditions(
+        questions[tree.feature[node]], tree.threshold[node], tree.missing_go_to_left[node]
+    )
+    below = [
+        branch
+        for child, own in zip(children, conditions, strict=True)
+        for branch in _branches(tree, child, depth + 1, own, questions, labels)
+    ]
+    answers = {branch.answer for branch in below} - {None}
+    # A question whose every answer is the same need not be asked.
+    if len(answers) == 1:
+        return [Branch(depth, condition, answers.pop(), share)]
+    return [Branch(depth, condition, None, share), *below]
+
+
+def _conditions(question: _Question, threshold: float, missing_left: bool) -> tuple[str, str]:
+    name = quoted(feature_name(question.feature))
+    if question.level is not None:
+        level = quoted(value_text(question.feature, question.level))
+        return f"{name} is not {level}", f"{name} is {level}"
+    if threshold >= len(question.values):
+        return f"{name} is known", f"{name} is missing"
+    spread = float(np.nanstd(question.values))
+    cut = value_text(question.feature, question.values[int(threshold)], spread)
+    left, right = f"{name} ≤ {cut}", f"{name} > {cut}"
+    if not question.has_missing:
+        return left, right
+    return (f"{left} or missing", right) if missing_left else (left, f"{right} or missing")

@@ -1,0 +1,1 @@
+"""The verdict's charts and panels, shared by the page and the report."""

@@ -1,0 +1,115 @@
+"""Charts of where the held-out predictions go wrong."""
+
+import numpy as np
+
+from bagging_core.analysis.classes import ClassCurves, Confusion
+from bagging_core.analysis.figures.scores import MARGIN, named_axis
+from bagging_core.analysis.residuals import Residuals
+from bagging_core.arrays import Floats
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
+from bagging_core.sampling import at_most
+
+MAX_POINTS = 2_000
+MAX_WRITTEN_CLASSES = 12
+CURVE_HEIGHT = 300
+
+
+def confusion_figure(confusion: Confusion) -> Figure:
+    counts, names = confusion.counts, list(confusion.classes)
+    cells = {
+        "type": "heatmap",
+        # Shaded by the share of each actual class, so that a rare one still shows.
+        "z": (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).tolist(),
+        "text": counts.tolist(),
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [
+            (0, palette.faded(palette.ENSEMBLE, 0.06)),
+            (1, palette.faded(palette.ENSEMBLE, 0.7)),
+        ],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "texttemplate": "%{text:,}" if len(names) <= MAX_WRITTEN_CLASSES else "",
+        "textfont": {"color": palette.INK, "size": 14},
+        "hovertemplate": "%{x} for %{y}: %{text:,}<extra></extra>",
+    }
+    actual = named_axis(names, "Actual", autorange="reversed")
+    height = int(np.clip(140 + 36 * len(names), 280, 640))
+    return figure([cells], named_axis(names, "Predicted"), actual, height)
+
+
+def roc_figure(curves: ClassCurves, chosen: tuple[float, float] | None) -> Figure:
+    traces = [
+        _guide([0, 1], [0, 1], "Guessing"),
+        line(curves.roc[:, 0], curves.roc[:, 1], "Ensemble", palette.ENSEMBLE, showlegend=False),
+    ]
+    return _unit_square(traces, chosen, "Other rows flagged by mistake", "Found (recall)")
+
+
+def precision_recall_figure(curves: ClassCurves, chosen: tuple[float, float] | None) -> Figure:
+    recall, precision = curves.precision_recall.T
+    curve = line(recall, precision, "Ensemble", palette.ENSEMBLE, showlegend=False)
+    curve["line"]["shape"] = "hv"
+    traces = [_guide([0, 1], [curves.share] * 2, "Guessing"), curve]
+    return _unit_square(traces, chosen, "Found (recall)", "Right when flagged (precision)")
+
+
+def calibration_figure(curves: ClassCurves) -> Figure:
+    given, happened, rows = curves.calibration.T
+    marker = {"color": palette.ENSEMBLE, "size": 6 + 14 * np.sqrt(rows / rows.max())}
+    hover = "%{text:,} rows: %{x:.0%} given, %{y:.0%} happened<extra></extra>"
+    points = dots(
+        given,
+        happened,
+        "Ensemble",
+        marker,
+        text=rows.tolist(),
+        hovertemplate=hover,
+        cliponaxis=False,
+    )
+    traces = [_guide([0, 1], [0, 1], "Perfect"), points]
+    return _unit_square(traces, None, "Probability given", "How often it happened")
+
+
+def predicted_figure(errors: Residuals, target: str) -> Figure:
+    predicted, actual = _sample(errors)
+    ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
+    traces = [_points(predicted, actual), _guide(ends, ends, "Perfect")]
+    return figure(traces, axis("Predicted"), axis(f"Actual {plain(target, 30)}"))
+
+
+def residual_figure(errors: Residuals) -> Figure:
+    predicted, actual = _sample(errors)
+    grid = np.linspace(predicted.min(), predicted.max(), 200)
+    low, high = errors.interval(grid)
+    interval = band(grid, low - grid, high - grid, palette.OUT_OF_BAG)
+    traces = [
+        interval | {"name": "90% interval", "showlegend": True},
+        _points(predicted, actual - predicted),
+        _guide(grid[[0, -1]], [0, 0], "Perfect"),
+    ]
+    return figure(traces, axis("Predicted"), axis("Actual less predicted"))
+
+
+def _sample(errors: Residuals) -> tuple[Floats, Floats]:
+    rows = at_most(np.arange(len(errors.actual)), MAX_POINTS)
+    return errors.predicted[rows], errors.actual[rows]
+
+
+def _points(x: Floats, y: Floats) -> Trace:
+    marker = {"color": palette.faded(palette.ENSEMBLE, 0.5), "size": 6 if len(x) < 600 else 4}
+    return dots(x, y, "Held-out rows", marker, hoverinfo="x+y")
+
+
+def _guide(x: object, y: object, name: str) -> Trace:
+    return line(x, y, name, palette.MEMBER, "dash", hoverinfo="skip")
+
+
+def _unit_square(traces: list[Trace], chosen: tuple[float, float] | None, x: str, y: str) -> Figure:
+    if chosen is not None:
+        marker = {"color": palette.INK, "size": 10}
+        traces.append(dots(chosen[:1], chosen[1:], "As predicted", marker, cliponaxis=False))
+    shares = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
+    return figure(traces, axis(x, **shares), axis(y, **shares), CURVE_HEIGHT, margin=MARGIN)

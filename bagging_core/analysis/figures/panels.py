@@ -1,0 +1,140 @@
+"""The verdict's scores and errors as titled panels. The page and the report show the same ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bagging_core.analysis.classes import Confusion, class_curves, confusion
+from bagging_core.analysis.figures import errors as error_charts
+from bagging_core.analysis.figures import scores
+from bagging_core.analysis.prediction import coverage_sentence
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.score_table import score_table
+from bagging_core.analysis.setup import Threshold
+from bagging_core.analysis.words import METRIC_NAMES
+from bagging_core.charts.base import Figure
+from bagging_core.wording import amount, counted, quoted, score_text
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    key: str
+    title: str
+    # Plain text that reads the content out. It may hold the user's names and labels.
+    sentence: str
+    # A chart, a table, or text whose layout matters; None where the sentence is all there is.
+    content: Figure | pd.DataFrame | str | None
+
+
+def scores_panel(analysis: Analysis) -> Panel:
+    sentence = f"Means over {counted(len(analysis.validation.folds), 'fold')}, with 95% intervals."
+    return Panel("scores", "Beside its rivals", sentence, scores.scores_figure(analysis))
+
+
+def members_panel(analysis: Analysis) -> Panel:
+    curve = analysis.curve
+    first, last = (score_text(value, analysis.task) for value in curve.scores[[0, -1]])
+    sentence = (
+        f"Held-out {METRIC_NAMES[analysis.task]} goes from {first} with one member to {last} with "
+        f"{curve.sizes[-1]:,}."
+    )
+    figure = scores.members_figure(analysis)
+    return Panel("members", "How many members are enough?", sentence, figure)
+
+
+def table_panel(analysis: Analysis) -> Panel:
+    sentence = f"Mean {METRIC_NAMES[analysis.task]}. Each line's figures come from the same folds."
+    return Panel("table", "All the scores", sentence, score_table(analysis))
+
+
+def error_panels(analysis: Analysis, position: int | None = None) -> list[Panel]:
+    """`position` is the class whose curves are shown; by default, that of the threshold."""
+    if analysis.classes is None:
+        return _number_panels(analysis)
+    counts = confusion(analysis.validation, analysis.setup.threshold)
+    position = analysis.positive if position is None else position
+    return [
+        *_class_panels(counts, analysis.setup.threshold),
+        *_curve_panels(analysis, counts, position),
+    ]
+
+
+def _number_panels(analysis: Analysis) -> list[Panel]:
+    errors = analysis.errors
+    misses = errors.misses
+    sizes = (
+        f"Half of the predictions miss by {amount(np.median(misses))} or less, and the worst by "
+        f"{amount(misses.max())}. The mean miss is {amount(misses.mean())}, and the root mean "
+        f"square {amount(np.sqrt(np.mean(misses**2)))}."
+    )
+    scatter = error_charts.predicted_figure(errors, analysis.data.target)
+    residuals = error_charts.residual_figure(errors)
+    return [
+        Panel("predicted", "Predicted against actual", sizes, scatter),
+        Panel("residuals", "Residuals and intervals", coverage_sentence(errors), residuals),
+    ]
+
+
+def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]:
+    def percent(value: float) -> str:
+        return "–" if np.isnan(value) else score_text(value, "classification")
+
+    table = pd.DataFrame(
+        {
+            "Class": counts.classes,
+            "Rows": counts.counts.sum(axis=1),
+            "Recall": map(percent, counts.recall),
+            "Precision": map(percent, counts.precision),
+            "F1": map(percent, counts.f1),
+        }
+    )
+    right = (
+        f"{counts.counts.trace():,} of {counts.counts.sum():,} held-out rows get the right class. "
+        f"With each class counting equally, the balanced accuracy is "
+        f"{percent(counts.balanced_accuracy)}."
+    )
+    if threshold:
+        right = f"Answering {quoted(threshold.label)} from {threshold.value:.0%} up, {right}"
+    meaning = (
+        "Recall is the share of a class that is found, and precision how often that answer is "
+        "right. F1 blends the two."
+    )
+    return [
+        Panel("confusion", "What is taken for what?", right, error_charts.confusion_figure(counts)),
+        Panel("classes", "Class by class", meaning, table),
+    ]
+
+
+def _curve_panels(analysis: Analysis, counts: Confusion, position: int) -> list[Panel]:
+    curves, label = class_curves(analysis.validation, position), quoted(counts.classes[position])
+    if curves is None:
+        sentence = f"The held-out rows do not include both {label} and another class."
+        return [Panel("roc", "No curves", sentence, None)]
+    others = np.delete(counts.counts, position, axis=0)
+    recall, precision = counts.recall[position], counts.precision[position]
+    given, happened, rows = curves.calibration.T
+    return [
+        Panel(
+            "roc",
+            "ROC curve",
+            f"A row of {label} is ranked above another row {curves.roc_area:.1%} of the time (the "
+            "area under the curve). Guessing gives 50%.",
+            error_charts.roc_figure(curves, (others[:, position].sum() / others.sum(), recall)),
+        ),
+        Panel(
+            "precision",
+            "Precision and recall",
+            f"Over all thresholds, answering {label} is right {curves.average_precision:.1%} of "
+            f"the time (the average precision). Guessing gives {curves.share:.1%}.",
+            error_charts.precision_recall_figure(curves, (recall, precision)),
+        ),
+        Panel(
+            "calibration",
+            "Can the probabilities be trusted?",
+            f"The probability given to {label} is on average "
+            f"{100 * np.average(np.abs(given - happened), weights=rows):.1f} points away from how "
+            "often it happened.",
+            error_charts.calibration_figure(curves),
+        ),
+    ]

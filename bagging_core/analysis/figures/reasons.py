@@ -1,0 +1,136 @@
+"""Panels that explain what the ensemble has learned."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging_core.analysis.explain.boundary import boundary
+from bagging_core.analysis.explain.dependence import Dependence
+from bagging_core.analysis.explain.surrogate import Branch, fit_surrogate
+from bagging_core.analysis.explain.suspects import suspects
+from bagging_core.analysis.figures import scores
+from bagging_core.analysis.figures.panels import Panel
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.words import feature_name, is_date, value_text
+from bagging_core.charts.base import axis, plain
+from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
+from bagging_core.datasets.dataset import Feature
+from bagging_core.jobs import Progress, silent
+from bagging_core.modelling.plane import Range
+from bagging_core.sampling import at_most
+from bagging_core.wording import amount, counted, gap_text, listed, quoted
+
+
+def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
+    importance = analysis.measure_importance(progress)
+    name, top = next(iter(importance.items()))
+    n_clear = sum(value.low > 0 for value in importance.values())
+    fall = gap_text(top.mean, analysis.task)
+    if n_clear:
+        sentence = (
+            f"Shuffling {quoted(name)} in held-out rows costs the most: {fall}. Of "
+            f"{counted(len(importance), 'column')}, {n_clear:,} "
+            f"{'matters' if n_clear == 1 else 'matter'} beyond chance. Columns that stand in for "
+            "each other share the credit."
+        )
+    else:
+        sentence = "For no one column is the cost of shuffling it in held-out rows clear of chance."
+    figure = scores.importance_figure(importance, analysis.task)
+    return Panel("importance", "Which columns matter?", sentence, figure)
+
+
+def dependence_panel(
+    analysis: Analysis, dependence: Dependence, output: int | None = None
+) -> Panel:
+    """`output` is the class whose probability is shown; by default, the one that moves most."""
+    if len(analysis.classes or ()) == 2:
+        output = analysis.positive
+    elif output is None:
+        output = int(np.ptp(dependence.mean, axis=0).argmax())
+    data, feature, mean = analysis.data, dependence.feature, dependence.mean[:, output]
+    ends = [int(mean.argmin()), int(mean.argmax())]
+    at_low, at_high = (
+        value_text(feature, dependence.grid[end], np.ptp(dependence.grid)) for end in ends
+    )
+    if feature.levels is not None:
+        at_low, at_high = quoted(at_low), quoted(at_high)
+    if data.classes is None:
+        subject = "the mean prediction"
+        low, high = (amount(mean[end], data.y.std()) for end in ends)
+    else:
+        subject = f"the mean probability of {quoted(data.classes[output])}"
+        low, high = (f"{mean[end]:.0%}" for end in ends)
+    change = (
+        f"stays at {low}" if low == high else f"runs from {low} at {at_low} to {high} at {at_high}"
+    )
+    sentence = f"With {quoted(feature_name(feature))} set alike in every row, {subject} {change}."
+    figure = scores.dependence_figure(dependence, data, output)
+    return Panel("dependence", "What does one column do?", sentence, figure)
+
+
+def surrogate_panel(analysis: Analysis) -> Panel:
+    tree = fit_surrogate(analysis.validation)
+    if analysis.classes is None:
+        follows = f"follows {max(tree.fidelity, 0):.0%} of the variation in the ensemble's answers"
+    else:
+        follows = f"gives the ensemble's answer {tree.fidelity:.0%} of the time"
+    rival = ""
+    if tree.constant_fidelity is not None and tree.n_rules > 1:
+        rival = f" Always giving the commonest answer would reach {tree.constant_fidelity:.0%}."
+    sentence = (
+        f"This tree of {counted(tree.n_rules, 'rule')} {follows}, on rows that it was not fitted "
+        f"on.{rival} In brackets: the share of the rows."
+    )
+    outline = "\n".join(map(_outline_line, tree.branches))
+    return Panel("surrogate", "The ensemble as one small tree", sentence, outline)
+
+
+def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
+    found = boundary(analysis, progress)
+    names = listed(found.data.columns)
+    if len(found.data.features) == len(analysis.data.features):
+        sentence = f"The ensemble's answers over {names}, with the rows on top."
+    else:
+        sentence = f"The ensemble refitted on {names} alone, with the rows on top."
+    rows = at_most(np.arange(found.data.n_rows), MAX_POINTS)
+    figure = plane_figure(found.plane, found.outputs, row_traces(found.plane, found.data, rows, 6))
+    sides = zip(
+        ("xaxis", "yaxis"),
+        found.plane.features,
+        (found.plane.x_range, found.plane.y_range),
+        strict=False,
+    )
+    for side, feature, ends in sides:
+        if is_date(feature):
+            figure["layout"][side] |= _date_axis(feature, ends)
+    return Panel("boundary", "The picture on the top columns", sentence, figure)
+
+
+def suspects_panel(analysis: Analysis) -> Panel:
+    rows = suspects(analysis)
+    title = "Which rows may be mislabelled?"
+    if rows.empty:
+        return Panel("suspects", title, "No row strongly contradicts the ensemble.", None)
+    sentence = (
+        "These rows most contradict a model that never saw them: check them at their source. "
+        "Row 1 is the first row of data."
+    )
+    if analysis.headline.lead.low <= 0:
+        sentence += " As the model does not clearly beat guessing, it may well be the one at fault."
+    if analysis.classes is None:
+        rows["Predicted"] = [amount(value, analysis.data.y.std()) for value in rows["Predicted"]]
+    else:
+        rows["Probability"] = [f"{value:.0%}" for value in rows["Probability"]]
+    return Panel("suspects", title, sentence, rows)
+
+
+def _date_axis(feature: Feature, ends: Range) -> dict[str, Any]:
+    """The picture is laid out in days since 1970, which nobody can read."""
+    days = np.unique(np.linspace(*ends, 9)[1::2].round())
+    ticks = {"tickvals": days.tolist(), "ticktext": [value_text(feature, day) for day in days]}
+    return {"title": axis(plain(feature.column))["title"], **ticks}
+
+
+def _outline_line(branch: Branch) -> str:
+    answer = "" if branch.answer is None else f" → {branch.answer} ({branch.share:.0%})"
+    return f"{'│  ' * branch.depth}{branch.condition}{answer}"

@@ -1,0 +1,1 @@
+"""Folds, losses, intervals, and cross-validation of any fitter."""

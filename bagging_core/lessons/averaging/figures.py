@@ -1,0 +1,207 @@
+"""Coffee machines, the crowd, and one ballot counted three ways."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging_core.arrays import Floats
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, hidden_axis, line
+from bagging_core.lessons.averaging.coffee import MAX_MACHINES, Year, spread_of_mean, yearly_luck
+from bagging_core.lessons.averaging.crowd import SIZES, Crowd
+from bagging_core.lessons.averaging.voting import ANIMALS, Count, Election
+
+HEIGHT = 330
+QUALITY_RANGE = 3.6
+SHOWN_QUESTIONS = 30
+# A habit's name stands this far above the middle of its box.
+_LABEL_RISE = 0.42
+
+
+def cups_figure(year: Year) -> Figure:
+    """A box plot of each habit, over its cups."""
+    habits = [
+        ("Pick one at random", year.at_random, palette.MEMBER),
+        ("Always the same", year.always_first, palette.SINGLE),
+        (
+            {1: "Mix", 2: "Mix both"}.get(year.machines, f"Mix all {year.machines}"),
+            year.mixed,
+            palette.ENSEMBLE,
+        ),
+    ]
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(year.mixed))
+    traces, labels = [], []
+    for row, (name, cups, colour) in enumerate(habits):
+        marker = {"color": colour, "size": 5, "opacity": 0.45}
+        traces.append(dots(cups, jitter - row, name, marker, hovertemplate="%{x:.2f}"))
+        traces.append(
+            {
+                "type": "box",
+                "x": cups,
+                "y0": -row,
+                "name": name,
+                "orientation": "h",
+                "width": 0.5,
+                "boxmean": True,
+                "boxpoints": False,
+                "line": {"color": colour, "width": 2},
+                "fillcolor": palette.faded(colour, 0.12),
+                "hoverinfo": "skip",
+            }
+        )
+        summary = f"mean {cups.mean():.2f}, spread <b>{cups.std(ddof=1):.2f}</b>"
+        labels.append(_label(f"<b>{name}</b>", 0, _LABEL_RISE - row))
+        labels.append(_label(summary.replace("-", "−"), 1, _LABEL_RISE - row))
+    reach = max(QUALITY_RANGE, *(1.03 * np.abs(cups).max() for _, cups, _ in habits))
+    x = axis("Quality of the day's cup", range=[-reach, reach], showgrid=False, showline=True)
+    return figure(traces, x, hidden_axis(-2.4, 0.6), HEIGHT, annotations=labels, showlegend=False)
+
+
+def spread_figure(year: Year) -> Figure:
+    counts = np.arange(1, MAX_MACHINES + 1)
+    smooth = np.geomspace(1, MAX_MACHINES, 120)
+    exact = spread_of_mean(smooth, year.correlation)
+    low, high = yearly_luck(len(year.mixed))
+    traces = [
+        band(smooth, low * exact, high * exact, palette.ENSEMBLE),
+        line(smooth, exact, "Exact", palette.ENSEMBLE, hoverinfo="skip"),
+        _simulated(counts, year.spreads, "This year"),
+        _chosen(year.machines, year.spreads[year.machines - 1]),
+    ]
+    if year.correlation:
+        floor = spread_of_mean(np.inf, year.correlation)
+        traces.append(_level(float(floor), MAX_MACHINES, "Floor", palette.TRUTH))
+    x = axis("Machines in the mix", range=[0.2, MAX_MACHINES + 0.8], showgrid=False)
+    y = axis("Spread of the mix", range=[0, 1.2], hoverformat=".2f")
+    return figure(traces, x, y, HEIGHT)
+
+
+def votes_figure(crowd: Crowd) -> Figure:
+    """Who was right on the first questions: every voter, their majority and the expert."""
+    gap = 2 if crowd.voters <= 31 else 0
+    blocks = [
+        ("Each voter", crowd.votes, palette.MEMBER, (0.34, 0.93), gap),
+        ("Their majority", crowd.majority[None], palette.ENSEMBLE, (0.17, 0.24), 2),
+        ("The expert", crowd.expert[None], palette.SINGLE, (0, 0.07), 2),
+    ]
+    traces, labels, axes = [], [], {}
+    for place, (name, answers, colour, domain, row_gap) in enumerate(blocks, start=1):
+        shown = answers[:, :SHOWN_QUESTIONS]
+        traces.append(
+            {
+                "type": "heatmap",
+                "z": shown.astype(int).tolist(),
+                "x0": 1,
+                "zmin": 0,
+                "zmax": 1,
+                "colorscale": [(0, palette.faded(palette.MEMBER, 0.13)), (1, colour)],
+                "showscale": False,
+                "xgap": 2,
+                "ygap": row_gap,
+                "yaxis": f"y{place}",
+                "hoverinfo": "skip",
+            }
+        )
+        axes[f"yaxis{place}"] = hidden_axis(len(shown) - 0.5, -0.5, domain=domain)
+        tally = f"right on <b>{answers.mean():.0%}</b> of all {answers.shape[1]:,}"
+        labels.append(_label(f"<b>{name}</b>", 0, domain[1], yref="paper", yanchor="bottom"))
+        labels.append(_label(tally, 1, domain[1], yref="paper", yanchor="bottom"))
+    title = f"The first {SHOWN_QUESTIONS} questions; filled is right"
+    x = axis(title, showticklabels=False, ticks="", showgrid=False, anchor="y3")
+    return figure(traces, x, axes.pop("yaxis1"), HEIGHT, annotations=labels, **axes)
+
+
+def majority_figure(crowd: Crowd) -> Figure:
+    sizes = np.arange(1, SIZES[-1] + 1, 2)
+    traces = [
+        line(sizes, crowd.exact(sizes), "Exact", palette.ENSEMBLE),
+        _simulated(SIZES, crowd.simulated, "Simulated"),
+        _level(crowd.expert_skill, SIZES[-1], "Expert", palette.SINGLE),
+        _chosen(crowd.voters, float(crowd.exact(crowd.voters))),
+    ]
+    if crowd.correlation:
+        traces.append(_level(crowd.limit, SIZES[-1], "Limit", palette.TRUTH))
+    lowest = 0.45 if crowd.skill > 0.5 else -0.03
+    x = axis("Voters", type="log", tickvals=[1, 3, 11, 31, 101, 201], range=[-0.06, 2.36])
+    y = axis("Majority is right", range=[lowest, 1.03], tickformat=".0%", hoverformat=".1%")
+    return figure(traces, {**x, "showgrid": False}, y, HEIGHT)
+
+
+def opinions_figure(election: Election) -> Figure:
+    """Each member's probabilities, with its pick in full colour."""
+    names = [
+        f"Member {member}{f' <b>×{weight:g}</b>' * bool(weight != 1)} "
+        for member, weight in enumerate(election.weights, start=1)
+    ]
+    picks = election.probabilities.argmax(axis=1)
+    traces = [
+        _bars(
+            names,
+            chances,
+            [_animal_colour(label, pick == label) for pick in picks],
+            text=[f"{animal} {chance:.0%}" if chance >= 0.15 else "" for chance in chances],
+            textfont={"color": palette.INK},
+        )
+        for label, (animal, chances) in enumerate(
+            zip(ANIMALS, election.probabilities.T, strict=True)
+        )
+    ]
+    y = axis(autorange="reversed", showgrid=False)
+    return figure(traces, hidden_axis(0, 1), y, 190, barmode="stack", bargap=0.15)
+
+
+def count_figure(count: Count) -> Figure:
+    """Each class's share of the vote, built from a block for each member."""
+    colours = [_animal_colour(label, label == count.winner) for label in range(len(ANIMALS))]
+    traces = [
+        _bars(
+            [f"{animal} " for animal in ANIMALS],
+            parts,
+            colours,
+            text=[str(member) if part >= 0.035 else "" for part in parts],
+            textfont={"color": palette.INK, "size": 11},
+        )
+        for member, parts in enumerate(count.parts, start=1)
+    ]
+    totals = [
+        _label(f"<b>{share:.0%}</b>" if label == count.winner else f"{share:.0%}", 0, label)
+        | {"x": share, "xref": "x", "xshift": 3}
+        for label, share in enumerate(count.shares)
+    ]
+    y = axis(autorange="reversed", showgrid=False)
+    x = hidden_axis(0, 0.72)
+    return figure(traces, x, y, 130, barmode="stack", bargap=0.15, annotations=totals)
+
+
+def _animal_colour(label: int, is_chosen: bool) -> str:
+    return palette.faded(palette.class_colour(label), 0.8 if is_chosen else 0.25)
+
+
+def _bars(names: list[str], lengths: Floats, colours: list[str], **options: Any) -> Trace:
+    marker = {"color": colours, "line": {"color": palette.PAPER, "width": 2}}
+    shape = {"type": "bar", "orientation": "h", "x": lengths, "y": names, "marker": marker}
+    inside = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
+    return {**shape, **inside, "showlegend": False, "hoverinfo": "skip", **options}
+
+
+def _label(words: str, side: int, y: float, **options: Any) -> dict[str, Any]:
+    """Text against the left (0) or the right (1) edge."""
+    place = {"x": side, "xref": "paper", "xanchor": ("left", "right")[side], "y": y}
+    return {"text": words, "showarrow": False, **place, **options}
+
+
+def _simulated(x: Any, y: Floats, name: str) -> Trace:
+    return dots(x, y, name, {"color": palette.INK, "size": 5, "opacity": 0.7})
+
+
+def _chosen(x: int, y: float) -> Trace:
+    ring = {"symbol": "circle-open", "size": 17, "color": palette.ENSEMBLE, "line": {"width": 2.5}}
+    return dots([x], [y], "Chosen", ring, showlegend=False, hoverinfo="skip")
+
+
+def _level(height: float, end: int, name: str, colour: str) -> Trace:
+    trace = line(
+        [1, end], [height, height], name, colour, "dot" if colour == palette.INK else "dash"
+    )
+    trace["line"]["width"] = 1.5
+    return trace

@@ -1,0 +1,139 @@
+"""A few rows as balls: the engine's bags of them, each bag's model, and their vote."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.jobs import Progress, silent
+from bagging_core.lessons.projection import Projection
+from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.names import answer_text
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import Bags
+from bagging_core.wording import counted
+
+LIMIT_SHARE = 1 - np.exp(-1)
+SIMULATED_BAGS = 200
+QUESTIONS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    model: Model
+    # Bags × draws: the balls in the order of drawing. Bags × balls: how often each was drawn.
+    draws: Ints
+    counts: Ints
+    # The test row that is voted on, each bag's answer, and the ensemble's.
+    question: int
+    answers: Floats
+    outcome: float
+
+    @property
+    def key(self) -> object:
+        return self.model.key, self.question
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """The share of the rows that a bag holds, for several cases."""
+
+    n_rows: Ints
+    sizes: Ints
+    theory: Floats
+    mean: Floats
+    deviation: Floats
+
+
+def draw_balls(
+    projection: Projection, recipe: Recipe, n_balls: int, progress: Progress = silent
+) -> tuple[Drawing, Drawing]:
+    """With and without replacement, both asked about one test row."""
+    balls = _pick_balls(projection.training, n_balls)
+    models = [fit_model(replace(recipe, replace=way), balls, progress) for way in (True, False)]
+    candidates = projection.test.X[:QUESTIONS]
+    # A row with a clear majority and some dissent shows best what a vote does.
+    agreement = (models[0].answers(candidates) == models[0].predict(candidates)).mean(axis=0)
+    is_telling = (agreement < 1) & ~np.isnan(candidates).any(axis=1)
+    question = int(np.argmax(is_telling * (1 + agreement)))
+
+    def drawing(model: Model) -> Drawing:
+        X = candidates[[question]]
+        draws = np.array(model.ensemble.estimators_samples_)
+        counts = model.ensemble.bags_.counts(range(recipe.members))
+        return Drawing(model, draws, counts, question, model.answers(X)[:, 0], model.predict(X)[0])
+
+    return drawing(models[0]), drawing(models[1])
+
+
+def expected_share(n_rows: Ints | int, size: Ints | int) -> Floats:
+    return np.asarray(1 - (1 - 1 / n_rows) ** size)
+
+
+def coverage_by_size(n_rows: int, largest: int, seed: int) -> Coverage:
+    sizes = np.unique(np.linspace(1, largest, 21).round().astype(int))
+    return _coverage(np.full(len(sizes), n_rows), sizes, seed)
+
+
+def coverage_by_rows(seed: int) -> Coverage:
+    """Bags as large as the table, for ever larger tables."""
+    n_rows = np.array([1, 2, 3, 5, 7, 10, 20, 50, 100, 200, 500, 1000])
+    return _coverage(n_rows, n_rows, seed)
+
+
+def read_bags(bagging: Drawing, pasting: Drawing) -> str:
+    n_bags, n_balls = bagging.counts.shape
+    repeats = int((bagging.counts > 1).any(axis=1).sum())
+    left_out = [(drawing.counts == 0).sum(axis=1).mean() for drawing in (bagging, pasting)]
+    return (
+        f"With replacement, {repeats} of {counted(n_bags, 'bag')} drew a ball more than once, and "
+        f"a bag leaves out {left_out[0]:.3g} of the {n_balls} balls on average. Without "
+        f"replacement nothing repeats, and a bag leaves out {left_out[1]:.3g}."
+    )
+
+
+def read_vote(drawing: Drawing, projection: Projection) -> str:
+    classes = projection.plane.classes
+    if classes is None:
+        low, high = (answer_text(end(drawing.answers), None) for end in (np.min, np.max))
+        votes = f"The answers run from {low} to {high}"
+    else:
+        n_agreeing = int((drawing.answers == drawing.outcome).sum())
+        votes = f"{n_agreeing} of {len(drawing.answers)} vote for the winner"
+    return (
+        f"{votes}. The ensemble says {answer_text(drawing.outcome, classes)}; the test row's "
+        f"{projection.plane.target} is {answer_text(projection.test.y[drawing.question], classes)}."
+    )
+
+
+def read_coverage(bagging: Drawing) -> str:
+    n_balls, size = bagging.counts.shape[1], bagging.draws.shape[1]
+    return (
+        f"A bag of {counted(size, 'draw')} from {n_balls} rows holds "
+        f"{expected_share(n_balls, size):.1%} of them on average; the bags above hold "
+        f"{(bagging.counts > 0).mean():.1%}. With as many draws as rows, the share tends to "
+        f"{LIMIT_SHARE:.1%}."
+    )
+
+
+def _pick_balls(training: Dataset, n_balls: int) -> Dataset:
+    """Rows spread over the target's values, each standing alone whatever its group."""
+    generator = np.random.default_rng(0)
+    shuffled = generator.permutation(training.n_rows)
+    ordered = shuffled[np.argsort(training.y[shuffled], kind="stable")]
+    picked = ordered[((np.arange(n_balls) + 0.5) * training.n_rows / n_balls).astype(int)]
+    return replace(training.take(picked), copies=None, groups=None, time=None)
+
+
+def _coverage(n_rows: Ints, sizes: Ints, seed: int) -> Coverage:
+    shares = np.array(
+        [
+            (Bags(n, 1, SIMULATED_BAGS, size, seed=seed).counts(range(SIMULATED_BAGS)) > 0).mean(
+                axis=1
+            )
+            for n, size in zip(n_rows.tolist(), sizes.tolist(), strict=True)
+        ]
+    )
+    theory = expected_share(n_rows, sizes)
+    return Coverage(n_rows, sizes, theory, shares.mean(axis=1), shares.std(axis=1, ddof=1))

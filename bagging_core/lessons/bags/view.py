@@ -1,0 +1,104 @@
+"""The parts of the Bags page."""
+
+import streamlit as st
+
+from bagging_core.charts.base import Figure
+from bagging_core.charts.images import map_image
+from bagging_core.lessons.bags import balls, potatoes
+from bagging_core.lessons.bags.figures import sampling as charts
+from bagging_core.lessons.bags.figures.balls import balls_figure, counts_figure, fits_as_balls
+from bagging_core.lessons.projection import Projection
+from bagging_core.modelling.maps import SMALL, map_of
+from bagging_core.modelling.plane import positions
+from bagging_core.ui import controls, plots, text, work
+
+_WAYS = {"bagging": "With replacement", "pasting": "Without replacement"}
+
+
+def show_drawings(drawings: tuple[balls.Drawing, balls.Drawing], projection: Projection) -> None:
+    for column, (way, title), drawing in zip(
+        st.columns(2, gap="large"), _WAYS.items(), drawings, strict=True
+    ):
+        with column:
+            st.subheader(f"{title}: {way}", anchor=False)
+            plots.show(
+                work.remember(_picture, drawing, projection), way, f"Bags drawn {title.lower()}"
+            )
+            text.note(balls.read_vote(drawing, projection))
+    with st.container():
+        if fits_as_balls(drawings[0]):
+            text.note(
+                f"Each ball is a training row, with its {projection.plane.target} below it. A "
+                "ringed ball is a repeat. The dot in each model is the test row that they all "
+                "vote on."
+            )
+
+
+def show_coverage(bagging: balls.Drawing, seed: int) -> None:
+    n_balls, size = bagging.counts.shape[1], bagging.draws.shape[1]
+    text.finding(balls.read_coverage(bagging))
+    left, right = st.columns(2)
+    with left:
+        coverage = work.remember(balls.coverage_by_size, n_balls, max(size, 3 * n_balls), seed)
+        plots.show(charts.coverage_by_size_figure(coverage), "by-size", "Coverage by bag size")
+    with right:
+        coverage = work.remember(balls.coverage_by_rows, seed)
+        plots.show(charts.coverage_by_rows_figure(coverage), "by-rows", "Coverage by table size")
+    text.note(
+        f"Each dot is the mean of {balls.SIMULATED_BAGS} bags, with their standard deviation. The "
+        "line is 1 − (1 − 1/rows) to the power of the draws."
+    )
+
+
+def show_potatoes(seed: int) -> None:
+    reading = st.container()
+    left, right = st.columns(2, gap="large")
+    with left:
+        n_sacks = controls.slider(
+            "sacks",
+            "Sacks",
+            2,
+            10,
+            7,
+            f"They hold {potatoes.SMALLEST_SACK} potatoes, one more, and so on.",
+        )
+    with right:
+        n_pairs = controls.notches(
+            "pairs",
+            "Simulated pairs",
+            (100, 1_000, 10_000, 100_000),
+            100_000,
+            "How many pairs are drawn for each dot in the last chart.",
+            "{:,}".format,
+        )
+    grids = [potatoes.all_pairs(n_sacks, replace) for replace in (True, False)]
+    fades = [
+        work.remember(potatoes.fading, n_sacks, replace, n_pairs, seed) for replace in (True, False)
+    ]
+    with reading:
+        text.finding(potatoes.read_potatoes(grids[0], grids[1], fades[1]))
+    for column, (way, title), grid, fade in zip(
+        st.columns(2, gap="large"), _WAYS.items(), grids, fades, strict=True
+    ):
+        with column:
+            st.subheader(f"{title}: {len(grid.pairs)} pairs", anchor=False)
+            plots.show(charts.pairs_figure(grid), f"pairs-{way}", f"All pairs {title.lower()}")
+            simulated = text.Metric(
+                "Simulated", f"{fade.simulated[0]:.3f}", f"±{fade.margins[0]:.3f}"
+            )
+            text.metrics([text.Metric("Exact covariance", f"{grid.covariance:.3f}"), simulated])
+    text.note(
+        "A cell shows the product of the two sacks' distances from the mean; the covariance is "
+        "the mean of the cells. Below, the same sacks are stocked in ever more copies: lines are "
+        "exact, and dots are simulated, with 95% intervals."
+    )
+    plots.show(charts.fading_figure(*fades), "fading", "The covariance by the population's size")
+
+
+def _picture(drawing: balls.Drawing, projection: Projection) -> Figure:
+    if not fits_as_balls(drawing):
+        return counts_figure(drawing)
+    model, plane = drawing.model, projection.plane
+    maps = [map_of(model, plane, SMALL, range(k, k + 1)) for k in range(model.recipe.members)]
+    question = positions(projection.test)[drawing.question]
+    return balls_figure(drawing, [map_image(outputs, plane, question) for outputs in maps])

@@ -1,0 +1,162 @@
+"""Bagged one-class models. A row's score is how far it lies from what the members know."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.svm import OneClassSVM
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.jobs import Progress, chunks, part, run_batches, silent, steps
+from bagging_core.sampling import Bags
+
+DETECTORS = {"neighbour": "Nearest neighbour", "svm": "One-class SVM"}
+# The SVM's kernel is exp(-SHARPNESS × the mean squared gap over its features).
+SHARPNESS = 4.0
+NU = 0.5
+MAX_LEVELS = 20
+# Scales are set without this share of the values at each end, which may be the anomalies.
+TRIMMED = 0.02
+SCALING_ROWS = 20_000
+# In standard deviations. Beyond it, squared distances would lose their digits.
+FARTHEST = 1e6
+BLOCK_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class DetectorSettings:
+    """The settings of an ensemble of detectors."""
+
+    detector: str = "neighbour"
+    members: int = 50
+    bag: int = 32
+    subspace: int = 2
+    seed: int = 0
+
+    def single(self, data: Dataset) -> "DetectorSettings":
+        return DetectorSettings(self.detector, 1, data.n_rows, len(data.features))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Coordinates in which every feature counts about the same."""
+
+    centres: Floats
+    scales: Floats
+    # For each category's place, its commonest levels. The others share one more coordinate.
+    levels: dict[int, Floats]
+    # The feature behind each coordinate.
+    owners: Ints
+
+    def place(self, X: Floats) -> Floats:
+        """A missing number stands at its feature's median. A missing category is a level."""
+        numbers = np.nan_to_num((X - self.centres) / self.scales).clip(-FARTHEST, FARTHEST)
+        blocks = [np.delete(numbers, list(self.levels), axis=1)]
+        for place, levels in self.levels.items():
+            is_level = np.nan_to_num(X[:, place], nan=-1)[:, None] == levels
+            blocks += [is_level, ~is_level.any(axis=1, keepdims=True)]
+        return np.hstack(blocks)
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    coordinates: Ints
+    n_features: int
+    # The rows that it measures from, their coordinates and, for an SVM, their weights.
+    rows: Ints
+    points: Floats
+    weights: Floats | None
+
+    def scores(self, points: Floats, first_row: int | None = None) -> Floats:
+        """With `first_row`, these are the table's own rows, and none may vouch for itself."""
+        points = points[:, self.coordinates]
+        gaps = self.points @ (-2 * points.T)
+        gaps += (self.points**2).sum(axis=1)[:, None]
+        remaining = np.ones(len(points))
+        if first_row is not None:
+            own = np.flatnonzero((self.rows >= first_row) & (self.rows < first_row + len(points)))
+            gaps[own, self.rows[own] - first_row] = np.inf
+            remaining[self.rows[own] - first_row] -= (
+                0 if self.weights is None else self.weights[own]
+            )
+        least = gaps.min(axis=0)
+        squared = (least + (points**2).sum(axis=1)) / self.n_features
+        if self.weights is not None:
+            # -log of the SVM's kernel sum. The sum itself would be 0 for all distant rows alike.
+            gaps -= least
+            gaps *= -SHARPNESS / self.n_features
+            squared -= np.log(self.weights @ np.exp(gaps, out=gaps) / remaining) / SHARPNESS
+        return np.sqrt(squared.clip(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Detectors:
+    space: Space
+    members: list[Detector]
+
+    def scores(self, X: Floats, own_rows: bool = False, progress: Progress = silent) -> Floats:
+        """The members' mean score. `own_rows` says that X is the table that they were fitted on."""
+
+        def of_block(rows: range) -> Floats:
+            points = self.space.place(X[rows.start : rows.stop])
+            first_row = rows.start if own_rows else None
+            return np.mean([member.scores(points, first_row) for member in self.members], axis=0)
+
+        width = max(len(self.space.owners), *(len(member.rows) for member in self.members))
+        blocks = chunks(range(len(X)), BLOCK_CELLS // width)
+        return np.concatenate(run_batches(of_block, blocks, -1, progress, shares_memory=True))
+
+
+def space_of(data: Dataset) -> Space:
+    X = data.thinned(SCALING_ROWS).X
+    X = np.where(np.isnan(X).all(axis=0), 0, X)
+    quantile = np.nanquantile if np.isnan(X).any() else np.quantile
+    low, centres, high = quantile(X, (TRIMMED, 0.5, 1 - TRIMMED), axis=0, method="nearest")
+    scales = np.nanstd(np.where(low < high, X.clip(low, high), X), axis=0)
+    levels = {}
+    for place, feature in enumerate(data.features):
+        if feature.levels is not None:
+            values, counts = np.unique(np.nan_to_num(X[:, place], nan=-1), return_counts=True)
+            levels[place] = values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]
+    numbers = np.delete(np.arange(X.shape[1]), list(levels))
+    owners = np.concatenate([numbers, *([place] * (len(v) + 1) for place, v in levels.items())])
+    # A constant's deviation is rounding error rather than 0.
+    varies = np.nanmin(X, axis=0) < np.nanmax(X, axis=0)
+    return Space(centres, np.where(varies, scales, 1), levels, owners)
+
+
+def bags_of(data: Dataset, detection: DetectorSettings) -> Bags:
+    n_rows, n_features = data.X.shape
+    size, subspace = min(detection.bag, n_rows), min(detection.subspace, n_features)
+    return Bags(n_rows, n_features, detection.members, size, False, detection.seed, subspace)
+
+
+def fit_detectors(
+    data: Dataset, detection: DetectorSettings, progress: Progress = silent
+) -> Detectors:
+    """The target plays no part."""
+    space, bags = space_of(data), bags_of(data, detection)
+    return Detectors(space, list(_fitted(data, space, bags, detection.detector, progress)))
+
+
+def score_rows(data: Dataset, detection: DetectorSettings, progress: Progress = silent) -> Floats:
+    detectors = fit_detectors(data, detection, part(progress, 0, 0.2))
+    return detectors.scores(data.X, True, part(progress, 0.2, 1))
+
+
+def _fitted(
+    data: Dataset, space: Space, bags: Bags, detector: str, progress: Progress
+) -> Iterator[Detector]:
+    for member, _ in steps(range(bags.n_members), progress):
+        rows, features = bags.draws(member), bags.features(range(member, member + 1))[0]
+        coordinates = np.flatnonzero(np.isin(space.owners, features))
+        points, weights = space.place(data.X[rows])[:, coordinates], None
+        if detector == "svm":
+            svm = OneClassSVM(gamma=SHARPNESS / len(features), nu=NU).fit(points)
+            weights = np.ones(len(rows))
+            # A lone support vector would have nothing to be measured from itself.
+            if len(svm.support_) > 1:
+                rows, points, weights = rows[svm.support_], svm.support_vectors_, svm.dual_coef_[0]
+            weights = weights / weights.sum()
+        yield Detector(coordinates, len(features), rows, points, weights)

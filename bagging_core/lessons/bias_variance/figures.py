@@ -1,0 +1,116 @@
+"""Error as stacks of noise, bias² and variance, and where in the input each lies."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging_core.arrays import Floats
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line
+from bagging_core.charts.plane import plane_axes
+from bagging_core.lessons.bias_variance.decomposition import Decomposition
+from bagging_core.lessons.bias_variance.study import Probes, Sweep, margin
+from bagging_core.modelling.plane import Plane
+from bagging_core.wording import amount
+
+_STACKED: dict[str, Any] = {"barmode": "relative", "uniformtext": {"mode": "hide", "minsize": 11}}
+
+
+def pair_figure(probes: Probes, results: dict[str, Decomposition]) -> Figure:
+    names, parts = list(results), list(results.values())
+    traces = [
+        {**bar, "x": bar["y"], "y": names, "orientation": "h"}
+        for bar in _stack(probes, parts, 0.14 * max(part.error for part in parts))
+    ]
+    errors = _errors(parts)
+    errors["error_x"] = errors.pop("error_y")
+    traces.append({**errors, "x": errors["y"], "y": names})
+    y = axis(type="category", autorange="reversed", ticklabelstandoff=8)
+    return figure(traces, axis(probes.loss_name), y, 240, **_STACKED)
+
+
+def sweep_figure(probes: Probes, sweep: Sweep, single_name: str) -> Figure:
+    traces = [
+        {**trace, "x": sweep.labels}
+        for trace in (*_stack(probes, sweep.bagged), _errors(sweep.bagged))
+    ]
+    single = np.resize([result.error for result in sweep.single], len(sweep.labels))
+    traces.append(
+        line(sweep.labels, single, single_name, palette.SINGLE, "dash", mode="lines+markers")
+    )
+    if sweep.floor is not None:
+        level = [probes.noise + sweep.bagged[-1].bias + sweep.floor] * len(sweep.labels)
+        traces.append(line(sweep.labels, level, "Floor", palette.INK, "dot"))
+        traces[-1]["line"]["width"] = 1.5
+    x, y = axis(sweep.setting, type="category"), axis(probes.loss_name, rangemode="tozero")
+    return figure(traces, x, y, 380, **_STACKED)
+
+
+def places_figure(
+    plane: Plane, points: Floats, amounts: dict[str, Floats], name: str, top: float
+) -> Figure:
+    """Along a curve, a line for each of the amounts. In a plane, one amount as colour and size."""
+    x, y = plane_axes(plane)
+    if len(plane.features) == 1:
+        order = np.argsort(points[:, 0])
+        colours = (palette.SINGLE, palette.ENSEMBLE)
+        traces = [
+            line(points[order, 0], values[order].clip(0), label, colour)
+            for (label, values), colour in zip(amounts.items(), colours, strict=True)
+        ]
+        for trace in traces:
+            trace["line"]["width"] = 1.5
+        return figure(traces, x, axis(name, range=[0, 1.3 * top]), 300)
+    (values,) = amounts.values()
+    order = np.argsort(values)
+    marker = {
+        "color": values[order],
+        "size": 4 + 7 * np.sqrt((values[order] / top).clip(0, 1)),
+        "colorscale": palette.AMOUNT,
+        "cmin": 0,
+        "cmax": top,
+        "opacity": 1,
+        "line": {"width": 0},
+        "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": name, "side": "right"}},
+    }
+    trace = dots(
+        points[order, 0], points[order, 1], name, marker, hovertemplate="%{marker.color:.3g}"
+    )
+    return figure([trace], x, y, 280)
+
+
+def _stack(
+    probes: Probes, results: list[Decomposition], smallest_labelled: float = np.inf
+) -> list[Trace]:
+    parts = [
+        ("Noise", palette.NOISE, [result.noise for result in results]),
+        (probes.bias_name, palette.BIAS, [result.bias for result in results]),
+        ("Variance", palette.VARIANCE, [result.variance for result in results]),
+    ]
+    return [
+        {
+            "type": "bar",
+            "name": name,
+            "y": values,
+            "marker": {"color": colour},
+            "text": [amount(value) if value > smallest_labelled else "" for value in values],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "hovertemplate": "%{value:.3g}",
+        }
+        for name, colour, values in parts[probes.training.truth is None :]
+    ]
+
+
+def _errors(results: list[Decomposition]) -> Trace:
+    margins = [margin(result.round_errors) for result in results]
+    return dots(
+        None,
+        [result.error for result in results],
+        "Measured error",
+        {"color": palette.INK, "symbol": "diamond", "size": 8},
+        error_y={"array": margins, "thickness": 1.2, "width": 4, "color": palette.INK},
+        text=[amount(result.error) for result in results],
+        hovertemplate="%{text}",
+    )

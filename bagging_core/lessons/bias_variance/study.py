@@ -1,0 +1,209 @@
+"""Bias and variance of one model and of its ensemble, and how they change with a setting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Dataset, fresh_rows
+from bagging_core.evaluation.intervals import t_quantile
+from bagging_core.jobs import Progress, silent
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.lessons.bias_variance.decomposition import Decomposition, decompose
+from bagging_core.lessons.playground.scores import growing_sizes
+from bagging_core.lessons.projection import split_rows
+from bagging_core.lessons.resampling import training_set
+from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import share_for
+from bagging_core.wording import amount
+
+PROBES = 600
+SIZES = 9
+# A change of less than this share of the error is not worth a direction.
+SLIGHT = 0.01
+# Enough members to measure how much they differ from each other.
+SPREAD_MEMBERS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Training rows to vary, and the rows at which the models are measured."""
+
+    training: Dataset
+    rows: Dataset
+    # The truth at the probes or, where it is unknown, what was observed there.
+    targets: Floats
+    noise: float
+
+    @property
+    def key(self) -> str:
+        return self.training.key
+
+    @property
+    def bias_name(self) -> str:
+        return "Bias² + noise" if self.training.truth is None else "Bias²"
+
+    @property
+    def loss_name(self) -> str:
+        return "Mean squared error" if self.training.classes is None else "Brier loss"
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    setting: str
+    labels: list[str]
+    bagged: list[Decomposition]
+    # One result for each label, or just one where the setting does not touch a single model.
+    single: list[Decomposition]
+    # Over members: the variance that no number of them removes, and their correlation.
+    floor: float | None = None
+    correlation: float | None = None
+
+
+def set_probes(data: Dataset) -> Probes:
+    training, test = split_rows(data)
+    probes = fresh_rows(data, PROBES) or test.thinned(PROBES)
+    if data.truth is not None:
+        noise = float(data.truth.noise(probes.X).mean())
+        return Probes(training, probes, data.truth.expected(probes.X), noise)
+    observed = probes.y[:, None] if data.classes is None else np.eye(len(data.classes))[probes.y]
+    return Probes(training, probes, observed, 0.0)
+
+
+def by_members(probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent) -> Sweep:
+    """One fit a round gives every size, since the first k members are the ensemble of size k."""
+    sizes = growing_sizes(recipe.members, SIZES)
+    n_alone = min(SPREAD_MEMBERS, recipe.members)
+
+    def outputs(fit: Callable[[Recipe], Model]) -> list[Floats]:
+        model, X = fit(recipe), probes.rows.X
+        alone = [model.outputs(X, range(member, member + 1)) for member in range(n_alone)]
+        return [
+            fit(recipe.single()).outputs(X),
+            *alone,
+            np.mean(alone, axis=0),
+            *model.stages(X, sizes),
+        ]
+
+    single, *results = _measure(probes, recipe, outputs, rounds, progress)
+    alone, few, bagged = results[:n_alone], results[n_alone], results[n_alone + 1 :]
+    sweep = Sweep("Members", [f"{size:,}" for size in sizes], bagged, [single])
+    if n_alone == 1 or recipe.voting not in ("average", "majority"):
+        return sweep
+    # B members have the variance floor + spread / B. Two values of B give both unknowns.
+    spread = (np.mean([one.variance for one in alone]) - few.variance) / (1 - 1 / n_alone)
+    floor = max(0.0, float(bagged[-1].variance - spread / recipe.members))
+    return replace(sweep, floor=floor, correlation=floor / (floor + spread) if floor else 0.0)
+
+
+def by_bag_size(probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent) -> Sweep:
+    n_rows = probes.training.n_rows
+    sizes = sorted({max(1, round(share * n_rows)) for share in (0.03, 0.06, 0.125, 0.25, 0.5, 1)})
+    variants = {f"{size:,}": replace(recipe, bag_size=size) for size in sizes}
+    return _sweep("Rows in each bag", probes, variants, rounds, progress)
+
+
+def by_split_features(
+    probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent
+) -> Sweep:
+    # Counted after categories have been spread over several columns.
+    n_columns = fit_model(replace(recipe, members=1), probes.training).ensemble.bags_.subspace or 1
+    variants = {
+        f"{count:,}": replace(recipe, split_share=share_for(count, n_columns))
+        for count in growing_sizes(n_columns, 6)
+    }
+    return _sweep("Features tried at each split", probes, variants, rounds, progress)
+
+
+def by_complexity(
+    probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent
+) -> Sweep:
+    knob = LEARNERS[recipe.learner].knob
+    variants = {knob.describe(value): replace(recipe, complexity=value) for value in knob.values}
+    return _sweep(knob.label, probes, variants, rounds, progress)
+
+
+def margin(round_errors: Floats) -> float:
+    """Half the width of the 95% interval for the mean over the rounds."""
+    return float(t_quantile(len(round_errors) - 1) * stats.sem(round_errors))
+
+
+def read_pair(probes: Probes, single: Decomposition, bagged: Decomposition) -> str:
+    def change(before: float, after: float) -> str:
+        start, end = amount(max(0, before)), amount(max(0, after))
+        if start == end:
+            return f"stays at {start}"
+        if abs(after - before) < SLIGHT * single.error:
+            return f"hardly moves ({start} to {end})"
+        return f"{'falls' if after < before else 'rises'} from {start} to {end}"
+
+    saved = single.round_errors - bagged.round_errors
+    if abs(saved.mean()) <= margin(saved) or abs(saved.mean()) < SLIGHT * single.error:
+        overall = "the error shows no clear change"
+    else:
+        overall = f"the error {change(single.error, bagged.error)}"
+    return (
+        f"With bagging, the variance {change(single.variance, bagged.variance)} and the "
+        f"{probes.bias_name.lower()} {change(single.bias, bagged.bias)}, so {overall}."
+    )
+
+
+def read_sweep(sweep: Sweep) -> str:
+    if sweep.floor is not None and sweep.correlation is not None:
+        return (
+            f"The members' outputs have a correlation of {sweep.correlation:.2f}. However many "
+            f"there are, that share of a member's variance stays: a floor of "
+            f"{amount(sweep.floor)}. With {sweep.labels[-1]} the variance is "
+            f"{amount(sweep.bagged[-1].variance)}."
+        )
+    best = min(sweep.bagged, key=lambda result: result.error)
+    close = [
+        label
+        for label, result in zip(sweep.labels, sweep.bagged, strict=True)
+        if result is not best
+        and result.error - best.error <= margin(result.round_errors - best.round_errors)
+    ]
+    sentence = (
+        f"{sweep.setting}: the ensemble's error is lowest at "
+        f"{sweep.labels[sweep.bagged.index(best)]}, where it is {amount(best.error)}."
+    )
+    return f"{sentence} Not clearly worse: {'; '.join(close)}." if close else sentence
+
+
+def _sweep(
+    setting: str, probes: Probes, variants: dict[str, Recipe], rounds: int, progress: Progress
+) -> Sweep:
+    bagged = list(variants.values())
+    recipes = [*bagged, *dict.fromkeys(recipe.single() for recipe in bagged)]
+
+    def outputs(fit: Callable[[Recipe], Model]) -> list[Floats]:
+        return [fit(recipe).outputs(probes.rows.X) for recipe in recipes]
+
+    results = _measure(probes, bagged[0], outputs, rounds, progress)
+    return Sweep(setting, list(variants), results[: len(bagged)], results[len(bagged) :])
+
+
+def _measure(
+    probes: Probes,
+    recipe: Recipe,
+    outputs: Callable[[Callable[[Recipe], Model]], Sequence[Floats]],
+    rounds: int,
+    progress: Progress,
+) -> list[Decomposition]:
+    """All models of a round share its training set, so that their differences are paired."""
+
+    def play(turn: int) -> Sequence[Floats]:
+        return outputs(
+            partial(_fit_in_round, training_set(probes.training, turn, recipe.seed), turn)
+        )
+
+    is_compiled = recipe.learner == "tree"
+    return decompose(play, probes.targets, rounds, probes.noise, progress, not is_compiled)
+
+
+def _fit_in_round(training: Dataset, turn: int, recipe: Recipe) -> Model:
+    return fit_model(replace(recipe, seed=recipe.seed + 1 + turn), training)

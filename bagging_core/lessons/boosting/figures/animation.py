@@ -1,0 +1,212 @@
+"""Bagging beside boosting, round by round, in one figure so that one player drives both."""
+
+from typing import Any
+
+import numpy as np
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, Trace, animated, dots, figure, hidden_axis, line
+from bagging_core.charts.images import map_image
+from bagging_core.charts.plane import backdrop, drawn_rows, plane_axes, row_traces
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.lessons.boosting.figures.curves import SIDES
+from bagging_core.lessons.boosting.study import (
+    FIRST_ROUNDS,
+    BaggedAndBoosted,
+    Round,
+    filmed_rounds,
+    rounds_shown,
+)
+from bagging_core.modelling.plane import Plane
+from bagging_core.wording import counted
+
+HEIGHT = 690
+FRAME_MS = 900
+# From left to right, and from top to bottom, as shares of the figure.
+COLUMNS = ((0, 0.485), (0.515, 1))
+ROWS = PLAN, MEMBER, ENSEMBLE = ((0.785, 0.96), (0.395, 0.74), (0, 0.345))
+# In pixels.
+MARK, MAX_MARK, NODE = 5.5, 20.0, 15
+
+_LEGEND = {
+    "y": 0,
+    "yref": "container",
+    "itemsizing": "constant",
+    "itemclick": False,
+    "itemdoubleclick": False,
+}
+
+Domain = tuple[float, float]
+
+
+def animation(pair: BaggedAndBoosted, plane: Plane) -> Figure:
+    rounds = pair.bagged.recipe.members
+    numbers = filmed_rounds(rounds)
+    scenes = [
+        _scene(pair, plane, number, sides)
+        for number, sides in zip(numbers, rounds_shown(pair, plane, numbers), strict=True)
+    ]
+    frames = [
+        {
+            "name": f"Round {number} of {rounds}",
+            "data": list(map(_changes, traces)),
+            "layout": layout,
+        }
+        for number, (traces, layout) in zip(numbers, scenes, strict=True)
+    ]
+    traces, layout = scenes[-1]
+    axes = _axes(plane)
+    last = figure(traces, axes.pop("xaxis1"), axes.pop("yaxis1"), HEIGHT, **axes, **layout)
+    last["layout"]["hovermode"] = "closest"
+    last["layout"]["legend"] |= _LEGEND
+    return animated(last, frames, FRAME_MS)
+
+
+def _changes(trace: Trace) -> Trace:
+    """Rows stay where they are, so a frame need not carry them."""
+    if "customdata" not in trace:
+        return trace
+    return {"marker": {key: trace["marker"][key] for key in ("size", "line", "opacity")}}
+
+
+def _scene(
+    pair: BaggedAndBoosted, plane: Plane, number: int, sides: tuple[Round, Round]
+) -> tuple[list[Trace], dict[str, Any]]:
+    """Every scene has the same traces in the same order, as Plotly's frames need."""
+    training, rounds = pair.bagged.training, pair.bagged.recipe.members
+    rows = drawn_rows(training)
+    traces, images, titles = [], [], []
+    for side, (shown, (name, colour)) in enumerate(zip(sides, SIDES, strict=True)):
+        says = pair.boosted.says if side else np.ones(rounds)
+        current = min(number, len(says))
+        traces += _on(side, PLAN, _plan(current, says, colour, in_chain=side == 1))
+        faint = _plain_rows(plane, training, rows, with_key=side == 1)
+        for row, outputs, marks, tint in (
+            (MEMBER, shown.member, _weighted_rows(plane, training, rows, shown), palette.INK),
+            (ENSEMBLE, shown.ensemble, faint, colour),
+        ):
+            if plane.is_curve:
+                marks.append(
+                    line(plane.axes(len(outputs))[0], outputs[:, 0], name, tint, showlegend=False)
+                )
+            else:
+                x, y = _references(side, row)
+                images.append({**backdrop(plane, map_image(outputs, plane)), "xref": x, "yref": y})
+            traces += _on(side, row, marks)
+        manner, given, vote = (
+            ("in parallel", "its bag", "plain average"),
+            ("in sequence", "its weights", "weighted sum" if plane.classes else "weighted median"),
+        )[side]
+        titles += [
+            _title(side, PLAN, f"<b>{name}</b>, {manner}", size=16, color=colour),
+            _title(side, MEMBER, f"<b>Tree {current}</b> and {given}"),
+            _title(side, ENSEMBLE, f"<b>{counted(current, 'tree')}</b>, {vote}"),
+        ]
+    return traces, {"images": images, "annotations": titles}
+
+
+def _plain_rows(plane: Plane, training: Dataset, rows: Ints, with_key: bool) -> list[Trace]:
+    traces = row_traces(plane, training, rows, 4.5, legend=with_key and not plane.is_curve)
+    for marker in (trace["marker"] for trace in traces):
+        marker.setdefault("opacity", 1)
+        if "colorbar" in marker:
+            marker["showscale"] = with_key
+            marker["colorbar"] |= {"y": 0, "yanchor": "bottom", "len": MEMBER[1]}
+    return traces
+
+
+def _weighted_rows(plane: Plane, training: Dataset, rows: Ints, shown: Round) -> list[Trace]:
+    """A mark's area follows the row's draws or weight, and a ring means that it will grow."""
+    sizes = (MARK * np.sqrt(shown.emphasis[rows])).clip(2, MAX_MARK).round(1)
+    traces = row_traces(plane, training, rows, sizes, "ringed", legend=False)
+    for trace in traces:
+        marker, is_growing = trace["marker"], shown.growing[trace["customdata"] - 1]
+        marker["opacity"] = 0.8
+        marker["line"]["width"] = (is_growing * (marker["size"] / 5).clip(max=1.5)).round(1)
+    return traces
+
+
+def _plan(current: int, says: Floats, colour: str, in_chain: bool) -> list[Trace]:
+    """What each tree waits for, only the data or the tree before it, and under it its say."""
+    numbers = np.arange(1, min(len(says), FIRST_ROUNDS + 1) + 1)
+    places = numbers - 1.0
+    has_gap = len(says) > FIRST_ROUNDS + 1
+    if has_gap:
+        numbers[-1] = current if current > FIRST_ROUNDS else len(says)
+        places[-1] += 0.4
+    is_ready = numbers <= (current if in_chain else len(says))
+    heads = np.column_stack([places, np.zeros(len(places))])
+    source = 0 if in_chain else places[-1] / 2
+    tails = np.tile([source, 0.75], (len(places), 1))
+    if in_chain:
+        tails[1:] = heads[:-1]
+    nodes = {
+        "size": np.where(numbers == current, NODE + 7, NODE),
+        "color": np.where(is_ready, colour, palette.NOISE).tolist(),
+        "line": {"width": 0},
+        "opacity": 1,
+    }
+    unseen = {"opacity": 0}
+    told = [f"{say:.1f}" if in_chain else "1" for say in says[numbers[is_ready] - 1]]
+    return [
+        _arrows(tails[~is_ready], heads[~is_ready], palette.NOISE, "dot"),
+        _arrows(tails[is_ready], heads[is_ready], colour, "solid"),
+        _words(places, 0, list(map(str, numbers)), nodes, {"color": "white", "size": 10}),
+        _words(places[is_ready], -0.42, told, unseen, {"size": 10}),
+        _words([places[-1] - 0.7], -0.36, ["…" * has_gap], unseen, {"size": 13}),
+        _words([source], 0.95, ["Data"], unseen, {"size": 13}),
+    ]
+
+
+def _arrows(tails: Floats, heads: Floats, colour: str, dash: str) -> Trace:
+    x, y = np.hstack([tails, heads, np.full_like(tails, np.nan)]).reshape(-1, 2).T.tolist()
+    tips = {
+        "symbol": "arrow",
+        "angleref": "previous",
+        "standoff": NODE / 2,
+        "size": [0, 8, 0] * len(tails),
+        "color": colour,
+        "opacity": 1,
+        "line": {"width": 0},
+    }
+    trace = line(x, y, "", colour, dash, mode="lines+markers", marker=tips, hoverinfo="skip")
+    trace["line"]["width"] = 1.3
+    return trace
+
+
+def _words(
+    x: Any, y: float, words: list[str], marker: dict[str, Any], font: dict[str, Any]
+) -> Trace:
+    options = {"mode": "markers+text", "text": words, "textfont": font, "hoverinfo": "skip"}
+    return dots(x, [y] * len(words), "", marker, cliponaxis=False, **options)
+
+
+def _references(side: int, row: Domain) -> tuple[str, str]:
+    number = 2 * ROWS.index(row) + side + 1
+    return (f"x{number}", f"y{number}") if number > 1 else ("x", "y")
+
+
+def _on(side: int, row: Domain, traces: list[Trace]) -> list[Trace]:
+    x, y = _references(side, row)
+    return [{"showlegend": False, **trace, "xaxis": x, "yaxis": y} for trace in traces]
+
+
+def _title(side: int, row: Domain, words: str, **font: Any) -> dict[str, Any]:
+    place = {"x": COLUMNS[side][0], "y": row[1], "xref": "paper", "yref": "paper"}
+    anchors = {"xanchor": "left", "yanchor": "bottom"}
+    return {"text": words, "showarrow": False, "font": font, **place, **anchors}
+
+
+def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
+    axes: dict[str, dict[str, Any]] = {}
+    unnamed = {"title": {"text": ""}, "showticklabels": False}
+    for number, (row, side) in enumerate(((r, s) for r in ROWS for s in (0, 1)), start=1):
+        x, y = plane_axes(plane)
+        if row is PLAN:
+            x, y = hidden_axis(-0.5, FIRST_ROUNDS + 0.9), hidden_axis(-0.6, 1.15)
+        x_name, y_name = _references(side, row)
+        x |= {"domain": COLUMNS[side], "anchor": y_name} | ({} if row is ENSEMBLE else unnamed)
+        y |= {"domain": row, "anchor": x_name} | (unnamed if side else {})
+        axes |= {f"xaxis{number}": x, f"yaxis{number}": y}
+    return axes

@@ -1,0 +1,229 @@
+"""Bagging against boosting with the same trees: round by round, and under label noise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagging_core.arrays import Array, Bools, Floats
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.ensemble.surface import grid_points
+from bagging_core.evaluation.intervals import t_quantile
+from bagging_core.evaluation.losses import mean_error, row_errors, score
+from bagging_core.jobs import Progress, part, silent, steps
+from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
+from bagging_core.lessons.playground.scores import CURVE_POINTS, HoldoutScore, gain, growing_sizes
+from bagging_core.lessons.projection import Projection
+from bagging_core.modelling.maps import MEDIUM, SMALL, map_of
+from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.plane import Plane
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.wording import amount, counted, score_text
+
+# The film shows every one of the first rounds, and then a few of the later ones.
+FIRST_ROUNDS, LATER_ROUNDS = 6, 6
+NOISE_LEVELS = (0.0, 0.1, 0.2, 0.3)
+REPEATS = 6
+NOISE_ROWS = 1_000
+# A spoiled number is off by a normal error of this many of the target's standard deviations.
+WILDNESS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class BaggedAndBoosted:
+    bagged: Model
+    boosted: AdaBoost
+
+    @property
+    def key(self) -> tuple[Recipe, str]:
+        return self.bagged.key
+
+    def stages(self, X: Floats, sizes: Sequence[int]) -> tuple[Iterator[Floats], Iterator[Floats]]:
+        return self.bagged.stages(X, sizes), self.boosted.stages(self.bagged.prepare(X), sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Each pair is bagging's result and then boosting's."""
+
+    sizes: list[int]
+    training: list[HoldoutScore]
+    unseen: list[HoldoutScore]
+    # "fresh" or "test".
+    unseen_name: str
+    boosting_rounds: int
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One side's part in one round. The maps are as `maps.map_of` gives them."""
+
+    # Each training row's draws or weight, with a mean of 1.
+    emphasis: Floats
+    # The rows whose weights grow after this round.
+    growing: Bools
+    member: Floats
+    ensemble: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseStudy:
+    """Arrays are 2 (bagging, boosting) × NOISE_LEVELS × REPEATS."""
+
+    errors: Floats
+    # The share of all draws, or of all rounds' weight, that went to spoiled rows.
+    attention: Floats
+    has_classes: bool
+
+
+def train_pair(
+    training: Dataset, rounds: int, depth: int, seed: int = 0, progress: Progress = silent
+) -> BaggedAndBoosted:
+    recipe = Recipe(complexity=depth, members=rounds, seed=seed)
+    bagged = fit_model(recipe, training, part(progress, 0, 0.1))
+    n_classes, rest = len(training.classes or ()), part(progress, 0.1, 1)
+    return BaggedAndBoosted(
+        bagged, boost(bagged.prepared, training.y, n_classes, rounds, depth, seed, rest)
+    )
+
+
+def score_pair(
+    pair: BaggedAndBoosted, projection: Projection, progress: Progress = silent
+) -> Curves:
+    sizes = growing_sizes(pair.bagged.recipe.members, CURVE_POINTS)
+
+    def result(rows: Dataset, stages: Iterator[Floats]) -> HoldoutScore:
+        curve = []
+        for outputs in stages:
+            curve.append(mean_error(outputs, rows.y, rows.task))
+        errors = row_errors(outputs, rows.y, rows.task)
+        return HoldoutScore(rows, score(outputs, rows.y, rows.task), np.array(curve), errors)
+
+    training, unseen = (
+        [result(rows, stages) for stages in pair.stages(rows.X, sizes)]
+        for rows, _ in steps([projection.training, projection.fresh or projection.test], progress)
+    )
+    return Curves(
+        sizes, training, unseen, "fresh" if projection.fresh else "test", len(pair.boosted.trees)
+    )
+
+
+def filmed_rounds(rounds: int) -> list[int]:
+    later = np.geomspace(min(rounds, FIRST_ROUNDS), rounds, LATER_ROUNDS + 1).round().astype(int)
+    return sorted({*range(1, min(rounds, FIRST_ROUNDS) + 1), *later.tolist()})
+
+
+def rounds_shown(
+    pair: BaggedAndBoosted, plane: Plane, numbers: list[int]
+) -> Iterator[tuple[Round, Round]]:
+    """Bagging's and boosting's part in these rounds. Once boosting has ended, it stands still."""
+    model, boosted = pair.bagged, pair.boosted
+    size = SMALL if plane.classes is None and not plane.is_curve else MEDIUM
+    shape = map_of(model, plane, size, range(1)).shape
+    xs, ys = plane.axes(shape[0])
+    grid = model.prepare(plane.rows_at(xs[:, None] if plane.is_curve else grid_points(xs, ys)))
+    last = [min(number, len(boosted.trees)) - 1 for number in numbers]
+    boosting = zip(last, boosted.answers(grid, last), boosted.stages(grid, numbers), strict=True)
+    for number, (place, answers, outputs) in zip(numbers, boosting, strict=True):
+        member = range(number - 1, number)
+        draws = model.ensemble.bags_.counts(member)[0]
+        maps = (map_of(model, plane, size, members) for members in (member, range(number)))
+        weights, losses = boosted.weights[place], boosted.losses[place]
+        pull = np.exp(boosted.says[place] * losses)
+        answers = np.eye(boosted.n_classes)[answers] if boosted.n_classes else answers
+        yield (
+            Round(draws.astype(np.float64), np.zeros(len(draws), np.bool_), *maps),
+            Round(
+                weights * len(weights),
+                pull > weights @ pull * (1 + 1e-9),
+                answers.reshape(shape),
+                outputs.reshape(shape),
+            ),
+        )
+
+
+def spoil(data: Dataset, share: float, seed: int) -> tuple[Dataset, Bools]:
+    """The rows with a share of wrong targets. For one seed, a larger share spoils more of them."""
+    generator = np.random.default_rng(seed)
+    is_spoiled = generator.permutation(data.n_rows) < round(share * data.n_rows)
+    if data.classes is None:
+        wrong: Array = data.y + generator.normal(0, WILDNESS * data.y.std(), data.n_rows)
+    else:
+        wrong = (data.y + generator.integers(1, len(data.classes), data.n_rows)) % len(data.classes)
+    return replace(data, y=np.where(is_spoiled, wrong, data.y)), is_spoiled
+
+
+def noise_study(
+    projection: Projection, rounds: int, depth: int, progress: Progress = silent
+) -> NoiseStudy:
+    """Spoil training targets only, and test on rows that are left as they were."""
+    training, unseen = projection.training.thinned(NOISE_ROWS), projection.fresh or projection.test
+    errors, attention = np.empty((2, 2, len(NOISE_LEVELS), REPEATS))
+    for (level, repeat), step in steps(list(np.ndindex(errors.shape[1:])), progress):
+        spoiled, is_spoiled = spoil(training, NOISE_LEVELS[level], repeat)
+        pair = train_pair(spoiled, rounds, depth, repeat, step)
+        given = pair.bagged.ensemble.bags_.counts(range(rounds)), pair.boosted.weights
+        for side, stages in enumerate(pair.stages(unseen.X, [rounds])):
+            errors[side, level, repeat] = mean_error(next(stages), unseen.y, unseen.task)
+            attention[side, level, repeat] = given[side][:, is_spoiled].sum() / given[side].sum()
+    return NoiseStudy(errors, attention, training.classes is not None)
+
+
+def margin_of_repeats(values: Floats) -> Floats:
+    """Half the 95% interval of the mean along the last axis."""
+    return t_quantile(REPEATS - 1) * values.std(axis=-1, ddof=1) / np.sqrt(REPEATS)
+
+
+def reading(curves: Curves) -> str:
+    bagged, boosted = curves.unseen
+    task, rows = bagged.rows.task, counted(bagged.rows.n_rows, f"{curves.unseen_name} row")
+    rise, is_clear = gain(bagged, boosted)
+    if np.isnan(rise):
+        return f"R² cannot be worked out on {rows}, because the target does not vary there."
+    verdict = f"{'boosting' if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
+    ended = f", which ended with round {curves.boosting_rounds}"
+    return (
+        f"After {counted(curves.sizes[-1], 'round')}, the "
+        f"{'accuracy' if task == 'classification' else 'R²'} on {rows} is "
+        f"{score_text(bagged.score, task)} for bagging and {score_text(boosted.score, task)} for "
+        f"boosting{ended * (curves.boosting_rounds < curves.sizes[-1])}: {verdict}."
+    )
+
+
+def ending_reading(boosted: AdaBoost, rounds: int) -> str:
+    """Empty unless boosting ended early."""
+    if boosted.ending is None or len(boosted.trees) == rounds:
+        return ""
+    if boosted.ending == "perfect":
+        cause = "its tree made no mistake on the training rows, which leaves nothing to correct"
+    elif boosted.n_classes:
+        cause = "the next tree could do no better than guessing on the weighted rows"
+    else:
+        cause = "the next tree's weighted mean miss would be at least half of its largest"
+    return f"Boosting ended with round {len(boosted.trees)}: {cause}."
+
+
+def fit_reading(curves: Curves) -> str:
+    show = "{:.1%}".format if curves.training[0].rows.classes else amount
+    (bagged, boosted), (bagged_new, boosted_new) = (
+        [show(result.curve[-1]) for result in pair] for pair in (curves.training, curves.unseen)
+    )
+    return (
+        f"Boosting ends with an error of {boosted} on its training rows and {boosted_new} on "
+        f"{curves.unseen_name} ones; bagging with {bagged} and {bagged_new}."
+    )
+
+
+def noise_reading(noisy: NoiseStudy) -> str:
+    show = "{:.1%}".format if noisy.has_classes else amount
+    bagged, boosted = (f"from {show(e[0])} to {show(e[-1])}" for e in noisy.errors.mean(axis=2))
+    rises = noisy.errors[:, -1] - noisy.errors[:, 0]
+    extra = rises[1] - rises[0]
+    if abs(extra.mean()) > margin_of_repeats(extra):
+        verdict = f"{'boosting' if extra.mean() > 0 else 'bagging'} suffers more"
+    else:
+        verdict = "the repeats do not show clearly which suffers more"
+    return (
+        f"With {NOISE_LEVELS[-1]:.0%} of the training targets spoiled, boosting's error goes "
+        f"{boosted} and bagging's {bagged}: {verdict}."
+    )

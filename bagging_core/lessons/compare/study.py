@@ -1,0 +1,157 @@
+"""Bagging, its variants and its rivals, on the folds that the verdict on a table uses."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bagging_core.analysis.measures import guess
+from bagging_core.analysis.plan import SLOW_TEST_ROWS, is_wide, make_plan
+from bagging_core.analysis.validation import validation_folds
+from bagging_core.arrays import Array, Floats
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.evaluation.folds import Fold
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.trials import Fitter, Trial, affordable, run_trial
+from bagging_core.jobs import Progress, silent, steps
+from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.lessons.compare.scikit_boosting import fit_adaboost, fit_gradient_boosting
+from bagging_core.modelling.names import single_text
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import at_most, share_for
+from bagging_core.wording import sentence_case
+
+MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
+BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
+_BOOSTERS: dict[str, Fitter] = {"adaboost": fit_adaboost, "gradient": fit_gradient_boosting}
+
+
+class Method(NamedTuple):
+    key: str
+    # As it is written inside a sentence.
+    noun: str
+    # None for boosting.
+    recipe: Recipe | None = None
+
+    @property
+    def name(self) -> str:
+        return sentence_case(self.noun)
+
+    @property
+    def is_bagged(self) -> bool:
+        return self.recipe is not None and self.key != "single"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The methods that have been tried so far, from the best score down."""
+
+    trials: Mapping[Method, Trial]
+    # With those still to come.
+    n_methods: int
+
+    @property
+    def ranked(self) -> list[Method]:
+        return sorted(self.trials, key=lambda method: -self.trials[method].score.mean)
+
+    @property
+    def n_pairs(self) -> int:
+        return math.comb(self.n_methods, 2)
+
+    def lead(self, method: Method, over: Method) -> Estimate:
+        """Allowing for every pair, because the best is only picked once the scores are in."""
+        return self.trials[method].lead_over(self.trials[over], self.n_pairs)
+
+    @property
+    def contenders(self) -> list[Method]:
+        """The best, and those that are not clearly behind it."""
+        best = self.ranked[0]
+        return [method for method in self.ranked if not self.lead(best, method).beyond_chance]
+
+
+@dataclass(frozen=True, eq=False)
+class BagSizeSweep:
+    """A trial for each of BAG_SHARES."""
+
+    bagging: list[Trial]
+    pasting: list[Trial]
+
+
+def compared_rows(data: Dataset) -> Dataset:
+    """The rows that the methods are compared on."""
+    return affordable(data, MAX_ROWS, MAX_CELLS)
+
+
+def methods(data: Dataset, bagging: Recipe) -> list[Method]:
+    """The variants differ from `bagging` only in what they draw. A forest is always of trees."""
+    n_features = len(data.features)
+    root = share_for(math.isqrt(n_features), n_features)
+    third = share_for(max(1, n_features // 3), n_features)
+    pasting = replace(bagging, bag_size=0.5, replace=False)
+    patches = replace(pasting, feature_share=root if is_wide(data) else 0.5)
+    trees = bagging if bagging.learner == "tree" else Recipe(members=bagging.members)
+    forest = replace(trees, split_share=root if data.classes else third)
+    by_features = [
+        Method("subspaces", "subspaces", replace(patches, bag_size=1.0)),
+        Method("patches", "patches", patches),
+        Method("forest", "random forest", forest),
+    ]
+    return [
+        Method("single", single_text(bagging), bagging.single()),
+        Method("bagging", "bagging", bagging),
+        Method("pasting", "pasting", pasting),
+        *(by_features if n_features > 1 else []),
+        Method("adaboost", "AdaBoost"),
+        Method("gradient", "gradient boosting"),
+    ]
+
+
+def try_method(data: Dataset, method: Method, learner: str, progress: Progress = silent) -> Trial:
+    """`learner` is that of the whole comparison: a slow one limits everybody's test rows."""
+    fit = _BOOSTERS[method.key] if method.recipe is None else _fitter(method.recipe, data)
+    return run_trial(fit, data, _folds(data, learner), progress)
+
+
+def try_guessing(data: Dataset, learner: str) -> Trial:
+    """Always answering the commonest class, or the mean."""
+    return run_trial(_Guess, data, _folds(data, learner))
+
+
+def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) -> BagSizeSweep:
+    recipes = [
+        replace(bagging, bag_size=share, replace=with_replacement)
+        for share in BAG_SHARES
+        for with_replacement in (True, False)
+    ]
+    run = partial(run_trial, data=data, folds=_folds(data, bagging.learner))
+    trials = [
+        run(_fitter(recipe, data), progress=step) for recipe, step in steps(recipes, progress)
+    ]
+    return BagSizeSweep(trials[::2], trials[1::2])
+
+
+def swept_rows(data: Dataset, learner: str) -> Dataset:
+    """Few enough rows that no bag of the sweep is cut short by the learner's limit."""
+    return compared_rows(data).thinned(LEARNERS[learner].max_bag or MAX_ROWS)
+
+
+def _fitter(recipe: Recipe, data: Dataset) -> Fitter:
+    return make_plan(recipe, data, subspaces=False).fit
+
+
+def _folds(data: Dataset, learner: str) -> Sequence[Fold]:
+    folds, bound = validation_folds(data), LEARNERS[learner].max_bag
+    if bound and data.n_rows > bound:
+        return [(train, at_most(test, SLOW_TEST_ROWS)) for train, test in folds]
+    return folds
+
+
+@dataclass(frozen=True)
+class _Guess:
+    training: Dataset
+
+    def predict(self, X: Floats) -> Array:
+        return np.full(len(X), guess(self.training, np.arange(self.training.n_rows)))

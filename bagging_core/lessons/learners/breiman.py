@@ -1,0 +1,116 @@
+"""The experiment of Breiman's "Bagging Predictors" (1996): one pruned tree against bagged ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bagging_core.datasets.catalogue import DataSettings, load
+from bagging_core.datasets.dataset import Dataset, Task, fresh_rows
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.trials import around, losses
+from bagging_core.jobs import Progress, silent, steps
+from bagging_core.lessons.learners.pruning import pruned_predictions
+from bagging_core.modelling.model import fit_model
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.wording import amount
+
+PROVENANCE = (
+    "The published figures come from secondary summaries of the paper, not from the paper itself."
+)
+REPEATS = 100
+MEMBERS: dict[Task, int] = {"classification": 50, "regression": 25}
+TEST_SHARE = 0.1
+
+
+class ErrorPair(NamedTuple):
+    """Error rates, or mean squared errors."""
+
+    single: float
+    bagged: float
+
+
+class Problem(NamedTuple):
+    training_rows: int
+    test_rows: int
+    published: ErrorPair
+
+
+# By their keys in the catalogue of data sets.
+PROBLEMS = {
+    "waveform": Problem(300, 1_500, ErrorPair(0.291, 0.193)),
+    "friedman-1": Problem(200, 1_000, ErrorPair(11.4, 6.1)),
+    "friedman-2": Problem(200, 1_000, ErrorPair(31_100, 22_100)),
+    "friedman-3": Problem(200, 1_000, ErrorPair(0.0403, 0.0242)),
+}
+
+
+@dataclass(frozen=True)
+class Rerun:
+    name: str
+    task: Task
+    # Means over the repeats.
+    single: Estimate
+    bagged: Estimate
+    published: ErrorPair | None
+
+
+def rerun_all(repeats: int, run: int = 0, progress: Progress = silent) -> list[Rerun]:
+    """The four generated problems. Each `run` has samples of its own."""
+    return [rerun(key, repeats, run, step) for key, step in steps(list(PROBLEMS), progress)]
+
+
+def rerun(source: str, repeats: int, run: int = 0, progress: Progress = silent) -> Rerun:
+    problem, data = PROBLEMS[source], load(DataSettings(source))
+    errors = []
+    for repeat, _ in steps(range(run * REPEATS, run * REPEATS + repeats), progress):
+        rows = fresh_rows(data, problem.training_rows + problem.test_rows, repeat)
+        assert rows is not None
+        errors.append(_errors(rows, problem.training_rows, repeat))
+    return _summed_up(data, errors, problem.published)
+
+
+def rerun_on_table(data: Dataset, repeats: int, published: ErrorPair | None = None) -> Rerun:
+    """Random 90/10 splits of plain rows, as in the paper: copies may fall on both sides."""
+    data = replace(data, copies=None, groups=None, time=None)
+    n_training = data.n_rows - max(1, round(TEST_SHARE * data.n_rows))
+    errors = [
+        _errors(
+            data.take(np.random.default_rng(repeat).permutation(data.n_rows)), n_training, repeat
+        )
+        for repeat in range(repeats)
+    ]
+    return _summed_up(data, errors, published)
+
+
+def error_text(error: float, task: Task) -> str:
+    return f"{error:.1%}" if task == "classification" else amount(float(f"{error:.3g}"))
+
+
+def reading(reruns: Sequence[Rerun]) -> str:
+    ours = [1 - found.bagged.mean / found.single.mean for found in reruns]
+    pairs = [(found.bagged.mean, found.published) for found in reruns if found.published]
+    theirs = [1 - published.bagged / published.single for _, published in pairs]
+    gap = max(abs(bagged / published.bagged - 1) for bagged, published in pairs)
+    return (
+        f"Bagging cuts the pruned tree's error by {min(ours):.0%} to {max(ours):.0%} here, and by "
+        f"{min(theirs):.0%} to {max(theirs):.0%} in the paper. Our bagged errors lie within "
+        f"{np.ceil(100 * gap):.0f}% of the published ones."
+    )
+
+
+def _errors(rows: Dataset, n_training: int, seed: int) -> ErrorPair:
+    training, test = map(rows.take, np.split(np.arange(rows.n_rows), [n_training]))
+    voting = "average" if rows.classes is None else "majority"
+    bagged = fit_model(Recipe(members=MEMBERS[rows.task], voting=voting, seed=seed), training)
+    answers = np.column_stack([pruned_predictions(training, test.X), bagged.predict(test.X)])
+    return ErrorPair(*losses(answers, test).mean(axis=0))
+
+
+def _summed_up(data: Dataset, errors: list[ErrorPair], published: ErrorPair | None) -> Rerun:
+    single, bagged = (
+        around(values.mean(), values.var(ddof=1) / len(values), len(values) - 1)
+        for values in np.transpose(errors)
+    )
+    return Rerun(data.name, data.task, single, bagged, published)

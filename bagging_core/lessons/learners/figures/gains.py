@@ -1,0 +1,147 @@
+"""Each learner's gain from bagging against its instability, and Breiman's figures beside ours."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from bagging_core.arrays import Floats
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, axis, dots, figure, hidden_axis
+from bagging_core.charts.whiskers import whiskers
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, error_text
+from bagging_core.lessons.learners.gains import Gains
+
+HEIGHT = 450
+# Labels are placed so as not to collide in a plot of this many pixels, which is a phone's.
+_ROOM = np.array([290, 380])
+_LETTER, _LINE = 7.0, 17.0
+_INSTABILITY = {
+    "classification": "Instability: rows on which two fits disagree",
+    "regression": "Instability: gap between two fits ÷ target's spread",
+}
+
+
+def gains_figure(gains: Gains) -> Figure:
+    learners, task = gains.learners, gains.training.task
+    across, up = [one.instability for one in learners], [one.gain for one in learners]
+    points = np.array([(x.mean, y.mean) for x, y in zip(across, up, strict=True)])
+    x_range, y_range = _span(across, 0.0), _span(up, 0.12)
+    low, size = np.array([x_range[0], y_range[0]]), np.ptp([x_range, y_range], axis=1)
+    names = [one.name for one in learners]
+    colours = [palette.ENSEMBLE if gain.low > 0 else palette.MEMBER for gain in up]
+    faint = palette.faded(palette.MEMBER, 0.6)
+    marks = dots(
+        points[:, 0].tolist(),
+        points[:, 1].tolist(),
+        "Learners",
+        {"color": colours, "size": 13, "line": {"color": palette.PAPER, "width": 1.5}},
+        error_x=whiskers(across, faint),
+        error_y=whiskers(up, faint),
+        text=names,
+        customdata=[
+            [error_text(error, task) for error in (one.single_error, one.bagged_error)]
+            for one in learners
+        ],
+        hovertemplate="<b>%{text}</b><br>Error %{customdata[0]} alone, %{customdata[1]} bagged"
+        "<extra></extra>",
+    )
+    reaches = np.array([(x.margin, y.margin) for x, y in zip(across, up, strict=True)])
+    shifts = _label_shifts((points - low) / size * _ROOM, reaches / size * _ROOM, names)
+    labels = [
+        {"x": x, "y": y, "ax": dx, "ay": -dy, "text": name, "borderpad": 0, "standoff": 6}
+        # Only a label that had to move away from its dot needs a line to it.
+        | {
+            "arrowhead": 0,
+            "arrowwidth": 1,
+            "arrowcolor": palette.faded(palette.MEMBER, 0.7 * (abs(dy) > _LINE)),
+        }
+        for (x, y), (dx, dy), name in zip(points.tolist(), shifts, names, strict=True)
+    ]
+    shared = {
+        "tickformat": ".1~%",
+        "fixedrange": True,
+        "nticks": 8,
+        "showgrid": False,
+        "showline": True,
+        "ticks": "outside",
+        "tickcolor": palette.GRID,
+    }
+    zero = {"zeroline": True, "zerolinecolor": palette.MEMBER}
+    return figure(
+        [marks],
+        axis(_INSTABILITY[task], range=x_range, **shared),
+        axis("Gain: error that bagging removes", range=y_range, **zero, **shared),
+        HEIGHT,
+        showlegend=False,
+        annotations=labels,
+    )
+
+
+def rerun_figure(published: ErrorPair, ours: Rerun) -> Figure:
+    """Filled bars for our errors, beside outlined ones for the published errors."""
+    found, colours, task = [ours.single, ours.bagged], [palette.SINGLE, palette.ENSEMBLE], ours.task
+    outlined = {
+        "color": [palette.faded(colour, 0.14) for colour in colours],
+        "line": {"color": colours, "width": 1.5},
+    }
+    filled = _bars("Ours", [one.mean for one in found], -0.2, {"color": colours})
+    traces = [
+        filled | {"error_y": whiskers(found, palette.INK)},
+        _bars("Published", list(published), 0.2, outlined),
+    ]
+    figures = [(place + 0.2, value, value) for place, value in enumerate(published)]
+    figures += [(place - 0.2, one.high, one.mean) for place, one in enumerate(found)]
+    plain_label = {"showarrow": False, "font": {"size": 12}}
+    labels = [
+        {"x": x, "y": y, "text": error_text(value, task), "yanchor": "bottom", **plain_label}
+        for x, y, value in figures
+    ] + [
+        {"x": place + side, "y": 0, "text": word, "yanchor": "top", "opacity": 0.7, **plain_label}
+        for place, (side, word) in product((0, 1), ((-0.2, "ours"), (0.2, "paper")))
+    ]
+    names = axis(tickvals=[0, 1], ticktext=["One pruned tree", "Bagged"], range=[-0.45, 1.45])
+    names |= {"fixedrange": True, "showgrid": False, "tickangle": 0}
+    ceiling = 1.1 * max(1.15 * published.single, *(one.high for one in found))
+    y = hidden_axis(-0.08 * ceiling, ceiling)
+    return figure(traces, names, y, 290, showlegend=False, annotations=labels)
+
+
+def _bars(name: str, heights: list[float], offset: float, marker: dict[str, Any]) -> dict[str, Any]:
+    place = {"x": [offset, 1 + offset], "y": heights, "width": 0.36, "offset": -0.18}
+    return {"type": "bar", "name": name, "marker": marker, "hoverinfo": "skip", **place}
+
+
+def _span(values: Sequence[Estimate], room_below: float) -> list[float]:
+    """From zero or below. Very long whiskers run off the plot rather than squeeze the points."""
+    means = [0.0, *(value.mean for value in values)]
+    reach = np.ptp(means) or 0.05
+    low = max(min(0.0, *(value.low for value in values)), min(means) - reach)
+    high = min(max(reach / 2, *(value.high for value in values)), max(means) + reach)
+    return [float(min(low, min(means) - room_below * (high - low))), float(high + 0.1 * reach)]
+
+
+def _label_shifts(points: Floats, reaches: Floats, names: Sequence[str]) -> list[list[float]]:
+    """For each label in turn, the place in pixels that covers least of the marks and labels."""
+    whisker_halves = [*(reaches * (1, 0) + (0, 0.3)), *(reaches * (0, 1) + (0.3, 0))]
+    centres, halves = [*points] * 3, [*np.full_like(points, 8.5), *whisker_halves]
+    shifts = []
+    for point, name in zip(points, names, strict=True):
+        half = np.array([_LETTER * len(name), _LINE]) / 2
+        places = [
+            np.array([side * (half[0] + 5), way * (half[1] + 7 - 3 * abs(side) + _LINE * step)])
+            for step, way, side in product(range(4), (1, -1), (1, -1, 0))
+        ]
+        costs = []
+        for place in places:
+            centre = point + place
+            highs = np.minimum(centre + half, np.add(centres, halves))
+            lows = np.maximum(centre - half, np.subtract(centres, halves))
+            outside = (np.abs(centre - _ROOM / 2) + half - _ROOM / 2).clip(0).sum()
+            costs.append((highs - lows).clip(0).prod(axis=1).sum() + 100 * outside + abs(place[1]))
+        shifts.append(places[int(np.argmin(costs))])
+        centres.append(point + shifts[-1])
+        halves.append(half)
+    return np.array(shifts).tolist()

@@ -1,0 +1,193 @@
+"""How unstable each learner is, and how much of its error bagging takes away."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bagging_core.analysis.plan import make_plan
+from bagging_core.arrays import Array, Floats
+from bagging_core.datasets.dataset import Dataset, fresh_rows
+from bagging_core.evaluation.folds import bag_groups
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.trials import affordable, around, loss, losses
+from bagging_core.jobs import Progress, run_batches, silent, steps
+from bagging_core.learners.catalogue import learners_for
+from bagging_core.lessons.projection import split_rows
+from bagging_core.lessons.resampling import training_set
+from bagging_core.modelling.model import Model
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import at_most
+
+MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500, 200_000
+# The test rows are left out in this many blocks, to see how much a result owes to them.
+BLOCKS = 20
+# The models of this many training sets are kept, to be drawn.
+KEPT_ROUNDS = 10
+_SHORT_NAMES = {
+    "tree": "Tree",
+    "neighbours": "Neighbours",
+    "linear": "Linear",
+    "svm": "SVM",
+    "subset": "Subset",
+}
+
+
+class NamedRecipe(NamedTuple):
+    # In a chart, and in a sentence.
+    name: str
+    noun: str
+    recipe: Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Gain:
+    name: str
+    noun: str
+    # Between models from two training sets: the share of rows on which they disagree, or the root
+    # mean square gap between their answers, as a share of the target's standard deviation.
+    instability: Estimate
+    # The share of one model's error that the ensemble does without.
+    gain: Estimate
+    single_error: float
+    bagged_error: float
+    singles: Sequence[Model]
+    ensembles: Sequence[Model]
+
+
+@dataclass(frozen=True, eq=False)
+class Gains:
+    training: Dataset
+    n_test_rows: int
+    rounds: int
+    members: int
+    learners: list[Gain]
+
+    @property
+    def key(self) -> tuple[str, int, int]:
+        """What stands for these results in a cache."""
+        return self.training.key, self.rounds, self.members
+
+
+def named_recipes(data: Dataset) -> list[NamedRecipe]:
+    """Every learner that can do the task, at its default setting, and the stump."""
+    tree, *others = (
+        NamedRecipe(_SHORT_NAMES.get(key, learner.label), learner.noun, Recipe(key))
+        for key, learner in learners_for(data.task).items()
+    )
+    return [tree, NamedRecipe("Stump", "stump", Recipe(complexity=1)), *others]
+
+
+def narrowed(data: Dataset) -> Dataset:
+    """Few enough features, picked at random, for all the models to be kept in memory."""
+    return data.select(at_most(np.arange(len(data.features)), MAX_FEATURES).tolist())
+
+
+def experiment_rows(data: Dataset) -> tuple[Dataset, Dataset]:
+    """The rows that training sets are modelled on, and the rows that all models are tested on."""
+    training, test = split_rows(data)
+    test = fresh_rows(data, MAX_TEST_ROWS) or affordable(test, MAX_TEST_ROWS, MAX_CELLS)
+    return affordable(training, MAX_TRAINING_ROWS, MAX_CELLS), test
+
+
+def measure_gains(data: Dataset, rounds: int, members: int, progress: Progress = silent) -> Gains:
+    """Every learner meets the same training sets. `rounds` is at least 3."""
+    training, test = experiment_rows(data)
+    learners = [
+        _measure(named, members, training, test, rounds, step)
+        for named, step in steps(named_recipes(data), progress)
+    ]
+    return Gains(training, test.n_rows, rounds, members, learners)
+
+
+def _measure(
+    named: NamedRecipe,
+    members: int,
+    training: Dataset,
+    test: Dataset,
+    rounds: int,
+    progress: Progress,
+) -> Gain:
+    def play(turn: int) -> tuple[list[Array], list[Model]]:
+        rows, recipe = (
+            training_set(training, turn),
+            replace(named.recipe, members=members, seed=turn),
+        )
+        plan = make_plan(recipe, rows, subspaces=False)
+        models = [plan.fit_single(rows), plan.fit(rows)]
+        no_rows = rows.take(np.arange(0))
+        kept = [replace(model, training=no_rows, prepared=no_rows.X) for model in models]
+        return [model.predict(test.X) for model in models], kept if turn < KEPT_ROUNDS else []
+
+    played = run_batches(play, range(rounds), progress=progress, shares_memory=True)
+    alone, bagged = np.transpose([answers for answers, _ in played], (1, 2, 0))
+    singles, ensembles = zip(*(models for _, models in played[:KEPT_ROUNDS]), strict=True)
+    errors = losses(alone, test).mean(), losses(bagged, test).mean()
+    measures = instability(alone, test), gain(alone, bagged, test)
+    return Gain(named.name, named.noun, *measures, *errors, singles, ensembles)
+
+
+def instability(answers: Array, test: Dataset) -> Estimate:
+    """`answers` are test rows × rounds."""
+    blocks, spread = _blocks(test), test.y.var() or 1.0
+    gaps = np.stack([blocks @ loss(answers, one[:, None], test.task) for one in answers.T], axis=1)
+
+    def measure(kept: Floats, rounds: Floats) -> float:
+        n_pairs = rounds.sum() * (rounds.sum() - 1)
+        gap = rounds @ np.tensordot(kept, gaps, 1) @ rounds / n_pairs / (kept @ blocks).sum()
+        return float(gap if test.classes else np.sqrt(gap / spread))
+
+    found = _jackknife(measure, *gaps.shape[:2])
+    return replace(found, low=max(found.low, 0.0))
+
+
+def gain(alone: Array, bagged: Array, test: Dataset) -> Estimate:
+    blocks = _blocks(test)
+    before, after = blocks @ losses(alone, test), blocks @ losses(bagged, test)
+
+    def measure(kept: Floats, rounds: Floats) -> float:
+        error, left = kept @ before @ rounds, kept @ after @ rounds
+        # As a share of the larger error, a loss is bounded as a gain is, even from no error at all.
+        return float((error - left) / max(error, left)) if error or left else 0.0
+
+    found = _jackknife(measure, *before.shape)
+    return Estimate(found.mean, max(found.low, -1.0), min(found.high, 1.0))
+
+
+def reading(gains: Sequence[Gain]) -> str:
+    gainers = [found for found in gains if found.gain.low > 0]
+    if not gainers:
+        return "On this data, no learner gains from bagging by more than chance could explain."
+    best = max(gainers, key=lambda found: found.gain.mean)
+    steadiest, *_, shakiest = sorted(gains, key=lambda found: found.instability.mean)
+    role = ", the least stable learner here," if best is shakiest else ""
+    first = f"The {best.noun}{role} gains most: bagging cuts its error by {best.gain.mean:.0%}."
+    if steadiest is best:
+        return first
+    if not steadiest.gain.beyond_chance:
+        outcome = "gains nothing beyond chance"
+    else:
+        verb = "gains" if steadiest.gain.mean > 0 else "loses"
+        outcome = f"{verb} {abs(steadiest.gain.mean):.1%}"
+    return f"{first} The {steadiest.noun}, the most stable, {outcome}."
+
+
+def _blocks(test: Dataset) -> Floats:
+    """Blocks × rows of 0 and 1. Groups, stretches of time and copies are kept whole."""
+    groups = bag_groups(test)
+    unit_of = (
+        np.arange(test.n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    )
+    return np.eye(min(BLOCKS, unit_of.max() + 1))[:, unit_of % BLOCKS]
+
+
+def _jackknife(measure: Callable[[Floats, Floats], float], n_blocks: int, rounds: int) -> Estimate:
+    """Leaves out each training set and each block of test rows in turn, and adds the variances."""
+    all_blocks, all_rounds = np.ones(n_blocks), np.ones(rounds)
+    variance = (rounds - 1) * np.var([measure(all_blocks, rest) for rest in 1 - np.eye(rounds)])
+    if n_blocks > 1:
+        rests = 1 - np.eye(n_blocks)
+        variance += (n_blocks - 1) * np.var([measure(rest, all_rounds) for rest in rests])
+    freedom = min(rounds, max(2, n_blocks)) - 1
+    return around(measure(all_blocks, all_rounds), float(variance), freedom)

@@ -1,0 +1,100 @@
+"""CART's single tree: grown in full, then cut back as far as cross-validation advises.
+
+Pruning keeps the subtree with the least training error + penalty × leaves. One pass up a tree
+finds that subtree for every penalty at once, so each fold needs only one fit.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.evaluation.folds import folds
+from bagging_core.evaluation.trials import losses
+from bagging_core.learners.trees.forest import Forest
+from bagging_core.learners.trees.nodes import LEAF
+from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.recipe import Recipe
+
+FOLDS = 10
+# The price of a leaf, as a share of the error of a tree without splits. A tie goes to the first.
+PENALTIES = np.geomspace(1, 1e-4, 60)
+
+
+@dataclass(frozen=True, eq=False)
+class Prunings:
+    """A full tree, and what is left of it under each of PENALTIES."""
+
+    model: Model
+    # Nodes × penalties: the class or number that a row gets if the full tree sends it there.
+    answers: Array
+
+    def predict(self, X: Floats) -> Array:
+        """Rows × penalties."""
+        return self.answers[_leaves(self.model, self.model.prepare(X))]
+
+
+def pruned_predictions(training: Dataset, X: Floats) -> Array:
+    """The answers at `X` of the tree that is pruned by 10-fold cross-validation."""
+    errors = np.zeros(len(PENALTIES))
+    for train, test in folds(training, n_folds=FOLDS):
+        answers = prune(training.take(train)).predict(training.X[test])
+        errors += losses(answers, training.take(test)).sum(axis=0)
+    return prune(training).predict(X)[:, np.argmin(errors)]
+
+
+def prune(training: Dataset) -> Prunings:
+    model = fit_model(Recipe().single(), training)
+    nodes = _forest(model).tree(0)
+    levels = _splits_by_level(nodes)
+    answer, error = _as_leaves(model, len(nodes), levels)
+    cost = error[:, None] + PENALTIES * error[0]
+    is_cut = np.ones(cost.shape, np.bool_)
+    for splits, left in reversed(levels):
+        kept = cost[left] + cost[left + 1]
+        is_cut[splits] = cost[splits] <= kept
+        cost[splits] = np.minimum(cost[splits], kept)
+    answers = np.repeat(answer[:, None], len(PENALTIES), axis=1)
+    for splits, left in levels:
+        for child in (left, left + 1):
+            answers[child] = np.where(is_cut[splits], answers[splits], answers[child])
+            is_cut[child] |= is_cut[splits]
+    return Prunings(model, answers)
+
+
+def _forest(model: Model) -> Forest:
+    members = model.ensemble.committee_.members
+    assert isinstance(members, Forest)
+    return members
+
+
+def _leaves(model: Model, prepared: Floats) -> Ints:
+    return _forest(model).leaves(prepared, range(1))[0]
+
+
+def _splits_by_level(nodes: Array) -> list[tuple[Ints, Ints]]:
+    """From the root down, the nodes that split and their left children."""
+    levels, level = [], np.zeros(1, np.intp)
+    while len(splits := level[nodes["feature"][level] != LEAF]):
+        left = nodes["child"][splits].astype(np.intp)
+        levels.append((splits, left))
+        level = np.concatenate([left, left + 1])
+    return levels
+
+
+def _as_leaves(model: Model, n_nodes: int, levels: list[tuple[Ints, Ints]]) -> tuple[Array, Floats]:
+    """Each node's answer and its summed training error, were it a leaf."""
+    y, classes = model.training.y, model.training.classes
+    if classes is None:
+        per_row = (y - y.mean())[:, None] ** np.arange(3)
+    else:
+        per_row = np.eye(len(classes))[y]
+    totals = np.zeros((n_nodes, per_row.shape[1]))
+    np.add.at(totals, _leaves(model, model.prepared), per_row)
+    for splits, left in reversed(levels):
+        totals[splits] = totals[left] + totals[left + 1]
+    if classes is not None:
+        return totals.argmax(axis=1), totals.sum(axis=1) - totals.max(axis=1)
+    count, total, squares = totals.T
+    return y.mean() + total / count, squares - total**2 / count

@@ -1,0 +1,114 @@
+"""Instability against gain, beside the fits themselves."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.jobs import Progress
+from bagging_core.lessons.learners.figures.gains import gains_figure
+from bagging_core.lessons.learners.figures.refits import refits_figure
+from bagging_core.lessons.learners.gains import Gains, measure_gains, narrowed, reading
+from bagging_core.lessons.learners.refits import refits
+from bagging_core.lessons.projection import telling_features
+from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui.axes_controls import choose_axes
+from bagging_core.ui.data_controls import choose_data
+
+# The size of the first, rough picture.
+FIRST_ROUNDS, FIRST_MEMBERS = 3, 5
+_METHOD = """
+Every learner meets the same training sets: fresh samples where the data is generated, and
+bootstrap resamples of the training rows where it is not. On each set it is fitted once alone and
+once as a bagged ensemble, at its default setting, and both are tested on rows that neither saw.
+
+**Instability** compares single models from two different training sets. For classes it is the share
+of test rows on which they disagree. For numbers it is the root mean square gap between their
+answers, divided by the target's standard deviation.
+
+**Gain** is the fall in the error rate or in the mean squared error, as a share of the larger of the
+two errors. The whiskers are 95% jackknife intervals, over both the training sets and the test rows.
+
+*Subset* is a linear regression on three features, picked one at a time, so it appears only where
+the target is a number. It is unstable when several features are about equally useful. Nearest
+neighbours can differ much between fresh samples and still gain little, because bags of one sample
+mostly hold the same neighbours.
+"""
+
+
+def show_gains() -> None:
+    whole = choose_data("friedman-1")
+    data = work.remember(narrowed, whole)
+    with st.sidebar:
+        rounds = controls.slider(
+            "resamples", "Training sets", FIRST_ROUNDS, 50, 10, "More sets give shorter whiskers."
+        )
+        members = controls.notches(
+            "gain-members", "Members", (2, 5, 10, 25, 50, 100), 25, "The size of each ensemble."
+        )
+    final = work.when_ready("Training every learner", measure_gains, data, rounds, members)
+    gains = final or work.compute(
+        "Training", measure_gains, data, FIRST_ROUNDS, min(members, FIRST_MEMBERS)
+    )
+    text.finding(
+        reading(final.learners)
+        if final
+        else f"A first look, from {gains.rounds} training sets and ensembles of {gains.members}. "
+        "The full experiment follows."
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        with _title_row():
+            st.subheader("Instability against gain", anchor=False)
+        plots.show(gains_figure(gains), "gains", "Each learner's gain against its instability")
+        text.note(
+            f"From {gains.rounds} training sets of about {gains.training.n_rows:,} rows, tested on "
+            f"{gains.n_test_rows:,} others. Violet marks a gain beyond chance."
+            + f" Only {len(data.features):,} features are used, picked at random."
+            * (data.key != whole.key)
+        )
+    with right:
+        _show_refits(data, gains)
+    with st.expander("How this is measured"):
+        st.markdown(_METHOD)
+
+
+def _show_refits(data: Dataset, gains: Gains) -> None:
+    with _title_row():
+        st.subheader("How the fits wobble", anchor=False)
+        options = {False: "Alone", True: "Bagged"}
+        bagged = controls.choice("steadied", "Models shown", options, False, style="bare buttons")
+    picture, caption = st.container(), st.container()
+    with st.container():
+        features = choose_axes(data) if data.classes else _choose_feature(data)
+    with picture:
+        figure = work.compute("Drawing the fits", _refits_figure, gains, features, bagged)
+        plots.show(figure, "wobble", "Each learner's fits on several training sets")
+    with caption:
+        held = " The other features are held at typical values." * (
+            len(data.features) > len(features)
+        )
+        text.note(
+            f"Each line is the {'boundary' if data.classes else 'fit'} from one training set.{held}"
+        )
+
+
+def _title_row() -> DeltaGenerator:
+    """Of one height with or without buttons in it, so that the two pictures line up."""
+    return st.container(height=44, border=False, horizontal=True, vertical_alignment="center")
+
+
+def _choose_feature(data: Dataset) -> tuple[int]:
+    settings.forget_on_change("wobbling features", data.features, "along")
+    if len(data.features) == 1:
+        return (0,)
+    names = {place: feature.name for place, feature in enumerate(data.features)}
+    return (controls.choice("along", "Across", names, work.remember(telling_features, data)[0]),)
+
+
+def _refits_figure(
+    gains: Gains, features: tuple[int, ...], bagged: bool, progress: Progress
+) -> Figure:
+    colour = palette.ENSEMBLE if bagged else palette.SINGLE
+    return refits_figure(refits(gains, features, bagged, progress), colour)

@@ -1,0 +1,49 @@
+"""The Playground's rows from Python, for the scripts that "Show the code" writes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sklearn.utils import Bunch
+
+from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
+from bagging_core.errors import InputError
+from bagging_core.evaluation.folds import bag_groups
+from bagging_core.lessons.playground.edits import read_edits
+from bagging_core.lessons.projection import project
+from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
+
+
+def playground_rows(
+    source: str = "moons",
+    *,
+    file: str | Path | None = None,
+    reading: dict[str, Any] | None = None,
+    columns: dict[str, Any] | None = None,
+    features: Sequence[int] | None = None,
+    edits: str = "",
+    **shape: Any,
+) -> Bunch:
+    """`X_train`, `y_train`, `X_test`, `y_test` and `groups`; for generated data, also `X_fresh`
+    and `y_fresh`. Classes and categories are numbered from 0.
+
+    `shape` takes `rows`, `noise`, `label_noise`, `imbalance`, `classes` and `seed`.
+    """
+    if file is not None:
+        table = read_table(file, options=ReadOptions.from_dict(reading or {}))
+        data = prepare(table, TableSetup.from_dict(columns or {})).dataset
+    elif source in SOURCES:
+        data = load(DataSettings(source, **shape))
+    else:
+        raise InputError(f"The source must be one of: {', '.join(SOURCES)}.")
+    shown = tuple(features or range(min(2, len(data.features))))
+    projection = project(data, shown).edited(read_edits(edits))
+    rows = Bunch(groups=bag_groups(projection.training))
+    for name, part in {
+        "train": projection.training,
+        "test": projection.test,
+        "fresh": projection.fresh,
+    }.items():
+        if part is not None:
+            rows[f"X_{name}"], rows[f"y_{name}"] = part.X, part.y
+    return rows

@@ -1,0 +1,43 @@
+"""The scripts that reproduce the scene."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import streamlit as st
+
+from bagging_core.datasets.catalogue import SOURCES
+from bagging_core.lessons.playground.edits import write_edits
+from bagging_core.lessons.playground.scripts import engine_script, scikit_script
+from bagging_core.lessons.playground.view.clicks import edits
+from bagging_core.lessons.playground.view.models import View
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.ui import text, upload
+from bagging_core.ui.data_controls import data_settings
+
+
+def show_code(view: View, recipe: Recipe, features: tuple[int, ...] | None) -> None:
+    """`features` is None where the picture shows all of them."""
+    expander = st.expander("Show the code", icon=":material/code:", key="code", on_change="rerun")
+    if not expander.open:
+        return
+    chosen = {"features": features, "edits": write_edits(edits())}
+    origin = _origin() | {name: value for name, value in chosen.items() if value}
+    with expander:
+        if "file" in origin:
+            text.note("Run it in the folder that holds your file.")
+        ours, theirs = st.tabs(["With Bagging Lab", "With plain scikit-learn"])
+        has_out_of_bag = not math.isnan(view.scores.out_of_bag.score)
+        ours.code(engine_script(origin, view.projection, recipe, has_out_of_bag))
+        theirs.code(scikit_script(origin, view.projection, recipe))
+
+
+def _origin() -> dict[str, Any]:
+    shape = data_settings()
+    if shape is not None:
+        names = ("source", *SOURCES[shape.source].controls)
+        return {name: value for name, value in asdict(shape).items() if name in names}
+    file = upload.working()
+    assert file is not None
+    reading = {name: value for name, value in file.options.to_dict().items() if value is not None}
+    return {"file": file.name, "reading": reading, "columns": file.setup.to_dict()}

@@ -1,0 +1,104 @@
+"""Which features each member sees, and the score against how many that is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, axis, dots, figure, hidden_axis, line
+from bagging_core.charts.images import palette_image
+from bagging_core.charts.plane import placed_image
+from bagging_core.charts.whiskers import score_axis, score_curve
+from bagging_core.datasets.dataset import Task
+from bagging_core.lessons.subspaces.study import MemberScores, SizeSweep
+
+# The matrix is drawn with about this many pixels along each side.
+PIXELS = 1_200
+# A mark among thousands of features is widened to be seen, while the row stays this sparse.
+MARKS_ACROSS, MAX_FILL = 350, 0.12
+TELLING = palette.class_colour(1)
+
+
+def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figure:
+    """`n_telling` is how many of the features, from the first, are known to carry the signal."""
+    n_members, n_features = len(scored.seen), scored.n_features
+    rows, columns = (n_members + 0.5, 0.5), (0.5, n_features + 0.5)
+    levels = {
+        "Ensemble": (scored.ensemble.score.mean, palette.ENSEMBLE, "solid"),
+        "One tree": (scored.single.score.mean, palette.SINGLE, "dash"),
+    }
+    traces = [
+        dots(
+            scored.member_scores,
+            np.arange(1, n_members + 1),
+            "Member",
+            {"color": palette.MEMBER, "size": 6},
+            hovertemplate="Member %{y}: %{x}<extra></extra>",
+        ),
+        *(
+            line([score, score], rows, name, colour, dash, hoverinfo="x+name")
+            for name, (score, colour, dash) in levels.items()
+        ),
+    ]
+    scores = [*scored.member_scores, *(score for score, *_ in levels.values())]
+    features = axis("Feature", range=columns, domain=[0, 0.64], fixedrange=True, showgrid=False)
+    features |= {"tickformat": ",d", "tickangle": 0} | ({"dtick": 1} if n_features <= 10 else {})
+    members = axis("Member", range=rows, fixedrange=True, showgrid=False, tickformat="d")
+    chart = figure(
+        # The empty trace makes Plotly draw the matrix's axes.
+        [dots([], [], "", {}, showlegend=False), *({**trace, "xaxis": "x2"} for trace in traces)],
+        features,
+        members,
+        400,
+        xaxis2=score_axis(task, scores, domain=[0.69, 1], nticks=4, tickangle=0),
+        images=[
+            placed_image(_matrix(scored, n_telling), columns, rows) | {"y": 0.5, "sizey": n_members}
+        ],
+        hovermode="closest",
+    )
+    chart["layout"]["legend"] |= {"x": 1, "xanchor": "right"}
+    return chart
+
+
+def size_figure(
+    sweep: SizeSweep | None, sizes: Sequence[int], picked: int, scores: Sequence[float], task: Task
+) -> Figure:
+    """Empty axes until the sweep is in. `scores` set a range that several charts share."""
+    span = [sizes[0] / 1.4, sizes[-1] * 1.4]
+    traces = []
+    if sweep is not None:
+        ring = {
+            "color": palette.ENSEMBLE,
+            "size": 15,
+            "symbol": "circle-open",
+            "line": {"width": 2},
+        }
+        traces = [
+            *score_curve(sizes, sweep.ensembles, "Ensemble", palette.ENSEMBLE),
+            line(span, [sweep.single.score.mean] * 2, "One model", palette.SINGLE, "dash"),
+            dots([picked], [sweep.at(picked).score.mean], "Picked", ring, hoverinfo="skip"),
+        ]
+    ticks = list(sizes if len(sizes) < 6 else sizes[::2])
+    across = hidden_axis(*np.log10(span).tolist(), type="log", tickvals=ticks, showgrid=False)
+    across |= axis("Features per member", visible=True, tickangle=0, tickformat=",d")
+    return figure(traces, across, score_axis(task, scores), 260, showlegend=False)
+
+
+def _matrix(scored: MemberScores, n_telling: int) -> str:
+    (n_members, size), n_features = scored.seen.shape, scored.n_features
+    cell_width, cell_height = max(1, PIXELS // n_features), PIXELS // n_members
+    widened = max(1, int(min(n_features / MARKS_ACROSS, MAX_FILL * n_features / size)))
+    shades = np.ones((n_members, n_features), np.uint8)
+    seen = (
+        (scored.seen[:, :, None] + np.arange(widened))
+        .reshape(n_members, -1)
+        .clip(max=n_features - 1)
+    )
+    np.put_along_axis(shades, seen, 2 + (seen < n_telling), axis=1)
+    shades = shades.repeat(cell_height, axis=0).repeat(cell_width, axis=1)
+    shades[np.arange(len(shades)) % cell_height >= 0.8 * cell_height] = 0
+    if cell_width >= 10:
+        shades[:, np.arange(shades.shape[1]) % cell_width >= cell_width - 4] = 0
+    colours = (palette.MEMBER, palette.MEMBER, palette.ENSEMBLE, TELLING)
+    rgba = np.column_stack([list(map(palette.channels, colours)), (0, 24, 255, 255)])
+    return palette_image(shades[::-1], rgba.astype(np.uint8).tobytes())

@@ -1,0 +1,144 @@
+"""Random subspaces: every member sees all the rows, but only a few of the features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bagging_core.analysis.measures import error_scales
+from bagging_core.analysis.plan import make_plan
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.evaluation.folds import folds
+from bagging_core.evaluation.trials import Trial, losses, run_trial
+from bagging_core.jobs import Progress, part, silent, steps
+from bagging_core.modelling.model import fit_model
+from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.sampling import share_for
+from bagging_core.wording import counted, joined, score_text
+
+MAX_ROWS, MAX_CELLS = 1_000, 2_000_000
+# By their keys in the catalogue of learners.
+LEARNER_NAMES = {
+    "tree": "trees",
+    "linear": "linear models",
+    "svm": "SVMs",
+    "neighbours": "neighbours",
+}
+_FINE_SIZES = (1, 2, 3, 5, 10, 20, 50)
+_COARSE_SIZES = (1, 3, 10, 30, 100, 300, 1_000)
+
+
+@dataclass(frozen=True, eq=False)
+class MemberScores:
+    """An ensemble of trees, member by member."""
+
+    n_features: int
+    # Members × subspace size: the features that each one sees.
+    seen: Ints
+    # Each member's own score, over the same folds as the trials.
+    member_scores: Floats
+    ensemble: Trial
+    # One tree on all the features.
+    single: Trial
+
+
+@dataclass(frozen=True, eq=False)
+class SizeSweep:
+    sizes: Sequence[int]
+    ensembles: list[Trial]
+    single: Trial
+
+    def at(self, size: int) -> Trial:
+        return self.ensembles[self.sizes.index(size)]
+
+
+def count_features(data: Dataset) -> int:
+    """As the members get them: a category with a few levels is one feature for each."""
+    encoder = preparer(data, "tree")
+    return len(data.features) if encoder is None else encoder.fit_transform(data.X, data.y).shape[1]
+
+
+def subspace_sizes(n_features: int) -> tuple[int, ...]:
+    """Short of all the features, where every member would be the same."""
+    sizes = _FINE_SIZES if n_features <= 100 else _COARSE_SIZES
+    return tuple(size for size in sizes if size < n_features)
+
+
+def usual_size(n_features: int) -> int:
+    """The size nearest to the square root of the number of features."""
+    return min(subspace_sizes(n_features), key=lambda size: abs(np.log(size**2 / n_features)))
+
+
+def subspace_recipe(learner: str, members: int, size: int, n_features: int) -> Recipe:
+    return Recipe(
+        learner, members=members, replace=False, feature_share=share_for(size, n_features)
+    )
+
+
+def score_members(
+    data: Dataset, members: int, size: int, progress: Progress = silent
+) -> MemberScores:
+    n_features, all_folds = count_features(data), folds(data)
+    recipe = subspace_recipe("tree", members, size, n_features)
+    errors = []
+    for (train, test), step in steps(all_folds, part(progress, 0, 0.5)):
+        model = fit_model(recipe, data.take(train), step)
+        errors.append(losses(model.answers(data.X[test]).T, data.take(test)).mean(axis=0))
+    scores = 1 - np.array(errors) / error_scales(data, all_folds)[:, None]
+    seen = np.array(model.ensemble.estimators_features_)
+    ensemble = run_trial(partial(fit_model, recipe), data, all_folds, part(progress, 0.5, 1))
+    single = run_trial(partial(fit_model, recipe.single()), data, all_folds)
+    return MemberScores(n_features, seen, np.mean(scores, axis=0), ensemble, single)
+
+
+def sweep_sizes(
+    data: Dataset, learner: str, members: int, progress: Progress = silent
+) -> SizeSweep:
+    n_features, all_folds = count_features(data), folds(data)
+    sizes = subspace_sizes(n_features)
+    recipes = [subspace_recipe(learner, members, size, n_features) for size in sizes]
+    *ensembles, single = (
+        run_trial(make_plan(recipe, data, subspaces=False).fit, data, all_folds, step)
+        for recipe, step in steps([*recipes, Recipe(learner).single()], progress)
+    )
+    return SizeSweep(sizes, ensembles, single)
+
+
+def members_reading(scored: MemberScores, task: Task) -> str:
+    (members, size), lead = (
+        scored.seen.shape,
+        scored.ensemble.lead_over(scored.single),
+    )
+    each, together, single = (
+        score_text(score, task)
+        for score in (
+            scored.member_scores.mean(),
+            scored.ensemble.score.mean,
+            scored.single.score.mean,
+        )
+    )
+    chance = "" if lead.beyond_chance else ", a gap that chance could explain"
+    return (
+        f"Trees that see {size:,} of the {counted(scored.n_features, 'feature')} score {each} on "
+        f"average. Together, {members} of them score {together}, against {single} for one tree "
+        f"that sees them all{chance}."
+    )
+
+
+def sweep_reading(sweeps: Mapping[str, SizeSweep], size: int) -> str:
+    """About the size that the reader picked: the best one would flatter itself."""
+    leads = {LEARNER_NAMES[key]: one.at(size).lead_over(one.single) for key, one in sweeps.items()}
+    outcomes = {
+        "help": [name for name, lead in leads.items() if lead.low > 0],
+        "hurt": [name for name, lead in leads.items() if lead.high < 0],
+    }
+    unclear = [name for name, lead in leads.items() if not lead.beyond_chance]
+    clear = " and ".join(f"{verb} {joined(names)}" for verb, names in outcomes.items() if names)
+    subject = f"Subspaces of {counted(size, 'feature')}"
+    if not clear:
+        return f"{subject} change no learner's score by more than chance could explain."
+    rest = f" For {joined(unclear)}, the change is within chance." if unclear else ""
+    return f"{subject} {clear}.{rest}"

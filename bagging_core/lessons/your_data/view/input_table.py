@@ -1,0 +1,99 @@
+"""The table that the page judges: the visitor's file, or built-in data in the same shape."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import reduce
+
+import streamlit as st
+
+from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.fits import Fits
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.setup import Setup
+from bagging_core.analysis.verdict import judge
+from bagging_core.datasets.catalogue import DataSettings
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.jobs import Progress
+from bagging_core.lessons.your_data.view.desk import desk
+from bagging_core.tables import Prepared, Table
+from bagging_core.ui import settings, text, upload, work
+from bagging_core.ui.data_controls import UPLOAD, data_settings
+from bagging_core.ui.upload import state as upload_state
+from bagging_core.wording import counted, listed, quoted
+
+_LEFT_OUT, _LATEST, _FITS = "left out of built-in data", "verdict", "fits"
+
+
+@dataclass(frozen=True, eq=False)
+class InputTable:
+    table: Table
+    prepared: Prepared
+    # A file's name, or the settings of built-in data.
+    source: str | DataSettings
+
+    @property
+    def key(self) -> Hashable:
+        return self.source, self.table.digest, self.prepared.setup
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.source, str)
+
+
+def input_table(data: Dataset) -> InputTable:
+    built_in, file = data_settings(), upload.working()
+    if built_in is None and file and file.table and file.prepared:
+        return InputTable(file.table, file.prepared, file.name)
+    assert built_in is not None
+    left_out = st.session_state.setdefault(_LEFT_OUT, {}).get(built_in, ())
+    return InputTable(*work.remember(as_table, data, left_out), built_in)
+
+
+def offer_upload() -> None:
+    label = "Bring a table: CSV or other delimited text, xlsx, or Parquet"
+    file = upload.take_file("table", label, "It stays in memory, and only you can see it.")
+    if file is not None:
+        upload_state.add_file(file.file_id, file.name, file.getvalue())
+        settings.choose("data", UPLOAD)
+        st.rerun()
+
+
+def describe(given: InputTable) -> None:
+    data = given.prepared.dataset
+    if settings.chosen().get("data") == UPLOAD and (failed := upload_state.failed()):
+        # On a phone the sidebar, which offers the ways out, is closed.
+        text.warning(f"{failed.name}: {failed.problem} See the sidebar to go on.")
+    size = f"{counted(len(data.columns), 'column')} and {counted(data.n_rows, 'row')}"
+    if given.is_file and (file := upload.working()):
+        upload.choose_target(file, f"Column to predict, from {size}")
+        return
+    text.note(f"{data.name}, a built-in example: predicting {quoted(data.target)} from {size}.")
+    if left_out := given.prepared.setup.ignored:
+        label = f"Put {text.literal(listed(left_out))} back"
+        st.button(label, on_click=st.session_state.pop, args=(_LEFT_OUT, None))
+
+
+def leave_out(given: InputTable, columns: tuple[str, ...]) -> None:
+    """A button's callback."""
+    if given.is_file:
+        upload.change_setup(
+            lambda setup: reduce(lambda own, name: own.with_role(name, "ignored"), columns, setup)
+        )
+    else:
+        st.session_state[_LEFT_OUT] = {given.source: (*given.prepared.setup.ignored, *columns)}
+
+
+def analysis_of(given: InputTable, setup: Setup) -> Analysis:
+    """The latest is also held apart: its own charts would push a large one out of memory."""
+    held, key = desk(), (given.key, repr(setup))
+    if held.get(_LATEST, (None,))[0] != key:
+        held.pop(_LATEST, None)
+        held[_LATEST] = key, work.compute("Training and testing", _judge, given, setup)
+    return held[_LATEST][1]
+
+
+def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
+    held, key = desk(), (given.key, repr(setup.with_model({"voting": "average"})))
+    if held.get(_FITS, (None,))[0] != key:
+        held[_FITS] = key, Fits()
+    return judge(given.table, given.prepared, setup, progress, held[_FITS][1])

@@ -1,0 +1,164 @@
+"""Predictions on the page: for a second file, and for one row typed into a form."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import streamlit as st
+
+from bagging_core.analysis.figures.scores import vote_figure
+from bagging_core.analysis.prediction import Predictions, predict_row, predict_table, read_new_rows
+from bagging_core.analysis.result import Analysis
+from bagging_core.errors import InputError
+from bagging_core.evaluation.screening import column_features
+from bagging_core.exports.spreadsheet import to_csv
+from bagging_core.jobs import Progress
+from bagging_core.lessons.your_data.view.desk import desk
+from bagging_core.lessons.your_data.view.reading import show_table
+from bagging_core.tables import Ambiguity, ReadOptions
+from bagging_core.ui import plots, text, upload, work
+from bagging_core.ui.upload.widgets import bound, select
+from bagging_core.wording import counted
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
+MAX_FIELDS, FIELDS_ACROSS, MAX_OPTIONS = 12, 3, 200
+_NEW_ROWS, _TYPED = "new rows", "typed row"
+
+
+@dataclass(frozen=True, eq=False)
+class _NewRows:
+    file_id: str
+    name: str
+    content: bytes = field(repr=False)
+    # What settles the doubts that the file leaves.
+    answers: ReadOptions
+
+    @property
+    def key(self) -> Hashable:
+        return self.file_id, self.answers
+
+
+def show_file_predictions(analysis: Analysis) -> None:
+    st.subheader("Predict a second file", anchor=False)
+    state = _held(analysis)
+    help = "It needs the columns that the model uses, in any order."
+    if file := upload.take_file("new-rows", "New rows", help):
+        state[_NEW_ROWS] = _NewRows(
+            file.file_id, file.name, file.getvalue(), analysis.setup.reading
+        )
+        st.rerun()
+    if (new := state.get(_NEW_ROWS)) is None:
+        return
+    try:
+        predictions = work.compute("Predicting", _predict, analysis, new)
+    except InputError as error:
+        text.problem(f"{new.name}: {error}")
+        if isinstance(error, Ambiguity):
+            _ask(new, error, state)
+        return
+    frame = predictions.frame
+    shown = "" if len(frame) <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
+    text.finding(f"Predicted {counted(len(frame), 'row')} of {new.name}.{shown}")
+    with st.container(gap="xsmall"):
+        for note in predictions.notes:
+            text.note(note)
+    own = list(frame)[: -len(predictions.added)][:PREVIEW_COLUMNS]
+    show_table(frame.head(PREVIEW_ROWS)[predictions.added + own])
+    st.download_button(
+        "Download the predictions",
+        lambda: to_csv(frame),
+        "predictions.csv",
+        "text/csv",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )
+
+
+def show_row_prediction(analysis: Analysis) -> None:
+    st.subheader("Predict one row", anchor=False)
+    form, answer = st.columns([6, 5], gap="medium")
+    with form:
+        cells = _form(analysis)
+    with answer:
+        try:
+            vote = work.compute("Training on every row", predict_row, analysis, cells)
+        except InputError as error:
+            text.problem(str(error))
+            return
+        text.finding(vote.sentence)
+        for note in vote.notes:
+            text.note(note)
+        plots.show(
+            vote_figure(vote, analysis.data), "vote", f"Each member's answer. {vote.sentence}"
+        )
+
+
+def _held(analysis: Analysis) -> dict[str, Any]:
+    """The new rows and the typed row. They last until a table with other columns comes."""
+    columns, held = desk().get("to predict", (None, None))
+    if columns != analysis.table.columns:
+        held = {}
+        desk()["to predict"] = analysis.table.columns, held
+    return held
+
+
+def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
+    table = read_new_rows(analysis.prepared.schema, new.content, new.answers, new.name)
+    return predict_table(analysis, table, progress)
+
+
+def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:
+    for label, value in doubt.choices.items():
+        settled = replace(new, answers=replace(new.answers, **{doubt.option: value}))
+        st.button(text.literal(label), on_click=state.update, args=({_NEW_ROWS: settled},))
+
+
+def _form(analysis: Analysis) -> tuple[tuple[str, str], ...]:
+    """Each used column with its cell: as typed, or else as in the table's first row."""
+    typed = _held(analysis).setdefault(_TYPED, {})
+    cells = {**work.remember(_first_row, analysis), **typed}
+    names = list(analysis.used)
+    if len(names) > MAX_FIELDS:
+        importance = work.compute("Measuring importance", Analysis.measure_importance, analysis)
+        names = list(importance)[:MAX_FIELDS]
+        label = f"Columns to show beside the {MAX_FIELDS} most important"
+        names += st.multiselect(label, list(importance)[MAX_FIELDS:], placeholder="None")
+    text.note(
+        "Each column has its value in the table's first row until you change it. "
+        "An empty field is a missing value."
+    )
+    features = column_features(analysis.data)
+    for place, name in enumerate(names):
+        if place % FIELDS_ACROSS == 0:
+            across = st.columns(FIELDS_ACROSS, vertical_alignment="bottom")
+        with across[place % FIELDS_ACROSS]:
+            _field(name, cells[name], analysis.data.features[features[name][0]].levels, typed)
+    return tuple((name, cells[name]) for name in analysis.used)
+
+
+def _field(name: str, cell: str, levels: tuple[str, ...] | None, typed: dict[str, str]) -> None:
+    def keep(value: str) -> None:
+        typed[name] = value
+
+    if levels is not None and len(levels) <= MAX_OPTIONS:
+        select(text.literal(name), {**{x: x for x in levels}, "": "(missing)"}, cell, keep)
+    else:
+        st.text_input(text.literal(name), **bound(f"field-{name}", cell, keep))
+
+
+def _first_row(analysis: Analysis) -> dict[str, str]:
+    data, table, row = analysis.data, analysis.table, analysis.prepared.rows[0]
+    cells = {}
+    for name, (position, *_) in column_features(data).items():
+        value, levels = data.X[0, position], data.features[position].levels
+        cell = table.contents[table.columns.index(name)][row]
+        if np.isnan(value):
+            cells[name] = ""
+        elif levels is not None:
+            cells[name] = levels[int(value)]
+        else:
+            cells[name] = f"{value:.10g}" if pa.types.is_floating(cell.type) else str(cell).strip()
+    return cells

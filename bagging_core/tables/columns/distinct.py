@@ -1,0 +1,69 @@
+"""A column as its distinct texts, so that each spelling is worked out once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.tables.columns.missing import MARKS
+from bagging_core.tables.table import Cells, as_text
+
+PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+SAMPLE = 100
+_NOTHING = np.array([np.nan])
+_MARKS = pa.array(sorted(MARKS))
+
+
+@dataclass(frozen=True)
+class Distinct:
+    # Without padding, so one text may stand here twice.
+    texts: pa.StringArray
+    # Each row's position in `texts`. Empty cells point one past the end.
+    index: Ints
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Distinct":
+        encoded = as_text(cells).dictionary_encode()
+        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+        index = encoded.indices
+        if index.null_count:
+            index = index.fill_null(len(encoded.dictionary))
+        return cls(pc.utf8_trim(encoded.dictionary, PADDING), index.to_numpy())
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.index, minlength=len(self.texts) + 1)[:-1]
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some texts from all over the column, without missing marks."""
+        texts = self.texts
+        if len(texts) > SAMPLE:
+            texts = texts.take(np.linspace(0, len(texts) - 1, SAMPLE).astype(int))
+        return [text for text in texts.to_pylist() if text.lower() not in MARKS]
+
+    @cached_property
+    def is_mark(self) -> Bools:
+        return flags(pc.is_in(pc.ascii_lower(self.texts), _MARKS))
+
+    def spread(self, values: Floats) -> Floats:
+        """A value for each row, from one for each text."""
+        return np.concatenate((values, _NOTHING)).take(self.index)
+
+    def first(self, chosen: Bools, most: int = 5) -> list[str]:
+        return self.texts.take(np.flatnonzero(chosen)[:most]).to_pylist()
+
+    def first_row(self, chosen: Bools) -> int:
+        """Counted from 1."""
+        return int(np.append(chosen, False)[self.index].argmax()) + 1
+
+
+def flags(mask: pa.BooleanArray) -> Bools:
+    return np.asarray(mask.fill_null(False) if mask.null_count else mask)
+
+
+def matches(texts: pa.StringArray, pattern: str) -> Bools:
+    return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))

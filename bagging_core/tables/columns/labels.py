@@ -1,0 +1,110 @@
+"""Categories: which spellings are one label, and the order of the labels."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagging_core.arrays import Floats
+from bagging_core.tables.columns.missing import marks_among_labels
+
+_GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+|([a-z])/\2")
+_DIGITS = re.compile(r"[0-9]+")
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
+# With more single letters than this, upper and lower case are two halves of an alphabet.
+_FEW_LETTERS = 10
+_ANSWERS = {"y": "yes", "yes": "yes", "true": "yes", "n": "no", "no": "no", "false": "no"}
+
+
+@dataclass(frozen=True)
+class Labels:
+    # One for each text: its position in `levels`, or NaN.
+    codes: Floats
+    levels: tuple[str, ...]
+    marks: list[str]
+    # The other spellings of each level that has some.
+    merged: dict[str, list[str]]
+
+
+def read_labels(
+    texts: Sequence[str], counts: Sequence[int], codes: Collection[str], verbatim: bool
+) -> Labels:
+    labels = list(map(tidy_label, texts))
+    uses = dict.fromkeys(labels, 0)
+    for label, count in zip(labels, counts, strict=True):
+        uses[label] += count
+    marks = set() if verbatim else marks_among_labels(list(uses))
+    spellings = defaultdict(list)
+    for label in uses:
+        if label and label not in marks and label not in codes:
+            spellings[_spelling_key(label)].append(label)
+    # Y beside yes is yes again. Among other labels, Y may be an axis and N a direction.
+    are_answers = spellings.keys() <= _ANSWERS.keys() and any(key[1:] for key in spellings)
+    if are_answers:
+        for key in [key for key in spellings if key != _ANSWERS[key]]:
+            spellings[_ANSWERS[key]] += spellings.pop(key)
+
+    level_of: dict[str, str] = {}
+    merged = {}
+    for key, alike in spellings.items():
+        if len(alike) == 1:
+            level_of[alike[0]] = alike[0]
+        elif verbatim or (not are_answers and _case_matters(key, alike, len(spellings))):
+            level_of.update(zip(alike, alike, strict=True))
+        else:
+            usual, *others = sorted(alike, key=lambda label: (-uses[label], label.swapcase()))
+            level_of.update(dict.fromkeys(alike, usual))
+            merged[usual] = others
+    levels = tuple(sorted(set(level_of.values()), key=_natural_order))
+    position = {level: index for index, level in enumerate(levels)}
+    found = [position[level_of[label]] if label in level_of else np.nan for label in labels]
+    return Labels(np.array(found, dtype=float), levels, sorted(marks - {""}), merged)
+
+
+def match_labels(texts: Sequence[str], levels: Sequence[str], verbatim: bool) -> Floats:
+    """Each text's position in `levels`, or NaN. Letter case and lost leading zeros are forgiven."""
+    exact = {level: float(index) for index, level in enumerate(levels)}
+    labels = list(map(tidy_label, texts))
+    loose: dict[str, float] = {}
+    if not verbatim and not all(label in exact for label in labels):
+        for level, index in exact.items():
+            key = _loose_key(level)
+            loose[key] = np.nan if key in loose else index
+        if loose.keys() <= _ANSWERS.keys():
+            answers = {_ANSWERS[key]: index for key, index in loose.items()}
+            loose = {key: answers.get(word, np.nan) for key, word in _ANSWERS.items()} | loose
+    return np.array(
+        [exact[x] if x in exact else loose.get(_loose_key(x), np.nan) for x in labels], dtype=float
+    )
+
+
+def tidy_label(text: str) -> str:
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text)).split())
+
+
+def _case_matters(key: str, spellings: list[str], n_keys: int) -> bool:
+    """AA, Aa and aa are three labels; yes, Yes and YES are one."""
+    if _GENOTYPE.fullmatch(key) or (len(key) == 1 and not 1 < n_keys <= _FEW_LETTERS):
+        return True
+    is_code = len(key) <= 2 or any(map(str.isdigit, key))
+    typed = {key, key.upper(), key.title(), key.capitalize()}
+    return is_code and sum(spelling.rstrip(".") not in typed for spelling in spellings) > 1
+
+
+def _natural_order(label: str) -> tuple[str, str]:
+    """Alphabetical in any letter case, with P2 before P10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), label.casefold()), label
+
+
+def _loose_key(label: str) -> str:
+    number = _WHOLE_NUMBER.fullmatch(label)
+    return number[1] if number else _spelling_key(label)
+
+
+def _spelling_key(label: str) -> str:
+    """The same for "no", "No", "no." and full-width letters."""
+    label = label if label.isascii() else unicodedata.normalize("NFKC", label)
+    return (label[:-1] if label[-1:] == "." and label[-2:-1].isalpha() else label).casefold()

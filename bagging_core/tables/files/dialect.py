@@ -1,0 +1,134 @@
+"""Bytes to text, and the character that separates its cells."""
+
+import codecs
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from bagging_core.errors import InputError
+from bagging_core.tables.files.header import HEAD_ROWS, Row, form
+from bagging_core.tables.table import check_shape, name_key
+from bagging_core.wording import quoted
+
+# In the order in which they win a tie: commas may be decimal marks, the others hardly are.
+DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
+# Stands in for the delimiter of a file with one column.
+NO_DELIMITER = "\x1f"
+LINE = re.compile(rb"[^\r\n]*+(?:\r*\n|\r|\Z)")
+_QUOTED = rb'("(?:[^"]++|"")*+")'
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\ue000-\uf8ff]")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_HEAD_BYTES = 2**18
+_LONGEST_LINE = 2**24
+
+# The default refuses a cell of more than 128 kB.
+csv.field_size_limit(_LONGEST_LINE)
+
+
+def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    if encoding is not None:
+        try:
+            return raw.decode(encoding).removeprefix("\ufeff").encode(), []
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"The file cannot be read in the encoding {quoted(encoding)}."
+            ) from error
+    # The first that decodes it. Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
+    if match is not None:
+        is_utf8 = match.encoding == "utf_8"
+        text = raw.removeprefix(codecs.BOM_UTF8) if is_utf8 else str(match).encode()
+        start = text[:4096].decode(errors="ignore")
+        if len(_CONTROL.findall(start)) <= len(start) / 20:
+            return text, [] if is_utf8 else [
+                f"The text is read as {match.encoding.replace('_', '-')}."
+            ]
+    raise InputError(
+        "The file is binary, or text in an unusual encoding. "
+        "Save it as CSV (UTF-8), xlsx or Parquet, or name its encoding."
+    )
+
+
+def head_lines(text: bytes) -> Iterator[bytes]:
+    """The first lines, with their ends: a few if they are very long."""
+    for count, line in enumerate(LINE.finditer(text)):
+        if not line[0] or count == 3 * HEAD_ROWS or (count > 12 and line.start() > _HEAD_BYTES):
+            return
+        if line.end() - line.start() > _LONGEST_LINE:
+            check_shape(1, max(line[0].count(mark.encode()) for mark in DELIMITERS))
+            raise InputError(f"Line {count + 1} is over 16 MB long, so this is not a table.")
+        yield line[0]
+
+
+def split_rows(lines: list[bytes], delimiter: str) -> tuple[list[Row], list[int]]:
+    """The first rows, and how many lines stand above each of them and above the next."""
+    texts = (line.decode(errors="replace").rstrip("\r\n") + "\n" for line in lines)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True)
+    rows, above = [], [0]
+    with suppress(csv.Error):
+        for row in islice(reader, HEAD_ROWS):
+            rows.append(row)
+            above.append(reader.line_num)
+    return rows, above
+
+
+def usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The number of cells that most rows have, and the share of such rows."""
+    widths = Counter(len(row) for row in rows if row[1:] or "".join(row).strip())
+    width = max(widths, key=lambda n: widths[n] * min(n, 4) if n > 1 else 0, default=1)
+    return width, widths[width] / max(widths.total(), 1)
+
+
+def find_delimiter(lines: list[bytes], expected: Collection[str]) -> str:
+    first = lines[0].decode(errors="replace").strip().strip('"')
+    if len(expected) == 1 and name_key(first) in map(name_key, expected):
+        return NO_DELIMITER
+    present = [mark for mark in DELIMITERS if any(mark.encode() in line for line in lines)]
+    splits = {mark: split_rows(lines, mark)[0] for mark in present}
+    fits = {mark: usual_width(rows) for mark, rows in splits.items()}
+    shares = {mark: share for mark, (width, share) in fits.items() if width > 1}
+    best = max(shares.values(), default=0)
+    tied = [mark for mark, share in shares.items() if share >= best - 0.005]
+    if best < 1 and _is_spaced(lines, tied[0] if best >= 0.5 else NO_DELIMITER):
+        return " "
+
+    def n_values(mark: str) -> int:
+        return sum(bool(form(cell.strip())) for row in splits[mark][-10:] for cell in row[:20])
+
+    return max(tied, key=n_values) if tied[1:] else next(iter(tied), NO_DELIMITER)
+
+
+def _is_spaced(lines: list[bytes], rival: str) -> bool:
+    """Whether runs of spaces separate the cells, and the rival delimiter is only part of some."""
+    rows = [row for row in split_rows([line.strip() for line in lines], " ")[0] if row]
+    width, share = usual_width(rows)
+    if len(rows) < 2 or width < 2 or not any(map(form, rows[-1][:20])):
+        return False
+    if rival == NO_DELIMITER:
+        return share > 0.8
+    return (
+        share == 1
+        and all(form(cell) == "number" for row in rows for cell in row if rival in cell)
+        and width > len(split_rows(lines[:1], rival)[0][0])
+    )
+
+
+def without_padding(text: bytes, lines: list[bytes], delimiter: str) -> tuple[bytes, str]:
+    """The text as the parser needs it: one character between cells, and no space before a quote."""
+    if delimiter == " ":
+        text = re.sub(rb"(?m)^[ \t]+|(?<![ \t])[ \t]++(?=[\r\n]|\Z)", b"", text)
+        if b'"' not in text:
+            return re.sub(rb"[ \t]+", b"\t", text), "\t"
+        return re.sub(_QUOTED + rb"|[ \t]+", lambda found: found[1] or b"\t", text), "\t"
+    mark = delimiter.encode()
+    is_padded = any(mark + b" " in line for line in lines) and mark + b' "' in text
+    if is_padded or any(mark + b"  " in line and b' "' in line for line in lines):
+        text = re.sub(rb"(?<![^\r\n" + re.escape(mark) + rb"]) *+" + _QUOTED, rb"\1", text)
+    return text, delimiter

@@ -1,0 +1,229 @@
+"""Where a table starts among a file's first rows, and whether it has a row of names."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bagging_core.tables.columns.dates import is_clock_like, is_date_like
+from bagging_core.tables.columns.distinct import PADDING
+from bagging_core.tables.columns.missing import MARKS
+from bagging_core.tables.columns.numbers import is_sign, unit_of
+from bagging_core.tables.options import ReadOptions
+from bagging_core.tables.table import name_key
+from bagging_core.wording import counted, quoted
+
+Row = list[str]
+HEAD_ROWS = 100
+# Of a wider table, only this many columns at each end are looked at.
+_EDGE = 40
+_TYPICAL_ROWS = 20
+_BARE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class Start:
+    # Positions among the rows that were given.
+    header: int | None
+    body: int
+    notes: list[str]
+
+
+def form(cell: str) -> str | None:
+    """ "number", "date", a unit such as "kg", "" for any other text, or None for no value."""
+    if _BARE_NUMBER.fullmatch(cell):
+        return "number"
+    if cell.lower() in MARKS:
+        return None
+    if is_date_like(cell) or (":" in cell and is_clock_like(cell)):
+        return "date"
+    unit = unit_of(cell)
+    if unit is None:
+        return "number" if cell.lower().lstrip("+-") in ("inf", "infinity") else ""
+    return unit if unit and not is_sign(unit) else "number"
+
+
+class Body:
+    """What typical rows look like, to tell other rows from them."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        width = max(map(len, rows), default=0)
+        self.positions = [*range(min(width, _EDGE)), *range(max(_EDGE, width - _EDGE), width)]
+        self.rows = [self.view(row) for row in rows]
+        self.columns = list(zip(*self.rows, strict=True))
+        self.forms = {}
+        for index, cells in enumerate(self.columns):
+            forms = Counter(x for x in map(form, cells[-_TYPICAL_ROWS:]) if x is not None)
+            for usual, count in forms.most_common(1):
+                if usual and count >= 0.6 * forms.total():
+                    self.forms[index] = usual
+        self.n_used = sum(map(any, self.columns))
+
+    def view(self, row: Row) -> Row:
+        return [row[index].strip(PADDING) if index < len(row) else "" for index in self.positions]
+
+    def judge(self, row: Row) -> tuple[list[int], list[int]]:
+        """Among the columns of numbers and dates: those where the row has one, and other text."""
+        cells = self.view(row)
+        forms = {index: form(cells[index]) for index in self.forms}
+        fitting = [index for index, found in forms.items() if found == self.forms[index]]
+        return fitting, [x for x, found in forms.items() if found not in (None, self.forms[x])]
+
+    def n_known(self, row: Row) -> int:
+        """How many of the row's labels occur in other rows."""
+        cells = self.view(row)
+        return sum(
+            cell != "" and index not in self.forms and cell in self.columns[index]
+            for index, cell in enumerate(cells)
+        )
+
+
+def n_filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip(PADDING))
+
+
+def shown(row: Row) -> str:
+    return quoted(" ".join(row[:20]))
+
+
+def find_start(rows: Sequence[Row], options: ReadOptions, expected: Collection[str]) -> Start:
+    """`rows` has at least one that is not blank. `expected` are names that the header may hold."""
+    filled = [index for index, row in enumerate(rows) if any(x.strip(PADDING) for x in row)]
+    body = Body([rows[index] for index in filled[len(filled) // 2 :]])
+    first, is_header = filled[0], options.header
+    if options.skip_lines is None:
+        named = _named_row(rows, filled, expected) if is_header is not False else None
+        first = _first_row(rows, filled, body) if named is None else named
+        is_header = is_header if named is None else True
+    after = [index for index in filled if index > first]
+    if is_header is None:
+        is_header = _is_header(rows[first], [rows[index] for index in after], body)
+
+    notes = []
+    if above := [index for index in filled if index < first]:
+        example = shown(rows[above[0]])
+        notes.append(f"Skipped {counted(len(above), 'line')} above the table, from {example}.")
+    if not is_header:
+        return Start(None, first, notes)
+    if options.skip_lines is None and after[1:] and _is_units(rows, after, body):
+        notes.append(f"Skipped the line of units or descriptions {shown(rows[after[0]])}.")
+        return Start(first, after[0] + 1, notes)
+    return Start(first, first + 1, notes)
+
+
+def _named_row(rows: Sequence[Row], filled: list[int], expected: Collection[str]) -> int | None:
+    keys = set(map(name_key, expected))
+    hits = [len(keys.intersection(map(name_key, rows[x]))) for x in filled] if keys else [0]
+    return filled[hits.index(max(hits))] if max(hits) > len(keys) / 2 else None
+
+
+def _first_row(rows: Sequence[Row], filled: list[int], body: Body) -> int:
+    """The best row of names above the data, or else the first row of data."""
+    width = Counter(len(rows[index]) for index in filled[len(filled) // 2 :]).most_common(1)[0][0]
+    candidates: list[int] = []
+    for index in filled[_details_above(rows, filled, body) :]:
+        fitting, other = body.judge(rows[index])
+        n_cells = n_filled(body.view(rows[index]))
+        is_full = n_cells > body.n_used / 2 and (n_cells > 2 or n_cells >= body.n_used)
+        is_data = len(fitting) > len(other) if body.forms else n_cells >= body.n_used
+        starts_as_data = 0 in fitting and not other and len(rows[index]) > 1
+        is_indented = not rows[index][0].strip(PADDING)
+        has_some_names = other and not fitting and (is_indented or n_cells >= body.n_used - 1)
+        if is_full or starts_as_data or has_some_names:
+            if is_data and candidates and (body.forms or body.n_known(rows[index])):
+                break
+            # What a blank line parts from a full row of names is a title.
+            is_apart = index - 1 not in filled and _is_single_spaced(filled)
+            if is_apart and not is_data and n_cells >= body.n_used:
+                candidates.clear()
+            candidates.append(index)
+            if is_data or len(candidates) > 10:
+                break
+
+    def merit(index: int) -> tuple[bool, int]:
+        names = set(body.view(rows[index])) - {""}
+        return n_filled(rows[index]) <= width, len(names)
+
+    return max(candidates, key=merit, default=filled[0])
+
+
+def _details_above(rows: Sequence[Row], filled: list[int], body: Body) -> int:
+    """How many rows such as "Exported, 2024-01-31" stand above a blank line and a row of names."""
+    for count, (previous, index) in enumerate(pairwise(filled[:12]), 1):
+        if n_filled(rows[previous]) > 2:
+            break
+        fitting, other = body.judge(rows[index])
+        has_gap = index - previous > 1 and _is_single_spaced(filled)
+        if has_gap and not fitting and len(other) == len(body.forms) > 0 and filled[count + 1 :]:
+            return count if n_filled(body.view(rows[index])) >= body.n_used else 0
+    return 0
+
+
+def _is_single_spaced(filled: list[int]) -> bool:
+    return any(second - first == 1 for first, second in pairwise(filled))
+
+
+def _is_header(row: Row, below: list[Row], body: Body) -> bool:
+    fitting, other = body.judge(row)
+    if not fitting and not other:
+        # A header may stand again further down, but not often.
+        later = Body(below if below.count(row) > len(below) / 4 else [x for x in below if x != row])
+        is_sparse = bool(body.forms) and n_filled(body.view(row)) <= body.n_used - len(body.forms)
+        return later.n_known(row) < max(later.n_used - len(later.forms), 1) / 2 and not is_sparse
+    if len(other) >= len(fitting):
+        return True
+    cells = body.view(row)
+    if all(body.forms[index] == "number" for index in fitting):
+        return _are_numbered_names(cells, fitting, body) or (
+            bool(other) and _rises(_bare_numbers([cells[index] for index in fitting]))
+        )
+    return False
+
+
+def _are_numbered_names(cells: Row, fitting: list[int], body: Body) -> bool:
+    """Years, wavelengths or 0, 1, 2 ... above numbers that are nothing like them."""
+    names = _bare_numbers([cells[index] for index in fitting])
+    others = [row for row in body.rows if row != cells]
+    below = [_bare_numbers([row[index] for index in fitting]) for row in others]
+    values = [value for row in below for value in row]
+    if len(names) < len(fitting) or not _rises(names) or not values:
+        return False
+    if len(names) >= 5 and not any(len(row) > 1 and _is_even(row) for row in below):
+        return _is_even(names) or all(map(_is_year, names))
+    has_fractions = sum(map(float.is_integer, values)) <= len(values) * 2 / 3
+    if has_fractions and len(names) > 2 and names[0] in (0, 1) and _is_even(names):
+        return names[1] == names[0] + 1
+    is_apart = has_fractions or max(values) < names[0] / 2 or min(values) > names[-1] * 2
+    return all(map(_is_year, names)) and is_apart and not any(map(_is_year, values))
+
+
+def _bare_numbers(cells: Row) -> list[float]:
+    return [float(cell.replace(",", ".")) for cell in cells if _BARE_NUMBER.fullmatch(cell)]
+
+
+def _rises(values: list[float]) -> bool:
+    return len(values) > 0 and all(low < high for low, high in pairwise(values))
+
+
+def _is_even(values: list[float]) -> bool:
+    steps = Counter(round(high - low, 6) for low, high in pairwise(values))
+    step, count = steps.most_common(1)[0]
+    # One step may differ: the jump over the middle of a wide table.
+    return step > 0 and count >= len(values) - (2 if len(values) > _EDGE else 1)
+
+
+def _is_year(value: float) -> bool:
+    return value.is_integer() and 1800 <= value <= 2100
+
+
+def _is_units(rows: Sequence[Row], after: list[int], body: Body) -> bool:
+    fitting, other = body.judge(rows[after[0]])
+    if fitting or not other:
+        return False
+    later = Body([rows[index] for index in after[1:]])
+    cells = later.view(rows[after[0]])
+    recurs = any(cell and cell in column for cell, column in zip(cells, later.columns, strict=True))
+    return not recurs and (
+        len(other) > 1 or n_filled(cells) < later.n_used or "(" in "".join(cells)
+    )

@@ -1,0 +1,1 @@
+"""Copies, groups and time: what a split must respect."""

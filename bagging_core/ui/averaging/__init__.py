@@ -1,1 +1,0 @@
-"""The three experiments of "Why averaging works"."""

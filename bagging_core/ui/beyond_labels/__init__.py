@@ -1,1 +1,0 @@
-"""The two experiments of "Beyond labels"."""

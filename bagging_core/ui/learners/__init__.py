@@ -1,1 +1,0 @@
-"""The two experiments of the page on which learners gain."""

@@ -1,0 +1,1 @@
+"""The server's upkeep: start, limits, queue, and what each visitor holds."""

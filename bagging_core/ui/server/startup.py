@@ -1,0 +1,94 @@
+"""What the web server does besides running pages: start-up, stop, and Plotly's script."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.resources import files
+
+import plotly
+import pyarrow as pa
+import streamlit as st
+from starlette.formparsers import MultiPartParser
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
+from streamlit import config
+from streamlit.cli_util import open_browser
+from streamlit.web.server.server_util import get_url
+from threadpoolctl import ThreadpoolController
+
+from bagging_core import limits
+from bagging_core.jobs import thread_count
+from bagging_core.ui.server import faults, hosts, visitors
+
+# A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
+SWITCH_SECONDS = 0.0005
+
+# With the version in its name, browsers can keep the file for good.
+PLOTLY_SCRIPT = f"plotly-{plotly.__version__}.min.js"
+
+
+def _plotly_script(request: Request) -> FileResponse:
+    path = str(files("plotly") / "package_data" / "plotly.min.js")
+    return FileResponse(path, headers={"Cache-Control": "public, max-age=31536000, immutable"})
+
+
+# Under any prefix, because the browser asks for it beside the page, wherever a proxy puts that.
+ROUTES = [Route("/{prefix:path}" + PLOTLY_SCRIPT, _plotly_script)]
+MIDDLEWARE = [Middleware(hosts.known_hosts_only)]
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    faults.keep_data_out_of_the_log()
+    _take_uploads_in_memory()
+    _stop_at_once_on_signals()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    print("  Loading the engine. The first start compiles it, in under a minute.", flush=True)
+    engine_ready()
+    if not st.get_option("server.headless"):
+        open_browser(get_url(st.get_option("browser.serverAddress")))
+    sweeping = asyncio.create_task(visitors.release_absent())
+    yield
+    sweeping.cancel()
+
+
+@cache
+def engine_ready() -> Future[None]:
+    """Starts loading the compiled kernels, once. Pages wait for the result."""
+    return ThreadPoolExecutor(1, "warm-up").submit(_warm_up)
+
+
+def _warm_up() -> None:
+    from bagging_core.ensemble.warmup import compile_kernels
+
+    compile_kernels()
+    _fit_threads_to_cores()
+    visitors.collect_garbage()
+
+
+def _fit_threads_to_cores() -> None:
+    """Arrow and BLAS count the host's cores, where a container may be allowed only a few."""
+    cores = thread_count(-1)
+    pa.set_cpu_count(min(pa.cpu_count(), cores))
+    for library in ThreadpoolController().lib_controllers:
+        library.set_num_threads(min(library.num_threads, cores))
+
+
+def _take_uploads_in_memory() -> None:
+    # The uploader's own limit binds only the browser.
+    config.set_option("server.maxUploadSize", limits.FILE_MB.value)
+    # From this size up, an upload would pass through a temporary file.
+    MultiPartParser.spool_max_size = sys.maxsize
+
+
+def _stop_at_once_on_signals() -> None:
+    """There is nothing to save, and an orderly exit would wait for running batches and uploads."""
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))

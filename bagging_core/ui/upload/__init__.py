@@ -1,0 +1,23 @@
+"""A visitor's own file: taking it in, and their choices about it."""
+
+from bagging_core.ui.upload.columns import column_editor
+from bagging_core.ui.upload.sidebar import (
+    choose_file,
+    choose_target,
+    current,
+    take_file,
+    target_on_page,
+)
+from bagging_core.ui.upload.state import change_setup, load_setup, working
+
+__all__ = [
+    "change_setup",
+    "choose_file",
+    "choose_target",
+    "column_editor",
+    "current",
+    "load_setup",
+    "take_file",
+    "target_on_page",
+    "working",
+]

@@ -1,0 +1,180 @@
+"""How each column of a visitor's file is used, with a control to overrule every choice."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from bagging_core.tables import ColumnReport, Kind, Prepared, TableSetup
+from bagging_core.ui import text, work
+from bagging_core.ui.upload import state as upload_state
+from bagging_core.ui.upload.state import Upload, change_setup
+from bagging_core.ui.upload.widgets import bound, select
+from bagging_core.wording import counted, shorten
+
+_TASKS = {"classification": "Classes", "regression": "Numbers"}
+_ROLES = {"feature": "Feature", "ignored": "Left out", "target": "Target", "group": "Group"}
+_KINDS = {kind: kind.capitalize() for kind in get_args(Kind)}
+_EXAMPLES = 3
+
+
+def column_editor() -> None:
+    """Draws nothing without a file. `choose_file` must have run, as it applies the changes."""
+    upload = upload_state.working()
+    if upload is None or upload.prepared is None:
+        return
+    prepared = upload.prepared
+    with st.container(gap="xsmall"):
+        for note in prepared.notes:
+            text.note(note)
+    offer_codes(prepared, "columns")
+    st.dataframe(work.remember(_overview, upload), hide_index=True, key="upload-columns")
+    _change_column(upload, prepared)
+    _change_table(upload.setup, prepared)
+    st.button(
+        "Undo my choices",
+        help="Find the task and every column's role and kind from the data again.",
+        disabled=upload.setup == TableSetup(upload.setup.target),
+        on_click=change_setup,
+        args=(lambda setup: TableSetup(setup.target),),
+    )
+
+
+def _set(**choices: Any) -> None:
+    change_setup(lambda setup: replace(setup, **choices))
+
+
+def offer_codes(prepared: Prepared, place: str) -> None:
+    """A button for each likely code for a missing value. `place` tells two such rows apart."""
+    names = defaultdict(list)
+    for column in prepared.columns:
+        if column.suggested_code:
+            names[column.suggested_code].append(column.name)
+
+    def declare(code: str, setup: TableSetup) -> TableSetup:
+        return replace(
+            setup, missing_codes=(*setup.missing_codes, *((x, code) for x in names[code]))
+        )
+
+    if not names:
+        return
+    row = st.container(horizontal=True)
+    for code in names:
+        label = f"Treat {code} as missing in {counted(len(names[code]), 'column')}"
+        row.button(
+            label,
+            key=f"code-{place}-{code}",
+            type="primary",
+            on_click=change_setup,
+            args=(partial(declare, code),),
+        )
+
+
+def _overview(upload: Upload) -> pd.DataFrame:
+    assert upload.table and upload.prepared
+    columns, time = upload.prepared.columns, upload.prepared.time_column
+    first_rows = upload.table.cells(_EXAMPLES).to_numpy().T
+    return pd.DataFrame(
+        {
+            "Column": [x.name for x in columns],
+            "Kind": [_KINDS[x.kind] for x in columns],
+            "Role": [_ROLES[x.role] + (", time" if x.name == time else "") for x in columns],
+            "Missing": [x.n_missing for x in columns],
+            "Remarks": ["; ".join(filter(None, (x.reason, *x.notes))) for x in columns],
+            "First cells": ["  |  ".join(shorten(cell, 18) for cell in row) for row in first_rows],
+        }
+    )
+
+
+def _change_column(upload: Upload, prepared: Prepared) -> None:
+    state, reports = st.session_state, {column.name: column for column in prepared.columns}
+    column = reports.get(state.get("column in hand", ""), prepared.columns[0])
+    name, is_target = column.name, column.role == "target"
+    first, second, third, fourth = st.columns(4)
+    with first:
+        names = dict(zip(reports, reports, strict=True))
+        select("Change a column", names, name, lambda x: state.update({"column in hand": x}))
+    with second:
+        roles = {role: _ROLES[role] for role in dict.fromkeys(("feature", "ignored", column.role))}
+        select("Role", roles, column.role, partial(_set_role, column), disabled=is_target)
+    with third:
+        select(
+            "Kind",
+            _KINDS,
+            column.kind,
+            lambda kind: change_setup(lambda setup: setup.with_kind(name, kind)),
+            "Cells that are not of this kind count as missing. Text is left out.",
+            disabled=is_target,
+        )
+    with fourth:
+        codes = list(upload.setup.codes_by_column().get(name, ()))
+        st.multiselect(
+            "Also missing",
+            sorted({*codes, column.suggested_code or ""} - {""}),
+            accept_new_options=True,
+            placeholder="Type a value",
+            help="Values that stand for a missing one in this column, such as -999.",
+            **bound(
+                "codes",
+                codes,
+                lambda x: change_setup(lambda setup: setup.with_missing_codes(name, x)),
+            ),
+        )
+    if column.kind == "category":
+        others = tuple(x for x in upload.setup.verbatim if x != name)
+        st.toggle(
+            "Take its labels exactly as written",
+            help='"NA" is then a label, and "Yes" another one than "yes".',
+            **bound(
+                "verbatim",
+                name in upload.setup.verbatim,
+                lambda on: _set(verbatim=(*others, name) if on else others),
+            ),
+        )
+
+
+def _set_role(column: ColumnReport, role: Any) -> None:
+    """A group column that is given another role no longer makes the groups."""
+    change_setup(lambda setup: setup.with_role(column.name, role))
+    if column.role == "group":
+        _set(group=False)
+
+
+def _change_table(setup: TableSetup, prepared: Prepared) -> None:
+    others = [column for column in prepared.columns if column.role != "target"]
+    first, second, third = st.columns(3)
+    with first:
+        select(
+            "Predict the target as",
+            _TASKS,
+            prepared.dataset.task,
+            lambda task: _set(task=task),
+            "Whole numbers with few values can be either.",
+        )
+    with second:
+        select(
+            "Group column",
+            _structure_options(others, setup.group, prepared.group_column),
+            setup.group,
+            lambda group: _set(group=group),
+            "Rows of one subject are held out together, so the score is for new subjects.",
+        )
+    with third:
+        ordered = [column for column in others if column.kind not in ("category", "text")]
+        select(
+            "Time column",
+            _structure_options(ordered, setup.time, prepared.time_column),
+            setup.time,
+            lambda time: _set(time=time),
+            "The model is tested on rows that come after those it learned from.",
+        )
+
+
+def _structure_options(
+    columns: list[ColumnReport], chosen: str | bool, found: str | None
+) -> dict[str | bool, str]:
+    automatic = "Automatic" + (f" ({found or 'none found'})" if chosen is True else "")
+    return {True: automatic, False: "No such column", **{x.name: x.name for x in columns}}

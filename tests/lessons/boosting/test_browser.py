@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+# For each side, the sizes of the marks of the first class beside this round's tree.
+MARKS = """plot => ["x3", "x4"].map(
+  axis => [...plot._fullData.find(trace => trace.xaxis === axis).marker.size])"""
+
+
+def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
+    animation, _, noise = visitor.open("boosting").findings()
+    assert "After 50 rounds" in animation
+    assert "boosting suffers more" in noise
+    film, scrubber = visitor.chart("animation"), visitor.page.get_by_role("slider", name="Step")
+    expect(film).to_contain_text("Tree 50")
+
+    scrubber.fill("0")
+    expect(film).to_contain_text("1 tree,")
+    bagging, boosting = film.evaluate(MARKS)
+    assert len(set(bagging)) > 2
+    assert len(set(boosting)) == 1
+
+    visitor.page.get_by_role("button", name="Play", exact=True).click()
+    expect(film).to_contain_text("50 trees,")
+    assert len(set(film.evaluate(MARKS)[1])) > 2
+    assert "boosting wins" in visitor.press("Depth of the trees", "Home").findings()[0]
+
+
+@pytest.mark.parametrize(
+    ("link", "words"),
+    [
+        ("data=sine&boosting-rounds=1&boosting-depth=1", "After 1 round, the R²"),
+        ("data=blobs&rows=30&classes=8&boosting-rounds=200&boosting-depth=8", "After 200 rounds"),
+        ("data=diabetes&boosting-rounds=5", "the R² on 111 test rows"),
+    ],
+)
+def test_other_data_and_both_ends_of_the_controls(visitor, link, words):
+    assert words in visitor.open(f"boosting?{link}").findings()[0]
+    assert len(visitor.findings()) == 3
+    assert not visitor.problems()
+
+
+def test_it_takes_a_file_with_categories_and_gaps(visitor):
+    generator = np.random.default_rng(0)
+    size = generator.normal(size=160).round(2)
+    frame = pd.DataFrame({"size": size, "shop": generator.choice(["a", "b", "c"], 160)})
+    frame["band"] = np.array(["<b>low</b>", "mid", "high"])[np.digitize(size, [-0.5, 0.5])]
+    frame.loc[::9, "size"] = np.nan
+    visitor.open("boosting?data=upload&boosting-rounds=5")
+    visitor.upload("shops.csv", frame.to_csv(index=False).encode())
+    expect(visitor.chart("animation")).to_contain_text("<b>low</b>")
+    assert "test rows" in visitor.settle().findings()[0]

@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
+
+from bagging_core.analysis.plan import make_plan
+from bagging_core.analysis.scoring import summarise
+from bagging_core.analysis.validation import cross_validate, validation_folds
+from bagging_core.datasets.catalogue import DataSettings, load
+from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
+from bagging_core.evaluation.folds import folds
+from bagging_core.evaluation.intervals import estimate
+from bagging_core.evaluation.trials import Trial, run_trial
+from bagging_core.lessons.compare import study
+from bagging_core.lessons.compare.readings import recommendation, sweep_reading
+from bagging_core.lessons.compare.scikit_boosting import fit_adaboost, fit_gradient_boosting
+from bagging_core.modelling.recipe import Recipe
+
+MOONS = load(DataSettings(rows=100))
+FOLDS = validation_folds(MOONS)
+METHODS = study.methods(MOONS, Recipe())
+
+
+def messy(n_rows, **structure):
+    """A number with gaps, a category with few levels and one with many."""
+    generator = np.random.default_rng(0)
+    X = np.column_stack(
+        [generator.normal(size=n_rows), *generator.integers([[3], [30]], size=(2, n_rows))]
+    )
+    y = X[:, 0] + 3 * (X[:, 1] == 1)
+    X[generator.random(X.shape) < 0.03] = np.nan
+    features = [Feature(f"c{n}", f"c{n}", tuple(map(str, range(n))) or None) for n in (0, 3, 30)]
+    return Dataset("messy", X, y, tuple(features), "y", **structure)
+
+
+def trial(scores):
+    return Trial(FOLDS, scores, estimate(scores, FOLDS), 1.0)
+
+
+def advice(means, seed=0):
+    scores = np.random.default_rng(seed).normal(means, 0.02, (len(FOLDS), len(means))).T
+    ranking = study.Ranking(dict(zip(METHODS, map(trial, scores), strict=True)), len(means))
+    return recommendation(ranking, trial(np.full(len(FOLDS), 0.5)), "classification")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [MOONS, messy(200, groups=np.arange(200) // 8), messy(200, time=np.arange(200.0))],
+    ids=lambda data: data.split,
+)
+def test_one_model_and_bagging_score_as_in_the_verdict(data):
+    recipe = Recipe(members=10)
+    verdict = summarise(cross_validate(data, make_plan(recipe, data)))
+    single, bagged = (
+        study.try_method(data, method, "tree") for method in study.methods(data, recipe)[:2]
+    )
+    assert vars(bagged.score) == pytest.approx(vars(verdict.interval))
+    assert vars(single.score) == pytest.approx(vars(verdict.single_interval))
+    assert vars(bagged.lead_over(single)) == pytest.approx(vars(verdict.gain))
+    assert study.try_guessing(data, "tree").score.mean == pytest.approx(verdict.baseline)
+
+
+@pytest.mark.parametrize(
+    ("fit", "theirs"),
+    [
+        (fit_adaboost, AdaBoostClassifier(DecisionTreeClassifier(max_depth=3), random_state=0)),
+        (fit_gradient_boosting, GradientBoostingClassifier(random_state=0)),
+    ],
+)
+def test_boosting_scores_as_in_scikit_learn(fit, theirs):
+    expected = cross_val_score(theirs, MOONS.X, MOONS.y, cv=folds(MOONS))
+    np.testing.assert_allclose(run_trial(fit, MOONS, folds(MOONS)).scores, expected)
+
+
+@pytest.mark.parametrize("fit", [fit_adaboost, fit_gradient_boosting])
+@pytest.mark.parametrize("n_rows", [300, 1500])
+def test_boosting_takes_gaps_categories_and_huge_numbers(fit, n_rows):
+    data = messy(n_rows)
+    data.X[:3, 0] = 1e300
+    assert run_trial(fit, data, folds(data)[:2]).scores[0] > 0.75
+
+
+@pytest.mark.parametrize("fit", [fit_adaboost, fit_gradient_boosting])
+@pytest.mark.parametrize("labels", [[1] * 6, [0, 1] * 3])
+def test_boosting_survives_rows_with_nothing_to_learn(fit, labels):
+    data = Dataset(
+        "flat", np.zeros((6, 1)), np.array(labels), numeric_features("x"), "y", ("A", "B")
+    )
+    assert set(fit(data).predict(data.X)) <= set(labels)
+
+
+def test_the_interval_is_nadeau_and_bengios_at_bonferronis_level():
+    gaps = np.random.default_rng(0).normal(size=15)
+    lead = trial(gaps).lead_over(trial(0 * gaps), 28)
+    error = np.sqrt((1 / 15 + 1 / 4) * gaps.var(ddof=1))
+    assert lead.margin == pytest.approx(stats.t.ppf(1 - 0.025 / 28, 14) * error)
+
+
+def test_a_winner_is_named_only_when_there_is_one():
+    assert all(advice([0.8] * 8, seed).startswith("No clear winner") for seed in range(100))
+    assert advice([0.7] * 7 + [0.9]).startswith("Choose gradient boosting")
+    assert "is within chance of it" in advice([0.6, 0.9, 0.9] + [0.6] * 5)
+    assert "clearly beats guessing" in advice([0.2] * 7 + [0.5])
+
+
+def test_a_wildly_bad_guess_on_one_fold_does_not_hide_a_clear_lead():
+    trials = {method: trial(np.full(15, 0.8)) for method in METHODS}
+    guessing = trial(np.array([-500.0] + [-1.0] * 14))
+    assert "guessing" not in recommendation(study.Ranking(trials, 8), guessing, "regression")
+
+
+def test_each_variant_draws_what_its_name_says():
+    data = load(DataSettings("waveform", rows=100))
+    drawn = {}
+    for method in study.methods(data, Recipe(members=2)):
+        if method.is_bagged:
+            ensemble = method.recipe.ensemble(data.task).fit(data.X, data.y)
+            rows, features = ensemble.estimators_samples_[0], ensemble.estimators_features_[0]
+            per_split = int(21 * method.recipe.split_share)
+            drawn[method.key] = len(rows), len(set(rows)) < len(rows), len(features), per_split
+    assert drawn == {
+        "bagging": (100, True, 21, 21),
+        "pasting": (50, False, 21, 21),
+        "subspaces": (100, False, 10, 21),
+        "patches": (50, False, 10, 21),
+        "forest": (100, True, 21, 4),
+    }
+
+
+def test_pasting_all_the_rows_is_one_model():
+    data, recipe = load(DataSettings("sine", rows=150)), Recipe(members=20)
+    sweep = study.sweep_bag_size(data, recipe)
+    single = study.try_method(data, study.methods(data, recipe)[0], "tree")
+    np.testing.assert_allclose(sweep.pasting[-1].scores, single.scores)
+    assert sweep.bagging[-1].score.mean > single.score.mean
+    assert "at no size" in sweep_reading(replace(sweep, pasting=sweep.bagging), data.task)
+
+
+def test_a_large_table_is_thinned_with_its_groups():
+    data = study.compared_rows(messy(80_000, groups=np.arange(80_000) // 100))
+    assert (data.n_rows, len(data.groups)) == (study.MAX_ROWS,) * 2

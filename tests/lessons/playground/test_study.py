@@ -1,0 +1,200 @@
+import contextlib
+import io
+from dataclasses import replace
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+
+from bagging_core.charts.plane import bag_traces, plane_figure, split_traces
+from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
+from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
+from bagging_core.ensemble.surface import grid_points
+from bagging_core.learners.catalogue import learners_for
+from bagging_core.lessons.playground import readings
+from bagging_core.lessons.playground.edits import Added, Flipped, read_edits, write_edits
+from bagging_core.lessons.playground.figures.growth import error_curves, growing_map
+from bagging_core.lessons.playground.figures.tree import tree_figure
+from bagging_core.lessons.playground.figures.votes import votes_figure
+from bagging_core.lessons.playground.scores import gain, score_model
+from bagging_core.lessons.playground.scripts import engine_script, scikit_script
+from bagging_core.lessons.playground.tree_outline import outline
+from bagging_core.lessons.playground.votes import changes, votes_at, votes_on_row
+from bagging_core.lessons.projection import project, telling_features
+from bagging_core.modelling import maps
+from bagging_core.modelling.model import fit_model
+from bagging_core.modelling.recipe import Recipe
+from bagging_core.tables import prepare, read_table
+
+MOONS = project(load(DataSettings()), (0, 1))
+
+
+def staged(source):
+    data = load(DataSettings(source))
+    return project(data, telling_features(data))
+
+
+def printed(script):
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        exec(script, {})
+    pairs = (line.rsplit(" ", 1) for line in out.getvalue().splitlines())
+    return {name: float(value) for name, value in pairs}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_every_source_gives_valid_figures_and_sentences(source):
+    projection, recipe = staged(source), Recipe(members=6)
+    model, plane = fit_model(recipe, projection.training), projection.plane
+    scores = score_model(model, projection)
+    counts = model.ensemble.bags_.counts(range(1))[0]
+    traces = split_traces(plane, projection.training, projection.test) + bag_traces(
+        plane, projection.training, counts
+    )
+    ballots = votes_on_row(model, 3), votes_at(model, plane, plane.x_range[0], plane.y_range[0])
+    for figure in (
+        plane_figure(plane, maps.map_of(model, plane), traces),
+        error_curves(scores, scores, "One"),
+        growing_map(plane, [1, 6], maps.growing_maps(model, plane, [1, 6])),
+        tree_figure(outline(model, 0), plane),
+        *(votes_figure(ballot, plane) for ballot in ballots),
+    ):
+        assert go.Figure(figure).layout.height >= 80
+    assert "too close to tell apart" in readings.comparison(scores, scores, recipe)
+    assert all("nan" not in readings.ballot(ballot, plane).split() for ballot in ballots)
+
+
+@pytest.mark.parametrize("learner", learners_for("classification"))
+def test_a_refined_map_shows_the_classes_that_the_model_predicts(learner):
+    model = fit_model(Recipe(learner, members=5, bag_size=100), MOONS.training)
+    shown = maps.map_of(model, MOONS.plane, maps.MEDIUM).argmax(axis=2).ravel()
+    assert np.mean(shown == model.predict(grid_points(*MOONS.plane.axes(maps.MEDIUM)))) > 0.997
+
+
+@pytest.mark.parametrize(
+    ("source", "recipe"),
+    [
+        ("moons", Recipe(members=40, bag_size=100, voting="weighted", seed=3)),
+        ("moons", Recipe("neighbours", 9, 10, 100, replace=False)),
+        ("moons", Recipe("net", members=4, replace=False)),
+        ("iris", Recipe("svm", members=10, balanced=True)),
+        ("sine", Recipe(complexity=3, members=30, voting="median")),
+        ("diabetes", Recipe("subset", 1, members=10)),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_the_scripts_give_the_pages_numbers(source, recipe):
+    data = load(DataSettings(source, seed=7))
+    features, edits = telling_features(data), (Added(1.5, 0.5, 1), Flipped(4))
+    projection = project(data, features).edited(edits)
+    origin = {"source": source, "seed": 7, "features": features, "edits": write_edits(edits)}
+    single, bagged = (
+        score_model(fit_model(each, projection.training), projection)
+        for each in (recipe.single(), recipe)
+    )
+    expected = {"single test": single.test.score, "bagged test": bagged.test.score}
+    if bagged.fresh:
+        expected |= {"single fresh": single.fresh.score, "bagged fresh": bagged.fresh.score}
+    has_out_of_bag = not np.isnan(bagged.out_of_bag.score)
+    if has_out_of_bag:
+        expected["bagged out-of-bag"] = bagged.out_of_bag.score
+    assert printed(engine_script(origin, projection, recipe, has_out_of_bag)) == pytest.approx(
+        expected
+    )
+    script = scikit_script(origin, projection, recipe)
+    assert "from bagging_core import playground_rows\n" in script
+    theirs = printed(script)
+    assert len(theirs) >= 2
+    assert theirs == pytest.approx({name: expected[name] for name in theirs}, abs=0.12)
+
+
+def test_the_script_for_a_file_keeps_its_names_as_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    generator = np.random.default_rng(0)
+    name, header = 'it\'s "x".csv', '"a""); raise SystemExit #",town,kind,y\n'
+    rows = (
+        f"{x:.3f},t{k % 25},k{k % 3},{x + k % 3:.3f}\n"
+        for k, x in enumerate(generator.normal(size=300))
+    )
+    (tmp_path / name).write_text(header + "".join(generator.permutation(list(rows))))
+    prepared = prepare(read_table(tmp_path / name))
+    for features in ((0, 2), (1, 2)):
+        projection, recipe = project(prepared.dataset, features), Recipe(members=10)
+        origin = {"file": name, "columns": prepared.setup.to_dict(), "features": features}
+        model = fit_model(recipe, projection.training)
+        scores = printed(engine_script(origin, projection, recipe, True))
+        assert scores["bagged test"] == pytest.approx(score_model(model, projection).test.score)
+
+
+def test_a_rows_ballot_is_its_out_of_bag_vote():
+    model = fit_model(Recipe(members=51, bag_size=100), MOONS.training)
+    for row in range(0, 375, 25):
+        ballot = votes_on_row(model, row)
+        holders = [k for k, bag in enumerate(model.ensemble.estimators_samples_) if row in bag]
+        assert list(ballot.holders) == holders
+        assert (
+            ballot.outcome == np.bincount(np.delete(ballot.answers, holders).astype(int)).argmax()
+        )
+
+
+def test_flipped_labels_move_one_tree_more_than_the_ensemble():
+    def moved(recipe):
+        def picture(projection):
+            return maps.map_of(fit_model(recipe, projection.training), MOONS.plane, maps.SMALL)
+
+        before = picture(MOONS)
+        return np.mean(
+            [changes(before, picture(MOONS.edited((Flipped(k),)))).mean() for k in range(30)]
+        )
+
+    assert moved(Recipe().single()) > 4 * moved(Recipe(members=500, bag_size=100))
+
+
+def test_a_point_added_to_a_curve_pulls_one_tree_all_the_way_to_it():
+    projection = staged("sine")
+    for x in np.linspace(2.8, 3.4, 7):
+        model = fit_model(Recipe().single(), projection.edited((Added(x, 1.5, 0),)).training)
+        assert 1.5 in maps.map_of(model, projection.plane)
+
+
+def test_edits_survive_a_link_and_nonsense_in_one_is_skipped():
+    edits = (Added(-1.25, 3e12, 1), Flipped(17))
+    assert read_edits(write_edits(edits)) == edits
+    assert read_edits("flip_x,add_nan_1_0,add_1,,flip_2") == (Flipped(2),)
+    ignored = read_edits("flip_9999,flip_-1,add_0_0_7")
+    assert MOONS.edited(ignored).key == MOONS.key
+
+
+def test_the_margin_of_a_score_is_the_binomial_one_and_widens_with_groups():
+    model = fit_model(Recipe(members=20), MOONS.training)
+    scores = score_model(model, MOONS)
+    accuracy = scores.fresh.score
+    assert scores.fresh.margin == pytest.approx(
+        1.96 * np.sqrt(accuracy * (1 - accuracy) / 4000), rel=0.01
+    )
+    repeats = np.repeat(np.arange(125), 9)
+    copied = replace(MOONS, test=replace(MOONS.test.take(repeats), groups=repeats))
+    assert score_model(model, copied).test.margin == pytest.approx(scores.test.margin)
+    single = score_model(fit_model(Recipe(complexity=1).single(), MOONS.training), MOONS)
+    assert gain(single.fresh, scores.fresh)[1]
+
+
+def test_the_features_shown_first_are_the_informative_ones():
+    X = np.random.default_rng(0).normal(size=(400, 300))
+    data = Dataset(
+        "wide", X, X[:, 17] + X[:, 250], numeric_features(list(map(str, range(300)))), "y"
+    )
+    assert set(telling_features(data)) == {17, 250}
+
+
+def test_an_outline_names_categories_and_counts_draws():
+    colour = np.tile([0.0, 1, 2], 20)
+    features = (Feature("colour", "colour", ("red", "green", "blue")),)
+    data = Dataset(
+        "paint", colour[:, None], (colour == 1).astype(int), features, "y", ("no", "yes")
+    )
+    root = outline(fit_model(Recipe().single(), data), 0)
+    assert root.question == "colour"
+    assert [(child.condition, child.draws, child.answer) for child in root.children] == [
+        ("not green", 40, 0),
+        ("green", 20, 1),
+    ]

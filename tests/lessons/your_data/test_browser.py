@@ -1,0 +1,166 @@
+import io
+import json
+import re
+import runpy
+import sys
+
+import pandas as pd
+
+from bagging_core import analyze
+from bagging_core.datasets.catalogue import DataSettings, load
+from tests.support.traps import HOSTILE, Maker, hostile_table
+
+COLUMNS = "The columns, and what was done to them"
+
+
+def semicolons(frame):
+    return frame.to_csv(sep=";", decimal=",", index=False).encode()
+
+
+def target_last(frame, target):
+    return frame[[*frame.columns.drop(target), target]]
+
+
+def verdict(visitor):
+    return visitor.page.locator(".lab-finding, .lab-warning").all_inner_texts()
+
+
+def sentences(analysis):
+    return [finding.text for finding in analysis.findings]
+
+
+def send(visitor, widget, name, content):
+    inputs = visitor.page.locator("input[type=file]")
+    wanted = f'.closest("[class*=st-key-upload-{widget}-]")'
+    place = inputs.evaluate_all(f"inputs => inputs.findIndex(input => input{wanted})")
+    assert place >= 0
+    visitor.upload(name, content, place)
+
+
+def download(visitor, noun, folder):
+    with visitor.page.expect_download() as started:
+        visitor.page.get_by_role("button", name=f"Download the {noun}").click()
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    return path
+
+
+def open_offline(visitor, report):
+    """The report in a tab of its own, once every chart in it is drawn."""
+    tab, before = visitor.context.new_page(), len(visitor.requests)
+    errors = []
+    tab.on("pageerror", errors.append)
+    tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    tab.set_content(report.read_text())
+    charts = tab.locator("[data-figure]")
+    assert charts.count() == tab.locator("[data-figure].js-plotly-plot").count() > 5
+    assert not errors
+    assert not [url for url in visitor.requests[before:] if not url.startswith("data:")]
+    return tab
+
+
+def test_it_opens_on_the_verdict_that_python_gives(visitor, tmp_path):
+    expected = analyze(load(DataSettings("breast-cancer")))
+    assert verdict(visitor.open("your-data")) == sentences(expected)
+    visitor.click("Errors")
+    before = visitor.traces("confusion")[0]["text"]
+    visitor.press(re.compile("Answer .*malignant"), "PageDown", 3)
+    after = visitor.traces("confusion")[0]["text"]
+    assert after[0][0] > before[0][0] and after[1][0] > before[1][0]
+    visitor.click("Save")
+    repeated = runpy.run_path(download(visitor, "script", tmp_path))["analysis"]
+    assert repeated.scores == expected.scores and repeated.setup.threshold.value < 0.5
+
+
+def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
+    make = Maker(11)
+    frame = target_last(make.ordinary_classes(), make.target)
+    (tmp_path / "cases.csv").write_bytes(semicolons(frame))
+    send(visitor.open("your-data"), "table", "cases.csv", semicolons(frame))
+    assert verdict(visitor) == sentences(analyze(tmp_path / "cases.csv", make.target))
+
+    dropped = make.names[0]
+    visitor.click(COLUMNS).select("Change a column", dropped).select("Role", "Left out")
+    expected = analyze(tmp_path / "cases.csv", make.target, ignore=[dropped])
+    visitor.go_to("Playground").go_to("Your data")
+    assert verdict(visitor) == sentences(expected)
+
+    new = frame.head(25).iloc[:, ::-1].drop(columns=[make.target, dropped]).assign(memo="=1+1")
+    new.loc[0, make.special] = "purple"
+    visitor.click("Predict")
+    send(visitor, "new-rows", "short.csv", semicolons(new.drop(columns=make.names[1])))
+    assert make.names[1] in visitor.problems()[0]
+    send(visitor, "new-rows", "next.csv", semicolons(new))
+    assert visitor.page.get_by_text('"purple"').count() == 1
+    written = pd.read_csv(download(visitor, "predictions", tmp_path))
+    wanted = expected.predict(new)
+    assert list(written) == list(wanted) and set(written.memo) == {"'=1+1"}
+    assert list(written.probability_yes) == list(wanted.probability_yes)
+
+    field = visitor.page.get_by_role("textbox", name=make.names[1])
+    field.fill("-2,5")
+    field.press("Enter")
+    chances = expected.predict(frame.head(1).assign(**{make.names[1]: -2.5}))
+    likeliest = chances[["probability_no", "probability_yes"]].to_numpy().max()
+    assert f"probability of {likeliest:.0%}" in visitor.settle().findings()[-1]
+
+    visitor.click("Save")
+    assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 1
+    assert analyze(frame, setup=tmp_path / "setup.json").scores == expected.scores
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["analysis.py"])
+    script = download(visitor, "script", tmp_path)
+    assert runpy.run_path(script)["analysis"].scores == expected.scores
+    report = open_offline(visitor, download(visitor, "report", tmp_path))
+    assert report.locator(".findings li").all_inner_texts() == sentences(expected)
+
+
+def test_a_saved_setup_is_taken_back_exactly(visitor, tmp_path):
+    make = Maker(12)
+    content = semicolons(make.leaking())
+    settings = {"members": 9, "complexity": 7, "bag_size": 0.37, "seed": 5}
+    expected = analyze(content, make.target, ignore=[make.special], **settings)
+    saved = json.loads(expected.setup.to_json()) | {"threshold": {"class": "no", "value": 0.3}}
+    visitor.open("your-data").click("Saved set-up")
+    send(visitor, "set-up", "broken.json", b"{")
+    assert "not valid JSON" in visitor.problems()[0]
+    send(visitor, "set-up", "setup.json", json.dumps(saved).encode())
+    visitor.page.keyboard.press("Escape")
+    send(visitor, "table", "next month.csv", content)
+    assert verdict(visitor) == sentences(expected)
+    visitor.click("Save")
+    assert json.loads(download(visitor, "set-up", tmp_path).read_text()) == saved
+
+
+def test_one_click_removes_a_leak(visitor):
+    make = Maker(13)
+    frame = target_last(make.leaking(), make.target)
+    send(visitor.open("your-data"), "table", "refunds.csv", semicolons(frame))
+    assert verdict(visitor)[0].startswith(f'"{make.special}" gives')
+    visitor.page.get_by_role("button", name="Leave out").click()
+    assert verdict(visitor.settle()) == sentences(
+        analyze(frame, make.target, ignore=[make.special])
+    )
+
+
+def test_hostile_text_stays_literal(visitor, tmp_path):
+    content = hostile_table().to_csv(index=False).encode()
+    send(visitor.open("your-data"), "table", "![x](trap.png)<i>.csv", content)
+    assert HOSTILE["target"] in verdict(visitor)[0]
+    main = visitor.page.get_by_test_id("stMain")
+    for view in ("Errors", "Reasons", "Predict", "Save"):
+        visitor.click(view)
+        if view == "Predict":
+            send(visitor, "new-rows", "**b**.csv", content)
+            written = pd.read_csv(
+                io.BytesIO(download(visitor, "predictions", tmp_path).read_bytes())
+            )
+            assert f"'{HOSTILE['label']}" in set(written.prediction)
+        if view == "Reasons":
+            ticks = visitor.chart("importance").locator(".ytick").all_text_contents()
+            assert any(tick.startswith("</script><img") for tick in ticks)
+        assert not main.locator("img, a[href*=trap], [*|href*=trap]").count()
+    report = open_offline(visitor, download(visitor, "report", tmp_path))
+    assert HOSTILE["target"] in report.locator("h1").inner_text()
+    assert not report.locator("img, a").count()
+    assert not [url for url in visitor.requests if "trap" in url]
