@@ -1,7 +1,9 @@
 """Ensemble settings as plain values, shared by the pages, links, set-up files and command line."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
 
 from bagging_core.datasets.dataset import Task
 from bagging_core.ensemble.base import BaggedEstimator
@@ -9,31 +11,40 @@ from bagging_core.ensemble.classifier import BaggedClassifier
 from bagging_core.ensemble.regressor import BaggedRegressor
 from bagging_core.errors import InputError
 from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.stored import one_of
 
 ESTIMATORS: dict[Task, Any] = {"classification": BaggedClassifier, "regression": BaggedRegressor}
+VOTING_RULES = tuple(dict.fromkeys(r for kind in ESTIMATORS.values() for r in kind.voting_rules))
 NET_LAYERS = (1, 2)
+
+# These bounds are checked where settings come in: in a file, as flags or as keywords.
+Share = Annotated[float, Field(gt=0, le=1)]
+# Nobody means a bag of one row, and some editors save 1.0 as 1.
+BagSize = Annotated[
+    int | Share, Field(gt=0, le=2**31), AfterValidator(lambda size: 1.0 if size == 1 else size)
+]
 
 
 @dataclass(frozen=True)
 class Recipe:
     # A key of LEARNERS, and a value of its knob (None is the knob's default).
-    learner: str = "tree"
-    complexity: float | None = None
-    members: int = 100
+    learner: Annotated[str, one_of(LEARNERS)] = "tree"
+    complexity: Annotated[int | float, Field(ge=0, le=1e6)] | None = None
+    members: Annotated[int, Field(ge=1, le=10_000)] = 100
     # An int is a number of rows, and a float a share of the training rows.
-    bag_size: float = 1.0
+    bag_size: BagSize = 1.0
     replace: bool = True
     # The share of the features that each member sees.
-    feature_share: float = 1.0
+    feature_share: Share = 1.0
     balanced: bool = False
-    voting: str = "average"
-    seed: int = 0
+    voting: Annotated[str, one_of(VOTING_RULES)] = "average"
+    seed: Annotated[int, Field(ge=0, le=2**32 - 1)] = 0
     # For trees only. Drawing a share of the features at each split makes a random forest.
-    split_share: float = 1.0
-    min_leaf: int = 1
+    split_share: Share = 1.0
+    min_leaf: Annotated[int, Field(ge=1, le=2**31)] = 1
     entropy: bool = False
     # For neural nets only: 1 or 2 hidden layers, and one of `available_devices()`.
-    layers: int = 1
+    layers: Annotated[int, Field(ge=1, le=max(NET_LAYERS))] = 1
     device: str = "cpu"
 
     def single(self) -> "Recipe":

@@ -1,10 +1,11 @@
 """How to read a file, for what the file does not show by itself."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import NonNegativeInt
+
 from bagging_core.errors import InputError
-from bagging_core.tables import stored
 
 Decimal = Literal[".", ","]
 
@@ -19,31 +20,13 @@ class ReadOptions:
     # Whether the table's first row holds the column names.
     header: bool | None = None
     # Lines above the table.
-    skip_lines: int | None = None
+    skip_lines: NonNegativeInt | None = None
     decimal: Decimal | None = None
     day_first: bool | None = None
     # Lines with too few cells are skipped or filled up with blanks. Both skip those with too many.
     ragged: Literal["skip", "fill"] | None = None
     # Keep last rows that look like totals or footnotes.
     keep_footer: bool = False
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, entries: Any) -> "ReadOptions":
-        checks = {
-            "sheet": stored.optional(stored.is_text),
-            "encoding": stored.optional(stored.is_text),
-            "delimiter": stored.optional(stored.is_text),
-            "header": stored.optional(stored.is_flag),
-            "skip_lines": stored.optional(lambda value: type(value) is int and value >= 0),
-            "decimal": stored.optional(stored.one_of(".", ",")),
-            "day_first": stored.optional(stored.is_flag),
-            "ragged": stored.optional(stored.one_of("skip", "fill")),
-            "keep_footer": stored.is_flag,
-        }
-        return cls(**stored.checked(entries, checks, "reading options"))
 
 
 class Ambiguity(InputError):

@@ -1,29 +1,53 @@
 """The user's choices about a table's columns. All that is left open is found from the data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal
+
+from pydantic import FailFast, PlainSerializer, PositiveInt, ValidateAs
 
 from bagging_core.datasets.dataset import Task
-from bagging_core.tables import stored
 
 Kind = Literal["number", "category", "date", "time of day", "text"]
 Use = Literal["feature", "ignored"]
+# FailFast, or a file with a million wrong values would have each of them described.
+Names = Annotated[tuple[str, ...], FailFast()]
+
+
+def _read_by_column(choice: Any, to_pairs: Any = dict.items) -> ValidateAs:
+    return ValidateAs(Annotated[dict[str, choice], FailFast()], to_pairs)
+
+
+def _codes_by_column(pairs: Iterable[tuple[str, str]]) -> dict[str, Names]:
+    codes: dict[str, Names] = {}
+    for column, code in pairs:
+        codes[column] = (*codes.get(column, ()), code)
+    return codes
+
+
+# Pairs of a column and a choice, so that they can be hashed. A file has them by column.
+Roles = Annotated[tuple[tuple[str, Use], ...], _read_by_column(Use), PlainSerializer(dict)]
+Kinds = Annotated[tuple[tuple[str, Kind], ...], _read_by_column(Kind), PlainSerializer(dict)]
+Codes = Annotated[
+    tuple[tuple[str, str], ...],
+    _read_by_column(Names, lambda codes: [(name, code) for name in codes for code in codes[name]]),
+    PlainSerializer(_codes_by_column),
+]
 
 
 @dataclass(frozen=True)
 class TableSetup:
     # A name, or a position from 1. None is the last usable column.
-    target: str | int | None = None
+    target: str | PositiveInt | None = None
     task: Task | None = None
     # Columns to leave out. A name that the table lacks is an error, as it may be a typing slip.
-    ignored: tuple[str, ...] = ()
-    # Pairs of a column and a choice. These may name columns that only an earlier file had.
-    roles: tuple[tuple[str, Use], ...] = ()
-    kinds: tuple[tuple[str, Kind], ...] = ()
-    missing_codes: tuple[tuple[str, str], ...] = ()
+    ignored: Names = ()
+    # These may name columns that only an earlier file had.
+    roles: Roles = ()
+    kinds: Kinds = ()
+    missing_codes: Codes = ()
     # Columns whose labels are taken as written: "NA" is no missing mark, and "Yes" is not "yes".
-    verbatim: tuple[str, ...] = ()
+    verbatim: Names = ()
     # A column's name, True to find one from the data, or False for none.
     group: str | bool = True
     time: str | bool = True
@@ -56,39 +80,5 @@ class TableSetup:
         others = (pair for pair in self.missing_codes if pair[0] != column)
         return replace(self, missing_codes=(*others, *((column, code.strip()) for code in codes)))
 
-    def codes_by_column(self) -> dict[str, tuple[str, ...]]:
-        codes: dict[str, tuple[str, ...]] = {}
-        for column, code in self.missing_codes:
-            codes[column] = (*codes.get(column, ()), code)
-        return codes
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "target": self.target,
-            "task": self.task,
-            "ignored": list(self.ignored),
-            "roles": dict(self.roles),
-            "kinds": dict(self.kinds),
-            "missing_codes": {name: list(codes) for name, codes in self.codes_by_column().items()},
-            "verbatim": list(self.verbatim),
-            "group": self.group,
-            "time": self.time,
-        }
-
-    @classmethod
-    def from_dict(cls, entries: Any) -> "TableSetup":
-        checks = {
-            "target": stored.optional(stored.either(stored.is_text, stored.is_position)),
-            "task": stored.optional(stored.one_of(*get_args(Task))),
-            "ignored": stored.list_of(stored.is_text),
-            "roles": stored.by_column(stored.one_of(*get_args(Use))),
-            "kinds": stored.by_column(stored.one_of(*get_args(Kind))),
-            "missing_codes": stored.by_column(stored.list_of(stored.is_text)),
-            "verbatim": stored.list_of(stored.is_text),
-            "group": stored.either(stored.is_text, stored.is_flag),
-            "time": stored.either(stored.is_text, stored.is_flag),
-        }
-        choices = stored.checked(entries, checks, "table's set-up")
-        codes: Mapping[str, list[str]] = choices.get("missing_codes", {})
-        choices["missing_codes"] = [(name, code) for name in codes for code in codes[name]]
-        return cls(**choices)
+    def codes_by_column(self) -> dict[str, Names]:
+        return _codes_by_column(self.missing_codes)

@@ -19,6 +19,7 @@ from bagging_core.exports.script import script
 from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.jobs import part
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Table, prepare, read_table
 from bagging_core.terminal.files import check_outputs
 from bagging_core.terminal.printing import verdict_text
@@ -113,7 +114,7 @@ def _setup(flags: Flags) -> Setup:
     for column, code in flags.get("missing", ()):
         table = table.with_missing_code(column, code)
     table = replace(table, verbatim=(*table.verbatim, *flags.get("verbatim", ())))
-    reading = ReadOptions.from_dict(setup.reading.to_dict() | given(ReadOptions))
+    reading = from_plain(ReadOptions, to_plain(setup.reading) | given(ReadOptions), "set-up")
     setup = replace(setup, reading=reading, table=table)
     return setup.with_model(given(Recipe)).with_table(flags.get("ignore", ()), **choices)
 

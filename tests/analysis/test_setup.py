@@ -7,6 +7,7 @@ import pytest
 
 from bagging_core import InputError, analyze
 from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.recipe import Recipe
 from tests.support.traps import Maker
 
@@ -43,18 +44,45 @@ def test_rows_stay_rows_and_shares_stay_shares(size):
     assert repr(Setup.from_json(saved).recipe.bag_size) == repr(size)
 
 
+def test_a_version_1_file_is_written_back_as_it_was():
+    assert Setup.load(FROZEN).to_dict() == json.loads(FROZEN.read_text())
+
+
+def test_a_bag_size_of_1_is_all_rows_only_where_it_is_given():
+    assert repr(Setup().with_model({"bag_size": np.int64(1)}).recipe.bag_size) == "1.0"
+    assert repr(Setup(recipe=Recipe(bag_size=1)).with_model({"seed": 2}).recipe.bag_size) == "1"
+
+
+def test_the_learners_are_those_of_the_catalogue_at_the_time(monkeypatch):
+    with pytest.raises(InputError, match="one of tree, "):
+        Setup().with_model({"learner": "sapling"})
+    monkeypatch.setitem(LEARNERS, "sapling", LEARNERS["tree"])
+    assert Setup().with_model({"learner": "sapling"}).recipe.learner == "sapling"
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"version": 2}, "version 2"),
         ({"format": "other"}, "not a set-up"),
-        ({"model": {"members": 0}}, "members"),
-        ({"model": {"members": True}}, "members"),
-        ({"model": {"bag_size": 1.5}}, "bag_size"),
+        ({"model": {"members": 0}}, '"model.members" in the set-up must be at least 1, not 0'),
+        ({"model": {"members": 10_001}}, "at most 10,000, not 10001"),
+        ({"model": {"members": True}}, "members.* a whole number, not True"),
+        ({"model": {"members": "5"}}, "members.* a whole number, not '5'"),
+        ({"model": {"replace": 1}}, "replace.* true or false, not 1"),
+        ({"model": {"complexity": float("nan")}}, "complexity.* not nan"),
+        ({"model": {"bag_size": 1.5}}, "bag_size.* a whole number or at most 1, not 1.5"),
+        ({"model": {"bag_size": 80.0}}, "bag_size"),
         ({"model": {"learner": ["tree"]}}, "learner"),
-        ({"model": {"colour": 1}}, "colour"),
+        ({"model": {"voting": "x" * 999}}, "one of average, majority, .*, not 'x{59}\\.$"),
+        ({"model": {"colour": 1}}, 'no entry "model.colour"'),
+        ({"recipe": {}}, 'no entry "recipe"'),
         ({"model": []}, "named entries"),
-        ({"threshold": {"class": "yes", "value": 2}}, "threshold"),
+        ({"reading": {"skip_lines": -1}}, "skip_lines"),
+        ({"table": {"roles": {"age": "target"}}}, "table.roles.age.* 'feature' or 'ignored'"),
+        ({"table": {"missing_codes": {"age": [-1]}}}, "missing_codes.age.* text, not -1"),
+        ({"threshold": {"class": "yes", "value": 2}}, "threshold.* not 2"),
+        ({"threshold": {"value": 0.5}}, 'threshold.* lacks "class"'),
         ({"threshold": 0.5}, "threshold"),
     ],
 )

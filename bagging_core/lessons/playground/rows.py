@@ -11,6 +11,7 @@ from bagging_core.errors import InputError
 from bagging_core.evaluation.folds import bag_groups
 from bagging_core.lessons.playground.edits import read_edits
 from bagging_core.lessons.projection import project
+from bagging_core.stored import from_plain
 from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
 
 
@@ -30,8 +31,8 @@ def playground_rows(
     `shape` takes `rows`, `noise`, `label_noise`, `imbalance`, `classes` and `seed`.
     """
     if file is not None:
-        table = read_table(file, options=ReadOptions.from_dict(reading or {}))
-        data = prepare(table, TableSetup.from_dict(columns or {})).dataset
+        table = read_table(file, options=from_plain(ReadOptions, reading or {}, "reading options"))
+        data = prepare(table, from_plain(TableSetup, columns or {}, "set-up")).dataset
     elif source in SOURCES:
         data = load(DataSettings(source, **shape))
     else:

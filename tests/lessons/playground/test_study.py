@@ -24,6 +24,7 @@ from bagging_core.lessons.projection import project, telling_features
 from bagging_core.modelling import maps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.stored import to_plain
 from bagging_core.tables import prepare, read_table
 
 MOONS = project(load(DataSettings()), (0, 1))
@@ -119,7 +120,7 @@ def test_the_script_for_a_file_keeps_its_names_as_text(tmp_path, monkeypatch):
     prepared = prepare(read_table(tmp_path / name))
     for features in ((0, 2), (1, 2)):
         projection, recipe = project(prepared.dataset, features), Recipe(members=10)
-        origin = {"file": name, "columns": prepared.setup.to_dict(), "features": features}
+        origin = {"file": name, "columns": to_plain(prepared.setup), "features": features}
         model = fit_model(recipe, projection.training)
         scores = printed(engine_script(origin, projection, recipe, True))
         assert scores["bagged test"] == pytest.approx(score_model(model, projection).test.score)

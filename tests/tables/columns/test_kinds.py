@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from bagging_core.errors import InputError
+from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, TableSetup
 from tests.support.files import assert_same, noise, prepared, report, shop, with_column
 
@@ -246,7 +247,7 @@ def test_kinds_and_roles_can_be_overridden():
 def test_the_resolved_setup_survives_json_and_fixes_every_choice():
     frame = shop().assign(n=np.arange(40), flag=1)
     first = prepared(frame, missing_codes=[("stock", "-1")], verbatim=["town"])
-    setup = TableSetup.from_dict(first.setup.to_dict())
+    setup = from_plain(TableSetup, to_plain(first.setup), "set-up")
     assert (setup, hash(setup)) == (first.setup, hash(first.setup))
     later = prepared(shop(seed=1).assign(flag=np.arange(40) % 2), **vars(setup))
     assert later.dataset.columns == first.dataset.columns
@@ -259,4 +260,4 @@ def test_the_resolved_setup_survives_json_and_fixes_every_choice():
 )
 def test_a_faulty_stored_setup_is_refused(stored):
     with pytest.raises(InputError, match="set-up"):
-        TableSetup.from_dict(stored)
+        from_plain(TableSetup, stored, "set-up")

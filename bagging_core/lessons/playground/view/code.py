@@ -12,6 +12,7 @@ from bagging_core.lessons.playground.scripts import engine_script, scikit_script
 from bagging_core.lessons.playground.view.clicks import edits
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.stored import to_plain
 from bagging_core.ui import text, upload
 from bagging_core.ui.data_controls import data_settings
 
@@ -39,5 +40,5 @@ def _origin() -> dict[str, Any]:
         return {name: value for name, value in asdict(shape).items() if name in names}
     file = upload.working()
     assert file is not None
-    reading = {name: value for name, value in file.options.to_dict().items() if value is not None}
-    return {"file": file.name, "reading": reading, "columns": file.setup.to_dict()}
+    reading = {name: value for name, value in to_plain(file.options).items() if value is not None}
+    return {"file": file.name, "reading": reading, "columns": to_plain(file.setup)}
