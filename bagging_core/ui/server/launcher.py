@@ -6,7 +6,7 @@ from streamlit.web.cli import main as streamlit_main
 
 from bagging_core import limits
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 
 
 def serve(flags: list[str]) -> None:
