@@ -11,6 +11,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
+from tests.support.dashboard import refuse_faults
+
 PATIENCE_SECONDS = 180
 
 
@@ -56,7 +58,8 @@ class Client(contextlib.AbstractContextManager):
         return self
 
     def settle(self):
-        return self.wait_until(lambda: not self.is_running)
+        refuse_faults(self.wait_until(lambda: not self.is_running).texts("problem"))
+        return self
 
     def wait_until(self, condition):
         if not condition():
@@ -150,7 +153,6 @@ class Client(contextlib.AbstractContextManager):
         elif message.HasField("delta"):
             place = tuple(message.metadata.delta_path)
             element = message.delta.new_element
-            assert not element.HasField("exception"), "The page raised an exception"
             if message.delta.HasField("new_element"):
                 self.elements = {
                     other: old

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -35,6 +36,12 @@ _SETTLED = """() => {
   window.calmPolls = busy ? 0 : window.calmPolls + 1;
   return window.calmPolls > 9;
 }"""
+
+
+def refuse_faults(problems):
+    """The dashboard tells an exception as a problem, in words of its own."""
+    faults = [text for text in problems if re.search("fault of its own|too little memory", text)]
+    assert not faults, f"The page raised an exception: {faults}"
 
 
 def free_port():
@@ -107,7 +114,7 @@ class Visitor:
         """Wait until the server and the charts are done, and check that nothing broke."""
         self.page.evaluate("window.calmPolls = 0")
         self.page.wait_for_function(_SETTLED, polling=50)
-        assert not self.page.get_by_test_id("stException").count(), "The page raised an exception"
+        refuse_faults(self.problems())
         assert not self.script_errors, self.script_errors
         return self
 

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.support.client import PATIENCE_SECONDS, Client
+from tests.support.dashboard import Visitor
 from tests.support.servers import inside, probed, table, wait_for
 
 MB = 2**20
@@ -100,13 +101,22 @@ def test_a_page_whose_results_do_not_fit_in_the_cache_still_finishes(server):
     [("fault.csv", "fault of its own", "ValueError"), ("hungry.csv", "memory", "MemoryError")],
 )
 def test_a_fault_is_told_calmly_and_logged_without_data(server, client, name, message, logged):
-    client.upload(name, table(200, "confidential")).settle()
+    with pytest.raises(AssertionError, match="The page raised an exception"):
+        client.upload(name, table(200, "confidential")).settle()
     assert message in client.texts("problem")[0]
     assert logged in server.log() and "fail_on_request" in server.log()
     assert "confidential" not in server.log()
     client.open("bags", LINK).settle()
     assert not client.texts("problem")
     assert f"{name}: 200 rows, 9 columns" in client.texts("note")
+
+
+def test_a_fault_fails_a_test_in_the_browser_too(server, browser):
+    visitor = Visitor(browser, server.url)
+    with visitor.context:
+        visitor.open(f"your-data?{LINK}")
+        with pytest.raises(AssertionError, match=r"raised an exception.*fault of its own"):
+            visitor.upload("fault.csv", table(200))
 
 
 def test_a_mistyped_limit_stops_the_start(monkeypatch):
