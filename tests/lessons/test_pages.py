@@ -1,0 +1,16 @@
+"""What holds for every page of the course."""
+
+import pytest
+
+from bagging_core.ui.navigation import COURSE
+from tests.support.pages import Page
+
+
+@pytest.mark.parametrize("stop", COURSE, ids=lambda stop: stop.script)
+def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
+    page = Page(stop.script)
+    assert page.app.title[0].value.endswith("?")
+    assert page.findings()
+    assert page.charts()
+    assert all(chart["data"] or chart["layout"]["images"] for chart in page.charts().values())
+    assert not page.problems()
