@@ -80,7 +80,7 @@ Machine = tuple[int, Array, Floats, float]
 
 @dataclass(frozen=True, eq=False)
 class _Solver:
-    """Calls the libsvm inside `SVC` and `SVR`, whose checks take longer than a small fit."""
+    """Calls the private libsvm inside `SVC` and `SVR`. Their checks outlast a small fit by far."""
 
     X: Floats
     y: Array

@@ -13,7 +13,7 @@ from bagging_core.learners.trees.forest import Forest, dense
 from bagging_core.learners.trees.growth import grow_batch
 from bagging_core.learners.trees.nodes import STORED
 from bagging_core.learners.trees.ranking import rank_table
-from bagging_core.learners.trees.settings import is_understood, read_rules
+from bagging_core.learners.trees.settings import is_readable, read_rules
 from bagging_core.learners.trees.workspace import RankedTable, Rules, allocate
 from bagging_core.sampling import Bags
 
@@ -29,7 +29,7 @@ BATCHES_PER_THREAD = 5
 class TreeFamily:
     template: Any
 
-    supports = staticmethod(is_understood)
+    supports = staticmethod(is_readable)
 
     def fit(self, training: Training) -> Forest:
         X, y, bags = training.X, training.y, training.bags

@@ -4,22 +4,14 @@ import math
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from bagging_core.learners.scikit import sets_only
 from bagging_core.learners.trees.workspace import ENTROPY, GINI, SQUARED_ERROR, Rules
 from bagging_core.sampling import Bags, resolve_size
 
 _CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED_ERROR}
-_UNDERSTOOD = {
-    "criterion",
-    "max_depth",
-    "max_features",
-    "min_samples_leaf",
-    "min_samples_split",
-    "random_state",
-}
-_DEFAULTS = {kind: vars(kind()) for kind in (DecisionTreeClassifier, DecisionTreeRegressor)}
+_READ = ("criterion", "max_depth", "max_features", "min_samples_leaf", "min_samples_split")
 
 # These choose among ways to find the same split, so they change only the time taken.
 SMALL_NODE = 16
@@ -30,16 +22,10 @@ LISTS_PAY_FROM = {SQUARED_ERROR: (0.75, 5), GINI: (0.25, 2), ENTROPY: (0.25, 2)}
 MAX_LISTED_CELLS = 10_000_000
 
 
-def is_understood(estimator: Any) -> bool:
-    defaults = _DEFAULTS.get(type(estimator))
-    return (
-        defaults is not None
-        and estimator.criterion in _CRITERIA
-        and all(
-            name in _UNDERSTOOD or np.array_equal(getattr(estimator, name), default)
-            for name, default in defaults.items()
-        )
-    )
+def is_readable(estimator: Any) -> bool:
+    kinds = DecisionTreeClassifier, DecisionTreeRegressor
+    is_plain = any(sets_only(estimator, kind, *_READ, "random_state") for kind in kinds)
+    return is_plain and estimator.criterion in _CRITERIA
 
 
 def read_rules(tree: Any, bags: Bags, n_classes: int) -> Rules:
