@@ -9,10 +9,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import check_random_state, get_tags
+from sklearn.utils import check_array, check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 from sklearn.utils.validation import (
-    _check_sample_weight,
     check_consistent_length,
     check_is_fitted,
     column_or_1d,
@@ -195,9 +194,12 @@ class BaggedEstimator(BaseEstimator, ABC):
         if subspace > n_features and not self.bootstrap_features:
             raise InputError(f"max_features is {subspace}, but there are {n_features} features.")
         if sample_weight is not None:
-            sample_weight = _check_sample_weight(
-                sample_weight, X, dtype=np.float64, ensure_non_negative=True, copy=True
-            )
+            weights = [sample_weight] * n_rows if np.isscalar(sample_weight) else sample_weight
+            sample_weight = check_array(
+                weights, ensure_2d=False, ensure_non_negative=True, input_name="sample_weight"
+            ).astype(np.float64)
+            if sample_weight.shape != (n_rows,) or not sample_weight.any():
+                raise InputError("sample_weight needs one weight for each row, and not all zero.")
             if not self.bootstrap:
                 raise InputError("sample_weight is a chance of being drawn: set bootstrap=True.")
         if groups is not None:
