@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from bagging_core.jobs import sharing_cores
 from bagging_core.ui import text
 from bagging_core.ui.server import visitors
 from bagging_core.ui.server.cache import visitor_cache
+from bagging_core.ui.server.internals import DeltaGenerator
 from bagging_core.ui.server.queue import JOB_QUEUE, Job
 
 Result = TypeVar("Result")

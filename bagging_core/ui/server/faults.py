@@ -6,10 +6,10 @@ import warnings
 from typing import Any
 
 import streamlit as st
-from streamlit import config
 
 from bagging_core.errors import InputError
 from bagging_core.ui import text
+from bagging_core.ui.server import internals
 
 _KEPT = "Your file and settings are kept."
 
@@ -35,7 +35,7 @@ def keep_data_out_of_the_log() -> None:
     """Errors and warnings are logged by kind and place only: their text often quotes a cell."""
     if _wants_details():
         return
-    config.set_option("logger.enableRich", False)
+    internals.set_option("logger.enableRich", False)
     make_record = logging.getLogRecordFactory()
 
     def without_text(*args: Any, **kwargs: Any) -> logging.LogRecord:

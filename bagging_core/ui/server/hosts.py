@@ -1,5 +1,7 @@
 """Turns away requests under a name that is not the server's, or from another site's page."""
 
+import re
+from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -7,7 +9,6 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
-from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 _REFUSAL = PlainTextResponse(
     "Bagging Lab does not answer to this host name. "
@@ -23,12 +24,18 @@ def known_hosts_only(app: ASGIApp) -> ASGIApp:
         answer = app
         # Orchestrators ask for the health by the container's address.
         if scope["type"] == "http" and not scope["path"].endswith("/_stcore/health"):
-            answer = app if is_host_allowed(Headers(scope=scope).get("host")) else _REFUSAL
+            answer = app if is_known(Headers(scope=scope).get("host", "")) else _REFUSAL
         elif scope["type"] == "websocket" and _is_foreign(Headers(scope=scope)):
             answer = WebSocketClose(1008)
         await answer(scope, receive, send)
 
     return guarded
+
+
+def is_known(host: str) -> bool:
+    name = re.sub(r"\.?(:\d+)?$", "", host.lower()).strip("[]")
+    known = st.get_option("server.allowedHosts") or ["*"]
+    return any(fnmatchcase(name, pattern.strip().lower().rstrip(".")) for pattern in known)
 
 
 def _is_foreign(headers: Headers) -> bool:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from streamlit.web.cli import main as streamlit_main
-
 from bagging_core import limits
+from bagging_core.ui.server import internals
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -17,4 +16,4 @@ def serve(flags: list[str]) -> None:
             limit.check(0, "")
     bundled = _PACKAGE / "dashboard"
     home = bundled if bundled.is_dir() else _PACKAGE.parent
-    streamlit_main(["run", str(home / "app.py"), *flags], prog_name="bagging-lab")
+    internals.command_line(["run", str(home / "app.py"), *flags], prog_name="bagging-lab")

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+import webbrowser
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -18,14 +19,11 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
-from streamlit import config
-from streamlit.cli_util import open_browser
-from streamlit.web.server.server_util import get_url
 from threadpoolctl import ThreadpoolController
 
 from bagging_core import limits
 from bagging_core.jobs import thread_count
-from bagging_core.ui.server import faults, hosts, visitors
+from bagging_core.ui.server import faults, hosts, internals, visitors
 
 # A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
 SWITCH_SECONDS = 0.0005
@@ -53,10 +51,17 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     print("  Loading the engine. The first start compiles it, in under a minute.", flush=True)
     engine_ready()
     if not st.get_option("server.headless"):
-        open_browser(get_url(st.get_option("browser.serverAddress")))
+        # In a thread, since some browsers do not return until they are closed.
+        asyncio.get_running_loop().run_in_executor(None, webbrowser.open, _address())
     sweeping = asyncio.create_task(visitors.release_absent())
     yield
     sweeping.cancel()
+
+
+def _address() -> str:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    host, port = st.get_option("browser.serverAddress"), st.get_option("browser.serverPort")
+    return f"{scheme}://{host}:{port}/{st.get_option('server.baseUrlPath').strip('/')}"
 
 
 @cache
@@ -83,7 +88,7 @@ def _fit_threads_to_cores() -> None:
 
 def _take_uploads_in_memory() -> None:
     # The uploader's own limit binds only the browser.
-    config.set_option("server.maxUploadSize", limits.FILE_MB.value)
+    internals.set_option("server.maxUploadSize", limits.FILE_MB.value)
     # From this size up, an upload would pass through a temporary file.
     MultiPartParser.spool_max_size = sys.maxsize
 

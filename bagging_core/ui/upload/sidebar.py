@@ -6,14 +6,13 @@ from contextvars import ContextVar
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from bagging_core import limits
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.tables import Prepared
 from bagging_core.ui import text
+from bagging_core.ui.server import internals
 from bagging_core.ui.upload import state as upload_state
 from bagging_core.ui.upload.state import Upload, working
 from bagging_core.ui.upload.widgets import bound, select
@@ -102,9 +101,7 @@ def take_file(name: str, label: str, help: str) -> UploadedFile | None:
     if file is not None:
         state[count] = state.get(count, 0) + 1
         # Streamlit would hold every file of a visit until the visitor leaves.
-        context = get_script_run_ctx()
-        if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        internals.drop_upload(file.file_id)
     return file
 
 

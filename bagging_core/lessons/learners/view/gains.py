@@ -1,7 +1,6 @@
 """Instability against gain, beside the fits themselves."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure
@@ -15,6 +14,7 @@ from bagging_core.lessons.projection import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.server.internals import DeltaGenerator
 
 # The size of the first, rough picture.
 FIRST_ROUNDS, FIRST_MEMBERS = 3, 5

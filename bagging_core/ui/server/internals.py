@@ -1,0 +1,43 @@
+"""All that is used of Streamlit beyond its public API. `test_internals.py` holds each in place."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from streamlit import runtime
+from streamlit.config import set_option as set_option
+from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
+from streamlit.web import cli
+
+command_line = cli.main
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    state: SessionState = field(compare=False, repr=False)
+
+    def is_connected(self) -> bool:
+        return runtime.get_instance().is_active_session(self.id)
+
+    def close(self) -> None:
+        runtime.get_instance().close_session(self.id)
+        # Streamlit's own loop holds on to the session that it served last, and `clear` would
+        # leave the widgets' callbacks, which hold files.
+        SessionState.__init__(self.state)
+
+
+def current_session() -> Session | None:
+    context = get_script_run_ctx()
+    return Session(context.session_id, context.session_state._state) if context else None
+
+
+def drop_upload(file_id: str) -> None:
+    context: Any = get_script_run_ctx()
+    context.uploaded_file_mgr.remove_file(context.session_id, file_id)
+
+
+def drop_unused_downloads() -> None:
+    """Streamlit drops a download only when it finds it unused for the second time."""
+    runtime.get_instance().media_file_mgr.remove_orphaned_files()

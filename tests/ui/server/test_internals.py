@@ -1,0 +1,145 @@
+"""Each of Streamlit's internals that the dashboard uses, on Streamlit's real runtime."""
+
+import asyncio
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import streamlit as st
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.runtime import Runtime, RuntimeConfig
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.uploaded_file_manager import UploadedFileRec
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
+
+from bagging_core.ui.server import hosts, internals
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """Runs `page` for a visitor who has uploaded two files, and then `check` beside the runtime."""
+    monkeypatch.setattr(Runtime, "_instance", None)
+
+    async def serve(page, check):
+        seen = SimpleNamespace(
+            uploads=MemoryUploadedFileManager("/upload"), media=MemoryMediaFileStorage("/media")
+        )
+        ended = asyncio.Event()
+
+        def script():
+            seen.session, seen.result = internals.current_session(), page()
+
+        def receive(message):
+            if message.HasField("script_finished"):
+                ended.set()
+
+        config = RuntimeConfig(__file__, seen.media, seen.uploads, script_entrypoint=script)
+        seen.runtime = Runtime(config)
+        await seen.runtime.start()
+        client = SimpleNamespace(write_forward_msg=receive, client_context=None)
+        seen.id = seen.runtime.connect_session(client, {})
+        for name in "ab":
+            seen.uploads.add_file(seen.id, UploadedFileRec(name, name, "text/csv", b"1"))
+        seen.runtime.handle_backmsg(seen.id, BackMsg(rerun_script={}))
+        try:
+            await asyncio.wait_for(ended.wait(), 30)
+            check(seen)
+        finally:
+            seen.runtime.stop()
+            await seen.runtime.stopped
+
+    def in_own_loop(page, check):
+        # Playwright may hold this thread's event loop.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, serve(page, check)).result()
+
+    return in_own_loop
+
+
+def test_a_page_knows_its_session_and_whether_it_is_connected(visit):
+    def check(seen):
+        assert seen.session.id == seen.id and seen.session.is_connected()
+        seen.runtime.disconnect_session(seen.id)
+        assert not seen.session.is_connected()
+
+    visit(lambda: None, check)
+    assert internals.current_session() is None
+
+
+def test_a_closed_session_holds_no_value_callback_or_upload(visit):
+    def page():
+        st.session_state.file = value = np.zeros(1)
+        st.button("Go", on_click=print, args=(argument := np.zeros(1),))
+        return weakref.ref(value), weakref.ref(argument)
+
+    def check(seen):
+        seen.runtime.disconnect_session(seen.id)
+        gc.collect()
+        assert all(held() is not None for held in seen.result)
+        seen.session.close()
+        gc.collect()
+        assert all(held() is None for held in seen.result)
+        assert not seen.uploads.get_files(seen.id, ["a", "b"])
+
+    visit(page, check)
+
+
+def test_one_upload_is_dropped(visit):
+    def check(seen):
+        assert [file.name for file in seen.uploads.get_files(seen.id, ["a", "b"])] == ["b"]
+
+    visit(lambda: internals.drop_upload("a"), check)
+
+
+def test_a_download_is_dropped_once_its_session_is_closed(visit):
+    def check(seen):
+        internals.drop_unused_downloads()
+        assert seen.media.get_stats()
+        seen.session.close()
+        internals.drop_unused_downloads()
+        assert not any(seen.media.get_stats().values())
+
+    visit(lambda: st.download_button("Save", b"cells"), check)
+
+
+def test_containers_are_delta_generators():
+    assert isinstance(st.sidebar, internals.DeltaGenerator)
+
+
+@contextmanager
+def option(name, value):
+    before = st.get_option(name)
+    internals.set_option(name, value)
+    try:
+        yield
+    finally:
+        internals.set_option(name, before)
+
+
+@pytest.mark.parametrize("name", ["server.maxUploadSize", "logger.enableRich"])
+def test_an_option_is_set_while_running(name):
+    with option(name, 7):
+        assert st.get_option(name) == 7
+
+
+def test_the_command_line_takes_the_dashboards_name_and_flags(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        internals.command_line(["run", "--help"], prog_name="bagging-lab")
+    usage = capsys.readouterr().out
+    assert "bagging-lab run" in usage and "--server.port" in usage
+
+
+@pytest.mark.parametrize(
+    "known", [[], ["*"], ["Lab.example.", "*.team.example", "::1", "10.0.0.1"]]
+)
+def test_pages_answer_to_the_same_names_as_streamlits_websocket(known):
+    names = ["lab.example", "LAB.example.", "xlab.example", "lab.example.invalid", "[::1]", "[::2]"]
+    names += ["a.team.example", "team.example", "10.0.0.1", "10.0.0.11"]
+    asked = [name + port for name in names for port in ("", ":8501")]
+    with option("server.allowedHosts", known):
+        assert list(map(hosts.is_known, asked)) == list(map(is_host_allowed, asked))
