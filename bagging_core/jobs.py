@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import get_active_backend
@@ -173,3 +173,15 @@ def _no_native_threads() -> Any:
     libraries = _native_libraries()
     threaded = [one.filepath for one in libraries.lib_controllers if one.num_threads != 1]
     return libraries.select(filepath=threaded).limit(limits=1)
+
+
+class Deferred(Generic[Result]):
+    """Long work that is done when its result is first asked for."""
+
+    def __init__(self, work: Callable[[Progress], Result]) -> None:
+        self._work, self._results = work, list[Result]()
+
+    def __call__(self, progress: Progress = silent) -> Result:
+        if not self._results:
+            self._results.append(self._work(progress))
+        return self._results[0]

@@ -6,6 +6,10 @@ from collections.abc import Sequence
 _LONGEST_QUOTE = 60
 
 
+METRIC_NAMES: dict[str, str] = {"classification": "accuracy", "regression": "R²"}
+SPLIT_NAMES: dict[str, str] = {"rows": "new rows", "groups": "new groups", "time": "later dates"}
+
+
 def shorten(text: str, most: int) -> str:
     text = " ".join(text[: 4 * most].split())
     return text if len(text) <= most else f"{text[:most]}…"
@@ -64,3 +68,7 @@ def gap_text(value: float, task: str) -> str:
 
 def _signed(value: float, decimals: int) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def answer_text(answer: float, classes: tuple[str, ...] | None) -> str:
+    return amount(answer) if classes is None else classes[int(answer)]

@@ -121,7 +121,7 @@ def file_cases(folder: Path) -> Iterator[Case]:
             continue
         train, test = map(data.take, train_test_split(np.arange(data.n_rows), random_state=SEED))
         X, X_test = train.X, test.X
-        if (encoder := preparer(train, "tree")) is not None:
+        if (encoder := preparer(train)) is not None:
             X, X_test = encoder.fit_transform(X, train.y), encoder.transform(X_test)
         y, y_test = train.y, test.y
         if data.classes is not None:

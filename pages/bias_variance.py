@@ -6,10 +6,8 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.lessons.bias_variance import study
 from bagging_core.lessons.bias_variance.figures import pair_figure, places_figure, sweep_figure
-from bagging_core.modelling.names import members_text, single_text
 from bagging_core.modelling.plane import plane_of, positions
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
@@ -27,7 +25,7 @@ with st.sidebar:
         "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
     )
 probes = work.remember(study.set_probes, data)
-single_name = sentence_case(single_text(recipe))
+single_name = sentence_case(recipe.single_text)
 
 
 def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
@@ -40,7 +38,7 @@ def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
 
 growing = measured(study.by_members)
 single, bagged = growing.single[0], growing.bagged[-1]
-pair = {single_name: single, members_text(recipe): bagged}
+pair = {single_name: single, recipe.members_text: bagged}
 text.finding(study.read_pair(probes, single, bagged))
 plots.show(
     pair_figure(probes, pair), "pair", "The error of one model and of the ensemble, in parts"
@@ -61,9 +59,9 @@ sweeps = {
     "members": ("Members", study.by_members),
     "bag": ("Bag size", study.by_bag_size),
     "features": ("Features per split", study.by_split_features),
-    "complexity": (LEARNERS[recipe.learner].knob.label, study.by_complexity),
+    "complexity": (recipe.kind.complexity.label, study.by_complexity),
 }
-if recipe.learner != "tree" or len(data.features) == 1:
+if "split_share" not in recipe.kind.settings or len(data.features) == 1:
     del sweeps["features"]
 labels = {key: label for key, (label, _) in sweeps.items()}
 varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from bagging_core.lessons.playground import readings
+from bagging_core.lessons.playground.edits import edited
 from bagging_core.lessons.playground.scores import score_with_all_features
 from bagging_core.lessons.playground.view import clicks, code, growth, members, panels
 from bagging_core.lessons.playground.view.models import finished_view, view_of
 from bagging_core.lessons.playground.votes import changes
 from bagging_core.lessons.projection import project
-from bagging_core.modelling.names import members_text, single_text
 from bagging_core.ui import plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
@@ -26,7 +26,7 @@ with st.container():
 settings.forget_on_change("scene", (data.key, features), "edits", "look")
 edits = clicks.edits()
 unedited = work.remember(project, data, features)
-projection = unedited.edited(edits)
+projection = edited(unedited, edits)
 on_click = clicks.toolbar(projection)
 
 single, bagged = view_of(projection, recipe.single()), view_of(projection, recipe)
@@ -34,7 +34,7 @@ shown = bagged.model.recipe
 ballot = members.picked_votes(bagged)
 picked = None if ballot is None else ballot.point
 upsets = [
-    changes(finished_view(unedited.edited(edits[:-1]), view.model.recipe).map, view.map)
+    changes(finished_view(edited(unedited, edits[:-1]), view.model.recipe).map, view.map)
     for view in (single, bagged)
     if edits
 ]
@@ -42,11 +42,11 @@ upsets = [
 # The two pictures go out first; scores follow while the browser draws.
 left, right = st.columns(2)
 with left:
-    st.subheader(single_text(recipe).replace("one", "One", 1), anchor=False)
+    st.subheader(recipe.single_text.replace("one", "One", 1), anchor=False)
     panels.show_model(single, "single", on_click, picked, upsets[0] if edits else None)
 with right:
     waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"
-    st.subheader(f"Ensemble of {members_text(shown)}{waiting}", anchor=False)
+    st.subheader(f"Ensemble of {shown.members_text}{waiting}", anchor=False)
     panels.show_model(bagged, "ensemble", on_click, picked, upsets[1] if edits else None)
 plots.let_the_browser_draw()
 with left:

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from bagging_core.datasets import genes
-from bagging_core.evaluation.trials import affordable
-from bagging_core.lessons.compare.readings import folds_text
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.lessons.readings import folds_text
 from bagging_core.lessons.subspaces import study
 from bagging_core.lessons.subspaces.figures import members_figure, size_figure
 from bagging_core.ui import controls, plots, settings, text, work
@@ -14,8 +14,8 @@ from bagging_core.wording import counted, sentence_case
 METHOD = """
 Each member is fitted on all the training rows and on its own random choice of features, and the
 members' outputs are averaged. A category with a few levels counts as one feature for each level.
-Scores come from five folds that keep copies and groups together, and test on later rows where the
-rows drift. Intervals have Nadeau and Bengio's correction.
+The folds are those of *Your data*: they keep copies and groups together, and test on later rows
+where the rows drift. Intervals have Nadeau and Bengio's correction.
 
 A tree asks about only a handful of features. Among thousands, some fit the training rows by luck,
 and the signal in all the others goes unused. Subspaces make the trees use different ones. A linear
@@ -34,7 +34,7 @@ if getattr(data_settings(), "source", None) == "genes":
             f"Of the {genes.GENES:,} genes, only the first so many differ between the two types.",
         )
     whole = work.remember(genes.gene_table, n_telling)
-data = work.remember(affordable, whole, study.MAX_ROWS, study.MAX_CELLS)
+data = work.remember(Dataset.thinned, whole, study.MAX_ROWS, study.MAX_CELLS)
 n_features = work.remember(study.count_features, data)
 sizes = study.subspace_sizes(n_features)
 
@@ -74,8 +74,9 @@ else:
     )
 
     st.header("How many features should each member see?", anchor=False)
+    names = {learner: study.plural(learner) for learner in study.swept_learners(data)}
     sweeps = {}
-    for learner, name in study.LEARNER_NAMES.items():
+    for learner, name in names.items():
         # Asking only for the first missing one draws the page again after each.
         sweep = work.when_ready(f"Testing {name}", study.sweep_sizes, data, learner, members)
         if sweep is None:
@@ -84,10 +85,14 @@ else:
         sweeps[learner] = sweep
     else:
         text.finding(study.sweep_reading(sweeps, size))
-    trials = [trial for one in sweeps.values() for trial in (one.single, *one.ensembles)]
-    scores = [trial.score.mean for trial in (scored.single, scored.ensemble, *trials)]
+    validations = [
+        validation for one in sweeps.values() for validation in (one.single, *one.ensembles)
+    ]
+    scores = [
+        validation.score.mean for validation in (scored.single, scored.ensemble, *validations)
+    ]
     panels = st.grid(4, min_column_width=220)
-    for learner, name in study.LEARNER_NAMES.items():
+    for learner, name in names.items():
         with panels, st.container(gap=None):
             st.subheader(sentence_case(name), anchor=False)
             figure = size_figure(sweeps.get(learner), sizes, size, scores, data.task)

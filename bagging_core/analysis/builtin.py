@@ -1,30 +1,50 @@
-"""A built-in data set in the shape of a user's table, so that it is analysed in the same way."""
+"""A built-in data set as a user's table, so that it is analysed and predicted in the same way."""
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.tables import Prepared, Table, TableSetup, prepare, read_table
+from bagging_core.arrays import Array
+from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.tables.files.reading import read_table
+from bagging_core.tables.preparing import Prepared, prepare
+from bagging_core.tables.setup import TableSetup
+from bagging_core.tables.table import Table
 
 
 def as_table(data: Dataset, ignored: Collection[str] = ()) -> tuple[Table, Prepared]:
-    """For numeric features. The data set keeps its own class order, and so its folds."""
-    frame = pd.DataFrame(data.X, columns=[feature.name for feature in data.features])
-    frame[data.target] = data.y if data.classes is None else np.array(data.classes)[data.y]
+    """The data set keeps its own order of classes and levels, and so its folds and its scores."""
+    columns = zip(
+        (*data.features, Feature(data.target, data.target, data.classes)),
+        (*data.X.T, data.y),
+        strict=True,
+    )
+    frame = pd.DataFrame({x.name: _cells(x, values) for x, values in columns})
     table = read_table(frame, data.name)
-    kept = [place for place, name in enumerate(frame.columns[:-1]) if name not in ignored]
+    data = data.select([place for place, x in enumerate(data.features) if x.name not in ignored])
     setup = TableSetup(
         data.target,
         data.task,
         ignored=tuple(ignored),
-        roles=tuple((frame.columns[place], "feature") for place in kept),
-        kinds=tuple((frame.columns[place], "number") for place in kept),
+        roles=tuple((x.name, "feature") for x in data.features),
+        kinds=tuple((x.name, "category" if x.levels else "number") for x in data.features),
+        verbatim=tuple(x.name for x in data.features if x.levels),
         group=False,
         time=False,
     )
     prepared = prepare(table, setup)
+    pairs = zip(prepared.schema.inputs, data.features, strict=True)
+    schema = replace(
+        prepared.schema, inputs=tuple(replace(x, levels=own.levels) for x, own in pairs)
+    )
     chosen = TableSetup(data.target, ignored=tuple(ignored))
-    return table, replace(prepared, dataset=data.select(kept), notes=(), setup=chosen)
+    return table, replace(prepared, dataset=data, notes=(), setup=chosen, schema=schema)
+
+
+def _cells(feature: Feature, values: Array) -> Any:
+    if feature.levels is None:
+        return values
+    return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), feature.levels)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn import metrics
 
-from bagging_core.analysis.setup import Threshold
-from bagging_core.analysis.validation import Validation
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.ensemble.committee import decide
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate, estimate
+from bagging_core.predictor.threshold import Threshold, choose_classes
 
-CURVE_POINTS = 400
+MAX_CURVE_POINTS = 400
 CALIBRATION_BINS = 10
 # How many times as common as the rarest class the commonest is, where balanced bags may help.
 LOPSIDED = 3
@@ -23,24 +22,14 @@ class Confusion:
     classes: tuple[str, ...]
     # Actual × predicted.
     counts: Ints
+    # For each class; NaN where it has no rows, or is never the answer.
+    precision: Floats
+    recall: Floats
+    f1: Floats
 
     @property
     def accuracy(self) -> float:
         return float(self.counts.trace() / self.counts.sum())
-
-    @property
-    def recall(self) -> Floats:
-        """For each class, the share of its rows that are found; NaN if it has none."""
-        return _ratio(self.counts.diagonal(), self.counts.sum(axis=1))
-
-    @property
-    def precision(self) -> Floats:
-        """For each class, how often that answer is right; NaN if it is never given."""
-        return _ratio(self.counts.diagonal(), self.counts.sum(axis=0))
-
-    @property
-    def f1(self) -> Floats:
-        return _ratio(2 * self.counts.diagonal(), self.counts.sum(axis=0) + self.counts.sum(axis=1))
 
     @property
     def balanced_accuracy(self) -> float:
@@ -75,22 +64,17 @@ def is_lopsided(data: Dataset) -> bool:
     return bool(sizes.max() >= LOPSIDED * sizes.min())
 
 
-def choose(outputs: Floats, classes: tuple[str, ...], threshold: Threshold | None) -> Ints:
-    """Each row's class position."""
-    if threshold is None:
-        return decide(outputs, is_classification=True)
-    positive = classes.index(threshold.label)
-    return np.where(outputs[:, positive] >= threshold.value, positive, 1 - positive)
-
-
-def confusion(validation: Validation, threshold: Threshold | None = None) -> Confusion:
+def confusion(validation: CrossValidation, threshold: Threshold | None = None) -> Confusion:
     held, classes = validation.held_out, validation.data.classes or ()
-    cells = validation.data.y[held.rows] * len(classes) + choose(held.outputs, classes, threshold)
-    counts = np.bincount(cells, minlength=len(classes) ** 2)
-    return Confusion(classes, counts.reshape(len(classes), -1))
+    pair = validation.data.y[held.rows], choose_classes(held.outputs, classes, threshold)
+    labels = np.arange(len(classes))
+    *by_class, _ = metrics.precision_recall_fscore_support(
+        *pair, labels=labels, zero_division=np.nan
+    )
+    return Confusion(classes, metrics.confusion_matrix(*pair, labels=labels), *by_class)
 
 
-def class_curves(validation: Validation, position: int) -> ClassCurves | None:
+def class_curves(validation: CrossValidation, position: int) -> ClassCurves | None:
     """None where the tested rows all have the class, or all lack it."""
     held = validation.held_out
     actual, given = validation.data.y[held.rows] == position, held.outputs[:, position]
@@ -100,19 +84,19 @@ def class_curves(validation: Validation, position: int) -> ClassCurves | None:
     precision, recall, _ = metrics.precision_recall_curve(actual, given)
     bins = np.minimum(given * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
     rows = np.bincount(bins)
-    means = [_ratio(np.bincount(bins, values), rows) for values in (given, actual)]
+    means = [np.bincount(bins, values) / rows.clip(1) for values in (given, actual)]
     return ClassCurves(
         (validation.data.classes or ())[position],
         float(actual.mean()),
         _thinned(false_rate, true_rate),
         float(metrics.auc(false_rate, true_rate)),
         _thinned(recall, precision),
-        float(-np.diff(recall) @ precision[:-1]),
+        float(metrics.average_precision_score(actual, given)),
         np.column_stack([*means, rows])[rows > 0],
     )
 
 
-def ranking_skill(validation: Validation) -> Estimate | None:
+def ranking_skill(validation: CrossValidation) -> Estimate | None:
     """For two classes, the area under the ROC curve, fold by fold."""
     data = validation.data
     if len(data.classes or ()) != 2:
@@ -124,10 +108,6 @@ def ranking_skill(validation: Validation) -> Estimate | None:
     return estimate(areas, validation.folds)
 
 
-def _ratio(top: Floats | Ints, bottom: Ints) -> Floats:
-    return np.where(bottom > 0, top / np.maximum(bottom, 1), np.nan)
-
-
 def _thinned(xs: Floats, ys: Floats) -> Floats:
-    kept = np.unique(np.linspace(0, len(xs) - 1, CURVE_POINTS).round().astype(np.intp))
+    kept = np.unique(np.linspace(0, len(xs) - 1, MAX_CURVE_POINTS).round().astype(np.intp))
     return np.column_stack([xs[kept], ys[kept]])

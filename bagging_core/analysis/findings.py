@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bagging_core.analysis.classes import confusion, ranking_skill
+from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.leaks import Leak
-from bagging_core.analysis.measures import guess
-from bagging_core.analysis.scoring import count_cases
-from bagging_core.analysis.words import METRIC_NAMES, SPLIT_NAMES
 from bagging_core.datasets.dataset import Task
+from bagging_core.evaluation.baselines import commonest_class
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.wording import amount, counted, gap_text, listed, quoted, score_text
-
-if TYPE_CHECKING:
-    from bagging_core.analysis.result import Analysis
+from bagging_core.wording import (
+    METRIC_NAMES,
+    SPLIT_NAMES,
+    amount,
+    counted,
+    gap_text,
+    listed,
+    quoted,
+    score_text,
+)
 
 MIN_CLASS_ROWS = 10
 FEW_CASES = 30
@@ -33,7 +36,7 @@ class Finding:
     caution: bool = False
 
 
-def findings(analysis: "Analysis") -> tuple[Finding, ...]:
+def findings(analysis: Evidence) -> tuple[Finding, ...]:
     parts = (
         _leaks,
         _doubtful_target,
@@ -48,19 +51,19 @@ def findings(analysis: "Analysis") -> tuple[Finding, ...]:
     return tuple(finding for write in parts for finding in write(analysis))
 
 
-def guess_name(analysis: "Analysis") -> str:
+def guess_name(analysis: Evidence) -> str:
     data = analysis.data
     if data.classes is None:
         return "always answering the average"
-    commonest = data.classes[int(guess(data, np.arange(data.n_rows)))]
+    commonest = data.classes[commonest_class(data, np.arange(data.n_rows))]
     # Where the classes are level, or trade places, each fold has its own commonest class.
     folds = analysis.validation.folds
-    if any(data.classes[int(guess(data, train))] != commonest for train, _ in folds):
+    if any(data.classes[commonest_class(data, train)] != commonest for train, _ in folds):
         return "always answering the commonest class"
     return f"always answering {quoted(commonest)}"
 
 
-def _leaks(analysis: "Analysis") -> Iterator[Finding]:
+def _leaks(analysis: Evidence) -> Iterator[Finding]:
     if not analysis.leaks:
         return
     headline, task = analysis.headline, analysis.task
@@ -88,7 +91,7 @@ def _cause(leak: Leak, target: str) -> str:
     return f"{target} is the {leak.kind} of {names}"
 
 
-def _headline(analysis: "Analysis") -> Iterator[Finding]:
+def _headline(analysis: Evidence) -> Iterator[Finding]:
     score, task, target = analysis.headline, analysis.task, quoted(analysis.data.target)
     span, where = _span(score.interval, task), _where(analysis)
     if task == "classification":
@@ -99,8 +102,7 @@ def _headline(analysis: "Analysis") -> Iterator[Finding]:
         return
     share = "none" if score.bagged < 0.005 else f"{score.bagged:.0%}"
     share = "over 99%" if score.bagged > 0.99 else share
-    held = analysis.validation.held_out
-    miss = np.abs(held.outputs[:, 0] - analysis.data.y[held.rows]).mean()
+    miss = analysis.residuals.misses.mean()
     yield Finding(
         f"{where}, the ensemble explains {share} of the variation in {target} "
         f"(R² {score_text(score.bagged, task)}, {span}) and misses by {amount(miss)} on average."
@@ -116,14 +118,14 @@ def _span(interval: Estimate, task: Task) -> str:
     return f"probably {low} to {high}"
 
 
-def _where(analysis: "Analysis") -> str:
+def _where(analysis: Evidence) -> str:
     group = analysis.prepared.group_column
     if analysis.headline.split == "groups" and group:
         return f"For a new {quoted(group)}"
     return f"On {SPLIT_NAMES[analysis.headline.split]}"
 
 
-def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
+def _against_guessing(analysis: Evidence) -> Iterator[Finding]:
     score, task = analysis.headline, analysis.task
     rivals = [(score.baseline, guess_name(analysis))]
     if score.last_known is not None:
@@ -151,7 +153,7 @@ def _against_guessing(analysis: "Analysis") -> Iterator[Finding]:
         )
 
 
-def _unconfirmed(analysis: "Analysis") -> str:
+def _unconfirmed(analysis: Evidence) -> str:
     """Five wins of five come by luck once in 32 times, which is short of the 95% asked for."""
     folds = "periods" if analysis.headline.split == "time" else "folds"
     return (
@@ -160,7 +162,7 @@ def _unconfirmed(analysis: "Analysis") -> str:
     )
 
 
-def _balance(analysis: "Analysis") -> Iterator[Finding]:
+def _balance(analysis: Evidence) -> Iterator[Finding]:
     if analysis.plan.recipe.balanced and analysis.classes is not None:
         balanced = confusion(analysis.validation).balanced_accuracy
         yield Finding(
@@ -169,7 +171,7 @@ def _balance(analysis: "Analysis") -> Iterator[Finding]:
         )
 
 
-def _structure(analysis: "Analysis") -> Iterator[Finding]:
+def _structure(analysis: Evidence) -> Iterator[Finding]:
     split, prepared = analysis.headline.split, analysis.prepared
     if split == "rows":
         return
@@ -183,10 +185,10 @@ def _structure(analysis: "Analysis") -> Iterator[Finding]:
     yield Finding(f"With the rows shuffled, {figure}. {text}")
 
 
-def _gain(analysis: "Analysis") -> Iterator[Finding]:
+def _gain(analysis: Evidence) -> Iterator[Finding]:
     score, task = analysis.headline, analysis.task
     gain, single = score.gain, score_text(score.single, task)
-    one = f"one {LEARNERS[analysis.plan.recipe.learner].noun}"
+    one = analysis.plan.recipe.single_text
     size = gap_text(abs(gain.mean), task)
     if abs(gain.mean) < NO_GAIN:
         yield Finding(f"Bagging made no difference: {one} also scores {single}.")
@@ -216,7 +218,7 @@ def _gain(analysis: "Analysis") -> Iterator[Finding]:
         )
 
 
-def _members(analysis: "Analysis") -> Iterator[Finding]:
+def _members(analysis: Evidence) -> Iterator[Finding]:
     curve = analysis.curve
     members = curve.sizes[-1]
     if members == 1:
@@ -229,7 +231,7 @@ def _members(analysis: "Analysis") -> Iterator[Finding]:
         yield Finding(f"{enough} enough: going on to {members:,} adds {rest}.")
 
 
-def _doubtful_target(analysis: "Analysis") -> Iterator[Finding]:
+def _doubtful_target(analysis: Evidence) -> Iterator[Finding]:
     column = next(column for column in analysis.prepared.columns if column.role == "target")
     if column.suggested_code:
         yield Finding(
@@ -239,9 +241,9 @@ def _doubtful_target(analysis: "Analysis") -> Iterator[Finding]:
         )
 
 
-def _small_numbers(analysis: "Analysis") -> Iterator[Finding]:
+def _small_numbers(analysis: Evidence) -> Iterator[Finding]:
     data = analysis.data
-    cases = count_cases(data, analysis.validation.held_out.rows)
+    cases = analysis.validation.n_cases
     if cases < FEW_CASES:
         tested = counted(cases, "group" if data.split == "groups" else "distinct row")
         yield Finding(f"Only {tested} could be tested, so every figure is rough.", caution=True)

@@ -3,17 +3,20 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from bagging_core.analysis.formulas import Formula, find_formula
-from bagging_core.analysis.measures import constant_error, guess
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.folds import Fold, folds, units
-from bagging_core.evaluation.losses import row_errors
-from bagging_core.evaluation.screening import column_features, neighbour_skill, screening_rows
+from bagging_core.datasets.units import units
+from bagging_core.evaluation.baselines import fit_guess
+from bagging_core.evaluation.cross_validation import cross_validate
+from bagging_core.evaluation.folds import Fold, folds
+from bagging_core.evaluation.losses import mean_error
+from bagging_core.evaluation.screening import neighbour_skill, screening_rows
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
@@ -43,7 +46,7 @@ def find_leaks(
     data: Dataset, exempt: Collection[str | None] = (), progress: Progress = silent
 ) -> tuple[Leak, ...]:
     """`exempt` names columns, such as the date, that the choice of split already deals with."""
-    features = {name: own for name, own in column_features(data).items() if name not in exempt}
+    features = {name: own for name, own in data.positions.items() if name not in exempt}
     if len(data.columns) < 2 or not features:
         return ()
     sample = data.take(screening_rows(data, np.arange(data.n_rows)))
@@ -108,15 +111,15 @@ def _skill(data: Dataset, splits: list[Fold]) -> float:
     recipes = [Recipe(min_leaf=leaf), Recipe(complexity=3, min_leaf=leaf)]
     if data.classes is None:
         recipes[1] = Recipe("linear", complexity=1000)
-    errors, guessing = np.zeros(len(recipes)), 0.0
-    for train, test in splits:
-        training = data.take(train)
-        for place, recipe in enumerate(recipes):
-            outputs = fit_model(recipe.single(), training).outputs(data.X[test])
-            errors[place] += row_errors(outputs, data.y[test], data.task).sum()
-        # Against the test rows' own guess, merely sharing the target's trend earns nothing.
-        guessing += constant_error(guess(data, test), data, test) * len(test)
-    return float(1 - errors.min() / guessing) if guessing else 0.0
+    tested = [
+        cross_validate(partial(fit_model, recipe.single()), data, splits) for recipe in recipes
+    ]
+    errors = [[result.errors[0] for result in one.results] for one in tested]
+    # Against the test rows' own guess, merely sharing the target's trend earns nothing.
+    own = [data.take(test) for _, test in splits]
+    sizes = [rows.n_rows for rows in own]
+    guessing = np.dot([mean_error(fit_guess(x).outputs(x.X), x.y, x.task) for x in own], sizes)
+    return float(1 - np.dot(errors, sizes).min() / guessing) if guessing else 0.0
 
 
 def _is_part(data: Dataset, position: int) -> bool:

@@ -4,13 +4,11 @@ import pandas as pd
 
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scoring import Score
-from bagging_core.analysis.words import SPLIT_NAMES
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.wording import listed, score_text
+from bagging_core.wording import SPLIT_NAMES, listed, score_text
 
 
 def single_name(analysis: Analysis) -> str:
-    return f"One {LEARNERS[analysis.plan.recipe.learner].noun}"
+    return f"One {analysis.plan.recipe.kind.noun}"
 
 
 def score_table(analysis: Analysis) -> pd.DataFrame:

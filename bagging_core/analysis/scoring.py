@@ -1,19 +1,24 @@
-"""A cross-validation, summed up."""
+"""The ensemble, one model and guessing, cross-validated on the same folds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.validation import Validation
-from bagging_core.arrays import Floats, Ints
-from bagging_core.datasets.dataset import Dataset, Split, Task
-from bagging_core.evaluation.folds import Fold, units
-from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, difference, estimate
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Dataset, Split
+from bagging_core.evaluation.baselines import fit_guess, fit_last_known
+from bagging_core.evaluation.cross_validation import CrossValidation, Inspector, cross_validate
+from bagging_core.evaluation.folds import validation_folds
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.jobs import Progress, part, silent
+from bagging_core.modelling.plan import Plan
 
 # Members are enough once all the others add no more than this, or a quarter of the score's margin.
 NEGLIGIBLE, MAX_NEGLIGIBLE = 0.005, 0.02
+SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 500, 750, 1000, 2000, 5000)
 
 
 @dataclass(frozen=True)
@@ -56,57 +61,48 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class SizeCurve:
-    sizes: tuple[int, ...]
+    sizes: Sequence[int]
     scores: Floats
     enough: int
     # What the members after `enough` add to the score.
     rest: float
 
 
-def summarise(validation: Validation, without: tuple[str, ...] = ()) -> Score:
-    data, folds = validation.data, validation.folds
-    bagged, single, baseline, last_known = validation.scores(
-        [(r.curve[-1], r.single, r.baseline, r.last_known) for r in validation.results]
-    ).T
-
-    tested = validation.held_out.rows
-    best_guess = last_known if last_known.mean() > baseline.mean() else baseline
-    return Score(
+def score_plan(
+    data: Dataset,
+    plan: Plan,
+    without: tuple[str, ...] = (),
+    progress: Progress = silent,
+    inspect: Inspector | None = None,
+) -> tuple[Score, CrossValidation]:
+    """The scores, and the ensemble's own results."""
+    learner, members = plan.recipe.kind, plan.recipe.members
+    folds = validation_folds(data, learner.max_bag)
+    validate = partial(cross_validate, data=data, folds=folds, batch_rows=learner.batch_rows)
+    single = validate(plan.fit_single, progress=part(progress, 0, 0.05))
+    sizes = (*(size for size in SIZES if size < members), members)
+    bagged = validate(plan.fit, progress=part(progress, 0.05, 1), sizes=sizes, inspect=inspect)
+    guesses = [validate(fit_guess), *([validate(fit_last_known)] if data.split == "time" else [])]
+    best_guess = max(guesses, key=lambda guess: guess.score.mean)
+    score = Score(
         data.split,
         without,
-        float(bagged.mean()),
-        float(single.mean()),
-        float(baseline.mean()),
-        float(last_known.mean()) if data.split == "time" else None,
-        score_interval(bagged, folds, data, tested),
-        score_interval(single, folds, data, tested),
-        difference(bagged, single, folds),
-        lead_over_guess(bagged, best_guess, folds, data.task),
-        len(folds) > 1 and bool((bagged > best_guess).all()),
-        len(folds) > 1 and bool((bagged > single).all()),
+        bagged.score.mean,
+        single.score.mean,
+        guesses[0].score.mean,
+        guesses[1].score.mean if data.split == "time" else None,
+        bagged.score,
+        single.score,
+        bagged.lead_over(single),
+        bagged.lead_over_guess(best_guess),
+        bagged.always_beats(best_guess),
+        bagged.always_beats(single),
     )
+    return score, bagged
 
 
-def score_interval(scores: Floats, folds: Sequence[Fold], data: Dataset, tested: Ints) -> Estimate:
-    found = estimate(scores, folds)
-    return as_r2(found) if data.classes is None else as_accuracy(found, count_cases(data, tested))
-
-
-def lead_over_guess(scores: Floats, guess: Floats, folds: Sequence[Fold], task: Task) -> Estimate:
-    lead = scores - guess
-    if task == "regression" and lead.mean() > 0:
-        # A guess's R² has no floor. As a share of both errors, no one fold drowns the rest.
-        lead /= np.maximum(2 - scores - guess, np.finfo(float).tiny)
-    return estimate(lead, folds)
-
-
-def count_cases(data: Dataset, tested: Ints) -> int:
-    """How many separate things were tested: groups, or rows less their copies."""
-    return len(np.unique(units(data, "groups" if data.split == "groups" else "rows")[tested]))
-
-
-def size_curve(validation: Validation, score: Score) -> SizeCurve:
-    scores = validation.scores([result.curve for result in validation.results]).mean(axis=0)
+def size_curve(validation: CrossValidation, score: Score) -> SizeCurve:
+    scores = validation.curves.mean(axis=0)
     # Below zero, R² moves in proportion to the error.
     scale = max(1.0, 1 - score.bagged)
     tolerance = scale * np.clip(score.interval.margin / 4, NEGLIGIBLE, MAX_NEGLIGIBLE)

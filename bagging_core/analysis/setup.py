@@ -10,23 +10,12 @@ from pydantic import Field
 
 from bagging_core.errors import InputError
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import ReadOptions, TableSetup
 
 FORMAT, VERSION = "bagging-lab-setup", 1
 MAX_BYTES = 2**24
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """Of two classes, answer `label` wherever its probability is at least `value`."""
-
-    label: Annotated[str, Field(alias="class")]
-    value: float
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.value <= 1:
-            raise InputError(f"The threshold must be from 0 to 1, not {self.value!r:.60}.")
 
 
 @dataclass(frozen=True)

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bagging_core.analysis.builtin import as_table
-from bagging_core.analysis.fits import Fits
+from bagging_core.analysis.explain.importance import keep_for_importance, measure_importance
 from bagging_core.analysis.leaks import find_leaks
-from bagging_core.analysis.plan import make_plan
-from bagging_core.analysis.result import Analysis, check_threshold
-from bagging_core.analysis.scoring import Score, summarise
+from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.scoring import Score, score_plan
 from bagging_core.analysis.setup import Setup
-from bagging_core.analysis.validation import cross_validate
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, part, silent, steps
+from bagging_core.jobs import Deferred, Progress, part, silent, steps
+from bagging_core.modelling.model import fit_model
+from bagging_core.modelling.plan import FitModel, make_plan
+from bagging_core.predictor.threshold import check_threshold
 from bagging_core.tables import Prepared, Source, Table, prepare, read_table
 from bagging_core.wording import quoted
 
@@ -65,13 +67,13 @@ def judge(
     prepared: Prepared,
     setup: Setup,
     progress: Progress = silent,
-    fits: Fits | None = None,
+    fit: FitModel = fit_model,
 ) -> Analysis:
-    """Verdicts that share `fits` and differ only in the voting rule train their members once."""
+    """`fit` may be a cache, so that another voting rule reuses the members."""
     data = prepared.dataset
     _check_scale(data)
     check_threshold(setup.threshold, data)
-    plan = replace(make_plan(setup.recipe, data, setup.subspaces), fits=fits)
+    plan = replace(make_plan(setup.recipe, data, setup.subspaces), fit_model=fit)
     leaks = find_leaks(data, [prepared.time_column], part(progress, 0, LEAK_SHARE))
     leaking = tuple(name for leak in leaks for name in leak.columns)
     rest = [place for place, feature in enumerate(data.features) if feature.column not in leaking]
@@ -82,12 +84,17 @@ def judge(
     for (without, shuffled), step in steps(runs, part(progress, LEAK_SHARE, 1)):
         variant = data.select(rest) if without else data
         variant = replace(variant, groups=None, time=None) if shuffled else variant
-        validation = cross_validate(variant, plan, step, explain=not scores)
+        inspect = None if scores else keep_for_importance(data)
+        score, validation = score_plan(variant, plan, without, step, inspect)
         if not scores:
             headline = validation
-        scores.append(summarise(validation, without))
+        scores.append(score)
     resolved = replace(setup, reading=table.options, table=prepared.setup)
-    return Analysis(table, prepared, resolved, plan, headline, tuple(scores), leaks)
+    importance = Deferred(partial(measure_importance, headline))
+    model = Deferred(lambda progress: plan.fit(data, progress).without_rows())
+    return Analysis(
+        table, prepared, resolved, plan, headline, tuple(scores), leaks, importance, model
+    )
 
 
 def _check_scale(data: Dataset) -> None:

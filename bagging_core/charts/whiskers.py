@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts.base import Trace, axis, band, line
 from bagging_core.datasets.dataset import Task
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.trials import Trial
-from bagging_core.wording import sentence_case
+from bagging_core.wording import METRIC_NAMES, sentence_case
 
 
 def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) -> dict[str, Any]:
@@ -20,8 +19,10 @@ def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) ->
     return {"array": up, "arrayminus": down, "color": colour, "thickness": thickness, "width": 0}
 
 
-def score_curve(x: Sequence[float], trials: Sequence[Trial], name: str, colour: str) -> list[Trace]:
-    scores = [trial.score for trial in trials]
+def score_curve(
+    x: Sequence[float], validations: Sequence[CrossValidation], name: str, colour: str
+) -> list[Trace]:
+    scores = [validation.score for validation in validations]
     curve = line(list(x), [score.mean for score in scores], name, colour, mode="lines+markers")
     if not np.isfinite([score.margin for score in scores]).all():
         return [curve]

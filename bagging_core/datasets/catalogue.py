@@ -27,7 +27,7 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
-class Source:
+class DataSource:
     label: str
     # Takes the label and the settings.
     make: Callable[[str, DataSettings], Dataset]
@@ -79,41 +79,41 @@ _SAMPLE = ("rows", "seed")
 _CURVE = ("rows", "noise", "label_noise", "seed")
 _SHAPE = (*_CURVE, "imbalance")
 
-SOURCES: dict[str, Source] = {
-    "moons": Source("Moons", _shape, _SHAPE),
-    "circles": Source("Circles", _shape, _SHAPE),
-    "spirals": Source("Spirals", _shape, _SHAPE),
-    "xor": Source("XOR", _shape, _SHAPE),
-    "blobs": Source("Blobs", _shape, (*_SHAPE, "classes")),
-    "sine": Source("Sine curve", _curve, _CURVE),
-    "steps": Source("Step curve", _curve, _CURVE),
-    "chirp": Source("Chirp curve", _curve, _CURVE),
-    "waveform": Source("Waveform", _waveform, _SAMPLE),
-    "friedman-1": Source("Friedman 1", partial(_friedman, 1), _SAMPLE),
-    "friedman-2": Source("Friedman 2", partial(_friedman, 2), _SAMPLE),
-    "friedman-3": Source("Friedman 3", partial(_friedman, 3), _SAMPLE),
-    "genes": Source(genes.NAME, lambda name, settings: genes.gene_table()),
-    "iris": Source(
+SOURCES: dict[str, DataSource] = {
+    "moons": DataSource("Moons", _shape, _SHAPE),
+    "circles": DataSource("Circles", _shape, _SHAPE),
+    "spirals": DataSource("Spirals", _shape, _SHAPE),
+    "xor": DataSource("XOR", _shape, _SHAPE),
+    "blobs": DataSource("Blobs", _shape, (*_SHAPE, "classes")),
+    "sine": DataSource("Sine curve", _curve, _CURVE),
+    "steps": DataSource("Step curve", _curve, _CURVE),
+    "chirp": DataSource("Chirp curve", _curve, _CURVE),
+    "waveform": DataSource("Waveform", _waveform, _SAMPLE),
+    "friedman-1": DataSource("Friedman 1", partial(_friedman, 1), _SAMPLE),
+    "friedman-2": DataSource("Friedman 2", partial(_friedman, 2), _SAMPLE),
+    "friedman-3": DataSource("Friedman 3", partial(_friedman, 3), _SAMPLE),
+    "genes": DataSource(genes.NAME, lambda name, settings: genes.gene_table()),
+    "iris": DataSource(
         "Iris",
         partial(_bundled, bundled.load_iris, "species"),
         credit="Anderson and Fisher, through scikit-learn",
     ),
-    "wine": Source(
+    "wine": DataSource(
         "Wine",
         partial(_bundled, bundled.load_wine, "cultivar"),
         credit="Forina and others, through scikit-learn",
     ),
-    "breast-cancer": Source(
+    "breast-cancer": DataSource(
         "Breast cancer",
         partial(_bundled, bundled.load_breast_cancer, "diagnosis"),
         credit="Wolberg, Street and Mangasarian, through scikit-learn",
     ),
-    "digits": Source(
+    "digits": DataSource(
         "Digits",
         partial(_bundled, bundled.load_digits, "digit"),
         credit="Alpaydin and Kaynak, through scikit-learn",
     ),
-    "diabetes": Source(
+    "diabetes": DataSource(
         "Diabetes",
         partial(_bundled, partial(bundled.load_diabetes, scaled=False), "progression"),
         credit="Efron, Hastie, Johnstone and Tibshirani, through scikit-learn",

@@ -16,6 +16,8 @@ Split = Literal["rows", "groups", "time"]
 
 # Above every seed that a data set can be given, so that fresh rows never repeat its own.
 FRESH_SEED = 1_000_000
+# However wide a table is, thinning leaves it this many rows.
+FEWEST_THINNED_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,15 @@ class Dataset:
     @property
     def columns(self) -> tuple[str, ...]:
         """The user's columns that the features came from."""
-        return tuple(dict.fromkeys(feature.column for feature in self.features))
+        return tuple(self.positions)
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """The positions in the matrix that each of the user's columns fills."""
+        positions: dict[str, list[int]] = {}
+        for position, feature in enumerate(self.features):
+            positions.setdefault(feature.column, []).append(position)
+        return positions
 
     @property
     def split(self) -> Split:
@@ -101,8 +111,10 @@ class Dataset:
             time=of_rows(self.time),
         )
 
-    def thinned(self, max_rows: int) -> "Dataset":
+    def thinned(self, max_rows: int, max_cells: int | None = None) -> "Dataset":
         """At most this many rows, picked at random but always the same, in their order."""
+        if max_cells:
+            max_rows = max(min(max_rows, max_cells // len(self.features)), FEWEST_THINNED_ROWS)
         if self.n_rows <= max_rows:
             return self
         return self.take(at_most(np.arange(self.n_rows), max_rows))

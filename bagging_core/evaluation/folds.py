@@ -1,15 +1,20 @@
 """Training and test rows that follow a data set's structure. Every page splits through here."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.model_selection import train_test_split
 
 from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Split
-from bagging_core.errors import InputError
+from bagging_core.datasets.units import units
+from bagging_core.modelling.plan import SLOW_TEST_ROWS
+from bagging_core.sampling.thinning import at_most
 
 HOLDOUT_SEED = 42
 HOLDOUT_SHARE = 0.25
-TIME_BLOCKS = 40
+# Dealing a small table into folds several times steadies its scores at little cost.
+SMALL_ROWS, SMALL_CELLS, SMALL_REPEATS = 2_000, 100_000, 3
 
 Fold = tuple[Ints, Ints]
 
@@ -49,28 +54,19 @@ def folds(data: Dataset, split: Split | None = None, n_folds: int = 5, seed: int
     ]
 
 
-def bag_groups(data: Dataset) -> Ints | None:
-    """What a bag draws whole: subjects, stretches of time, or copies. None means single rows."""
-    if data.groups is not None:
-        return data.groups
-    if data.time is not None:
-        moments = _dense(data.time)
-        return moments * TIME_BLOCKS // (moments.max() + 1)
-    return data.copies
+def validation_folds(data: Dataset, max_bag: int | None = None) -> list[Fold]:
+    """The folds of every page: five, dealt three times over for a small table.
+
+    `max_bag` is that of the learner. Past it, only a sample of each fold's rows is tested.
+    """
+    is_small = data.n_rows <= SMALL_ROWS and data.X.size <= SMALL_CELLS
+    repeats = SMALL_REPEATS if is_small and data.split != "time" else 1
+    dealt = [fold for seed in range(repeats) for fold in folds(data, seed=seed)]
+    if max_bag and data.n_rows > max_bag:
+        return [(train, at_most(test, SLOW_TEST_ROWS)) for train, test in dealt]
+    return dealt
 
 
-def units(data: Dataset, split: Split) -> Ints:
-    """A label from 0 for each row; rows that share one stay on one side of the split."""
-    labels = {"rows": data.copies, "groups": data.groups, "time": data.time}[split]
-    unit_of = np.arange(data.n_rows) if labels is None else _dense(labels)
-    if unit_of.max() == 0:
-        unit = {"rows": "distinct row", "groups": "group", "time": "date"}[split]
-        raise InputError(f"There is only one {unit}, so nothing can be held out to test on.")
-    return unit_of
-
-
-def _dense(labels: np.ndarray) -> Ints:
-    if labels.dtype.kind == "f":
-        # Nothing shows that a row without a date is a later one, so it joins the earliest.
-        labels = np.nan_to_num(labels, nan=np.fmin.reduce(labels))
-    return np.unique(labels, return_inverse=True)[1]
+def count_repeats(dealt: Sequence[Fold]) -> int:
+    """How many times these folds pass over the rows."""
+    return int(np.bincount(np.concatenate([test for _, test in dealt])).max())

@@ -1,4 +1,4 @@
-"""Intervals for cross-validated scores, and for differences measured on the same folds.
+"""95% intervals: of means, of cross-validated scores, and of differences on the same folds.
 
 Folds share most of their training rows, so their scores vary less than those of fresh samples
 would. Nadeau and Bengio's correction widens the usual t interval to make up for that.
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from bagging_core.arrays import Floats
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.evaluation.folds import Fold
 
 CONFIDENCE = 0.95
@@ -39,6 +39,29 @@ def t_quantile(freedom: int, comparisons: int = 1) -> float:
     return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / comparisons))
 
 
+def around(mean: float, variance: float, freedom: int, comparisons: int = 1) -> Estimate:
+    """Student's interval, from the variance of an estimate."""
+    margin = t_quantile(freedom, comparisons) * float(np.sqrt(variance))
+    return Estimate(float(mean), float(mean - margin), float(mean + margin))
+
+
+def margin_of_mean(values: Array) -> Floats:
+    """Half the interval of the mean of independent values, along the last axis."""
+    count = values.shape[-1]
+    return t_quantile(count - 1) * values.std(axis=-1, ddof=1) / np.sqrt(count)
+
+
+def mean_of(values: Floats) -> Estimate:
+    """The mean of independent values."""
+    return around(values.mean(), values.var(ddof=1) / len(values), len(values) - 1)
+
+
+def clustered_margin(values: Floats, unit_of: Ints) -> float:
+    """`margin_of_mean` where the rows of one unit count as one piece of evidence."""
+    sums = np.bincount(unit_of, values - values.mean())
+    return float(margin_of_mean(sums)) * len(sums) / len(values) if len(sums) > 1 else np.nan
+
+
 def estimate(
     values: Sequence[float] | Floats, folds: Sequence[Fold], comparisons: int = 1
 ) -> Estimate:
@@ -48,20 +71,8 @@ def estimate(
     if len(known) < 2:
         return Estimate(float(known[0]) if len(known) else np.nan, -np.inf, np.inf)
     test_to_train = sum(len(test) for _, test in folds) / sum(len(train) for train, _ in folds)
-    error = np.sqrt((1 / len(known) + test_to_train) * known.var(ddof=1))
-    margin = float(t_quantile(len(known) - 1, comparisons) * error)
-    mean = float(known.mean())
-    return Estimate(mean, mean - margin, mean + margin)
-
-
-def difference(
-    first: Sequence[float] | Floats,
-    second: Sequence[float] | Floats,
-    folds: Sequence[Fold],
-    comparisons: int = 1,
-) -> Estimate:
-    """How far `first` is above `second`, fold by fold."""
-    return estimate(np.subtract(first, second), folds, comparisons)
+    variance = (1 / len(known) + test_to_train) * known.var(ddof=1)
+    return around(known.mean(), variance, len(known) - 1, comparisons)
 
 
 def as_accuracy(score: Estimate, n_cases: int) -> Estimate:

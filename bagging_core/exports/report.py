@@ -12,7 +12,6 @@ from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.result import Analysis
-from bagging_core.evaluation.screening import column_features
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.wording import counted, quoted
@@ -80,7 +79,7 @@ def _reasons(analysis: Analysis, progress: Progress) -> Iterator[Panel]:
     yield reasons.surrogate_panel(analysis)
     yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))
     model, data = analysis.final_model(part(progress, 0.3, 0.8)), analysis.data
-    features = column_features(data)
+    features = data.positions
     for name, step in steps(list(analysis.importance)[:DEPENDENCE_COLUMNS], part(progress, 0.8, 1)):
         dependence = partial_dependence(model, data, features[name][0], step)
         yield reasons.dependence_panel(analysis, dependence)

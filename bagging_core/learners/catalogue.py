@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -14,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
 from bagging_core.learners.subset import ForwardSubsetRegressor
 
+DEFAULT_LEARNER = "tree"
 UNLIMITED = 0
 
 
@@ -33,16 +35,40 @@ class Complexity:
 
 @dataclass(frozen=True)
 class Learner:
+    # In a list, and where a chart has little room.
     label: str
+    short_label: str
     # One member, in running text: "a single tree".
     noun: str
-    knob: Complexity
-    # For each task that it can do, the estimator at a value of the knob.
-    makers: Mapping[str, Callable[[float], Any]]
-    # Whether it needs complete, standardised features.
+    complexity: Complexity
+    # For each task that it can do, the estimator at a complexity and at `settings`, by name.
+    makers: Mapping[str, Callable[..., Any]]
+    # The further fields of a `Recipe` that it reads.
+    settings: tuple[str, ...] = ()
     needs_scaling: bool = True
-    # The most rows that one member can be fitted on in reasonable time.
+    needs_imputing: bool = True
+    # The most rows that one member can be fitted on in reasonable time. Such a learner compares
+    # each row with its whole bag, so it also predicts slowly.
     max_bag: int | None = None
+    # Instant ensembles need no preview and free the GIL. Slow ones stay out of large sweeps.
+    speed: Literal["instant", "quick", "slow"] = "quick"
+
+    @property
+    def batch_rows(self) -> int:
+        """How many rows to predict between two reports of progress."""
+        return 500 if self.max_bag else 20_000
+
+
+def _tree(kind: type, depth: float, min_leaf: int, split_share: float, entropy: bool) -> Any:
+    tree = kind(max_depth=int(depth) or None, min_samples_leaf=min_leaf)
+    tree.max_features = float(split_share) if split_share < 1 else None
+    if entropy and kind is DecisionTreeClassifier:
+        tree.criterion = "entropy"
+    return tree
+
+
+def _net(kind: type, units: float, layers: int, device: str) -> Any:
+    return kind((int(units),) * layers, device=device)
 
 
 def _on_standard_target(regressor: Any) -> Any:
@@ -60,6 +86,7 @@ _FREEDOM = Complexity(
 LEARNERS: dict[str, Learner] = {
     "tree": Learner(
         "Decision tree",
+        "Tree",
         "tree",
         Complexity(
             "Depth",
@@ -68,13 +95,17 @@ LEARNERS: dict[str, Learner] = {
             UNLIMITED,
         ),
         {
-            "classification": lambda depth: DecisionTreeClassifier(max_depth=int(depth) or None),
-            "regression": lambda depth: DecisionTreeRegressor(max_depth=int(depth) or None),
+            "classification": partial(_tree, DecisionTreeClassifier),
+            "regression": partial(_tree, DecisionTreeRegressor),
         },
+        ("min_leaf", "split_share", "entropy"),
         needs_scaling=False,
+        needs_imputing=False,
+        speed="instant",
     ),
     "neighbours": Learner(
         "Nearest neighbours",
+        "Neighbours",
         "neighbours model",
         Complexity(
             "Neighbours",
@@ -90,6 +121,7 @@ LEARNERS: dict[str, Learner] = {
     ),
     "linear": Learner(
         "Linear or logistic model",
+        "Linear",
         "linear model",
         _FREEDOM,
         {
@@ -99,6 +131,7 @@ LEARNERS: dict[str, Learner] = {
     ),
     "svm": Learner(
         "Support vector machine",
+        "SVM",
         "SVM",
         _FREEDOM,
         {
@@ -110,6 +143,7 @@ LEARNERS: dict[str, Learner] = {
     ),
     "net": Learner(
         "Neural net",
+        "Neural net",
         "neural net",
         Complexity(
             "Hidden units",
@@ -118,12 +152,15 @@ LEARNERS: dict[str, Learner] = {
             32,
         ),
         {
-            "classification": lambda units: NetClassifier((int(units),)),
-            "regression": lambda units: NetRegressor((int(units),)),
+            "classification": partial(_net, NetClassifier),
+            "regression": partial(_net, NetRegressor),
         },
+        ("layers", "device"),
+        speed="slow",
     ),
     "subset": Learner(
         "Subset selection",
+        "Subset",
         "subset regression",
         Complexity(
             "Features kept",

@@ -38,7 +38,7 @@ def map_of(
     painted = _painted(model, plane, size, members)
     if painted is not None:
         return painted
-    is_cheap = len(members) <= FEW_MEMBERS or model.recipe.learner == "tree"
+    is_cheap = len(members) <= FEW_MEMBERS or model.recipe.kind.speed == "instant"
     return _refined(ask, *plane.axes(size), min(size, SMALL if is_cheap else COARSE), progress)
 
 
@@ -64,7 +64,7 @@ def _painted(model: Model, plane: Plane, size: int, members: range) -> Floats | 
     on_axes = np.column_stack(plane.axes(size))
     on_axes[:, : len(plane.features)] = plane.rows_at(on_axes)
     xs, ys = np.ascontiguousarray(on_axes.T)
-    painted = model.ensemble.committee_.only(members).paint(xs, ys)
+    painted = model.committee.only(members).paint(xs, ys)
     return None if painted is None else model.widen(painted)
 
 

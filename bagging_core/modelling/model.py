@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from bagging_core import limits
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.units import bag_groups
 from bagging_core.ensemble.base import BaggedEstimator
-from bagging_core.ensemble.committee import decide
+from bagging_core.ensemble.committee import Committee, decide
 from bagging_core.errors import InputError
-from bagging_core.evaluation.folds import bag_groups
 from bagging_core.jobs import Progress, silent
-from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.preparation import preparer
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import resolve_size
@@ -25,8 +24,47 @@ class Model:
     """Outputs have a column for every class of the data set, seen in training or not."""
 
     recipe: Recipe
-    training: Dataset
     preparer: Any | None
+    committee: Committee
+    # For each class of the data set, whether the training rows had it. Empty for a number.
+    has_class: Bools
+
+    def prepare(self, X: Floats) -> Floats:
+        return X if self.preparer is None else self.preparer.transform(X)
+
+    def outputs(self, X: Floats, members: range | None = None) -> Floats:
+        """Rows × classes of probabilities, or one column of numbers, from all or some members."""
+        committee = self.committee.only(members or self.committee.sitting)
+        return self.widen(committee.outputs(self.prepare(X)))
+
+    def predict(self, X: Floats) -> Array:
+        return decide(self.outputs(X), len(self.has_class) > 0)
+
+    def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+        """The outputs of the first `size` members, for each of the ascending sizes."""
+        return map(self.widen, self.committee.stages(self.prepare(X), sizes))
+
+    def answers(self, X: Floats, members: range | None = None) -> Array:
+        """Members × rows: each member's class position or number."""
+        answers = self.committee.members.answers(self.prepare(X), members or self.committee.sitting)
+        if not len(self.has_class):
+            return answers
+        return np.flatnonzero(self.has_class)[answers.astype(np.intp)]
+
+    def widen(self, outputs: Floats) -> Floats:
+        """The ensemble's outputs, with zeros for the classes that its training rows lacked."""
+        if self.has_class.all():
+            return outputs
+        wide = np.repeat(0 * outputs[..., :1], len(self.has_class), axis=-1)
+        wide[..., self.has_class] = outputs
+        return wide
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Model):
+    """A model together with the rows and the bags that it was fitted on."""
+
+    training: Dataset
     # The training rows as the members saw them.
     prepared: Floats
     ensemble: BaggedEstimator
@@ -36,57 +74,30 @@ class Model:
         """What stands for this model in a cache."""
         return self.recipe, self.training.key
 
-    def prepare(self, X: Floats) -> Floats:
-        return X if self.preparer is None else self.preparer.transform(X)
-
-    def outputs(self, X: Floats, members: range | None = None) -> Floats:
-        """Rows × classes of probabilities, or one column of numbers, from all or some members."""
-        committee = self.ensemble.committee_
-        return self.widen(committee.only(members or committee.sitting).outputs(self.prepare(X)))
-
-    def predict(self, X: Floats) -> Array:
-        return decide(self.outputs(X), self.training.classes is not None)
-
-    def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
-        """The outputs of the first `size` members, for each of the ascending sizes."""
-        return map(self.widen, self.ensemble.committee_.stages(self.prepare(X), sizes))
+    def without_rows(self) -> Model:
+        return Model(self.recipe, self.preparer, self.committee, self.has_class)
 
     def training_stages(self, sizes: Sequence[int], out_of_bag: bool = True) -> Iterator[Floats]:
-        """The same on the training rows. Out of bag, a row that no member left out is NaN."""
+        """`stages` on the training rows. Out of bag, a row that no member left out is NaN."""
         return map(self.widen, self.ensemble.training_stages(self.prepared, sizes, out_of_bag))
 
-    def answers(self, X: Floats, members: range | None = None) -> Floats:
-        """Members × rows: each member's class position or number."""
-        committee = self.ensemble.committee_
-        answers = committee.members.answers(self.prepare(X), members or committee.sitting)
-        if self.training.classes is None:
-            return answers
-        return self.ensemble.classes_[answers.astype(np.intp)]
-
-    def revote(self, voting: str) -> "Model":
+    def revote(self, voting: str) -> "Fit":
         """The same members under another voting rule."""
         if voting == self.recipe.voting:
             return self
+        recipe = replace(self.recipe, voting=voting)
         ensemble = self.ensemble.revote(voting, self.prepared, self.training.y)
-        return replace(self, recipe=replace(self.recipe, voting=voting), ensemble=ensemble)
-
-    def widen(self, outputs: Floats) -> Floats:
-        """The ensemble's outputs, with zeros for the classes that its training rows lacked."""
-        classes = self.training.classes
-        if classes is None or outputs.shape[-1] == len(classes):
-            return outputs
-        wide = np.repeat(0 * outputs[..., :1], len(classes), axis=-1)
-        wide[..., self.ensemble.classes_] = outputs
-        return wide
+        return replace(self, recipe=recipe, committee=ensemble.committee_, ensemble=ensemble)
 
 
-def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) -> Model:
+def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) -> Fit:
     """Prepare the features and fit the ensemble, with bags that follow the data's structure."""
     ensemble = build_ensemble(recipe, training)
     transformer = preparer(training, recipe.learner)
     X = training.X if transformer is None else transformer.fit_transform(training.X, training.y)
     ensemble.fit(X, training.y, groups=bag_groups(training), progress=progress)
-    return Model(recipe, training, transformer, X, ensemble)
+    has_class = np.isin(np.arange(len(training.classes or ())), training.y)
+    return Fit(recipe, transformer, ensemble.committee_, has_class, training, X, ensemble)
 
 
 def bag_rows(recipe: Recipe, training: Dataset) -> int:
@@ -107,7 +118,7 @@ def build_ensemble(recipe: Recipe, training: Dataset) -> BaggedEstimator:
         # A size chosen for the whole table may be more than a fold of it has.
         ensemble.max_samples = bag_size = full_size
     limits.MEMBER_ROWS.check(recipe.members * bag_size, "This ensemble")
-    learner = LEARNERS[recipe.learner]
+    learner = recipe.kind
     if learner.max_bag is not None and bag_size > learner.max_bag:
         raise InputError(
             f"One {learner.noun} can be fitted on at most {learner.max_bag:,} rows in reasonable "

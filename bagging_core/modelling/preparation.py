@@ -1,22 +1,26 @@
 """What a learner needs done to the features first. It is fitted on training rows only."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+from sklearn.preprocessing import OneHotEncoder, RobustScaler, StandardScaler, TargetEncoder
 
+from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS
 
 # Up to this many levels get a column each; more are replaced by their cross-fitted target mean.
 MAX_ONE_HOT = 20
 ENCODING_FOLDS = 5
+LARGEST = 1e30
 
 
-def preparer(data: Dataset, learner: str) -> Any | None:
+def preparer(data: Dataset, learner: str = DEFAULT_LEARNER) -> Any | None:
     """An unfitted scikit-learn transformer, or None where the matrix can be used as it is."""
     stages = []
     n_levels = [len(feature.levels or ()) for feature in data.features]
@@ -30,9 +34,25 @@ def preparer(data: Dataset, learner: str) -> Any | None:
         encoders.append(("many", _target_encoder(data), many))
     if encoders:
         stages.append(ColumnTransformer(encoders, remainder="passthrough"))
+    if LEARNERS[learner].needs_imputing:
+        stages.append(SimpleImputer(keep_empty_features=True))
     if LEARNERS[learner].needs_scaling:
-        stages += [SimpleImputer(keep_empty_features=True), StandardScaler()]
+        stages.append(StandardScaler())
     return make_pipeline(*stages) if stages else None
+
+
+def single_precision(X: Floats) -> Callable[[Floats], Array]:
+    """Makes rows like these fit for scikit-learn's trees, in whose float32 large or tiny values
+    would run together or overflow.
+    """
+    scaler = RobustScaler().fit(np.where(np.isnan(X).all(axis=0), 0, X))
+    return lambda rows: scaler.transform(rows).clip(-LARGEST, LARGEST).astype(np.float32, order="C")
+
+
+def commonest_levels(codes: Floats, count: int) -> Floats:
+    """A category's most frequent codes, the commonest first."""
+    levels, sizes = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    return levels[np.argsort(-sizes, kind="stable")[:count]]
 
 
 def _target_encoder(data: Dataset) -> Any:

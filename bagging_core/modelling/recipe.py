@@ -10,8 +10,9 @@ from bagging_core.ensemble.base import BaggedEstimator
 from bagging_core.ensemble.classifier import BaggedClassifier
 from bagging_core.ensemble.regressor import BaggedRegressor
 from bagging_core.errors import InputError
-from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, Learner
 from bagging_core.stored import one_of
+from bagging_core.wording import counted
 
 ESTIMATORS: dict[Task, Any] = {"classification": BaggedClassifier, "regression": BaggedRegressor}
 VOTING_RULES = tuple(dict.fromkeys(r for kind in ESTIMATORS.values() for r in kind.voting_rules))
@@ -27,8 +28,8 @@ BagSize = Annotated[
 
 @dataclass(frozen=True)
 class Recipe:
-    # A key of LEARNERS, and a value of its knob (None is the knob's default).
-    learner: Annotated[str, one_of(LEARNERS)] = "tree"
+    # A key of LEARNERS, and a value of its complexity (None is its default).
+    learner: Annotated[str, one_of(LEARNERS)] = DEFAULT_LEARNER
     complexity: Annotated[int | float, Field(ge=0, le=1e6)] | None = None
     members: Annotated[int, Field(ge=1, le=10_000)] = 100
     # An int is a number of rows, and a float a share of the training rows.
@@ -47,6 +48,22 @@ class Recipe:
     layers: Annotated[int, Field(ge=1, le=max(NET_LAYERS))] = 1
     device: str = "cpu"
 
+    @property
+    def kind(self) -> Learner:
+        """The learner's entry in the catalogue."""
+        if self.learner not in LEARNERS:
+            raise InputError(f"The learner must be one of: {', '.join(LEARNERS)}.")
+        return LEARNERS[self.learner]
+
+    @property
+    def members_text(self) -> str:
+        """Such as "500 trees"."""
+        return counted(self.members, self.kind.noun)
+
+    @property
+    def single_text(self) -> str:
+        return f"one {self.kind.noun}"
+
     def single(self) -> "Recipe":
         """The model that bagging is compared with: one learner on all rows and features."""
         return replace(
@@ -62,24 +79,12 @@ class Recipe:
 
     def member(self, task: Task) -> Any:
         """One unfitted member, as a scikit-learn estimator."""
-        if self.learner not in LEARNERS:
-            raise InputError(f"The learner must be one of: {', '.join(LEARNERS)}.")
-        learner = LEARNERS[self.learner]
+        learner = self.kind
         if task not in learner.makers:
             raise InputError(f"{learner.label} cannot be used for {task}.")
-        knob = learner.knob.default if self.complexity is None else self.complexity
-        estimator = learner.makers[task](knob)
-        if self.learner == "tree":
-            estimator.min_samples_leaf = self.min_leaf
-            estimator.max_features = float(self.split_share) if self.split_share < 1 else None
-            if self.entropy and task == "classification":
-                estimator.criterion = "entropy"
-        if self.learner == "net":
-            if self.layers not in NET_LAYERS:
-                raise InputError("A neural net has 1 or 2 hidden layers.")
-            estimator.hidden_layer_sizes *= self.layers
-            estimator.device = self.device
-        return estimator
+        complexity = learner.complexity.default if self.complexity is None else self.complexity
+        settings = {name: getattr(self, name) for name in learner.settings}
+        return learner.makers[task](complexity, **settings)
 
     def ensemble(self, task: Task) -> BaggedEstimator:
         """The unfitted ensemble, for features that are already prepared."""

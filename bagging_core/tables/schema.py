@@ -36,6 +36,8 @@ class Input:
     verbatim: bool
     # The parts of a date that vary.
     parts: tuple[str, ...] = ()
+    # What was converted in the first table.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -47,7 +49,14 @@ class Input:
             )
             parts = tuple(varying) or tuple(DATE_PARTS)[:1]
         return cls(
-            column.name, column.kind, column.spelling, column.levels, missing_codes, verbatim, parts
+            column.name,
+            column.kind,
+            column.spelling,
+            column.levels,
+            missing_codes,
+            verbatim,
+            parts,
+            column.notes,
         )
 
     def features(self) -> list[Feature]:
@@ -86,12 +95,15 @@ class Schema:
         table = self.read(pd.DataFrame([cells]))
         return replace(table, delimiter=self.delimiter, decimal=None)
 
-    def encode(self, table: Table) -> tuple[Floats, tuple[str, ...]]:
+    def encode(self, table: Table, repeat_notes: bool = True) -> tuple[Floats, tuple[str, ...]]:
         """The matrix of every row of `table`, and notes. An unseen category is NaN."""
         columns = [
             self._column(entry, table, position)
             for entry, position in zip(self.inputs, self._positions(table), strict=True)
         ]
+        if not repeat_notes:
+            for entry, column in zip(self.inputs, columns, strict=True):
+                column.notes = tuple(note for note in column.notes if note not in entry.notes)
         return self.matrix(columns), (*table.notes, *column_notes(columns))
 
     def matrix(self, columns: Sequence[Column]) -> Floats:

@@ -1,14 +1,16 @@
 """A table as found in a file: named columns of cells, before any of them is given a meaning."""
 
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from bagging_core import limits
+from bagging_core.arrays import Ints
 from bagging_core.tables.options import Decimal, ReadOptions
 
 # Text with null for an empty cell, or the numbers of a format that stores them as such.
@@ -63,6 +65,9 @@ class Table:
         texts = [as_text(cells[:n_rows]).fill_null("") for cells in self.contents]
         return pa.table(texts, names=list(self.columns)).to_pandas()
 
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, contents=tuple(cells.take(rows) for cells in self.contents))
+
     def find(self, name: str) -> int | None:
         """The position of the column with this name, in any letter case if none has it exactly."""
         exact, loose = self._positions
@@ -88,3 +93,13 @@ def check_shape(n_rows: int, n_columns: int) -> None:
     limits.COLUMNS.check(n_columns, "The table")
     limits.ROWS.check(n_rows, "The table")
     limits.CELLS.check(n_rows * n_columns, "The table")
+
+
+def with_free_names(added: Mapping[str, Any], taken: Collection[str]) -> dict[str, Any]:
+    """Columns of ours for a user's rows. One whose name is taken gets a suffix."""
+    named: dict[str, Any] = {}
+    for name, values in added.items():
+        while name in taken or name in named:
+            name += "_new"
+        named[name] = values
+    return named

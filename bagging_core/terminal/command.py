@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from bagging_core.analysis.classes import rarest_class
-from bagging_core.analysis.prediction import predict_table, read_new_rows
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
 from bagging_core.errors import InputError
 from bagging_core.exports.report import report
@@ -19,6 +18,8 @@ from bagging_core.exports.script import script
 from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.jobs import part
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.predictor.predictor import read_new_rows
+from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Table, prepare, read_table
 from bagging_core.terminal.files import check_outputs
@@ -126,7 +127,9 @@ def _results(
     files, notes = {}, []
     if new_rows is not None:
         with progress_line("Predicting", flags["quiet"]) as progress:
-            predictions = predict_table(analysis, new_rows, part(progress, 0, 0.7))
+            predictions = analysis.predictor(part(progress, 0, 0.5)).predict_table(
+                new_rows, part(progress, 0.5, 0.7)
+            )
             files[flags["output"]] = to_csv(predictions.frame, part(progress, 0.7, 1))
         notes = [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.notes]
     if "report" in flags:

@@ -8,6 +8,14 @@ from bagging_core.errors import InputError
 
 
 class _Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        # Only the help waits for the catalogue, which imports scikit-learn.
+        from bagging_core.learners.catalogue import LEARNERS
+
+        for action in self._actions:
+            vars(action)["learners"] = ", ".join(LEARNERS)
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
@@ -73,7 +81,7 @@ def _add_results(group: argparse._ArgumentGroup) -> None:
 def _add_ensemble(group: argparse._ArgumentGroup) -> None:
     """Each destination but the scheduler is a field of `Recipe`."""
     add = group.add_argument
-    add("--learner", metavar="NAME", help="tree (default), neighbours, linear, svm, net or subset")
+    add("--learner", metavar="NAME", help="one of %(learners)s")
     add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
     add("--members", type=int, metavar="N", help="the size of the ensemble (default: 100)")
     add("--bag-size", type=bag_size, metavar="N", help="rows per bag: 500, or a share such as 0.5")

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import score_table
-from bagging_core.analysis.words import IMPORTANCE_NAMES, METRIC_NAMES
 from bagging_core.terminal.screen import literal
-from bagging_core.wording import counted, gap_text
+from bagging_core.wording import METRIC_NAMES, counted, gap_text
 
 MAX_WIDTH = 100
 SHOWN_COLUMNS = 10

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.lessons.projection import MAX_ROWS, telling_features
+from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
+from bagging_core.evaluation.screening import telling_features
 from bagging_core.ui import controls, settings, text, work
 
 _NO_FEATURE = -1
@@ -29,8 +30,10 @@ def choose_axes(data: Dataset) -> tuple[int, ...]:
 
 def note_rows_used(data: Dataset) -> None:
     """Say so where a live page's rows are not simply a random split of all of them."""
-    if data.n_rows > MAX_ROWS:
-        text.note(f"This page uses {MAX_ROWS:,} of the {data.n_rows:,} rows, picked at random.")
+    if data.n_rows > MAX_LIVE_ROWS:
+        text.note(
+            f"This page uses {MAX_LIVE_ROWS:,} of the {data.n_rows:,} rows, picked at random."
+        )
     if data.split == "groups":
         text.note("The test rows are whole groups that no model trained on.")
     elif data.split == "time":

@@ -1,12 +1,14 @@
 """The ensemble settings that follow a visitor from page to page."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.folds import holdout
-from bagging_core.learners.catalogue import LEARNERS, learners_for
+from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
 from bagging_core.learners.nets.devices import available_devices
 from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe
 from bagging_core.sampling import resolve_size
@@ -48,17 +50,21 @@ def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
 
 
 def choose_learner(
-    data: Dataset, default: str = "tree", help: str = "The kind of model that each member is."
+    data: Dataset,
+    default: str = DEFAULT_LEARNER,
+    help: str = "The kind of model that each member is.",
 ) -> str:
     labels = {key: learner.label for key, learner in learners_for(data.task).items()}
     return controls.choice("learner", "Learner", labels, default, help)
 
 
 def choose_complexity(learner: str) -> float | None:
-    knob = LEARNERS[learner].knob
+    scale = LEARNERS[learner].complexity
     name = f"{learner}-complexity"
-    value = controls.notches(name, knob.label, knob.values, knob.default, knob.help, knob.describe)
-    return None if value == knob.default else value
+    value = controls.notches(
+        name, scale.label, scale.values, scale.default, scale.help, scale.describe
+    )
+    return None if value == scale.default else value
 
 
 def choose_members(
@@ -101,7 +107,7 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
     n_rows = work.remember(_training_rows, data)
     members = choose_members(recipe.members)
     default_rows = _bag_rows(recipe, n_rows)
-    most_rows = min(n_rows, LEARNERS[recipe.learner].max_bag or n_rows)
+    most_rows = min(n_rows, recipe.kind.max_bag or n_rows)
     rows = controls.slider(
         "bag",
         "Rows in each bag",
@@ -124,42 +130,42 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
 
 
 def _learner_settings(data: Dataset, recipe: Recipe) -> Recipe:
-    recipe = replace(recipe, complexity=choose_complexity(recipe.learner))
-    if recipe.learner == "net":
-        return _net_settings(recipe)
-    return _tree_settings(data, recipe) if recipe.learner == "tree" else recipe
+    complexity = choose_complexity(recipe.learner)
+    chosen = {name: _SETTINGS[name](data, getattr(recipe, name)) for name in recipe.kind.settings}
+    return replace(recipe, complexity=complexity, **chosen)
 
 
-def _net_settings(recipe: Recipe) -> Recipe:
-    layers = controls.notches(
-        "layers", "Hidden layers", NET_LAYERS, recipe.layers, "Each has the units set above."
-    )
-    devices = {name: _DEVICES[name] for name in available_devices()}
-    device = controls.choice(
-        "device", "Train on", devices, recipe.device, "A GPU is listed if the server has one."
-    )
-    return replace(recipe, layers=layers, device=device)
-
-
-def _tree_settings(data: Dataset, recipe: Recipe) -> Recipe:
-    min_leaf = controls.slider(
+# The control for each of the settings that a learner may read.
+_SETTINGS: dict[str, Callable[[Dataset, Any], Any]] = {
+    "min_leaf": lambda data, default: controls.slider(
         "leaf",
         "Smallest leaf",
         1,
-        max(MAX_LEAF, recipe.min_leaf),
-        recipe.min_leaf,
+        max(MAX_LEAF, default),
+        default,
         "The fewest draws that a leaf may hold.",
-    )
-    split_share = _share(
+    ),
+    "split_share": lambda data, default: _share(
         "split-features",
         "Features tried at each split",
-        recipe.split_share,
+        default,
         "Below 100%, each split sees a fresh random choice of features: a random forest.",
-    )
-    entropy = data.task == "classification" and controls.toggle(
-        "entropy", "Split by entropy", recipe.entropy, "Off splits by Gini impurity."
-    )
-    return replace(recipe, min_leaf=min_leaf, split_share=split_share, entropy=entropy)
+    ),
+    "entropy": lambda data, default: (
+        data.task == "classification"
+        and controls.toggle("entropy", "Split by entropy", default, "Off splits by Gini impurity.")
+    ),
+    "layers": lambda data, default: controls.notches(
+        "layers", "Hidden layers", NET_LAYERS, default, "Each has the units set above."
+    ),
+    "device": lambda data, default: controls.choice(
+        "device",
+        "Train on",
+        {name: _DEVICES[name] for name in available_devices()},
+        default,
+        "A GPU is listed if the server has one.",
+    ),
+}
 
 
 def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:

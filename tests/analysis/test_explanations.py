@@ -7,9 +7,8 @@ from bagging_core.analysis.explain.boundary import boundary
 from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
-from bagging_core.analysis.prediction import predict_row
-from bagging_core.analysis.setup import Threshold
 from bagging_core.exports.report import report
+from bagging_core.predictor.threshold import Threshold
 
 FLIPPED = [7, 90, 333]
 
@@ -51,7 +50,7 @@ def test_flipped_labels_are_the_suspects_by_their_rows_in_the_file(result, frame
 
 
 def test_the_boundary_is_on_the_two_columns_that_matter(result):
-    assert set(boundary(result).data.columns) == {"stamp", "shop"}
+    assert set(boundary(result, result.importance).data.columns) == {"stamp", "shop"}
 
 
 def test_partial_dependence_recovers_a_slope():
@@ -73,7 +72,7 @@ def test_one_row_gets_one_answer_alone_typed_or_in_a_batch(result, frame):
     for place in range(len(new)):
         expected = batch["probability_yes"].iloc[place]
         assert result.predict(new.iloc[[place]])["probability_yes"].item() == expected
-        vote = predict_row(result, new.iloc[place].items())
+        vote = result.predictor().predict_row(new.iloc[place].items())
         assert vote.output[1] == expected == pytest.approx(vote.answers.mean(), abs=0.01)
 
 

@@ -8,73 +8,16 @@ import pandas as pd
 import pytest
 
 from bagging_core import analyze
-from bagging_core.analysis import fits
 from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.figures.panels import error_panels
 from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.analysis.findings import findings
-from bagging_core.analysis.prediction import predict_row
-from bagging_core.analysis.setup import Setup, Threshold
-from bagging_core.analysis.verdict import judge
 from bagging_core.cli import main
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
+from bagging_core.predictor.threshold import Threshold
+from bagging_core.tables import ReadOptions, TableSetup
 from bagging_core.ui.upload.state import Upload, _load
 from tests.support.traps import Maker
-
-
-@pytest.fixture
-def trained(monkeypatch):
-    """The recipes that were fitted through a `Fits`."""
-    recipes, fit_model = [], fits.fit_model
-
-    def fit(recipe, *rest):
-        recipes.append(recipe)
-        return fit_model(recipe, *rest)
-
-    monkeypatch.setattr(fits, "fit_model", fit)
-    return recipes
-
-
-def voter(frame, target):
-    table, kept = read_table(frame), fits.Fits()
-    prepared = prepare(table, TableSetup(target))
-
-    def verdict(voting):
-        setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
-        return judge(table, prepared, setup, fits=kept)
-
-    return verdict
-
-
-@pytest.mark.parametrize(
-    ("kind", "voting"),
-    [("ordinary_classes", "majority"), ("grouped", "weighted"), ("drifting", "median")],
-)
-def test_another_voting_rule_trains_nothing_and_scores_as_a_fresh_run(trained, kind, voting):
-    make = Maker(3)
-    frame = getattr(make, kind)()
-    verdict = voter(frame, make.target)
-    first = verdict("average")
-    first.final_model()
-    assert trained
-    trained.clear()
-    second = verdict(voting)
-    fresh = analyze(frame, make.target, members=12, complexity=4, voting=voting)
-    assert second.scores == fresh.scores != first.scores
-    assert second.importance == fresh.importance
-    assert second.predict(frame).equals(fresh.predict(frame))
-    assert not trained
-
-
-def test_models_past_the_room_are_not_kept(trained, monkeypatch):
-    make = Maker(3)
-    monkeypatch.setattr(fits, "MAX_SIZE", 6 * 12 * make.rows)
-    verdict = voter(make.ordinary_classes(), make.target)
-    verdict("average")
-    n_fits = len(trained)
-    verdict("majority")
-    assert n_fits < len(trained) < 2 * n_fits
 
 
 def test_a_saved_setup_still_finds_groups_that_the_first_file_lacked():
@@ -94,7 +37,7 @@ def test_a_lead_in_every_period_is_said_but_not_called_clear():
     y = x + random.normal(size=600) * np.where(np.arange(600) < 500, 1.2, 0.01)
     frame = pd.DataFrame({"day": np.arange(600), "x": x, "y": y})
     result = analyze(frame, "y", time="day", learner="linear", members=5, ignore=["day"])
-    assert all(r.curve[-1] < min(r.baseline, r.last_known) for r in result.validation.results)
+    assert result.headline.always_leads
     lead = result.findings[1]
     assert "in all 5 periods" in lead.text and "chance" in lead.text and lead.caution
 
@@ -140,10 +83,10 @@ def test_what_is_left_out_is_said_before_what_is_converted(churn):
 
 def test_a_typed_row_says_only_what_is_new_and_explains_the_threshold(churn):
     row = {"start": "15.01.2019", "fee": "12 €"}
-    plain = predict_row(churn, row.items())
+    plain = churn.predictor().predict_row(row.items())
     assert plain.notes == () and "threshold" not in plain.sentence
-    assert '"lots"' in predict_row(churn, (row | {"fee": "lots"}).items()).notes[0]
-    eager = predict_row(churn.with_threshold(Threshold("yes", 0.0)), row.items())
+    assert '"lots"' in churn.predictor().predict_row((row | {"fee": "lots"}).items()).notes[0]
+    eager = churn.with_threshold(Threshold("yes", 0.0)).predictor().predict_row(row.items())
     assert 'answers "yes"' in eager.sentence and 'threshold for "yes" is 0%' in eager.sentence
 
 

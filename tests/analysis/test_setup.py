@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from bagging_core import InputError, analyze
-from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.analysis.setup import Setup
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.predictor.threshold import Threshold
 from tests.support.traps import Maker
 
 # Users keep such files. This one is never edited: a new version gets a new fixture beside it.

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn import metrics
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
@@ -12,42 +11,26 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bagging_core import InputError, analyze
-from bagging_core.analysis import plan, validation
 from bagging_core.analysis.classes import class_curves, confusion
-from bagging_core.analysis.setup import Threshold
+from bagging_core.analysis.explain import importance
 from bagging_core.datasets.dataset import Dataset, numeric_features
-from bagging_core.evaluation.intervals import Estimate, as_accuracy, difference, estimate
+from bagging_core.evaluation import folds
 from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.modelling import plan
+from bagging_core.predictor.threshold import Threshold
 from tests.support.traps import Maker
-
-FIVE_FOLDS = [(np.arange(80), np.arange(20))] * 5
-
-
-def test_the_corrected_interval_follows_its_formula():
-    scores = np.array([0.8, 0.84, 0.79, 0.9, 0.85])
-    margin = stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 20 / 80) * scores.var(ddof=1))
-    assert estimate(scores, FIVE_FOLDS).margin == pytest.approx(margin)
-    assert difference(scores, scores - [0.02, 0.021, 0.02, 0.019, 0.02], FIVE_FOLDS).beyond_chance
-    assert not difference(scores, scores[::-1] - 0.02, FIVE_FOLDS).beyond_chance
-    assert not estimate([0.3], FIVE_FOLDS[:1]).beyond_chance
-
-
-def test_folds_that_agree_by_luck_still_get_wilsons_interval():
-    wilson = stats.binomtest(40, 40).proportion_ci(method="wilson")
-    found = as_accuracy(Estimate(1.0, 1.0, 1.0), 40)
-    assert (found.low, found.high) == pytest.approx(tuple(wilson))
 
 
 def test_one_model_and_guessing_score_as_in_scikit_learn():
     make = Maker(0)
     result = analyze(make.ordinary_numbers(), make.target, learner="linear", members=5)
-    data, folds = result.data, result.validation.folds
+    data, splits = result.data, result.validation.folds
     line = make_pipeline(StandardScaler(), Ridge())
     for ours, model in (
         (result.headline.single, line),
         (result.headline.baseline, DummyRegressor()),
     ):
-        assert ours == pytest.approx(cross_val_score(model, data.X, data.y, cv=folds).mean())
+        assert ours == pytest.approx(cross_val_score(model, data.X, data.y, cv=splits).mean())
 
 
 def test_class_figures_match_scikit_learn():
@@ -75,17 +58,17 @@ def test_noise_gets_no_importance_beside_a_weak_flag():
     frame = pd.DataFrame(
         {"flag": flag, "noise": random.random(1000), "y": np.where(label, "a", "b")}
     )
-    importance = analyze(frame, "y").measure_importance()
+    found = analyze(frame, "y").measure_importance()
     # A full tree answers as one training row with that flag does: right 0.75² + 0.25² of the time.
-    assert importance["flag"].mean == pytest.approx(0.625 - 0.5, abs=0.04)
-    assert abs(importance["noise"].mean) < 0.02 and not importance["noise"].beyond_chance
+    assert found["flag"].mean == pytest.approx(0.625 - 0.5, abs=0.04)
+    assert abs(found["noise"].mean) < 0.02 and not found["noise"].beyond_chance
 
 
 def test_importance_is_the_same_when_the_models_are_too_large_to_keep(monkeypatch):
     make = Maker(0)
     frame = make.ordinary_numbers()
     kept = analyze(frame, make.target, members=10).importance
-    monkeypatch.setattr(validation, "MAX_KEPT_SIZE", 0)
+    monkeypatch.setattr(importance, "MAX_KEPT_SIZE", 0)
     assert analyze(frame, make.target, members=10).importance == kept
 
 
@@ -101,13 +84,13 @@ def covered(result, fresh):
 
 @pytest.mark.parametrize("learner", ["tree", "neighbours", "linear"])
 def test_intervals_cover_nine_fresh_rows_in_ten(learner, monkeypatch):
-    monkeypatch.setattr(validation, "SMALL_ROUNDS", 1)
+    monkeypatch.setattr(folds, "SMALL_REPEATS", 1)
     found, claimed = [], []
     for seed in range(6):
         random = np.random.default_rng(seed)
         result = analyze(noisy_line(random, 500), "y", learner=learner, members=20)
         found.append(covered(result, noisy_line(random, 2000)).mean())
-        claimed.append(result.errors.coverage)
+        claimed.append(result.residuals.widths.coverage)
     assert 0.87 <= np.mean(found) <= 0.93
     assert np.mean(claimed) == pytest.approx(np.mean(found), abs=0.02)
 
@@ -124,9 +107,10 @@ def test_a_large_table_bounds_its_bags_and_says_so(monkeypatch):
     monkeypatch.setattr(plan, "MAX_BAG", 100)
     frame = noisy_line(np.random.default_rng(0), 500)
     result = analyze(frame, "y", members=5)
-    assert result.final_model().ensemble.bags_.size == 100
+    assert result.plan.fit(result.data).ensemble.bags_.size == 100
     assert any("at most 100 rows and each leaf at least 5" in note for note in result.notes)
-    assert analyze(frame, "y", members=5, bag_size=300).final_model().ensemble.bags_.size == 300
+    chosen = analyze(frame, "y", members=5, bag_size=300)
+    assert chosen.plan.fit(chosen.data).ensemble.bags_.size == 300
 
 
 def test_a_slow_learner_is_bounded_instead_of_refused():

@@ -129,7 +129,7 @@ def test_a_very_wide_table_gets_subspaces_unless_told_otherwise():
     X = random.normal(size=(60, 900)) + 0.8 * (label[:, None] == np.arange(900) % 15)
     frame = pd.DataFrame(X).assign(kind=np.array(list("abc"))[label])
     result = analyze(frame, "kind")
-    assert result.final_model().ensemble.bags_.subspace == 30
+    assert result.plan.fit(result.data).ensemble.bags_.subspace == 30
     assert result.headline.bagged > result.headline.single + 0.2
     assert any("random 30 of its 900" in note for note in result.notes)
     assert len(result.importance) == 900

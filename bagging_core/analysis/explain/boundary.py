@@ -1,11 +1,11 @@
 """The ensemble refitted on its two most important columns, so that it can be drawn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.evidence import Evidence
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.screening import column_features
 from bagging_core.jobs import Progress, part, silent
 from bagging_core.modelling.maps import map_of
 from bagging_core.modelling.plane import Plane, plane_of
@@ -20,9 +20,9 @@ class Boundary:
     outputs: Floats
 
 
-def boundary(analysis: Analysis, progress: Progress = silent) -> Boundary:
-    features = column_features(analysis.data)
-    positions = [features[name][0] for name in list(analysis.measure_importance())[:2]]
+def boundary(analysis: Evidence, ranked: Iterable[str], progress: Progress = silent) -> Boundary:
+    features = analysis.data.positions
+    positions = [features[name][0] for name in list(ranked)[:2]]
     data = analysis.data.select(positions).thinned(MAX_ROWS)
     plan = analysis.plan
     plan = replace(plan, recipe=replace(plan.recipe, feature_share=1.0))

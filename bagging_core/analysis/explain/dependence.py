@@ -7,8 +7,8 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.jobs import Progress, silent, steps
-from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.model import Model
+from bagging_core.modelling.preparation import commonest_levels
 from bagging_core.sampling import at_most
 
 GRID_POINTS = 24
@@ -33,12 +33,12 @@ def partial_dependence(
     model: Model, data: Dataset, position: int, progress: Progress = silent
 ) -> Dependence:
     grid = _grid(data, position)
-    n_rows = SLOW_ROWS if LEARNERS[model.recipe.learner].max_bag else ROWS
+    n_rows = SLOW_ROWS if model.recipe.kind.max_bag else ROWS
     n_rows = max(1, min(n_rows, MAX_CELLS // (len(grid) * len(data.features))))
     rows = at_most(np.arange(data.n_rows), n_rows)
     X = np.tile(data.X[rows], (len(grid), 1))
     X[:, position] = np.repeat(grid, len(rows))
-    prepared, committee = model.prepare(X), model.ensemble.committee_
+    prepared, committee = model.prepare(X), model.committee
 
     def curve(members: range) -> Floats:
         outputs = model.widen(committee.only(members).outputs(prepared))
@@ -53,9 +53,9 @@ def partial_dependence(
 def _grid(data: Dataset, position: int) -> Floats:
     values = data.X[:, position]
     values = values[~np.isnan(values)]
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct = np.unique(values)
     if len(distinct) <= GRID_POINTS:
         return distinct if len(distinct) else np.zeros(1)
     if data.features[position].levels is not None:
-        return np.sort(distinct[np.argsort(-counts, kind="stable")[:GRID_POINTS]])
+        return np.sort(commonest_levels(values, GRID_POINTS))
     return np.unique(np.quantile(values, np.linspace(0.02, 0.98, GRID_POINTS), method="nearest"))

@@ -7,29 +7,72 @@ members' mean accuracy, which still moves where a rare class or a lopsided vote 
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
-from bagging_core.evaluation.screening import column_features, neighbour_skill
+from bagging_core.evaluation.intervals import Estimate, estimate
+from bagging_core.evaluation.losses import row_errors
+from bagging_core.evaluation.screening import neighbour_skill
 from bagging_core.jobs import Progress, chunks, silent, steps
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.modelling.model import Model
+from bagging_core.modelling.model import Fit, Model
 from bagging_core.sampling import at_most
 
 # Of a wider table, only the columns that look most useful in the training rows are shuffled.
 MAX_COLUMNS = 200
 MAX_SHUFFLES = 10
+# Members × training rows, or training cells, above which a fold's model is not kept.
+MAX_KEPT_SIZE = 3_000_000
 # Rows to predict in each fold: for each column, in all, and in all for a learner that is slow.
 COLUMN_ROWS, FOLD_ROWS, SLOW_FOLD_ROWS = 2_000, 40_000, 4_000
 MIN_ROWS, FOLD_CELLS = 50, 50_000_000
 BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
 
 
+IMPORTANCE_NAMES: dict[Task, str] = {
+    "classification": "fall in the right class's probability",
+    "regression": "fall in R²",
+}
+
+
+def keep_for_importance(data: Dataset) -> Inspector:
+    """Keeps each model of the first pass or, where it is too large, its `shuffle_losses`."""
+    untested = np.ones(data.n_rows, np.bool_)
+
+    def inspect(model: Fit, fold: Fold, progress: Progress) -> Model | Floats | None:
+        train, test = fold
+        if not untested[test].all():
+            return None
+        untested[test] = False
+        if len(train) * max(model.recipe.members, len(data.features)) > MAX_KEPT_SIZE:
+            return shuffle_losses(model, data, fold, progress)
+        return model.without_rows()
+
+    return inspect
+
+
+def measure_importance(
+    validation: CrossValidation, progress: Progress = silent
+) -> dict[str, Estimate]:
+    """For each column, the most important first."""
+    data, folds = validation.data, validation.folds[: validation.n_folds]
+    losses = [
+        shuffle_losses(kept, data, fold, step)
+        if isinstance(kept := result.inspected, Model)
+        else kept
+        for (fold, step), result in zip(steps(folds, progress), validation.results, strict=False)
+    ]
+    # Rounding leaves an unused column at exactly zero.
+    falls = (np.array(losses) / validation.scales[: len(folds), None]).round(12) + 0.0
+    estimates = [estimate(column, folds) for column in falls.T]
+    return dict(sorted(zip(data.columns, estimates, strict=True), key=lambda pair: -pair[1].mean))
+
+
 def shuffle_losses(model: Model, data: Dataset, fold: Fold, progress: Progress = silent) -> Floats:
     """The rise in mean error for each of `data.columns`; 0 for one that was not tried."""
     train, test = fold
-    features = list(column_features(data).values())
+    features = list(data.positions.values())
     tried = _shortlist(data, train, features)
-    budget = SLOW_FOLD_ROWS if LEARNERS[model.recipe.learner].max_bag else FOLD_ROWS
+    budget = SLOW_FOLD_ROWS if model.recipe.kind.max_bag else FOLD_ROWS
     budget = min(budget, FOLD_CELLS // len(data.features))
     column_rows = max(MIN_ROWS, min(COLUMN_ROWS, budget // len(tried)))
     rows = at_most(test, column_rows)
@@ -55,7 +98,7 @@ def shuffle_losses(model: Model, data: Dataset, fold: Fold, progress: Progress =
 def _errors(outputs: Floats, data: Dataset, rows: Ints) -> Floats:
     if data.classes is not None:
         return 1 - outputs[np.arange(len(rows)), data.y[rows]]
-    return (outputs[:, 0] - data.y[rows]) ** 2
+    return row_errors(outputs, data.y[rows], data.task)
 
 
 def _shortlist(data: Dataset, train: Ints, features: list[list[int]]) -> Ints:

@@ -7,22 +7,21 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagging_core.analysis.validation import Validation
-from bagging_core.analysis.words import feature_name, value_text
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Feature
 from bagging_core.ensemble.committee import decide
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import holdout
 from bagging_core.evaluation.screening import screening_rows
+from bagging_core.modelling.preparation import MAX_ONE_HOT, commonest_levels
+from bagging_core.tables.columns.display import feature_name, value_text
 from bagging_core.wording import amount, quoted
 
 MAX_LEAVES, MAX_DEPTH, MIN_LEAF_SHARE = 8, 4, 0.01
-# A category is asked about by its commonest levels only.
-MAX_LEVELS = 20
 
 
 @dataclass(frozen=True)
-class Branch:
+class Rule:
     depth: int
     condition: str
     # None where further branches follow.
@@ -32,7 +31,7 @@ class Branch:
 
 @dataclass(frozen=True)
 class Surrogate:
-    branches: tuple[Branch, ...]
+    branches: tuple[Rule, ...]
     # On rows that the small tree was not fitted on: its agreement with the ensemble's classes,
     # or the share of the variation in the ensemble's numbers that it follows.
     fidelity: float
@@ -53,7 +52,7 @@ class _Question:
     has_missing: bool
 
 
-def fit_surrogate(validation: Validation) -> Surrogate:
+def fit_surrogate(validation: CrossValidation) -> Surrogate:
     """It learns from held-out predictions: on its own training rows an ensemble only recites."""
     held = validation.held_out
     kept = screening_rows(validation.data, np.arange(len(held.rows)))
@@ -87,13 +86,13 @@ def fit_surrogate(validation: Validation) -> Surrogate:
         fidelity = 1 - np.mean((imitation - answers[test]) ** 2) / (answers.var() or 1.0)
         labels = [amount(value, answers.std()) for value in model.tree_.value[:, 0, 0]]
     branches = _branches(model.tree_, 0, -1, "Always", questions, labels)
-    shown = branches[1:] if len(branches) > 1 else [Branch(0, "Always", branches[0].answer, 1.0)]
+    shown = branches[1:] if len(branches) > 1 else [Rule(0, "Always", branches[0].answer, 1.0)]
     return Surrogate(tuple(shown), float(fidelity), constant)
 
 
 def _ask(feature: Feature, values: Floats) -> Iterator[tuple[_Question, Floats]]:
     missing = np.isnan(values)
-    distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+    distinct, ranks = np.unique(values, return_inverse=True)
     if feature.levels is None or missing.all():
         # Ranks, because scikit-learn's float32 would merge values that differ far from zero.
         yield (
@@ -101,18 +100,17 @@ def _ask(feature: Feature, values: Floats) -> Iterator[tuple[_Question, Floats]]
             np.where(missing, np.nan, ranks),
         )
         return
-    for level in distinct[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]:
-        if not np.isnan(level):
-            yield _Question(feature, int(level), distinct, False), (values == level).astype(float)
+    for level in commonest_levels(values, MAX_ONE_HOT):
+        yield _Question(feature, int(level), distinct, False), (values == level).astype(float)
 
 
 def _branches(
     tree: Any, node: int, depth: int, condition: str, questions: Any, labels: list[str]
-) -> list[Branch]:
+) -> list[Rule]:
     share = tree.n_node_samples[node] / tree.n_node_samples[0]
     children = tree.children_left[node], tree.children_right[node]
     if children[0] < 0:
-        return [Branch(depth, condition, labels[node], share)]
+        return [Rule(depth, condition, labels[node], share)]
     conditions = _conditions(
         questions[tree.feature[node]], tree.threshold[node], tree.missing_go_to_left[node]
     )
@@ -124,8 +122,8 @@ def _branches(
     answers = {branch.answer for branch in below} - {None}
     # A question whose every answer is the same need not be asked.
     if len(answers) == 1:
-        return [Branch(depth, condition, answers.pop(), share)]
-    return [Branch(depth, condition, None, share), *below]
+        return [Rule(depth, condition, answers.pop(), share)]
+    return [Rule(depth, condition, None, share), *below]
 
 
 def _conditions(question: _Question, threshold: float, missing_left: bool) -> tuple[str, str]:

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bagging_core.analysis.result import Analysis
-from bagging_core.tables.table import as_text
+from bagging_core.analysis.evidence import Evidence
 
 MAX_SUSPECTS = 20
 # Another class must be at least this likely, or the miss this many half-widths of the interval.
@@ -12,12 +11,12 @@ MIN_CONFIDENCE, MIN_WIDTHS = 0.6, 2.0
 SHOWN_COLUMNS = 30
 
 
-def suspects(analysis: Analysis) -> pd.DataFrame:
+def suspects(analysis: Evidence) -> pd.DataFrame:
     """The most doubtful first, with their own cells. The table's first data row is row 1."""
     data, held = analysis.data, analysis.validation.held_out
     y = data.y[held.rows]
     if data.classes is None:
-        errors = analysis.errors
+        errors = analysis.residuals
         doubt = errors.misses / np.maximum(errors.widths.at(errors.predicted), 1e-6 * data.y.std())
         order = _worst(doubt, MIN_WIDTHS)
         account = {"Recorded": y[order], "Predicted": errors.predicted[order]}
@@ -32,15 +31,9 @@ def suspects(analysis: Analysis) -> pd.DataFrame:
         }
     rows, table = analysis.prepared.rows[held.rows[order]], analysis.table
     frame = pd.DataFrame({"Row": rows + 1, **account})
-    own = [name for name in table.columns[: SHOWN_COLUMNS + 1] if name != data.target]
-    for name in own:
-        cells = (
-            as_text(table.contents[table.columns.index(name)].take(rows)).fill_null("").to_pylist()
-        )
-        while name in frame:
-            name += " (in the file)"
-        frame[name] = cells
-    return frame
+    cells = table.take(rows).cells().iloc[:, : SHOWN_COLUMNS + 1]
+    cells = cells.drop(columns=data.target, errors="ignore")
+    return frame.join(cells, rsuffix=" (in the file)")
 
 
 def _worst(doubt: np.ndarray, least: float) -> np.ndarray:

@@ -4,10 +4,10 @@ import numpy as np
 
 from bagging_core.analysis.classes import ClassCurves, Confusion
 from bagging_core.analysis.figures.scores import MARGIN, named_axis
-from bagging_core.analysis.residuals import Residuals
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
+from bagging_core.evaluation.residuals import Residuals
 from bagging_core.sampling import at_most
 
 MAX_POINTS = 2_000
@@ -83,7 +83,7 @@ def predicted_figure(errors: Residuals, target: str) -> Figure:
 def residual_figure(errors: Residuals) -> Figure:
     predicted, actual = _sample(errors)
     grid = np.linspace(predicted.min(), predicted.max(), 200)
-    low, high = errors.interval(grid)
+    low, high = errors.widths.interval(grid)
     interval = band(grid, low - grid, high - grid, palette.OUT_OF_BAG)
     traces = [
         interval | {"name": "90% interval", "showlegend": True},

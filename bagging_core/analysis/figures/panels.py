@@ -8,13 +8,11 @@ import pandas as pd
 from bagging_core.analysis.classes import Confusion, class_curves, confusion
 from bagging_core.analysis.figures import errors as error_charts
 from bagging_core.analysis.figures import scores
-from bagging_core.analysis.prediction import coverage_sentence
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import score_table
-from bagging_core.analysis.setup import Threshold
-from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts.base import Figure
-from bagging_core.wording import amount, counted, quoted, score_text
+from bagging_core.predictor.threshold import Threshold
+from bagging_core.wording import METRIC_NAMES, amount, counted, quoted, score_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +59,7 @@ def error_panels(analysis: Analysis, position: int | None = None) -> list[Panel]
 
 
 def _number_panels(analysis: Analysis) -> list[Panel]:
-    errors = analysis.errors
+    errors = analysis.residuals
     misses = errors.misses
     sizes = (
         f"Half of the predictions miss by {amount(np.median(misses))} or less, and the worst by "
@@ -72,7 +70,7 @@ def _number_panels(analysis: Analysis) -> list[Panel]:
     residuals = error_charts.residual_figure(errors)
     return [
         Panel("predicted", "Predicted against actual", sizes, scatter),
-        Panel("residuals", "Residuals and intervals", coverage_sentence(errors), residuals),
+        Panel("residuals", "Residuals and intervals", errors.widths.sentence, residuals),
     ]
 
 

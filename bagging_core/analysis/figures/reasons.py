@@ -6,18 +6,18 @@ import numpy as np
 
 from bagging_core.analysis.explain.boundary import boundary
 from bagging_core.analysis.explain.dependence import Dependence
-from bagging_core.analysis.explain.surrogate import Branch, fit_surrogate
+from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures import scores
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.words import feature_name, is_date, value_text
 from bagging_core.charts.base import axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.datasets.dataset import Feature
 from bagging_core.jobs import Progress, silent
 from bagging_core.modelling.plane import Range
 from bagging_core.sampling import at_most
+from bagging_core.tables.columns.display import feature_name, is_date, value_text
 from bagging_core.wording import amount, counted, gap_text, listed, quoted
 
 
@@ -86,7 +86,7 @@ def surrogate_panel(analysis: Analysis) -> Panel:
 
 
 def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
-    found = boundary(analysis, progress)
+    found = boundary(analysis, analysis.importance, progress)
     names = listed(found.data.columns)
     if len(found.data.features) == len(analysis.data.features):
         sentence = f"The ensemble's answers over {names}, with the rows on top."
@@ -131,6 +131,6 @@ def _date_axis(feature: Feature, ends: Range) -> dict[str, Any]:
     return {"title": axis(plain(feature.column))["title"], **ticks}
 
 
-def _outline_line(branch: Branch) -> str:
+def _outline_line(branch: Rule) -> str:
     answer = "" if branch.answer is None else f" → {branch.answer} ({branch.share:.0%})"
     return f"{'│  ' * branch.depth}{branch.condition}{answer}"

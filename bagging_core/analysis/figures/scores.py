@@ -5,16 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from bagging_core.analysis.explain.dependence import Dependence
-from bagging_core.analysis.prediction import Vote
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import single_name
-from bagging_core.analysis.words import METRIC_NAMES, feature_name, is_date, value_text
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.wording import score_text
+from bagging_core.predictor.predictor import RowPrediction
+from bagging_core.tables.columns.display import feature_name, is_date, value_text
+from bagging_core.wording import METRIC_NAMES, score_text
 
 SHOWN_COLUMNS = 15
 LABEL_LENGTH = 24
@@ -141,7 +141,7 @@ def dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fig
     return figure(traces, axis(name, type=kind), y)
 
 
-def vote_figure(vote: Vote, data: Dataset) -> Figure:
+def vote_figure(vote: RowPrediction, data: Dataset) -> Figure:
     if data.classes is not None:
         votes = np.bincount(vote.answers.astype(np.intp), minlength=len(data.classes))
         shown = np.sort(np.argsort(-votes, kind="stable")[:SHOWN_COLUMNS]).tolist()

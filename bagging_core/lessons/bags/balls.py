@@ -8,11 +8,10 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress, silent
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.model import Model, fit_model
-from bagging_core.modelling.names import answer_text
+from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import Bags
-from bagging_core.wording import counted
+from bagging_core.wording import answer_text, counted
 
 LIMIT_SHARE = 1 - np.exp(-1)
 SIMULATED_BAGS = 200
@@ -21,7 +20,7 @@ QUESTIONS = 50
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    model: Model
+    model: Fit
     # Bags × draws: the balls in the order of drawing. Bags × balls: how often each was drawn.
     draws: Ints
     counts: Ints
@@ -58,7 +57,7 @@ def draw_balls(
     is_telling = (agreement < 1) & ~np.isnan(candidates).any(axis=1)
     question = int(np.argmax(is_telling * (1 + agreement)))
 
-    def drawing(model: Model) -> Drawing:
+    def drawing(model: Fit) -> Drawing:
         X = candidates[[question]]
         draws = np.array(model.ensemble.estimators_samples_)
         counts = model.ensemble.bags_.counts(range(recipe.members))

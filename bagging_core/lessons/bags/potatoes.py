@@ -6,6 +6,7 @@ from itertools import permutations, product
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.sampling.streams import draw, member_seeds
 
 SMALLEST_SACK = 12
@@ -53,7 +54,7 @@ def fading(n_sacks: int, replace: bool, n_pairs: int, seed: int) -> Fading:
         drawn = draw(member_seeds(seed, copies, 0, n_pairs), population, 2, replace)
         products = np.tile(deviations, copies)[drawn].prod(axis=1)
         simulated.append(products.mean())
-        margins.append(1.96 * products.std(ddof=1) / np.sqrt(n_pairs))
+        margins.append(margin_of_mean(products))
     exact = np.zeros(len(COPIES)) if replace else -deviations.var() / (populations - 1)
     return Fading(populations, exact, np.array(simulated), np.array(margins))
 

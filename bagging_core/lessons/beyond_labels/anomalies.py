@@ -15,6 +15,7 @@ from bagging_core.lessons.beyond_labels.detectors import DetectorSettings, fit_d
 from bagging_core.modelling.maps import SMALL
 from bagging_core.modelling.plane import Plane
 from bagging_core.tables import Prepared, Table
+from bagging_core.tables.table import with_free_names
 from bagging_core.wording import counted
 
 # In a data set of this module, the "class" only says whether a row was planted.
@@ -45,11 +46,6 @@ class ScoredFile:
     def key(self) -> tuple[str, str]:
         return self.prepared.dataset.key, self.table.digest
 
-    def cells(self, rows: Ints) -> pd.DataFrame:
-        """The text of these rows, as the file has it."""
-        contents = tuple(cells.take(rows) for cells in self.table.contents)
-        return replace(self.table, contents=contents).cells()
-
 
 def with_target(data: Dataset) -> Dataset:
     """The rows without a label, with the target as their last feature."""
@@ -77,15 +73,18 @@ def plant(
     They come alone or in small clumps, as the rows of one faulty sensor or one fraud do.
     """
     generator, places = np.random.default_rng(seed), list(features)
-    known = data.X[:, places]
+    known = data.X[:, places][~np.isnan(data.X[:, places]).any(axis=1)]
     scales = np.where(known.std(axis=0) > 0, known.std(axis=0), 1)
     sizes = np.resize(np.arange(largest_clump, 0, -1), count)
     clumps = np.repeat(np.arange(count), sizes)[:count]
     spots = _clear_spots(known / scales, clumps[-1] + 1, generator)
+    low, high = np.nanmin(data.X, axis=0), np.nanmax(data.X, axis=0)
     shape = (count, len(data.features))
-    planted = generator.uniform(data.X.min(axis=0), data.X.max(axis=0), shape)[clumps]
+    planted = generator.uniform(low, high, shape)[clumps]
     scatter = generator.normal(0, CLUMP_SPREAD, (count, len(places)))
     planted[:, places] = (spots[clumps] + scatter) * scales
+    is_category = [feature.levels is not None for feature in data.features]
+    planted = np.where(is_category, planted.round().clip(low, high), planted)
     is_planted = np.repeat([0, 1], [data.n_rows, count])
     return replace(data, X=np.vstack([data.X, planted]), y=is_planted)
 
@@ -120,16 +119,12 @@ def oddest_features(data: Dataset, rows: Sequence[int]) -> list[str]:
 
 def ranking(cells: pd.DataFrame, scores: Floats, rows: Ints, **more: list[str]) -> pd.DataFrame:
     """These rows' own `cells`, in the same order, after their rank, score and row number."""
-    added = {}
-    for name, values in {
+    ours = {
         "rank": np.arange(1, len(rows) + 1),
         "anomaly_score": scores[rows].round(DECIMALS),
         "row": rows + 1,
-        **more,
-    }.items():
-        while name in cells:
-            name += "_new"
-        added[name] = values
+    }
+    added = with_free_names(ours | more, cells.columns)
     return pd.concat([pd.DataFrame(added), cells.reset_index(drop=True)], axis=1)
 
 

@@ -9,13 +9,13 @@ from sklearn.svm import OneClassSVM
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress, chunks, part, run_batches, silent, steps
+from bagging_core.modelling.preparation import MAX_ONE_HOT, commonest_levels
 from bagging_core.sampling import Bags
 
 DETECTORS = {"neighbour": "Nearest neighbour", "svm": "One-class SVM"}
 # The SVM's kernel is exp(-SHARPNESS × the mean squared gap over its features).
 SHARPNESS = 4.0
 NU = 0.5
-MAX_LEVELS = 20
 # Scales are set without this share of the values at each end, which may be the anomalies.
 TRIMMED = 0.02
 SCALING_ROWS = 20_000
@@ -117,8 +117,7 @@ def space_of(data: Dataset) -> Space:
     levels = {}
     for place, feature in enumerate(data.features):
         if feature.levels is not None:
-            values, counts = np.unique(np.nan_to_num(X[:, place], nan=-1), return_counts=True)
-            levels[place] = values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]
+            levels[place] = commonest_levels(np.nan_to_num(X[:, place], nan=-1), MAX_ONE_HOT)
     numbers = np.delete(np.arange(X.shape[1]), list(levels))
     owners = np.concatenate([numbers, *([place] * (len(v) + 1) for place, v in levels.items())])
     # A constant's deviation is rounding error rather than 0.

@@ -8,8 +8,9 @@ from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line
 from bagging_core.charts.plane import plane_axes
+from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.bias_variance.decomposition import Decomposition
-from bagging_core.lessons.bias_variance.study import Probes, Sweep, margin
+from bagging_core.lessons.bias_variance.study import Probes, Sweep
 from bagging_core.modelling.plane import Plane
 from bagging_core.wording import amount
 
@@ -104,7 +105,7 @@ def _stack(
 
 
 def _errors(results: list[Decomposition]) -> Trace:
-    margins = [margin(result.round_errors) for result in results]
+    margins = [margin_of_mean(result.round_errors) for result in results]
     return dots(
         None,
         [result.error for result in results],

@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import stats
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset, fresh_rows
-from bagging_core.evaluation.intervals import t_quantile
+from bagging_core.evaluation.holdout import growing_sizes, live_split
+from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.jobs import Progress, silent
-from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.lessons.bias_variance.decomposition import Decomposition, decompose
-from bagging_core.lessons.playground.scores import growing_sizes
-from bagging_core.lessons.projection import split_rows
 from bagging_core.lessons.resampling import training_set
 from bagging_core.modelling.model import Model, fit_model
 from bagging_core.modelling.recipe import Recipe
@@ -65,7 +62,7 @@ class Sweep:
 
 
 def set_probes(data: Dataset) -> Probes:
-    training, test = split_rows(data)
+    training, test = live_split(data)
     probes = fresh_rows(data, PROBES) or test.thinned(PROBES)
     if data.truth is not None:
         noise = float(data.truth.noise(probes.X).mean())
@@ -122,14 +119,11 @@ def by_split_features(
 def by_complexity(
     probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent
 ) -> Sweep:
-    knob = LEARNERS[recipe.learner].knob
-    variants = {knob.describe(value): replace(recipe, complexity=value) for value in knob.values}
-    return _sweep(knob.label, probes, variants, rounds, progress)
-
-
-def margin(round_errors: Floats) -> float:
-    """Half the width of the 95% interval for the mean over the rounds."""
-    return float(t_quantile(len(round_errors) - 1) * stats.sem(round_errors))
+    complexity = recipe.kind.complexity
+    variants = {
+        complexity.describe(value): replace(recipe, complexity=value) for value in complexity.values
+    }
+    return _sweep(complexity.label, probes, variants, rounds, progress)
 
 
 def read_pair(probes: Probes, single: Decomposition, bagged: Decomposition) -> str:
@@ -142,7 +136,7 @@ def read_pair(probes: Probes, single: Decomposition, bagged: Decomposition) -> s
         return f"{'falls' if after < before else 'rises'} from {start} to {end}"
 
     saved = single.round_errors - bagged.round_errors
-    if abs(saved.mean()) <= margin(saved) or abs(saved.mean()) < SLIGHT * single.error:
+    if abs(saved.mean()) <= margin_of_mean(saved) or abs(saved.mean()) < SLIGHT * single.error:
         overall = "the error shows no clear change"
     else:
         overall = f"the error {change(single.error, bagged.error)}"
@@ -165,7 +159,7 @@ def read_sweep(sweep: Sweep) -> str:
         label
         for label, result in zip(sweep.labels, sweep.bagged, strict=True)
         if result is not best
-        and result.error - best.error <= margin(result.round_errors - best.round_errors)
+        and result.error - best.error <= margin_of_mean(result.round_errors - best.round_errors)
     ]
     sentence = (
         f"{sweep.setting}: the ensemble's error is lowest at "
@@ -201,8 +195,8 @@ def _measure(
             partial(_fit_in_round, training_set(probes.training, turn, recipe.seed), turn)
         )
 
-    is_compiled = recipe.learner == "tree"
-    return decompose(play, probes.targets, rounds, probes.noise, progress, not is_compiled)
+    holds_gil = recipe.kind.speed != "instant"
+    return decompose(play, probes.targets, rounds, probes.noise, progress, holds_gil)
 
 
 def _fit_in_round(training: Dataset, turn: int, recipe: Recipe) -> Model:

@@ -4,18 +4,18 @@ The rounds are those of scikit-learn's AdaBoost, which does not keep its weights
 missing values.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import softmax
 from sklearn import config_context
-from sklearn.preprocessing import RobustScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.jobs import Progress, silent
+from bagging_core.modelling.preparation import single_precision
 
 # Why boosting ended early: a tree made no mistake, or the next one was too poor to be of use.
 Ending = Literal["perfect", "stuck"] | None
@@ -33,11 +33,11 @@ class AdaBoost:
     # 0 for regression.
     n_classes: int
     ending: Ending
-    scaler: Any
+    narrowed: Callable[[Floats], Array]
 
     def answers(self, X: Floats, rounds: Sequence[int]) -> Iterator[Array]:
         """Each of these trees' class positions or numbers."""
-        narrow = _narrowed(self.scaler, X)
+        narrow = self.narrowed(X)
         return (_predict(self.trees[number], narrow) for number in rounds)
 
     def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
@@ -65,8 +65,8 @@ def boost(
     progress: Progress = silent,
 ) -> AdaBoost:
     generator = np.random.RandomState(seed)
-    scaler = RobustScaler().fit(np.where(np.isnan(X).all(axis=0), 0, X))
-    narrow = _narrowed(scaler, X)
+    narrowed = single_precision(X)
+    narrow = narrowed(X)
     # A guess among k classes is wrong k - 1 times for each time that it is right.
     guessing_odds = max(1, len(np.unique(y)) - 1) if n_classes else 1
     weights = np.full(len(y), 1 / len(y))
@@ -88,7 +88,7 @@ def boost(
         weights /= weights.sum()
     trees, says, given, lost = zip(*history, strict=True)
     return AdaBoost(
-        list(trees), np.array(says), np.array(given), np.array(lost), n_classes, ending, scaler
+        list(trees), np.array(says), np.array(given), np.array(lost), n_classes, ending, narrowed
     )
 
 
@@ -106,12 +106,6 @@ def _fit_round(
         drawn = generator.choice(len(y), len(y), p=weights)
         misses = np.abs(_predict(tree.fit(X[drawn], y[drawn], check_input=check), X) - y)
     return tree, misses / (misses.max() or 1)
-
-
-def _narrowed(scaler: Any, X: Floats) -> Array:
-    """scikit-learn's trees work in float32, where large or tiny values would run together."""
-    largest = np.finfo(np.float32).max
-    return scaler.transform(X).clip(-largest, largest).astype(np.float32, order="C")
 
 
 def _predict(tree: Any, X: Array) -> Array:

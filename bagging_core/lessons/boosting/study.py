@@ -8,14 +8,14 @@ import numpy as np
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.surface import grid_points
-from bagging_core.evaluation.intervals import t_quantile
-from bagging_core.evaluation.losses import mean_error, row_errors, score
+from bagging_core.evaluation.holdout import CURVE_POINTS, HoldoutScore, growing_sizes, score_stages
+from bagging_core.evaluation.intervals import margin_of_mean
+from bagging_core.evaluation.losses import mean_error
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
-from bagging_core.lessons.playground.scores import CURVE_POINTS, HoldoutScore, gain, growing_sizes
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.maps import MEDIUM, SMALL, map_of
-from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.plane import Plane
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.wording import amount, counted, score_text
@@ -31,7 +31,7 @@ WILDNESS = 3
 
 @dataclass(frozen=True, eq=False)
 class BaggedAndBoosted:
-    bagged: Model
+    bagged: Fit
     boosted: AdaBoost
 
     @property
@@ -92,15 +92,8 @@ def score_pair(
 ) -> Curves:
     sizes = growing_sizes(pair.bagged.recipe.members, CURVE_POINTS)
 
-    def result(rows: Dataset, stages: Iterator[Floats]) -> HoldoutScore:
-        curve = []
-        for outputs in stages:
-            curve.append(mean_error(outputs, rows.y, rows.task))
-        errors = row_errors(outputs, rows.y, rows.task)
-        return HoldoutScore(rows, score(outputs, rows.y, rows.task), np.array(curve), errors)
-
     training, unseen = (
-        [result(rows, stages) for stages in pair.stages(rows.X, sizes)]
+        [score_stages(stages, rows) for stages in pair.stages(rows.X, sizes)]
         for rows, _ in steps([projection.training, projection.fresh or projection.test], progress)
     )
     return Curves(
@@ -169,15 +162,10 @@ def noise_study(
     return NoiseStudy(errors, attention, training.classes is not None)
 
 
-def margin_of_repeats(values: Floats) -> Floats:
-    """Half the 95% interval of the mean along the last axis."""
-    return t_quantile(REPEATS - 1) * values.std(axis=-1, ddof=1) / np.sqrt(REPEATS)
-
-
 def reading(curves: Curves) -> str:
     bagged, boosted = curves.unseen
     task, rows = bagged.rows.task, counted(bagged.rows.n_rows, f"{curves.unseen_name} row")
-    rise, is_clear = gain(bagged, boosted)
+    rise, is_clear = boosted.gain_over(bagged)
     if np.isnan(rise):
         return f"R² cannot be worked out on {rows}, because the target does not vary there."
     verdict = f"{'boosting' if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
@@ -219,7 +207,7 @@ def noise_reading(noisy: NoiseStudy) -> str:
     bagged, boosted = (f"from {show(e[0])} to {show(e[-1])}" for e in noisy.errors.mean(axis=2))
     rises = noisy.errors[:, -1] - noisy.errors[:, 0]
     extra = rises[1] - rises[0]
-    if abs(extra.mean()) > margin_of_repeats(extra):
+    if abs(extra.mean()) > margin_of_mean(extra):
         verdict = f"{'boosting' if extra.mean() > 0 else 'bagging'} suffers more"
     else:
         verdict = "the repeats do not show clearly which suffers more"

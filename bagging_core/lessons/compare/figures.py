@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, dots, figure, hidden_axis, line
 from bagging_core.charts.whiskers import score_axis, score_curve, whiskers
 from bagging_core.datasets.dataset import Task
-from bagging_core.evaluation.trials import Trial
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.lessons.compare.readings import duration_text, lead_text
 from bagging_core.lessons.compare.study import BAG_SHARES, BagSizeSweep, Method, Ranking
-from bagging_core.wording import score_text, sentence_case
+from bagging_core.wording import METRIC_NAMES, score_text, sentence_case
 
 ROW_HEIGHT = 42
 # Where the two columns of figures end, in pixels to the right of the plot.
@@ -28,11 +27,11 @@ def ranking_figure(
     traces, cells = [], [_cell(-0.85, _TIMES, "Fit time", 0.7)]
     cells.append(_cell(-0.85, _SCORES, metric, 0.7))
     for row, method in enumerate(ranked):
-        trial = ranking.trials[method]
+        validation = ranking.validations[method]
         traces += _gap_traces(ranking, method, reference, row, task)
-        score = score_text(trial.score.mean, task)
+        score = score_text(validation.score.mean, task)
         cells.append(_cell(row, _SCORES, score if row else f"<b>{score}</b>"))
-        cells.append(_cell(row, _TIMES, duration_text(trial.seconds), 0.7))
+        cells.append(_cell(row, _TIMES, duration_text(validation.seconds), 0.7))
     cells += [_cell(len(ranked) + row, _SCORES, "…", 0.7) for row in range(len(waiting))]
     names = [method.name.replace(" boosting", "<br>boosting") for method in (*ranked, *waiting)]
     gaps = axis(
@@ -59,7 +58,9 @@ def ranking_figure(
     )
 
 
-def sweep_figure(sweep: BagSizeSweep, single: Trial, single_name: str, task: Task) -> Figure:
+def sweep_figure(
+    sweep: BagSizeSweep, single: CrossValidation, single_name: str, task: Task
+) -> Figure:
     level = [single.score.mean] * len(BAG_SHARES)
     traces = [
         *score_curve(BAG_SHARES, sweep.bagging, "Bagging", palette.ENSEMBLE),
@@ -67,7 +68,7 @@ def sweep_figure(sweep: BagSizeSweep, single: Trial, single_name: str, task: Tas
         line(BAG_SHARES, level, single_name, palette.SINGLE, "dash"),
     ]
     traces[-2]["marker"] = {"symbol": "diamond", "size": 7}
-    scores = [trial.score.mean for trial in (*sweep.bagging, *sweep.pasting, single)]
+    scores = [validation.score.mean for validation in (*sweep.bagging, *sweep.pasting, single)]
     shares = axis("Bag size, as a share of the training rows", tickformat=".0%", range=[0, 1.02])
     shares |= {"fixedrange": True, "showgrid": False}
     return figure(traces, shares, score_axis(task, scores), 420, hovermode="x unified")
@@ -82,7 +83,7 @@ def _gap_traces(
         marker = {"color": colour, "size": 14, "symbol": "diamond"}
         return [dots([0], [row], method.name, marker, hoverinfo="skip", cliponaxis=False)]
     lead = ranking.lead(method, reference)
-    by_fold = ranking.trials[method].scores - ranking.trials[reference].scores
+    by_fold = ranking.validations[method].scores - ranking.validations[reference].scores
     spread = row + np.linspace(-0.2, 0.2, len(by_fold))
     fill = colour if lead.beyond_chance else palette.PAPER
     return [

@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from bagging_core.analysis.scoring import lead_over_guess
-from bagging_core.analysis.words import SPLIT_NAMES
-from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.datasets.dataset import Task
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.trials import Trial
 from bagging_core.lessons.compare.study import BAG_SHARES, BagSizeSweep, Ranking
-from bagging_core.wording import counted, gap_text, joined, score_text
+from bagging_core.wording import gap_text, joined, score_text
 
 # More contenders than this are counted rather than named.
 MAX_NAMED = 3
 
 
-def recommendation(ranking: Ranking, guessing: Trial, task: Task) -> str:
+def recommendation(ranking: Ranking, guessing: CrossValidation, task: Task) -> str:
     best, *others = ranking.contenders
-    trials = ranking.trials
-    score = score_text(trials[best].score.mean, task)
-    if not _beats(trials[best], guessing, task):
+    validations = ranking.validations
+    score = score_text(validations[best].score.mean, task)
+    if not validations[best].lead_over_guess(guessing).low > 0:
         return (
             f"No clear winner: not even {best.noun}, the best at {score}, clearly beats guessing, "
             f"which scores {score_text(guessing.score.mean, task)}."
@@ -27,11 +25,11 @@ def recommendation(ranking: Ranking, guessing: Trial, task: Task) -> str:
         second = ranking.ranked[1]
         return (
             f"Choose {best.noun}: at {score} it is clearly ahead of all the others. Next comes "
-            f"{second.noun}, at {score_text(trials[second].score.mean, task)}."
+            f"{second.noun}, at {score_text(validations[second].score.mean, task)}."
         )
     names = [method.noun for method in others]
     close = joined(names) if len(names) <= MAX_NAMED else f"{len(names)} others"
-    if len(names) == len(trials) - 1:
+    if len(names) == len(validations) - 1:
         close = "all the others"
     return (
         f"No clear winner: the best score is {score}, by {best.noun}, but {close} "
@@ -39,15 +37,11 @@ def recommendation(ranking: Ranking, guessing: Trial, task: Task) -> str:
     )
 
 
-def _beats(best: Trial, guessing: Trial, task: Task) -> bool:
-    return lead_over_guess(best.scores, guessing.scores, best.folds, task).low > 0
-
-
 def sweep_reading(sweep: BagSizeSweep, task: Task) -> str:
     bagging, pasting = (
-        f"{BAG_SHARES[best]:.0%} of the rows ({score_text(trials[best].score.mean, task)})"
-        for trials in (sweep.bagging, sweep.pasting)
-        for best in [int(np.argmax([trial.score.mean for trial in trials]))]
+        f"{BAG_SHARES[best]:.0%} of the rows ({score_text(validations[best].score.mean, task)})"
+        for validations in (sweep.bagging, sweep.pasting)
+        for best in [int(np.argmax([validation.score.mean for validation in validations]))]
     )
     apart = [
         f"{share:.0%}"
@@ -59,14 +53,6 @@ def sweep_reading(sweep: BagSizeSweep, task: Task) -> str:
         f"Bagging does best with {bagging} and pasting with {pasting}. The two differ by more "
         f"than chance {where}."
     )
-
-
-def folds_text(trial: Trial, used: Dataset, whole: Dataset) -> str:
-    sentence = f"All are tested on {SPLIT_NAMES[used.split]}, in the same "
-    sentence += counted(len(trial.folds), "fold")
-    if used.n_rows < whole.n_rows:
-        sentence += f" of {used.n_rows:,} of the {whole.n_rows:,} rows, picked at random"
-    return f"{sentence}."
 
 
 def lead_text(lead: Estimate, task: Task) -> str:

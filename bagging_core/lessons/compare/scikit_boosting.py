@@ -11,27 +11,31 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagging_core.analysis.plan import is_wide
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.modelling.preparation import preparer
+from bagging_core.jobs import Progress, silent
+from bagging_core.modelling.plan import is_wide
+from bagging_core.modelling.preparation import preparer, single_precision
 
 ADABOOST_ROUNDS, GRADIENT_ROUNDS, DEPTH = 50, 100, 3
 # From this many rows, boosting on histograms is much the quicker. Below, its leaves are too large.
 HISTOGRAM_ROWS = 1_000
-LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
 class ScikitBooster:
     preparer: Any
     estimator: Any
+    n_classes: int
 
-    def predict(self, X: Floats) -> Array:
-        return self.estimator.predict(self.preparer.transform(X))
+    def outputs(self, X: Floats) -> Floats:
+        X = self.preparer.transform(X)
+        if not self.n_classes:
+            return self.estimator.predict(X)[:, None]
+        return self.estimator.predict_proba(X) @ np.eye(self.n_classes)[self.estimator.classes_]
 
 
-def fit_adaboost(training: Dataset) -> ScikitBooster:
+def fit_adaboost(training: Dataset, progress: Progress = silent) -> ScikitBooster:
     is_classes = training.classes is not None
     tree = DecisionTreeClassifier if is_classes else DecisionTreeRegressor
     kind = ensemble.AdaBoostClassifier if is_classes else ensemble.AdaBoostRegressor
@@ -44,7 +48,7 @@ def fit_adaboost(training: Dataset) -> ScikitBooster:
         return _fit(DummyClassifier(), training)
 
 
-def fit_gradient_boosting(training: Dataset) -> ScikitBooster:
+def fit_gradient_boosting(training: Dataset, progress: Progress = silent) -> ScikitBooster:
     is_classes = training.classes is not None
     if is_classes and np.ptp(training.y) == 0:
         return _fit(DummyClassifier(), training)
@@ -67,8 +71,9 @@ def _tree_settings(training: Dataset) -> dict[str, Any]:
 def _fit(estimator: Any, training: Dataset) -> ScikitBooster:
     # The marks of missing values let a tree split on them, as the bagged trees can.
     filler = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    # scikit-learn's trees work in float32, and refuse what does not fit.
-    clipper = FunctionTransformer(np.clip, kw_args={"a_min": -LARGEST, "a_max": LARGEST})
-    steps = make_pipeline(clipper, preparer(training, "tree"), filler)
-    X = steps.fit_transform(training.X, training.y)
-    return ScikitBooster(steps, estimator.set_params(random_state=0).fit(X, training.y))
+    narrowed = FunctionTransformer(single_precision(training.X))
+    steps = make_pipeline(narrowed, preparer(training), filler)
+    estimator.set_params(random_state=0).fit(
+        steps.fit_transform(training.X, training.y), training.y
+    )
+    return ScikitBooster(steps, estimator, len(training.classes or ()))

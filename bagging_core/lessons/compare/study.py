@@ -1,27 +1,21 @@
 """Bagging, its variants and its rivals, on the folds that the verdict on a table uses."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from bagging_core.analysis.measures import guess
-from bagging_core.analysis.plan import SLOW_TEST_ROWS, is_wide, make_plan
-from bagging_core.analysis.validation import validation_folds
-from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.folds import Fold
+from bagging_core.evaluation.baselines import fit_guess
+from bagging_core.evaluation.cross_validation import CrossValidation, Fitter, cross_validate
+from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.trials import Fitter, Trial, affordable, run_trial
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.lessons.compare.scikit_boosting import fit_adaboost, fit_gradient_boosting
-from bagging_core.modelling.names import single_text
+from bagging_core.modelling.plan import is_wide, make_plan
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import at_most, share_for
+from bagging_core.sampling import share_for
 from bagging_core.wording import sentence_case
 
 MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
@@ -49,13 +43,13 @@ class Method(NamedTuple):
 class Ranking:
     """The methods that have been tried so far, from the best score down."""
 
-    trials: Mapping[Method, Trial]
+    validations: Mapping[Method, CrossValidation]
     # With those still to come.
     n_methods: int
 
     @property
     def ranked(self) -> list[Method]:
-        return sorted(self.trials, key=lambda method: -self.trials[method].score.mean)
+        return sorted(self.validations, key=lambda method: -self.validations[method].score.mean)
 
     @property
     def n_pairs(self) -> int:
@@ -63,7 +57,7 @@ class Ranking:
 
     def lead(self, method: Method, over: Method) -> Estimate:
         """Allowing for every pair, because the best is only picked once the scores are in."""
-        return self.trials[method].lead_over(self.trials[over], self.n_pairs)
+        return self.validations[method].lead_over(self.validations[over], self.n_pairs)
 
     @property
     def contenders(self) -> list[Method]:
@@ -74,15 +68,15 @@ class Ranking:
 
 @dataclass(frozen=True, eq=False)
 class BagSizeSweep:
-    """A trial for each of BAG_SHARES."""
+    """One for each of BAG_SHARES."""
 
-    bagging: list[Trial]
-    pasting: list[Trial]
+    bagging: list[CrossValidation]
+    pasting: list[CrossValidation]
 
 
 def compared_rows(data: Dataset) -> Dataset:
     """The rows that the methods are compared on."""
-    return affordable(data, MAX_ROWS, MAX_CELLS)
+    return data.thinned(MAX_ROWS, MAX_CELLS)
 
 
 def methods(data: Dataset, bagging: Recipe) -> list[Method]:
@@ -92,7 +86,7 @@ def methods(data: Dataset, bagging: Recipe) -> list[Method]:
     third = share_for(max(1, n_features // 3), n_features)
     pasting = replace(bagging, bag_size=0.5, replace=False)
     patches = replace(pasting, feature_share=root if is_wide(data) else 0.5)
-    trees = bagging if bagging.learner == "tree" else Recipe(members=bagging.members)
+    trees = bagging if "split_share" in bagging.kind.settings else Recipe(members=bagging.members)
     forest = replace(trees, split_share=root if data.classes else third)
     by_features = [
         Method("subspaces", "subspaces", replace(patches, bag_size=1.0)),
@@ -100,7 +94,7 @@ def methods(data: Dataset, bagging: Recipe) -> list[Method]:
         Method("forest", "random forest", forest),
     ]
     return [
-        Method("single", single_text(bagging), bagging.single()),
+        Method("single", bagging.single_text, bagging.single()),
         Method("bagging", "bagging", bagging),
         Method("pasting", "pasting", pasting),
         *(by_features if n_features > 1 else []),
@@ -109,15 +103,17 @@ def methods(data: Dataset, bagging: Recipe) -> list[Method]:
     ]
 
 
-def try_method(data: Dataset, method: Method, learner: str, progress: Progress = silent) -> Trial:
+def validate_method(
+    data: Dataset, method: Method, learner: str, progress: Progress = silent
+) -> CrossValidation:
     """`learner` is that of the whole comparison: a slow one limits everybody's test rows."""
     fit = _BOOSTERS[method.key] if method.recipe is None else _fitter(method.recipe, data)
-    return run_trial(fit, data, _folds(data, learner), progress)
+    return _validate(fit, data, learner, progress)
 
 
-def try_guessing(data: Dataset, learner: str) -> Trial:
+def validate_guessing(data: Dataset, learner: str) -> CrossValidation:
     """Always answering the commonest class, or the mean."""
-    return run_trial(_Guess, data, _folds(data, learner))
+    return _validate(fit_guess, data, learner)
 
 
 def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) -> BagSizeSweep:
@@ -126,11 +122,11 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
         for share in BAG_SHARES
         for with_replacement in (True, False)
     ]
-    run = partial(run_trial, data=data, folds=_folds(data, bagging.learner))
-    trials = [
-        run(_fitter(recipe, data), progress=step) for recipe, step in steps(recipes, progress)
+    validations = [
+        _validate(_fitter(recipe, data), data, bagging.learner, step)
+        for recipe, step in steps(recipes, progress)
     ]
-    return BagSizeSweep(trials[::2], trials[1::2])
+    return BagSizeSweep(validations[::2], validations[1::2])
 
 
 def swept_rows(data: Dataset, learner: str) -> Dataset:
@@ -142,16 +138,9 @@ def _fitter(recipe: Recipe, data: Dataset) -> Fitter:
     return make_plan(recipe, data, subspaces=False).fit
 
 
-def _folds(data: Dataset, learner: str) -> Sequence[Fold]:
-    folds, bound = validation_folds(data), LEARNERS[learner].max_bag
-    if bound and data.n_rows > bound:
-        return [(train, at_most(test, SLOW_TEST_ROWS)) for train, test in folds]
-    return folds
-
-
-@dataclass(frozen=True)
-class _Guess:
-    training: Dataset
-
-    def predict(self, X: Floats) -> Array:
-        return np.full(len(X), guess(self.training, np.arange(self.training.n_rows)))
+def _validate(
+    fit: Fitter, data: Dataset, learner: str, progress: Progress = silent
+) -> CrossValidation:
+    """Every method is timed on one core."""
+    folds = validation_folds(data, LEARNERS[learner].max_bag)
+    return cross_validate(fit, data, folds, progress, one_core_each=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Task, fresh_rows
-from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.trials import around, losses
+from bagging_core.evaluation.intervals import Estimate, mean_of
+from bagging_core.evaluation.losses import loss
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.lessons.learners.pruning import pruned_predictions
 from bagging_core.modelling.model import fit_model
@@ -105,12 +105,9 @@ def _errors(rows: Dataset, n_training: int, seed: int) -> ErrorPair:
     voting = "average" if rows.classes is None else "majority"
     bagged = fit_model(Recipe(members=MEMBERS[rows.task], voting=voting, seed=seed), training)
     answers = np.column_stack([pruned_predictions(training, test.X), bagged.predict(test.X)])
-    return ErrorPair(*losses(answers, test).mean(axis=0))
+    return ErrorPair(*loss(answers, test.y[:, None], test.task).mean(axis=0))
 
 
 def _summed_up(data: Dataset, errors: list[ErrorPair], published: ErrorPair | None) -> Rerun:
-    single, bagged = (
-        around(values.mean(), values.var(ddof=1) / len(values), len(values) - 1)
-        for values in np.transpose(errors)
-    )
+    single, bagged = map(mean_of, np.transpose(errors))
     return Rerun(data.name, data.task, single, bagged, published)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagging_core.analysis.plan import make_plan
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, fresh_rows
-from bagging_core.evaluation.folds import bag_groups
-from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.trials import affordable, around, loss, losses
+from bagging_core.datasets.units import bag_units
+from bagging_core.evaluation.holdout import live_split
+from bagging_core.evaluation.intervals import Estimate, around
+from bagging_core.evaluation.losses import loss
 from bagging_core.jobs import Progress, run_batches, silent, steps
 from bagging_core.learners.catalogue import learners_for
-from bagging_core.lessons.projection import split_rows
 from bagging_core.lessons.resampling import training_set
 from bagging_core.modelling.model import Model
+from bagging_core.modelling.plan import make_plan
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import at_most
 
@@ -25,13 +25,6 @@ MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500,
 BLOCKS = 20
 # The models of this many training sets are kept, to be drawn.
 KEPT_ROUNDS = 10
-_SHORT_NAMES = {
-    "tree": "Tree",
-    "neighbours": "Neighbours",
-    "linear": "Linear",
-    "svm": "SVM",
-    "subset": "Subset",
-}
 
 
 class NamedRecipe(NamedTuple):
@@ -73,7 +66,7 @@ class Gains:
 def named_recipes(data: Dataset) -> list[NamedRecipe]:
     """Every learner that can do the task, at its default setting, and the stump."""
     tree, *others = (
-        NamedRecipe(_SHORT_NAMES.get(key, learner.label), learner.noun, Recipe(key))
+        NamedRecipe(learner.short_label, learner.noun, Recipe(key))
         for key, learner in learners_for(data.task).items()
     )
     return [tree, NamedRecipe("Stump", "stump", Recipe(complexity=1)), *others]
@@ -86,9 +79,9 @@ def narrowed(data: Dataset) -> Dataset:
 
 def experiment_rows(data: Dataset) -> tuple[Dataset, Dataset]:
     """The rows that training sets are modelled on, and the rows that all models are tested on."""
-    training, test = split_rows(data)
-    test = fresh_rows(data, MAX_TEST_ROWS) or affordable(test, MAX_TEST_ROWS, MAX_CELLS)
-    return affordable(training, MAX_TRAINING_ROWS, MAX_CELLS), test
+    training, test = live_split(data)
+    test = fresh_rows(data, MAX_TEST_ROWS) or test.thinned(MAX_TEST_ROWS, MAX_CELLS)
+    return training.thinned(MAX_TRAINING_ROWS, MAX_CELLS), test
 
 
 def measure_gains(data: Dataset, rounds: int, members: int, progress: Progress = silent) -> Gains:
@@ -116,14 +109,13 @@ def _measure(
         )
         plan = make_plan(recipe, rows, subspaces=False)
         models = [plan.fit_single(rows), plan.fit(rows)]
-        no_rows = rows.take(np.arange(0))
-        kept = [replace(model, training=no_rows, prepared=no_rows.X) for model in models]
+        kept = [model.without_rows() for model in models]
         return [model.predict(test.X) for model in models], kept if turn < KEPT_ROUNDS else []
 
     played = run_batches(play, range(rounds), progress=progress, shares_memory=True)
     alone, bagged = np.transpose([answers for answers, _ in played], (1, 2, 0))
     singles, ensembles = zip(*(models for _, models in played[:KEPT_ROUNDS]), strict=True)
-    errors = losses(alone, test).mean(), losses(bagged, test).mean()
+    errors = _losses(alone, test).mean(), _losses(bagged, test).mean()
     measures = instability(alone, test), gain(alone, bagged, test)
     return Gain(named.name, named.noun, *measures, *errors, singles, ensembles)
 
@@ -144,7 +136,7 @@ def instability(answers: Array, test: Dataset) -> Estimate:
 
 def gain(alone: Array, bagged: Array, test: Dataset) -> Estimate:
     blocks = _blocks(test)
-    before, after = blocks @ losses(alone, test), blocks @ losses(bagged, test)
+    before, after = blocks @ _losses(alone, test), blocks @ _losses(bagged, test)
 
     def measure(kept: Floats, rounds: Floats) -> float:
         error, left = kept @ before @ rounds, kept @ after @ rounds
@@ -173,12 +165,13 @@ def reading(gains: Sequence[Gain]) -> str:
     return f"{first} The {steadiest.noun}, the most stable, {outcome}."
 
 
+def _losses(answers: Array, test: Dataset) -> Floats:
+    return loss(answers, test.y[:, None], test.task)
+
+
 def _blocks(test: Dataset) -> Floats:
     """Blocks × rows of 0 and 1. Groups, stretches of time and copies are kept whole."""
-    groups = bag_groups(test)
-    unit_of = (
-        np.arange(test.n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    )
+    unit_of = bag_units(test)
     return np.eye(min(BLOCKS, unit_of.max() + 1))[:, unit_of % BLOCKS]
 
 

@@ -5,16 +5,19 @@ finds that subtree for every penalty at once, so each fold needs only one fit.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.folds import folds
-from bagging_core.evaluation.trials import losses
+from bagging_core.evaluation.cross_validation import cross_validate
+from bagging_core.evaluation.folds import Fold, folds
+from bagging_core.evaluation.losses import loss
+from bagging_core.jobs import Progress
 from bagging_core.learners.trees.forest import Forest
 from bagging_core.learners.trees.nodes import LEAF
-from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
 
 FOLDS = 10
@@ -26,7 +29,7 @@ PENALTIES = np.geomspace(1, 1e-4, 60)
 class Prunings:
     """A full tree, and what is left of it under each of PENALTIES."""
 
-    model: Model
+    model: Fit
     # Nodes × penalties: the class or number that a row gets if the full tree sends it there.
     answers: Array
 
@@ -37,15 +40,18 @@ class Prunings:
 
 def pruned_predictions(training: Dataset, X: Floats) -> Array:
     """The answers at `X` of the tree that is pruned by 10-fold cross-validation."""
-    errors = np.zeros(len(PENALTIES))
-    for train, test in folds(training, n_folds=FOLDS):
-        answers = prune(training.take(train)).predict(training.X[test])
-        errors += losses(answers, training.take(test)).sum(axis=0)
-    return prune(training).predict(X)[:, np.argmin(errors)]
+
+    def summed_errors(model: Fit, fold: Fold, progress: Progress) -> Floats:
+        answers = prune(model).predict(training.X[fold[1]])
+        return loss(answers, training.y[fold[1], None], training.task).sum(axis=0)
+
+    grow = partial(fit_model, Recipe().single())
+    tested = cross_validate(grow, training, folds(training, n_folds=FOLDS), inspect=summed_errors)
+    errors = np.sum([result.inspected for result in tested.results], axis=0)
+    return prune(grow(training)).predict(X)[:, np.argmin(errors)]
 
 
-def prune(training: Dataset) -> Prunings:
-    model = fit_model(Recipe().single(), training)
+def prune(model: Fit) -> Prunings:
     nodes = _forest(model).tree(0)
     levels = _splits_by_level(nodes)
     answer, error = _as_leaves(model, len(nodes), levels)
@@ -63,13 +69,13 @@ def prune(training: Dataset) -> Prunings:
     return Prunings(model, answers)
 
 
-def _forest(model: Model) -> Forest:
-    members = model.ensemble.committee_.members
+def _forest(model: Fit) -> Forest:
+    members = model.committee.members
     assert isinstance(members, Forest)
     return members
 
 
-def _leaves(model: Model, prepared: Floats) -> Ints:
+def _leaves(model: Fit, prepared: Floats) -> Ints:
     return _forest(model).leaves(prepared, range(1))[0]
 
 
@@ -83,7 +89,7 @@ def _splits_by_level(nodes: Array) -> list[tuple[Ints, Ints]]:
     return levels
 
 
-def _as_leaves(model: Model, n_nodes: int, levels: list[tuple[Ints, Ints]]) -> tuple[Array, Floats]:
+def _as_leaves(model: Fit, n_nodes: int, levels: list[tuple[Ints, Ints]]) -> tuple[Array, Floats]:
     """Each node's answer and its summed training error, were it a leaf."""
     y, classes = model.training.y, model.training.classes
     if classes is None:

@@ -11,6 +11,7 @@ from bagging_core.jobs import Progress, run_batches, silent
 from bagging_core.lessons.learners.gains import Gains
 from bagging_core.modelling.model import Model
 from bagging_core.modelling.plane import Plane, plane_of
+from bagging_core.modelling.preparation import commonest_levels
 
 CURVE_POINTS, PIXELS = 120, 160
 # A map is asked for on a grid with this many points a side, or fewer on a wide table.
@@ -54,8 +55,7 @@ def typical_row(data: Dataset) -> Floats:
     row = np.ma.median(np.ma.masked_invalid(data.X), axis=0).filled(np.nan)
     for place, feature in enumerate(data.features):
         if feature.levels is not None and not np.isnan(row[place]):
-            column = data.X[:, place]
-            row[place] = np.bincount(column[~np.isnan(column)].astype(np.intp)).argmax()
+            row[place] = commonest_levels(data.X[:, place], 1)[0]
     return row
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bagging_core.arrays import Array
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.maps import FULL
 from bagging_core.modelling.plane import Plane
 
@@ -53,7 +54,8 @@ def read_edits(text: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def apply_edits(data: Dataset, plane: Plane, edits: tuple[Edit, ...]) -> Dataset:
+def edited(projection: Projection, edits: tuple[Edit, ...]) -> Projection:
+    data, plane = projection.training, projection.plane
     n_classes = len(data.classes or ())
     for edit in edits:
         if isinstance(edit, Added):
@@ -63,7 +65,7 @@ def apply_edits(data: Dataset, plane: Plane, edits: tuple[Edit, ...]) -> Dataset
             y = data.y.copy()
             y[edit.row] = (y[edit.row] + 1) % n_classes
             data = replace(data, y=y)
-    return data
+    return replace(projection, training=data)
 
 
 def _with_row(data: Dataset, plane: Plane, edit: Added) -> Dataset:

@@ -3,12 +3,11 @@
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.lessons.playground.scores import ModelScores, gain
+from bagging_core.lessons.playground.scores import ModelScores
 from bagging_core.lessons.playground.votes import Votes
-from bagging_core.modelling.names import answer_text, members_text, single_text
 from bagging_core.modelling.plane import Plane
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.wording import amount, counted, gap_text, score_text
+from bagging_core.wording import amount, answer_text, counted, gap_text, score_text
 
 # An ensemble has settled once its error stays within this share of the final one.
 SETTLED = 0.05
@@ -18,7 +17,7 @@ def comparison(single: ModelScores, bagged: ModelScores, recipe: Recipe) -> str:
     before, after = single.best_evidence, bagged.best_evidence
     task = after.rows.task
     rows = counted(after.rows.n_rows, "fresh row" if bagged.fresh else "test row")
-    rise, is_clear = gain(before, after)
+    rise, is_clear = after.gain_over(before)
     if np.isnan(rise):
         return f"R² cannot be worked out on {rows}, because the target does not vary there."
     size = gap_text(abs(rise), task)
@@ -28,8 +27,8 @@ def comparison(single: ModelScores, bagged: ModelScores, recipe: Recipe) -> str:
         verdict = f"the ensemble {'gains' if rise > 0 else 'loses'} {size}"
     return (
         f"On {rows}, the {'accuracy' if task == 'classification' else 'R²'} is "
-        f"{score_text(before.score, task)} for {single_text(recipe)} and "
-        f"{score_text(after.score, task)} for an ensemble of {members_text(recipe)}: {verdict}."
+        f"{score_text(before.score, task)} for {recipe.single_text} and "
+        f"{score_text(after.score, task)} for an ensemble of {recipe.members_text}: {verdict}."
     )
 
 
@@ -84,10 +83,10 @@ def upset(single: Floats, bagged: Floats, plane: Plane, recipe: Recipe) -> str:
     """What the last edit did, from the two models' `ballots.changes`."""
     if plane.is_curve:
         return (
-            f"Your last edit moved the curve of {single_text(recipe)} by up to "
+            f"Your last edit moved the curve of {recipe.single_text} by up to "
             f"{amount(single.max())}, and the ensemble's by up to {amount(bagged.max())}."
         )
     return (
         f"Your last edit changed the class of {single.mean():.2%} of the plane for "
-        f"{single_text(recipe)}, and of {bagged.mean():.2%} for the ensemble (shaded purple)."
+        f"{recipe.single_text}, and of {bagged.mean():.2%} for the ensemble (shaded purple)."
     )

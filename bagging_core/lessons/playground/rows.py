@@ -7,9 +7,9 @@ from typing import Any
 from sklearn.utils import Bunch
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
+from bagging_core.datasets.units import bag_groups
 from bagging_core.errors import InputError
-from bagging_core.evaluation.folds import bag_groups
-from bagging_core.lessons.playground.edits import read_edits
+from bagging_core.lessons.playground.edits import edited, read_edits
 from bagging_core.lessons.projection import project
 from bagging_core.stored import from_plain
 from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
@@ -38,7 +38,7 @@ def playground_rows(
     else:
         raise InputError(f"The source must be one of: {', '.join(SOURCES)}.")
     shown = tuple(features or range(min(2, len(data.features))))
-    projection = project(data, shown).edited(read_edits(edits))
+    projection = edited(project(data, shown), read_edits(edits))
     rows = Bunch(groups=bag_groups(projection.training))
     for name, part in {
         "train": projection.training,

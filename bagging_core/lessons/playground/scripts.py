@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bagging_core.evaluation.folds import bag_groups
+from bagging_core.datasets.units import bag_groups
 from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
 from bagging_core.learners.subset import ForwardSubsetRegressor
 from bagging_core.lessons.projection import Projection

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging_core.learners.trees.forest import Forest
 from bagging_core.learners.trees.nodes import LEAF
-from bagging_core.modelling.model import Model
+from bagging_core.modelling.model import Fit
 
 MAX_DEPTH = 4
 
@@ -26,9 +26,9 @@ class TreeNode:
     children: tuple["TreeNode", ...]
 
 
-def outline(model: Model, member: int) -> TreeNode | None:
+def outline(model: Fit, member: int) -> TreeNode | None:
     """None where the members are not compiled trees."""
-    forest = model.ensemble.committee_.members
+    forest = model.committee.members
     if not isinstance(forest, Forest):
         return None
     one = range(member, member + 1)
@@ -57,7 +57,7 @@ def outline(model: Model, member: int) -> TreeNode | None:
     return branch(0, "", 0)
 
 
-def _question(model: Model, column: int, threshold: float) -> tuple[str, str, str]:
+def _question(model: Fit, column: int, threshold: float) -> tuple[str, str, str]:
     """A split's feature, and what holds on its left and on its right."""
     encoder, place, level = "", column, ""
     if model.preparer is not None:

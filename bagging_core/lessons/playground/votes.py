@@ -7,7 +7,7 @@ import numpy as np
 from bagging_core.arrays import Floats, Ints
 from bagging_core.ensemble.committee import MAX_CELLS, decide
 from bagging_core.jobs import chunks
-from bagging_core.modelling.model import Model
+from bagging_core.modelling.model import Fit
 from bagging_core.modelling.plane import Plane, positions
 
 REACH_PIXELS = 7
@@ -32,13 +32,13 @@ class Votes:
         )
 
 
-def votes_at(model: Model, plane: Plane, x: float, y: float) -> Votes:
+def votes_at(model: Fit, plane: Plane, x: float, y: float) -> Votes:
     point = np.array([[x, y]])
     X = plane.rows_at(point)
     return Votes(point[0], model.answers(X)[:, 0], float(model.predict(X)[0]))
 
 
-def votes_on_row(model: Model, row: int) -> Votes:
+def votes_on_row(model: Fit, row: int) -> Votes:
     training, n_members = model.training, model.recipe.members
     batches = chunks(range(n_members), MAX_CELLS // training.n_rows)
     left_out = np.concatenate([model.ensemble.bags_.left_out(batch)[:, row] for batch in batches])

@@ -6,27 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from bagging_core.analysis.measures import error_scales
-from bagging_core.analysis.plan import make_plan
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.evaluation.folds import folds
-from bagging_core.evaluation.trials import Trial, losses, run_trial
-from bagging_core.jobs import Progress, part, silent, steps
-from bagging_core.modelling.model import fit_model
+from bagging_core.evaluation.cross_validation import CrossValidation, cross_validate
+from bagging_core.evaluation.folds import Fold, validation_folds
+from bagging_core.evaluation.losses import loss
+from bagging_core.jobs import Progress, silent, steps
+from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
+from bagging_core.modelling.model import Fit, fit_model
+from bagging_core.modelling.plan import make_plan
 from bagging_core.modelling.preparation import preparer
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import share_for
 from bagging_core.wording import counted, joined, score_text
 
 MAX_ROWS, MAX_CELLS = 1_000, 2_000_000
-# By their keys in the catalogue of learners.
-LEARNER_NAMES = {
-    "tree": "trees",
-    "linear": "linear models",
-    "svm": "SVMs",
-    "neighbours": "neighbours",
-}
 _FINE_SIZES = (1, 2, 3, 5, 10, 20, 50)
 _COARSE_SIZES = (1, 3, 10, 30, 100, 300, 1_000)
 
@@ -38,26 +32,26 @@ class MemberScores:
     n_features: int
     # Members × subspace size: the features that each one sees.
     seen: Ints
-    # Each member's own score, over the same folds as the trials.
+    # Each member's own score, over the same folds as the ensemble.
     member_scores: Floats
-    ensemble: Trial
+    ensemble: CrossValidation
     # One tree on all the features.
-    single: Trial
+    single: CrossValidation
 
 
 @dataclass(frozen=True, eq=False)
 class SizeSweep:
     sizes: Sequence[int]
-    ensembles: list[Trial]
-    single: Trial
+    ensembles: list[CrossValidation]
+    single: CrossValidation
 
-    def at(self, size: int) -> Trial:
+    def at(self, size: int) -> CrossValidation:
         return self.ensembles[self.sizes.index(size)]
 
 
 def count_features(data: Dataset) -> int:
     """As the members get them: a category with a few levels is one feature for each."""
-    encoder = preparer(data, "tree")
+    encoder = preparer(data)
     return len(data.features) if encoder is None else encoder.fit_transform(data.X, data.y).shape[1]
 
 
@@ -78,30 +72,40 @@ def subspace_recipe(learner: str, members: int, size: int, n_features: int) -> R
     )
 
 
+def swept_learners(data: Dataset) -> list[str]:
+    return [key for key, learner in learners_for(data.task).items() if learner.speed != "slow"]
+
+
+def plural(learner: str) -> str:
+    return f"{LEARNERS[learner].noun}s"
+
+
 def score_members(
     data: Dataset, members: int, size: int, progress: Progress = silent
 ) -> MemberScores:
-    n_features, all_folds = count_features(data), folds(data)
-    recipe = subspace_recipe("tree", members, size, n_features)
-    errors = []
-    for (train, test), step in steps(all_folds, part(progress, 0, 0.5)):
-        model = fit_model(recipe, data.take(train), step)
-        errors.append(losses(model.answers(data.X[test]).T, data.take(test)).mean(axis=0))
-    scores = 1 - np.array(errors) / error_scales(data, all_folds)[:, None]
-    seen = np.array(model.ensemble.estimators_features_)
-    ensemble = run_trial(partial(fit_model, recipe), data, all_folds, part(progress, 0.5, 1))
-    single = run_trial(partial(fit_model, recipe.single()), data, all_folds)
-    return MemberScores(n_features, seen, np.mean(scores, axis=0), ensemble, single)
+    def members_errors(model: Fit, fold: Fold, progress: Progress) -> tuple[Floats, Ints]:
+        errors = loss(model.answers(data.X[fold[1]]), data.y[fold[1]], data.task)
+        return errors.mean(axis=1), np.array(model.ensemble.estimators_features_)
+
+    n_features = count_features(data)
+    recipe = subspace_recipe(DEFAULT_LEARNER, members, size, n_features)
+    validate = partial(cross_validate, data=data, folds=validation_folds(data), one_core_each=True)
+    ensemble = validate(partial(fit_model, recipe), progress=progress, inspect=members_errors)
+    errors, seen = zip(*(result.inspected for result in ensemble.results), strict=True)
+    single = validate(partial(fit_model, recipe.single()))
+    return MemberScores(
+        n_features, seen[-1], ensemble.scores_of(errors).mean(axis=0), ensemble, single
+    )
 
 
 def sweep_sizes(
     data: Dataset, learner: str, members: int, progress: Progress = silent
 ) -> SizeSweep:
-    n_features, all_folds = count_features(data), folds(data)
+    n_features, folds = count_features(data), validation_folds(data)
     sizes = subspace_sizes(n_features)
     recipes = [subspace_recipe(learner, members, size, n_features) for size in sizes]
     *ensembles, single = (
-        run_trial(make_plan(recipe, data, subspaces=False).fit, data, all_folds, step)
+        cross_validate(make_plan(recipe, data, False).fit, data, folds, step, one_core_each=True)
         for recipe, step in steps([*recipes, Recipe(learner).single()], progress)
     )
     return SizeSweep(sizes, ensembles, single)
@@ -130,7 +134,7 @@ def members_reading(scored: MemberScores, task: Task) -> str:
 
 def sweep_reading(sweeps: Mapping[str, SizeSweep], size: int) -> str:
     """About the size that the reader picked: the best one would flatter itself."""
-    leads = {LEARNER_NAMES[key]: one.at(size).lead_over(one.single) for key, one in sweeps.items()}
+    leads = {plural(key): one.at(size).lead_over(one.single) for key, one in sweeps.items()}
     outcomes = {
         "help": [name for name, lead in leads.items() if lead.low > 0],
         "hurt": [name for name, lead in leads.items() if lead.high < 0],

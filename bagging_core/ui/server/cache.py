@@ -15,7 +15,7 @@ import streamlit as st
 from bagging_core import limits
 
 MB = 2**20
-MAX_RESULTS = 96
+MAX_RESULTS = 256
 # Buffers from this size up are counted once, however many results hold them.
 SHARED_BYTES = 2**16
 

@@ -21,6 +21,7 @@ from bagging_core.tables import (
 )
 
 _WORKING, _FAILED, _WISH, _WAITING = "upload", "failed upload", "wished upload", "waiting set-up"
+_COMPANIONS = "beside the upload"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,11 @@ def working() -> Upload | None:
 
 def failed() -> Upload | None:
     return st.session_state.get(_FAILED)
+
+
+def companions() -> dict[str, Any]:
+    """What a visitor gave beside their file, such as rows to predict. It goes with the file."""
+    return st.session_state.setdefault(_COMPANIONS, {})
 
 
 def in_hand() -> Upload | None:
@@ -101,7 +107,7 @@ def dismiss_problem() -> None:
 
 def remove_file() -> None:
     # The results that were computed from it go too.
-    for key in (_WORKING, _FAILED, _WISH, "memory"):
+    for key in (_WORKING, _FAILED, _WISH, _COMPANIONS, "memory"):
         st.session_state.pop(key, None)
 
 

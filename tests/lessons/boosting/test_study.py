@@ -7,10 +7,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.evaluation.screening import telling_features
 from bagging_core.lessons.boosting import study
 from bagging_core.lessons.boosting.adaboost import boost
 from bagging_core.lessons.boosting.figures.animation import animation
-from bagging_core.lessons.projection import project, telling_features
+from bagging_core.lessons.projection import project
 
 
 def stage_of(source, **settings):

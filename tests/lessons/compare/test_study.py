@@ -7,17 +7,16 @@ from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from bagging_core.analysis.plan import make_plan
-from bagging_core.analysis.scoring import summarise
-from bagging_core.analysis.validation import cross_validate, validation_folds
+from bagging_core.analysis.scoring import score_plan
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
-from bagging_core.evaluation.folds import folds
-from bagging_core.evaluation.intervals import estimate
-from bagging_core.evaluation.trials import Trial, run_trial
+from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult, cross_validate
+from bagging_core.evaluation.folds import folds, validation_folds
+from bagging_core.evaluation.losses import error_scales
 from bagging_core.lessons.compare import study
 from bagging_core.lessons.compare.readings import recommendation, sweep_reading
 from bagging_core.lessons.compare.scikit_boosting import fit_adaboost, fit_gradient_boosting
+from bagging_core.modelling.plan import make_plan
 from bagging_core.modelling.recipe import Recipe
 
 MOONS = load(DataSettings(rows=100))
@@ -37,14 +36,14 @@ def messy(n_rows, **structure):
     return Dataset("messy", X, y, tuple(features), "y", **structure)
 
 
-def trial(scores):
-    return Trial(FOLDS, scores, estimate(scores, FOLDS), 1.0)
+def validation(scores):
+    return CrossValidation(MOONS, FOLDS, [FoldResult(1 - one[None], None) for one in scores])
 
 
 def advice(means, seed=0):
     scores = np.random.default_rng(seed).normal(means, 0.02, (len(FOLDS), len(means))).T
-    ranking = study.Ranking(dict(zip(METHODS, map(trial, scores), strict=True)), len(means))
-    return recommendation(ranking, trial(np.full(len(FOLDS), 0.5)), "classification")
+    ranking = study.Ranking(dict(zip(METHODS, map(validation, scores), strict=True)), len(means))
+    return recommendation(ranking, validation(np.full(len(FOLDS), 0.5)), "classification")
 
 
 @pytest.mark.parametrize(
@@ -54,14 +53,14 @@ def advice(means, seed=0):
 )
 def test_one_model_and_bagging_score_as_in_the_verdict(data):
     recipe = Recipe(members=10)
-    verdict = summarise(cross_validate(data, make_plan(recipe, data)))
+    verdict = score_plan(data, make_plan(recipe, data))[0]
     single, bagged = (
-        study.try_method(data, method, "tree") for method in study.methods(data, recipe)[:2]
+        study.validate_method(data, method, "tree") for method in study.methods(data, recipe)[:2]
     )
     assert vars(bagged.score) == pytest.approx(vars(verdict.interval))
     assert vars(single.score) == pytest.approx(vars(verdict.single_interval))
     assert vars(bagged.lead_over(single)) == pytest.approx(vars(verdict.gain))
-    assert study.try_guessing(data, "tree").score.mean == pytest.approx(verdict.baseline)
+    assert study.validate_guessing(data, "tree").score.mean == pytest.approx(verdict.baseline)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +72,7 @@ def test_one_model_and_bagging_score_as_in_the_verdict(data):
 )
 def test_boosting_scores_as_in_scikit_learn(fit, theirs):
     expected = cross_val_score(theirs, MOONS.X, MOONS.y, cv=folds(MOONS))
-    np.testing.assert_allclose(run_trial(fit, MOONS, folds(MOONS)).scores, expected)
+    np.testing.assert_allclose(cross_validate(fit, MOONS, folds(MOONS)).scores, expected)
 
 
 @pytest.mark.parametrize("fit", [fit_adaboost, fit_gradient_boosting])
@@ -81,7 +80,7 @@ def test_boosting_scores_as_in_scikit_learn(fit, theirs):
 def test_boosting_takes_gaps_categories_and_huge_numbers(fit, n_rows):
     data = messy(n_rows)
     data.X[:3, 0] = 1e300
-    assert run_trial(fit, data, folds(data)[:2]).scores[0] > 0.75
+    assert cross_validate(fit, data, folds(data)[:2]).scores[0] > 0.75
 
 
 @pytest.mark.parametrize("fit", [fit_adaboost, fit_gradient_boosting])
@@ -90,12 +89,12 @@ def test_boosting_survives_rows_with_nothing_to_learn(fit, labels):
     data = Dataset(
         "flat", np.zeros((6, 1)), np.array(labels), numeric_features("x"), "y", ("A", "B")
     )
-    assert set(fit(data).predict(data.X)) <= set(labels)
+    assert set(fit(data).outputs(data.X).argmax(axis=1)) <= set(labels)
 
 
 def test_the_interval_is_nadeau_and_bengios_at_bonferronis_level():
     gaps = np.random.default_rng(0).normal(size=15)
-    lead = trial(gaps).lead_over(trial(0 * gaps), 28)
+    lead = validation(gaps).lead_over(validation(0 * gaps), 28)
     error = np.sqrt((1 / 15 + 1 / 4) * gaps.var(ddof=1))
     assert lead.margin == pytest.approx(stats.t.ppf(1 - 0.025 / 28, 14) * error)
 
@@ -108,9 +107,15 @@ def test_a_winner_is_named_only_when_there_is_one():
 
 
 def test_a_wildly_bad_guess_on_one_fold_does_not_hide_a_clear_lead():
-    trials = {method: trial(np.full(15, 0.8)) for method in METHODS}
-    guessing = trial(np.array([-500.0] + [-1.0] * 14))
-    assert "guessing" not in recommendation(study.Ranking(trials, 8), guessing, "regression")
+    data = messy(100)
+
+    def scoring(scores):
+        errors = (1 - scores) * error_scales(data, FOLDS)
+        return CrossValidation(data, FOLDS, [FoldResult(one[None], None) for one in errors])
+
+    validations = {method: scoring(np.full(15, 0.8)) for method in METHODS}
+    guessing = scoring(np.array([-500.0] + [-1.0] * 14))
+    assert "guessing" not in recommendation(study.Ranking(validations, 8), guessing, "regression")
 
 
 def test_each_variant_draws_what_its_name_says():
@@ -134,7 +139,7 @@ def test_each_variant_draws_what_its_name_says():
 def test_pasting_all_the_rows_is_one_model():
     data, recipe = load(DataSettings("sine", rows=150)), Recipe(members=20)
     sweep = study.sweep_bag_size(data, recipe)
-    single = study.try_method(data, study.methods(data, recipe)[0], "tree")
+    single = study.validate_method(data, study.methods(data, recipe)[0], "tree")
     np.testing.assert_allclose(sweep.pasting[-1].scores, single.scores)
     assert sweep.bagging[-1].score.mean > single.score.mean
     assert "at no size" in sweep_reading(replace(sweep, pasting=sweep.bagging), data.task)

@@ -10,17 +10,19 @@ from bagging_core.charts.plane import bag_traces, plane_figure, split_traces
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.ensemble.surface import grid_points
+from bagging_core.evaluation.screening import telling_features
 from bagging_core.learners.catalogue import learners_for
+from bagging_core.lessons.learners.gains import gain
 from bagging_core.lessons.playground import readings
-from bagging_core.lessons.playground.edits import Added, Flipped, read_edits, write_edits
+from bagging_core.lessons.playground.edits import Added, Flipped, edited, read_edits, write_edits
 from bagging_core.lessons.playground.figures.growth import error_curves, growing_map
 from bagging_core.lessons.playground.figures.tree import tree_figure
 from bagging_core.lessons.playground.figures.votes import votes_figure
-from bagging_core.lessons.playground.scores import gain, score_model
+from bagging_core.lessons.playground.scores import score_model
 from bagging_core.lessons.playground.scripts import engine_script, scikit_script
 from bagging_core.lessons.playground.tree_outline import outline
 from bagging_core.lessons.playground.votes import changes, votes_at, votes_on_row
-from bagging_core.lessons.projection import project, telling_features
+from bagging_core.lessons.projection import project
 from bagging_core.modelling import maps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
@@ -86,7 +88,7 @@ def test_a_refined_map_shows_the_classes_that_the_model_predicts(learner):
 def test_the_scripts_give_the_pages_numbers(source, recipe):
     data = load(DataSettings(source, seed=7))
     features, edits = telling_features(data), (Added(1.5, 0.5, 1), Flipped(4))
-    projection = project(data, features).edited(edits)
+    projection = edited(project(data, features), edits)
     origin = {"source": source, "seed": 7, "features": features, "edits": write_edits(edits)}
     single, bagged = (
         score_model(fit_model(each, projection.training), projection)
@@ -144,7 +146,7 @@ def test_flipped_labels_move_one_tree_more_than_the_ensemble():
 
         before = picture(MOONS)
         return np.mean(
-            [changes(before, picture(MOONS.edited((Flipped(k),)))).mean() for k in range(30)]
+            [changes(before, picture(edited(MOONS, (Flipped(k),)))).mean() for k in range(30)]
         )
 
     assert moved(Recipe().single()) > 4 * moved(Recipe(members=500, bag_size=100))
@@ -153,7 +155,7 @@ def test_flipped_labels_move_one_tree_more_than_the_ensemble():
 def test_a_point_added_to_a_curve_pulls_one_tree_all_the_way_to_it():
     projection = staged("sine")
     for x in np.linspace(2.8, 3.4, 7):
-        model = fit_model(Recipe().single(), projection.edited((Added(x, 1.5, 0),)).training)
+        model = fit_model(Recipe().single(), edited(projection, (Added(x, 1.5, 0),)).training)
         assert 1.5 in maps.map_of(model, projection.plane)
 
 
@@ -162,7 +164,7 @@ def test_edits_survive_a_link_and_nonsense_in_one_is_skipped():
     assert read_edits(write_edits(edits)) == edits
     assert read_edits("flip_x,add_nan_1_0,add_1,,flip_2") == (Flipped(2),)
     ignored = read_edits("flip_9999,flip_-1,add_0_0_7")
-    assert MOONS.edited(ignored).key == MOONS.key
+    assert edited(MOONS, ignored).key == MOONS.key
 
 
 def test_the_margin_of_a_score_is_the_binomial_one_and_widens_with_groups():

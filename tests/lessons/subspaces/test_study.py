@@ -28,7 +28,9 @@ def test_the_members_cover_the_features_as_the_closed_form_says():
 
 def test_without_a_signal_nothing_is_learnt_and_nothing_is_claimed():
     sweep = subspaces.sweep_sizes(gene_table(0), "tree", 25)
-    assert np.mean([trial.score.mean for trial in sweep.ensembles]) == pytest.approx(0.5, abs=0.1)
+    assert np.mean([validation.score.mean for validation in sweep.ensembles]) == pytest.approx(
+        0.5, abs=0.1
+    )
     assert "change no learner's score" in subspaces.sweep_reading({"tree": sweep}, 30)
 
 

@@ -20,7 +20,7 @@ from bagging_core.charts.base import (
 )
 from bagging_core.charts.plane import placed_image
 from bagging_core.lessons.bags.balls import Drawing
-from bagging_core.modelling.names import answer_text
+from bagging_core.wording import answer_text
 
 # Past any of these, bags are shown as a matrix of counts.
 MAX_BALLS, MAX_DRAWS, MAX_BAGS = 12, 10, 8

@@ -6,6 +6,7 @@ from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, band, figure, line
 from bagging_core.charts.images import palette_image
+from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.beyond_labels.denoising import SIDE, Denoised
 
 PIXEL = 10
@@ -28,10 +29,10 @@ def strip_shape(n_images: int) -> float:
 
 
 def error_figure(result: Denoised) -> Figure:
-    n_members, n_images = result.growth.shape
+    n_members = len(result.growth)
     sizes = np.arange(1, n_members + 1)
     mean = result.growth.mean(axis=1)
-    margin = 1.96 * result.growth.std(axis=1, ddof=1) / np.sqrt(n_images)
+    margin = margin_of_mean(result.growth)
     ends = [0.5, n_members + 0.5]
     traces = [
         band(sizes, mean - margin, mean + margin, palette.ENSEMBLE),

@@ -54,7 +54,7 @@ def _as_csv(data: Dataset, file: ScoredFile | None, scores: Floats) -> bytes:
 
 def _cells(data: Dataset, file: ScoredFile | None, rows: Ints) -> pd.DataFrame:
     if file is not None:
-        return file.cells(rows)
+        return file.table.take(rows).cells()
     cells = pd.DataFrame(data.X[rows], columns=[feature.name for feature in data.features])
     cells.insert(0, "planted", data.y[rows] == 1)
     return cells

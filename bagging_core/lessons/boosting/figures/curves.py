@@ -7,13 +7,8 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, figure, line, members_axis
-from bagging_core.lessons.boosting.study import (
-    NOISE_LEVELS,
-    BaggedAndBoosted,
-    Curves,
-    NoiseStudy,
-    margin_of_repeats,
-)
+from bagging_core.evaluation.intervals import margin_of_mean
+from bagging_core.lessons.boosting.study import NOISE_LEVELS, BaggedAndBoosted, Curves, NoiseStudy
 
 HEIGHT = 320
 SIDES = BAGGING, BOOSTING = (("Bagging", palette.ENSEMBLE), ("Boosting", palette.BOOSTING))
@@ -58,7 +53,7 @@ def _by_noise(values: Floats, y: dict[str, Any]) -> Figure:
     levels = np.array(NOISE_LEVELS)
     traces: list[Trace] = []
     for (name, colour), repeats in zip(SIDES, values, strict=True):
-        mean, margin = repeats.mean(axis=1), margin_of_repeats(repeats)
+        mean, margin = repeats.mean(axis=1), margin_of_mean(repeats)
         traces.append(band(levels, (mean - margin).clip(0), mean + margin, colour))
         traces.append(line(levels, mean, name, colour, mode="lines+markers"))
     x = axis("Training targets spoiled", tickvals=levels, tickformat=".0%")

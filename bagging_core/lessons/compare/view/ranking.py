@@ -3,17 +3,17 @@
 import pandas as pd
 import streamlit as st
 
-from bagging_core.analysis.words import METRIC_NAMES
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.evaluation.trials import Trial
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.lessons.compare import study
 from bagging_core.lessons.compare.figures import ranking_figure
-from bagging_core.lessons.compare.readings import folds_text, lead_text, recommendation
+from bagging_core.lessons.compare.readings import lead_text, recommendation
 from bagging_core.lessons.compare.study import Method, Ranking
+from bagging_core.lessons.readings import folds_text
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.ensemble_controls import adopt
-from bagging_core.wording import score_text, sentence_case
+from bagging_core.wording import METRIC_NAMES, score_text, sentence_case
 
 # So many methods are tried before the first picture.
 FIRST_METHODS = 2
@@ -40,19 +40,19 @@ named only if it is ahead of every other method, and of guessing, by more than s
 def show_ranking(whole: Dataset, bagging: Recipe) -> None:
     data = work.remember(study.compared_rows, whole)
     methods = study.methods(data, bagging)
-    ranking = Ranking(_trials_so_far(data, methods, bagging.learner), len(methods))
-    waiting = methods[len(ranking.trials) :]
+    ranking = Ranking(_validations_so_far(data, methods, bagging.learner), len(methods))
+    waiting = methods[len(ranking.validations) :]
     if waiting:
         text.finding(
-            f"{len(ranking.trials)} of {len(methods)} methods are in. Next: {waiting[0].noun}."
+            f"{len(ranking.validations)} of {len(methods)} methods are in. Next: {waiting[0].noun}."
         )
     else:
-        guessing = work.remember(study.try_guessing, data, bagging.learner)
+        guessing = work.remember(study.validate_guessing, data, bagging.learner)
         text.finding(recommendation(ranking, guessing, data.task))
     picture = st.container()
     text.note(
-        f"{folds_text(ranking.trials[methods[0]], data, whole)} Small dots are folds, and lines "
-        "are 95% intervals. A filled dot is a gap beyond chance; a hollow one is not."
+        f"{folds_text(ranking.validations[methods[0]], data, whole)} Small dots are folds, and "
+        "lines are 95% intervals. A filled dot is a gap beyond chance; a hollow one is not."
     )
     left, right = st.columns([3, 5])
     with left:
@@ -70,16 +70,18 @@ def show_ranking(whole: Dataset, bagging: Recipe) -> None:
         st.markdown(_METHOD)
 
 
-def _trials_so_far(data: Dataset, methods: list[Method], learner: str) -> dict[Method, Trial]:
+def _validations_so_far(
+    data: Dataset, methods: list[Method], learner: str
+) -> dict[Method, CrossValidation]:
     """Only the first missing one is asked for, so that the page is drawn again after each."""
-    trials = {}
+    validations = {}
     for place, method in enumerate(methods):
         run = work.compute if place < FIRST_METHODS else work.when_ready
-        trial = run(f"Testing {method.noun}", study.try_method, data, method, learner)
-        if trial is None:
+        validation = run(f"Testing {method.noun}", study.validate_method, data, method, learner)
+        if validation is None:
             break
-        trials[method] = trial
-    return trials
+        validations[method] = validation
+    return validations
 
 
 def _offer(variants: list[Method], data: Dataset) -> None:
@@ -98,7 +100,7 @@ def _offer(variants: list[Method], data: Dataset) -> None:
 
 def _table(ranking: Ranking, reference: Method, task: Task) -> pd.DataFrame:
     def row(method: Method) -> dict[str, str]:
-        score, lead = ranking.trials[method].score, ranking.lead(method, reference)
+        score, lead = ranking.validations[method].score, ranking.lead(method, reference)
         return {
             "Method": method.name,
             sentence_case(METRIC_NAMES[task]): score_text(score.mean, task),

@@ -5,12 +5,12 @@ import streamlit as st
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.evaluation.screening import telling_features
 from bagging_core.jobs import Progress
 from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure
 from bagging_core.lessons.learners.gains import Gains, measure_gains, narrowed, reading
 from bagging_core.lessons.learners.refits import refits
-from bagging_core.lessons.projection import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data

@@ -6,9 +6,8 @@ from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, dots, figure, hidden_axis, line, plain
 from bagging_core.charts.plane import HEIGHT
 from bagging_core.lessons.playground.tree_outline import TreeNode
-from bagging_core.modelling.names import answer_text
 from bagging_core.modelling.plane import Plane
-from bagging_core.wording import counted
+from bagging_core.wording import answer_text, counted
 
 TIP_PIXELS = 27
 

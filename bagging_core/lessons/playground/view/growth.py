@@ -3,13 +3,12 @@
 import streamlit as st
 
 from bagging_core.charts.base import Figure
+from bagging_core.evaluation.holdout import growing_sizes
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.figures.growth import error_curves, growing_map
-from bagging_core.lessons.playground.scores import growing_sizes
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.modelling.maps import growing_maps
-from bagging_core.modelling.model import Model
-from bagging_core.modelling.names import single_text
+from bagging_core.modelling.model import Fit
 from bagging_core.modelling.plane import Plane
 from bagging_core.ui import plots, text, work
 from bagging_core.wording import sentence_case
@@ -21,7 +20,7 @@ def show_growth(single: View, bagged: View) -> None:
     text.finding(readings.growth(bagged.scores))
     left, right = st.columns(2)
     with left:
-        name = sentence_case(single_text(single.model.recipe))
+        name = sentence_case(single.model.recipe.single_text)
         figure = error_curves(bagged.scores, single.scores, name)
         plots.show(figure, "errors", "Error against the number of members")
     with right:
@@ -29,6 +28,6 @@ def show_growth(single: View, bagged: View) -> None:
         plots.show(film, "growing", "The ensemble's predictions as members join")
 
 
-def _film(model: Model, plane: Plane) -> Figure:
+def _film(model: Fit, plane: Plane) -> Figure:
     sizes = growing_sizes(model.recipe.members, FRAMES)
     return growing_map(plane, sizes, growing_maps(model, plane, sizes))

@@ -15,7 +15,7 @@ from bagging_core.lessons.playground.view.models import View
 from bagging_core.lessons.playground.view.panels import zoom_key
 from bagging_core.lessons.playground.votes import Votes, row_under, votes_at, votes_on_row
 from bagging_core.modelling.maps import FULL, SMALL, map_of
-from bagging_core.modelling.model import Model
+from bagging_core.modelling.model import Fit
 from bagging_core.modelling.plane import Plane
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.wording import counted
@@ -81,7 +81,7 @@ def show_gallery(view: View) -> None:
             text.note("Read from left to right. A larger leaf holds more draws.")
 
 
-def _thumbnails(model: Model, plane: Plane, first: int) -> dict[int, tuple[str, str]]:
+def _thumbnails(model: Fit, plane: Plane, first: int) -> dict[int, tuple[str, str]]:
     return {
         member + 1: (
             map_image(map_of(model, plane, SMALL, range(member, member + 1)), plane),

@@ -8,7 +8,7 @@ from bagging_core.arrays import Floats
 from bagging_core.lessons.playground.scores import ModelScores, score_model
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.maps import FULL, map_of
-from bagging_core.modelling.model import Model, fit_model
+from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import work
 
@@ -19,7 +19,7 @@ PREVIEW_MEMBERS = 10
 @dataclass(frozen=True, eq=False)
 class View:
     projection: Projection
-    model: Model
+    model: Fit
     map: Floats
 
     @property
@@ -33,7 +33,7 @@ class View:
 
 def view_of(projection: Projection, recipe: Recipe) -> View:
     """The recipe's view or, while a slow learner is still at work, that of its first members."""
-    if recipe.learner != "tree" and recipe.members > PREVIEW_MEMBERS:
+    if recipe.kind.speed != "instant" and recipe.members > PREVIEW_MEMBERS:
         view = _view(projection, recipe, work.when_ready)
         scores = (
             None
@@ -58,7 +58,7 @@ def _view(projection: Projection, recipe: Recipe, run: Any) -> View | None:
     if trained is None:
         return None
     model = (
-        trained if trained.recipe == recipe else work.remember(Model.revote, trained, recipe.voting)
+        trained if trained.recipe == recipe else work.remember(Fit.revote, trained, recipe.voting)
     )
     outputs = run("Drawing the map", map_of, model, projection.plane, FULL, None)
     return None if outputs is None else View(projection, model, outputs)

@@ -9,7 +9,7 @@ from bagging_core.charts import palette
 from bagging_core.charts import plane as charts
 from bagging_core.charts.base import Figure
 from bagging_core.charts.images import highlight_image
-from bagging_core.lessons.playground.scores import HoldoutScore
+from bagging_core.evaluation.holdout import HoldoutScore
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.modelling.maps import MEDIUM
 from bagging_core.ui import plots, text, work

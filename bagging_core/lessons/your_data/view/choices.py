@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bagging_core.analysis.plan import is_wide
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.setup import Setup, Threshold
+from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
+from bagging_core.modelling.plan import is_wide
+from bagging_core.predictor.threshold import Threshold
 from bagging_core.ui import controls, settings, text, upload
 from bagging_core.ui.data_controls import UPLOAD
 from bagging_core.ui.ensemble_controls import choose_recipe

@@ -1,27 +1,30 @@
 """The table that the page judges: the visitor's file, or built-in data in the same shape."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 import streamlit as st
 
 from bagging_core.analysis.builtin import as_table
-from bagging_core.analysis.fits import Fits
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
 from bagging_core.datasets.catalogue import DataSettings
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress
-from bagging_core.lessons.your_data.view.desk import desk
+from bagging_core.modelling.model import Fit, fit_model
+from bagging_core.modelling.recipe import Recipe
 from bagging_core.tables import Prepared, Table
 from bagging_core.ui import settings, text, upload, work
 from bagging_core.ui.data_controls import UPLOAD, data_settings
+from bagging_core.ui.server.cache import ResultCache, visitor_cache
 from bagging_core.ui.upload import state as upload_state
 from bagging_core.wording import counted, listed, quoted
 
-_LEFT_OUT, _LATEST, _FITS = "left out of built-in data", "verdict", "fits"
+_LEFT_OUT = "left out of built-in data"
+# Members × training rows, or training cells, above which a fold's model is not worth keeping.
+MAX_KEPT_FIT = 1_200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,16 +87,18 @@ def leave_out(given: InputTable, columns: tuple[str, ...]) -> None:
 
 
 def analysis_of(given: InputTable, setup: Setup) -> Analysis:
-    """The latest is also held apart: its own charts would push a large one out of memory."""
-    held, key = desk(), (given.key, repr(setup))
-    if held.get(_LATEST, (None,))[0] != key:
-        held.pop(_LATEST, None)
-        held[_LATEST] = key, work.compute("Training and testing", _judge, given, setup)
-    return held[_LATEST][1]
+    return work.compute("Training and testing", _judge, given, setup)
 
 
 def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
-    held, key = desk(), (given.key, repr(setup.with_model({"voting": "average"})))
-    if held.get(_FITS, (None,))[0] != key:
-        held[_FITS] = key, Fits()
-    return judge(given.table, given.prepared, setup, progress, held[_FITS][1])
+    return judge(given.table, given.prepared, setup, progress, partial(kept_fit, visitor_cache()))
+
+
+def kept_fit(cache: ResultCache, recipe: Recipe, training: Dataset, progress: Progress) -> Fit:
+    """Keeps the members of small fits, so that another voting rule trains nothing."""
+    if training.n_rows * max(recipe.members, len(training.features)) > MAX_KEPT_FIT:
+        return fit_model(recipe, training, progress)
+    key = repr(replace(recipe, voting="average")), training.key
+    if (fit := cache.recall(key)) is None:
+        cache.keep(key, fit := fit_model(recipe, training, progress))
+    return fit.revote(recipe.voting)

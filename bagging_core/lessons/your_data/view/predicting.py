@@ -9,16 +9,16 @@ import pyarrow as pa
 import streamlit as st
 
 from bagging_core.analysis.figures.scores import vote_figure
-from bagging_core.analysis.prediction import Predictions, predict_row, predict_table, read_new_rows
 from bagging_core.analysis.result import Analysis
 from bagging_core.errors import InputError
-from bagging_core.evaluation.screening import column_features
+from bagging_core.evaluation.intervals import Estimate
 from bagging_core.exports.spreadsheet import to_csv
-from bagging_core.jobs import Progress
-from bagging_core.lessons.your_data.view.desk import desk
+from bagging_core.jobs import Progress, part
 from bagging_core.lessons.your_data.view.reading import show_table
+from bagging_core.predictor.predictor import Predictions, RowPrediction, read_new_rows
 from bagging_core.tables import Ambiguity, ReadOptions
 from bagging_core.ui import plots, text, upload, work
+from bagging_core.ui.upload import state as upload_state
 from bagging_core.ui.upload.widgets import bound, select
 from bagging_core.wording import counted
 
@@ -84,7 +84,7 @@ def show_row_prediction(analysis: Analysis) -> None:
         cells = _form(analysis)
     with answer:
         try:
-            vote = work.compute("Training on every row", predict_row, analysis, cells)
+            vote = work.compute("Training on every row", _predict_row, analysis, cells)
         except InputError as error:
             text.problem(str(error))
             return
@@ -98,16 +98,22 @@ def show_row_prediction(analysis: Analysis) -> None:
 
 def _held(analysis: Analysis) -> dict[str, Any]:
     """The new rows and the typed row. They last until a table with other columns comes."""
-    columns, held = desk().get("to predict", (None, None))
+    columns, held = upload_state.companions().get("to predict", (None, None))
     if columns != analysis.table.columns:
         held = {}
-        desk()["to predict"] = analysis.table.columns, held
+        upload_state.companions()["to predict"] = analysis.table.columns, held
     return held
 
 
 def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
     table = read_new_rows(analysis.prepared.schema, new.content, new.answers, new.name)
-    return predict_table(analysis, table, progress)
+    return analysis.predictor(part(progress, 0, 0.7)).predict_table(table, part(progress, 0.7, 1))
+
+
+def _predict_row(
+    analysis: Analysis, cells: tuple[tuple[str, str], ...], progress: Progress
+) -> RowPrediction:
+    return analysis.predictor(progress).predict_row(cells)
 
 
 def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:
@@ -122,7 +128,7 @@ def _form(analysis: Analysis) -> tuple[tuple[str, str], ...]:
     cells = {**work.remember(_first_row, analysis), **typed}
     names = list(analysis.used)
     if len(names) > MAX_FIELDS:
-        importance = work.compute("Measuring importance", Analysis.measure_importance, analysis)
+        importance = work.compute("Measuring importance", _importance, analysis)
         names = list(importance)[:MAX_FIELDS]
         label = f"Columns to show beside the {MAX_FIELDS} most important"
         names += st.multiselect(label, list(importance)[MAX_FIELDS:], placeholder="None")
@@ -130,13 +136,17 @@ def _form(analysis: Analysis) -> tuple[tuple[str, str], ...]:
         "Each column has its value in the table's first row until you change it. "
         "An empty field is a missing value."
     )
-    features = column_features(analysis.data)
+    features = analysis.data.positions
     for place, name in enumerate(names):
         if place % FIELDS_ACROSS == 0:
             across = st.columns(FIELDS_ACROSS, vertical_alignment="bottom")
         with across[place % FIELDS_ACROSS]:
             _field(name, cells[name], analysis.data.features[features[name][0]].levels, typed)
     return tuple((name, cells[name]) for name in analysis.used)
+
+
+def _importance(analysis: Analysis, progress: Progress) -> dict[str, Estimate]:
+    return analysis.measure_importance(progress)
 
 
 def _field(name: str, cell: str, levels: tuple[str, ...] | None, typed: dict[str, str]) -> None:
@@ -152,7 +162,7 @@ def _field(name: str, cell: str, levels: tuple[str, ...] | None, typed: dict[str
 def _first_row(analysis: Analysis) -> dict[str, str]:
     data, table, row = analysis.data, analysis.table, analysis.prepared.rows[0]
     cells = {}
-    for name, (position, *_) in column_features(data).items():
+    for name, (position, *_) in data.positions.items():
         value, levels = data.X[0, position], data.features[position].levels
         cell = table.contents[table.columns.index(name)][row]
         if np.isnan(value):

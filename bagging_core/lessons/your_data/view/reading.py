@@ -10,11 +10,10 @@ from bagging_core.analysis.explain.dependence import Dependence, partial_depende
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.words import feature_name
-from bagging_core.evaluation.screening import column_features
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
 from bagging_core.lessons.your_data.view.input_table import InputTable, leave_out
+from bagging_core.tables.columns.display import feature_name
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.upload.columns import offer_codes
 from bagging_core.wording import counted, listed
@@ -81,7 +80,7 @@ def show_table(frame: pd.DataFrame) -> None:
 
 def _show_dependence(analysis: Analysis) -> None:
     data, place = analysis.data, st.container()
-    features = column_features(data)
+    features = data.positions
     names = {
         position: feature_name(data.features[position])
         for column in list(analysis.importance)[:MAX_OFFERED_COLUMNS]

@@ -1,17 +1,16 @@
 """The user's ensemble settings, made to suit a very wide or very large table."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 
 import numpy as np
 
-from bagging_core.analysis.fits import Fits
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.modelling.model import Model, bag_rows, fit_model
+from bagging_core.modelling.model import Fit, bag_rows, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import share_for
 from bagging_core.wording import quoted
@@ -20,10 +19,11 @@ MAX_BAG = 100_000
 LARGE_TABLE_LEAF = 5
 MAX_SCALABLE = 1e150
 WIDE_FEATURES, WIDE_FEATURES_PER_ROW = 200, 3
-# A learner with a `max_bag` compares each row with its whole bag, so it also predicts slowly.
 SLOW_TEST_ROWS = 2_000
 # Groups are drawn whole. Thinning the table keeps one of them from overfilling a bounded bag.
 SLOW_TRAINING_BAGS = 10
+
+FitModel = Callable[[Recipe, Dataset, Progress], Fit]
 
 
 @dataclass(frozen=True)
@@ -31,26 +31,21 @@ class Plan:
     recipe: Recipe
     # What was changed, as sentences.
     notes: tuple[str, ...] = ()
-    fits: Fits | None = field(default=None, compare=False, repr=False)
+    # A caller may put a cache in front of the fitting.
+    fit_model: FitModel = field(default=fit_model, compare=False, repr=False)
 
-    @property
-    def slow_bound(self) -> int | None:
-        return LEARNERS[self.recipe.learner].max_bag
-
-    def fit(self, training: Dataset, progress: Progress = silent) -> Model:
+    def fit(self, training: Dataset, progress: Progress = silent) -> Fit:
         return self._fit(self.recipe, _bound(self.recipe), training, progress)
 
-    def fit_single(self, training: Dataset, progress: Progress = silent) -> Model:
-        return self._fit(self.recipe.single(), self.slow_bound, training, progress)
+    def fit_single(self, training: Dataset, progress: Progress = silent) -> Fit:
+        return self._fit(self.recipe.single(), self.recipe.kind.max_bag, training, progress)
 
-    def _fit(
-        self, recipe: Recipe, bound: int | None, training: Dataset, progress: Progress
-    ) -> Model:
-        if self.slow_bound:
-            training = training.thinned(SLOW_TRAINING_BAGS * self.slow_bound)
+    def _fit(self, recipe: Recipe, bound: int | None, training: Dataset, progress: Progress) -> Fit:
+        if self.recipe.kind.max_bag:
+            training = training.thinned(SLOW_TRAINING_BAGS * self.recipe.kind.max_bag)
         if bound and bag_rows(recipe, training) > bound:
             recipe = replace(recipe, bag_size=bound)
-        return (self.fits.fit if self.fits else fit_model)(recipe, training, progress)
+        return self.fit_model(recipe, training, progress)
 
 
 def is_wide(data: Dataset) -> bool:
@@ -72,11 +67,11 @@ def make_plan(recipe: Recipe, data: Dataset, subspaces: bool = True) -> Plan:
     bound = _bound(recipe)
     if bound and bag_rows(recipe, data) > bound:
         bounds = f"each bag holds at most {bound:,} rows"
-        if recipe.learner == "tree" and recipe.min_leaf == 1:
+        if "min_leaf" in recipe.kind.settings and recipe.min_leaf == 1:
             recipe = replace(recipe, min_leaf=LARGE_TABLE_LEAF)
             bounds += f" and each leaf at least {LARGE_TABLE_LEAF}"
         notes.append(f"To bound time and memory on this large table, {bounds}.")
-    learner = LEARNERS[recipe.learner]
+    learner = recipe.kind
     if learner.max_bag and data.n_rows > learner.max_bag:
         notes.append(
             f"The single {learner.noun} is fitted on at most {learner.max_bag:,} rows, and each "
@@ -93,21 +88,27 @@ def _check(recipe: Recipe, data: Dataset) -> None:
         )
     if recipe.balanced and data.classes is None:
         raise InputError("Balanced bags need classes, and this target is a number.")
-    if LEARNERS[recipe.learner].needs_scaling:
+    if recipe.kind.needs_scaling:
         huge = np.flatnonzero(((data.X > MAX_SCALABLE) | (data.X < -MAX_SCALABLE)).any(axis=0))
         if len(huge):
             raise InputError(
                 f"{quoted(data.features[huge[0]].column)} holds numbers too large for any learner "
                 "but trees. If they mean missing, declare that."
             )
-    knob, value = LEARNERS[recipe.learner].knob, recipe.complexity
-    counts = all(isinstance(step, int) for step in knob.values)
-    if value is not None and value not in knob.values and (value <= 0 or (counts and value % 1)):
+    complexity, value = recipe.kind.complexity, recipe.complexity
+    counts = all(isinstance(step, int) for step in complexity.values)
+    if (
+        value is not None
+        and value not in complexity.values
+        and (value <= 0 or (counts and value % 1))
+    ):
         allowed = "a whole number above 0" if counts else "above 0"
-        raise InputError(f"The complexity ({knob.label.lower()}) must be {allowed}, not {value:g}.")
+        raise InputError(
+            f"The complexity ({complexity.label.lower()}) must be {allowed}, not {value:g}."
+        )
 
 
 def _bound(recipe: Recipe) -> int | None:
     """A bag size given in rows is the user's own bound, where the learner can take it."""
-    max_bag = LEARNERS[recipe.learner].max_bag
+    max_bag = recipe.kind.max_bag
     return max_bag or (None if isinstance(recipe.bag_size, Integral) else MAX_BAG)

@@ -1,17 +1,11 @@
-"""The verdict's names for its metrics, splits and features."""
+"""Features and their values, written as the user would write them."""
 
 import numpy as np
 
-from bagging_core.datasets.dataset import Feature, Split, Task
+from bagging_core.datasets.dataset import Feature
 from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.wording import amount
 
-METRIC_NAMES: dict[Task, str] = {"classification": "accuracy", "regression": "R²"}
-SPLIT_NAMES: dict[Split, str] = {"rows": "new rows", "groups": "new groups", "time": "later dates"}
-IMPORTANCE_NAMES: dict[Task, str] = {
-    "classification": "fall in the right class's probability",
-    "regression": "fall in R²",
-}
 _WHOLE_DATE = next(iter(DATE_PARTS))
 
 

@@ -1,13 +1,13 @@
-"""Errors in the target's units, and prediction intervals calibrated on them."""
+"""Held-out misses in the target's units, and prediction intervals calibrated on them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagging_core.analysis.validation import Validation
 from bagging_core.arrays import Floats, Ints
-from bagging_core.evaluation.folds import units
+from bagging_core.datasets.units import units
+from bagging_core.evaluation.cross_validation import CrossValidation
 
 LEVEL = 0.9
 # Errors often grow with the prediction. Each band of predictions with enough cases gets its own
@@ -19,12 +19,29 @@ MIN_ROWS_FOR_FLOOR = 50
 
 @dataclass(frozen=True, eq=False)
 class Widths:
+    """Prediction intervals."""
+
     # The predictions at which one band ends, and each band's half-width.
     edges: Floats
     halves: Floats
+    stops_at_zero: bool = False
+    # The share of rows inside intervals that were calibrated on other folds; None with one fold.
+    coverage: float | None = None
 
     def at(self, predicted: Floats) -> Floats:
         return self.halves[np.searchsorted(self.edges, predicted)]
+
+    def interval(self, predicted: Floats) -> tuple[Floats, Floats]:
+        halves = self.at(predicted)
+        floor = np.minimum(0, predicted) if self.stops_at_zero else -np.inf
+        return np.maximum(predicted - halves, floor), predicted + halves
+
+    @property
+    def sentence(self) -> str:
+        aim = f"The intervals aim to hold {LEVEL:.0%} of true values"
+        if self.coverage is None:
+            return f"{aim}; there are too few dates to check that."
+        return f"{aim}. On held-out rows that did not set them, they held {self.coverage:.0%}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +51,13 @@ class Residuals:
     actual: Floats
     predicted: Floats
     widths: Widths
-    floor: float
-    # The share of rows inside intervals that were calibrated on other folds; NaN with one fold.
-    coverage: float
 
     @property
     def misses(self) -> Floats:
         return np.abs(self.actual - self.predicted)
 
-    def interval(self, predicted: Floats) -> tuple[Floats, Floats]:
-        halves = self.widths.at(predicted)
-        low = np.maximum(predicted - halves, np.minimum(self.floor, predicted))
-        return low, predicted + halves
 
-
-def held_out_residuals(validation: Validation) -> Residuals:
+def held_out_residuals(validation: CrossValidation) -> Residuals:
     data, held = validation.data, validation.held_out
     actual, predicted = data.y[held.rows], held.outputs[:, 0]
     misses = np.abs(actual - predicted)
@@ -62,9 +71,12 @@ def held_out_residuals(validation: Validation) -> Residuals:
             tested = held.fold == fold
             widths = _calibrate(predicted[known], misses[known], cases[known])
             covered.append(misses[tested] <= widths.at(predicted[tested]))
-    floor = 0.0 if data.n_rows >= MIN_ROWS_FOR_FLOOR and data.y.min() >= 0 else -np.inf
-    coverage = float(np.concatenate(covered).mean()) if covered else np.nan
-    return Residuals(actual, predicted, _calibrate(predicted, misses, cases), floor, coverage)
+    widths = replace(
+        _calibrate(predicted, misses, cases),
+        stops_at_zero=bool(data.n_rows >= MIN_ROWS_FOR_FLOOR and data.y.min() >= 0),
+        coverage=float(np.concatenate(covered).mean()) if covered else None,
+    )
+    return Residuals(actual, predicted, widths)
 
 
 def _calibrate(predicted: Floats, misses: Floats, cases: Ints) -> Widths:

@@ -1,0 +1,13 @@
+"""Sentences that several lessons share."""
+
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.wording import SPLIT_NAMES, counted
+
+
+def folds_text(validation: CrossValidation, used: Dataset, whole: Dataset) -> str:
+    sentence = f"All are tested on {SPLIT_NAMES[used.split]}, in the same "
+    sentence += counted(len(validation.folds), "fold")
+    if used.n_rows < whole.n_rows:
+        sentence += f" of {used.n_rows:,} of the {whole.n_rows:,} rows, picked at random"
+    return f"{sentence}."

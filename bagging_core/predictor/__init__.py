@@ -1,0 +1,1 @@
+"""All that predicts new rows, without the training table."""

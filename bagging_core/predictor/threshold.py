@@ -1,0 +1,46 @@
+"""From probabilities to classes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.ensemble.committee import decide
+from bagging_core.errors import InputError
+from bagging_core.wording import quoted
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Of two classes, answer `label` wherever its probability is at least `value`."""
+
+    label: Annotated[str, Field(alias="class")]
+    value: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.value <= 1:
+            raise InputError(f"The threshold must be from 0 to 1, not {self.value!r:.60}.")
+
+
+def choose_classes(outputs: Floats, classes: tuple[str, ...], threshold: Threshold | None) -> Ints:
+    """Each row's class position."""
+    if threshold is None:
+        return decide(outputs, is_classification=True)
+    positive = classes.index(threshold.label)
+    return np.where(outputs[:, positive] >= threshold.value, positive, 1 - positive)
+
+
+def check_threshold(threshold: Threshold | None, data: Dataset) -> None:
+    if threshold is None:
+        return
+    if data.classes is None or len(data.classes) != 2:
+        raise InputError(f"A threshold needs two classes, which {quoted(data.target)} lacks.")
+    if threshold.label not in data.classes:
+        first, second = map(quoted, data.classes)
+        raise InputError(
+            f"The threshold is for {quoted(threshold.label)}, but the classes are {first} and "
+            f"{second}."
+        )

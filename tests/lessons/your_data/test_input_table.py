@@ -1,0 +1,66 @@
+from functools import partial
+
+import pytest
+
+from bagging_core.analysis.setup import Setup
+from bagging_core.analysis.verdict import analyze, judge
+from bagging_core.lessons.your_data.view import input_table
+from bagging_core.tables.files.reading import read_table
+from bagging_core.tables.preparing import prepare
+from bagging_core.tables.setup import TableSetup
+from bagging_core.ui.server.cache import ResultCache
+from tests.support.traps import Maker
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The recipes that were fitted through the cache."""
+    recipes, fit_model = [], input_table.fit_model
+
+    def fit(recipe, *rest):
+        recipes.append(recipe)
+        return fit_model(recipe, *rest)
+
+    monkeypatch.setattr(input_table, "fit_model", fit)
+    return recipes
+
+
+def voter(frame, target):
+    table, kept = read_table(frame), partial(input_table.kept_fit, ResultCache())
+    prepared = prepare(table, TableSetup(target))
+
+    def verdict(voting):
+        setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
+        return judge(table, prepared, setup, fit=kept)
+
+    return verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "voting"),
+    [("ordinary_classes", "majority"), ("grouped", "weighted"), ("drifting", "median")],
+)
+def test_another_voting_rule_trains_nothing_and_scores_as_a_fresh_run(trained, kind, voting):
+    make = Maker(3)
+    frame = getattr(make, kind)()
+    verdict = voter(frame, make.target)
+    first = verdict("average")
+    first.final_model()
+    assert trained
+    trained.clear()
+    second = verdict(voting)
+    fresh = analyze(frame, make.target, members=12, complexity=4, voting=voting)
+    assert second.scores == fresh.scores != first.scores
+    assert second.importance == fresh.importance
+    assert second.predict(frame).equals(fresh.predict(frame))
+    assert not trained
+
+
+def test_large_fits_are_not_kept(trained, monkeypatch):
+    make = Maker(3)
+    monkeypatch.setattr(input_table, "MAX_KEPT_FIT", 6 * make.rows)
+    verdict = voter(make.ordinary_classes(), make.target)
+    verdict("average")
+    trained.clear()
+    verdict("majority")
+    assert {recipe.members for recipe in trained} == {12}
