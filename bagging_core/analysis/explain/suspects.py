@@ -33,7 +33,7 @@ def suspects(analysis: Evidence) -> pd.DataFrame:
     frame = pd.DataFrame({"Row": rows + 1, **account})
     cells = table.take(rows).cells().iloc[:, : SHOWN_COLUMNS + 1]
     cells = cells.drop(columns=data.target, errors="ignore")
-    return frame.join(cells, rsuffix=" (in the file)")
+    return frame.join(cells.rename(columns={name: f"{name} (in the file)" for name in frame}))
 
 
 def _worst(doubt: np.ndarray, least: float) -> np.ndarray:

@@ -95,7 +95,7 @@ def test_a_files_rows_are_all_ranked_each_with_its_own_cells():
     data = anomalies.every_row(file)
     scores = score_rows(data, DetectorSettings())
     rows = anomalies.oddest(scores)
-    ranked = anomalies.ranking(file.cells(rows), scores, rows)
+    ranked = anomalies.ranking(file.table.take(rows).cells(), scores, rows)
     assert list(ranked.columns) == ["rank_new", "anomaly_score", "row", *frame.columns]
     assert ranked["row"][:2].tolist() == [41, 151]
     assert ranked["name"].tolist() == [f"item {row - 1:03}" for row in ranked["row"]]

@@ -13,6 +13,8 @@ from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure
 from bagging_core.lessons.learners.pruning import PENALTIES, prune, pruned_predictions
 from bagging_core.lessons.learners.refits import refits, typical_row
+from bagging_core.modelling.model import fit_model
+from bagging_core.modelling.recipe import Recipe
 
 
 def table(X, y, classes=None):
@@ -40,7 +42,7 @@ def test_pruning_is_scikit_learns_across_the_penalties():
     # One feature in float32, so that both trees have the very same splits.
     X = generator.random((120, 1), np.float32).astype(np.float64)
     y = 1000 + np.sin(6 * X[:, 0]) + generator.normal(0, 0.3, 120)
-    ours = prune(table(X, y)).predict(X)
+    ours = prune(fit_model(Recipe().single(), table(X, y))).predict(X)
     for place, penalty in list(enumerate(PENALTIES))[::3]:
         theirs = DecisionTreeRegressor(ccp_alpha=penalty * y.var()).fit(X, y)
         np.testing.assert_allclose(ours[:, place], theirs.predict(X))
@@ -52,7 +54,7 @@ def test_cross_validation_prunes_away_flipped_labels():
     y = ((X[:, 0] > 0.5) ^ (generator.random(400) < 0.15)).astype(int)
     data, truth = table(X, y, ("A", "B")), probes[:, 0] > 0.5
     assert np.mean(pruned_predictions(data, probes) == truth) > 0.97
-    assert np.mean(prune(data).predict(probes)[:, -1] == truth) < 0.9
+    assert np.mean(prune(fit_model(Recipe().single(), data)).predict(probes)[:, -1] == truth) < 0.9
 
 
 @pytest.mark.parametrize("source", breiman.PROBLEMS)

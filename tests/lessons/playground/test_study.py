@@ -12,7 +12,6 @@ from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.ensemble.surface import grid_points
 from bagging_core.evaluation.screening import telling_features
 from bagging_core.learners.catalogue import learners_for
-from bagging_core.lessons.learners.gains import gain
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.edits import Added, Flipped, edited, read_edits, write_edits
 from bagging_core.lessons.playground.figures.growth import error_curves, growing_map
@@ -178,7 +177,7 @@ def test_the_margin_of_a_score_is_the_binomial_one_and_widens_with_groups():
     copied = replace(MOONS, test=replace(MOONS.test.take(repeats), groups=repeats))
     assert score_model(model, copied).test.margin == pytest.approx(scores.test.margin)
     single = score_model(fit_model(Recipe(complexity=1).single(), MOONS.training), MOONS)
-    assert gain(single.fresh, scores.fresh)[1]
+    assert scores.fresh.gain_over(single.fresh)[1]
 
 
 def test_the_features_shown_first_are_the_informative_ones():
