@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from benchmarks.harness import Options
+from benchmarks.harness import Options, record, said, say
 
 
 def sections() -> list[str]:
@@ -20,7 +20,9 @@ def sections() -> list[str]:
 
 def main() -> int:
     known = sections()
-    parser = argparse.ArgumentParser("python -m benchmarks", description="Time Bagging Lab.")
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", description="Time Bagging Lab, and update benchmarks/results.md."
+    )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(known))
     parser.add_argument("--files", type=Path, metavar="FOLDER", help="a folder of real tables")
     arguments = parser.parse_args()
@@ -28,12 +30,14 @@ def main() -> int:
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(known)}")
     if arguments.files and not arguments.files.is_dir():
         parser.error(f"{arguments.files} is not a folder")
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     failed = []
     for name in arguments.sections or known:
         start = time.perf_counter()
+        said.clear()
+        say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
         try:
             importlib.import_module(f"benchmarks.{name}").run(Options(arguments.files))
+            record(name)
         except Exception:
             # The other sections' minutes are not lost with this one.
             traceback.print_exc()

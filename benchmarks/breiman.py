@@ -3,7 +3,7 @@
 from bagging_core.lessons.learners import breiman
 from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, error_text
 from bagging_core.tables import prepare, read_table
-from benchmarks.harness import Options, heading, row
+from benchmarks.harness import Options, heading, row, say
 
 # By the name of the file.
 PUBLISHED = {
@@ -37,7 +37,7 @@ def run(options: Options) -> None:
         found = breiman.rerun_on_table(data, breiman.REPEATS, PUBLISHED.get(path.stem))
         measured = SCIKIT_LEARN.get(path.stem)
         _report(found, 0, measured and measured + POINT[data.task])
-    print(f"\n{breiman.PROVENANCE}")
+    say(f"\n{breiman.PROVENANCE}")
 
 
 def _report(found: Rerun, low: float, high: float | None) -> None:

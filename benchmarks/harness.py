@@ -1,5 +1,6 @@
-"""Times contenders in turn, warm, and prints Markdown tables."""
+"""Times contenders in turn, warm, and reports in Markdown tables."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +8,10 @@ from pathlib import Path
 from typing import Any
 
 COMPARISON = ("Work", "Ours", "Against", "Theirs", "Ratio", "Target", "Our score", "Their score")
+RESULTS = Path(__file__).with_name("results.md")
+
+# What the running section has said so far.
+said: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,27 @@ def race(
     return best
 
 
+def say(text: str) -> None:
+    said.append(text)
+    print(text, flush=True)
+
+
+def record(section: str, results: Path = RESULTS) -> None:
+    """Put what has been said in the place of this section's earlier results."""
+    head, *parts = re.split(r"^## (\w+)\n", results.read_text("utf-8"), flags=re.MULTILINE)
+    texts = dict(zip(parts[::2], parts[1::2], strict=True)) | {section: "\n".join(said)}
+    sections = [f"## {name}\n\n{text.strip()}\n" for name, text in sorted(texts.items())]
+    results.write_text(head + "\n".join(sections), "utf-8")
+
+
 def heading(title: str, columns: tuple[str, ...] = COMPARISON) -> None:
-    print(f"\n### {title}\n")
+    say(f"\n### {title}\n")
     row(*columns)
     row(*["---"] * len(columns))
 
 
 def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    say(f"| {' | '.join(map(str, cells))} |")
 
 
 def compare(

@@ -77,7 +77,7 @@ def run(options: harness.Options) -> None:
     harness.heading("The verdict")
     work = f"{ROWS:,} x {COLUMNS}: 5 folds of {members} trees and of one"
     harness.compare(work, ours.seconds, "scikit-learn", theirs, 10, (our_score, their_score))
-    print(
+    harness.say(
         f"\nscikit-learn's ensembles are timed with {PEER_MEMBERS} members and scaled to "
         f"{members}; both scores are for {PEER_MEMBERS}. Our time is for all {members}, and "
         "includes typing the columns, the checks for traps, and importance."
