@@ -64,29 +64,26 @@ text.note(
     f"more. Ringed rows are those that boosting's tree {misses}: they grow in the next round. "
     f"{study.ending_reading(pair.boosted, rounds)}"
 )
-with st.expander("The method"):
-    st.markdown(METHOD)
+text.method("The method", METHOD)
 curves = work.compute("Scoring", study.score_pair, pair, projection)
 with headline:
     text.finding(study.reading(curves))
 
 st.header("What do the trees add up to?", anchor=False)
 text.finding(study.fit_reading(curves))
-left, right = st.columns(2, gap="medium")
-with left:
-    plots.show(charts.rounds_figure(curves), "rounds", "Each side's error, round by round")
-with right:
-    plots.show(charts.says_figure(pair), "says", "Each tree's share of the vote")
+plots.side_by_side(
+    (charts.rounds_figure(curves), "rounds", "Each side's error, round by round"),
+    (charts.says_figure(pair), "says", "Each tree's share of the vote"),
+)
 
 st.header("What if some of the labels are wrong?", anchor=False)
 # Last on the page, so that all the pictures above are out before it starts.
 noisy = work.compute("Spoiling labels", study.noise_study, projection, rounds, depth)
 text.finding(study.noise_reading(noisy))
-left, right = st.columns(2, gap="medium")
-with left:
-    plots.show(charts.noise_figure(noisy), "noise", "Error against label noise")
-with right:
-    plots.show(charts.attention_figure(noisy), "attention", "Attention to spoiled rows")
+plots.side_by_side(
+    (charts.noise_figure(noisy), "noise", "Error against label noise"),
+    (charts.attention_figure(noisy), "attention", "Attention to spoiled rows"),
+)
 n_rows = min(projection.training.n_rows, study.NOISE_ROWS)
 text.note(
     f"Attention is the share of bagging's draws, or of boosting's weight, that spoiled rows get. "

@@ -101,5 +101,4 @@ else:
         "Violet is the ensemble, with its 95% band and a ring at your size. The dashed line is one "
         "model that sees every feature."
     )
-    with st.expander("How this is measured"):
-        st.markdown(METHOD)
+    text.method("How this is measured", METHOD)

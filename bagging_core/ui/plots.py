@@ -63,6 +63,13 @@ def show(
     _chart(key=key, data=data, on_click_change=clicked)
 
 
+def side_by_side(*charts: tuple[Figure, str, str]) -> None:
+    """Each chart is a figure, its key and its description."""
+    for column, chart in zip(st.columns(len(charts), gap="medium"), charts, strict=True):
+        with column:
+            show(*chart)
+
+
 def let_the_browser_draw() -> None:
     """A short pause. While more of the page keeps arriving, a browser puts off painting."""
     time.sleep(DRAWING_SECONDS)

@@ -35,6 +35,11 @@ def problem(sentence: str) -> None:
     st.html(f'<p class="lab-problem" role="alert">{escape(sentence)}</p>')
 
 
+def method(label: str, markdown: str) -> None:
+    """Our own formulas and method, one click away."""
+    st.expander(label).markdown(markdown)
+
+
 def metrics(items: Iterable[Metric]) -> None:
     """A row of labelled numbers."""
     signed = (item._replace(value=_MINUS.sub("−", item.value)) for item in items)

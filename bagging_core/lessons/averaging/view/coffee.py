@@ -44,10 +44,8 @@ def show_machines() -> None:
         seed = controls.number("year", "Year", 1, 9_999, 1, "Another year pours other cups.")
     year = coffee.brew(machines, correlation, seed)
     text.finding(coffee.reading(year))
-    left, right = st.columns(2, gap="medium")
-    with left:
-        plots.show(cups_figure(year), "cups", "The quality of a year of cups under each habit")
-    with right:
-        plots.show(spread_figure(year), "spread", "The mix's spread against the number of machines")
-    with st.expander("The formula"):
-        st.markdown(_METHOD)
+    plots.side_by_side(
+        (cups_figure(year), "cups", "The quality of a year of cups under each habit"),
+        (spread_figure(year), "spread", "The mix's spread against the number of machines"),
+    )
+    text.method("The formula", _METHOD)

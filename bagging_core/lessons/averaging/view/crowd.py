@@ -45,13 +45,11 @@ def show_voters() -> None:
         expert = _chance("expert", "The expert is right", 0.5, 0.9, "The mark to beat.")
     result = work.remember(crowd.poll, voters, skill, correlation, expert)
     text.finding(crowd.reading(result))
-    left, right = st.columns(2, gap="medium")
-    with left:
-        plots.show(votes_figure(result), "votes", "Who was right on each of the first questions")
-    with right:
-        plots.show(majority_figure(result), "majority", "The majority's accuracy by crowd size")
-    with st.expander("The formula"):
-        st.markdown(_METHOD)
+    plots.side_by_side(
+        (votes_figure(result), "votes", "Who was right on each of the first questions"),
+        (majority_figure(result), "majority", "The majority's accuracy by crowd size"),
+    )
+    text.method("The formula", _METHOD)
 
 
 def _chance(name: str, label: str, low: float, default: float, help: str) -> float:

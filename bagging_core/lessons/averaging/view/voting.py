@@ -56,5 +56,4 @@ def show_ballot() -> None:
             st.subheader(f"{voting.RULES[rule]}: {voting.ANIMALS[count.winner]}", anchor=False)
             text.note(_HOW[rule])
             plots.show(count_figure(count), f"count-{rule}", f"The {rule} count, member by member")
-    with st.expander("The rules"):
-        st.markdown(_METHOD)
+    text.method("The rules", _METHOD)

@@ -60,8 +60,7 @@ def show_odd_rows() -> None:
         + " These detectors see only the two features in the picture." * (n_features > 2)
         + f" They use {shown.n_rows:,} rows, picked at random." * (shown.n_rows < data.n_rows)
     )
-    with st.expander("The method"):
-        st.markdown(_METHOD)
+    text.method("The method", _METHOD)
 
     st.header("Which rows are the oddest?", anchor=False)
     show_ranking(work.remember(Dataset.select, data, range(n_features)), detection, count, file)

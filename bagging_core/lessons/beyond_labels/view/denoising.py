@@ -83,8 +83,7 @@ def show_digits() -> None:
             _strip(name, error, shown[result.examples], colour)
     with right:
         plots.show(error_figure(result), "denoising", "The error against the number of members")
-    with st.expander("The method"):
-        st.markdown(_METHOD)
+    text.method("The method", _METHOD)
 
 
 def _strip(name: str, remark: str, images: Floats, colour: str) -> None:

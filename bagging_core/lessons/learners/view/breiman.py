@@ -49,5 +49,4 @@ def show_breiman() -> None:
         args=({"breiman run": run + 1},),
     )
     text.note(f"Whiskers are 95% intervals over our repeats. {breiman.PROVENANCE}")
-    with st.expander("How this is measured"):
-        st.markdown(_METHOD)
+    text.method("How this is measured", _METHOD)
