@@ -1,10 +1,10 @@
-"""Why combining helps, without any model: coffee machines, a crowd, and one ballot."""
+"""Why combining helps, without any model: coffee machines, a crowd, and the voting rules."""
 
 import streamlit as st
 
 from bagging_core.lessons.averaging.view.coffee import show_machines
 from bagging_core.lessons.averaging.view.crowd import show_voters
-from bagging_core.lessons.averaging.view.voting import show_ballot
+from bagging_core.lessons.averaging.view.voting import show_voting_rules
 
 st.title("Why is an average steadier than its parts?")
 show_machines()
@@ -13,4 +13,4 @@ st.header("Can a mediocre crowd beat an expert?", anchor=False)
 show_voters()
 
 st.header("Does it matter how the votes are counted?", anchor=False)
-show_ballot()
+show_voting_rules()

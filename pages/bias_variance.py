@@ -24,31 +24,31 @@ with st.sidebar:
     rounds = controls.slider(
         "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
     )
-probes = work.remember(study.set_probes, data)
+experiment = work.remember(study.set_up, data)
 single_name = sentence_case(recipe.single_text)
 
 
 def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
     """The sweep or, until that is done, its first few rounds."""
     label = f"Training on {rounds} training sets"
-    return work.when_ready(label, sweep, probes, recipe, rounds) or work.compute(
-        "Training", sweep, probes, recipe, FIRST_ROUNDS
+    return work.when_ready(label, sweep, experiment, recipe, rounds) or work.compute(
+        "Training", sweep, experiment, recipe, FIRST_ROUNDS
     )
 
 
 growing = measured(study.by_members)
 single, bagged = growing.single[0], growing.bagged[-1]
 pair = {single_name: single, recipe.members_text: bagged}
-text.finding(study.read_pair(probes, single, bagged))
+text.finding(study.read_pair(experiment, single, bagged))
 plots.show(
-    pair_figure(probes, pair), "pair", "The error of one model and of the ensemble, in parts"
+    pair_figure(experiment, pair), "pair", "The error of one model and of the ensemble, in parts"
 )
-n_sets = len(single.round_errors)
+n_sets, n_rows = len(single.round_errors), experiment.training.n_rows
 text.note(
-    f"Each model was trained on {n_sets} fresh sets of {probes.training.n_rows:,} rows. Variance "
+    f"Each model was trained on {n_sets} fresh sets of {n_rows:,} rows. Variance "
     "is how much it changes from set to set; bias² is how far its average is from the truth."
     if data.truth
-    else f"Each model was trained on {n_sets} resamples of the {probes.training.n_rows:,} training "
+    else f"Each model was trained on {n_sets} resamples of the {n_rows:,} training "
     "rows. The truth behind this data is unknown, so bias² and noise cannot be told apart."
 )
 with st.container():
@@ -67,15 +67,17 @@ labels = {key: label for key, (label, _) in sweeps.items()}
 varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")
 sweep = growing if varied == "members" else measured(sweeps[varied][1])
 text.finding(study.read_sweep(sweep))
-plots.show(sweep_figure(probes, sweep, single_name), "sweep", "The parts of the error by setting")
+plots.show(
+    sweep_figure(experiment, sweep, single_name), "sweep", "The parts of the error by setting"
+)
 
 st.header("Where do they lie?", anchor=False)
 with st.container():
-    shown = probes.rows.select(choose_axes(data))
+    shown = experiment.rows.select(choose_axes(data))
 plane, points = plane_of(shown), positions(shown)
 parts = {
     "Variance": {name: result.row_variance for name, result in pair.items()},
-    probes.bias_name: {name: result.row_bias for name, result in pair.items()},
+    experiment.bias_name: {name: result.row_bias for name, result in pair.items()},
 }
 # One scale for all the panels, so that they can be compared.
 top = max(float(np.quantile(v, 0.99)) for part in parts.values() for v in part.values()) or 1.0

@@ -15,17 +15,17 @@ METHOD = r"""
 Both sides grow trees of the same depth on the same training rows.
 
 **Bagging** gives each tree its own random bag. No tree depends on another, so all can be grown at
-once, and each has the same say. It calms trees that vary, and cannot mend ones that are too simple.
+once, and all count equally. It calms trees that vary, and cannot mend ones that are too simple.
 
 **Boosting** (AdaBoost) starts with equal weights. A tree whose mistakes carry a share $e$ of the
-weight gets, among $K$ classes, the say
+weight gets, among $K$ classes, a vote of weight
 
 $$
 \alpha = \log \frac{1 - e}{e} + \log (K - 1)
 $$
 
 and the weights of its mistakes are multiplied by $\exp \alpha$ for the next tree. The class with
-the largest sum of says wins. For a number (AdaBoost.R2), each tree's rows are drawn by weight, a
+the largest sum of votes wins. For a number (AdaBoost.R2), each tree's rows are drawn by weight, a
 row's loss is its miss as a share of the largest, and the answer is the weighted median.
 """
 
@@ -54,15 +54,15 @@ with st.container():
 
 projection = work.remember(project, data, features)
 pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
-film = work.remember(animation, pair, projection.plane)
+figure = work.remember(animation, pair, projection.plane)
 plots.show(
-    film, "animation", "Each round's tree and the ensemble so far, for bagging and for boosting"
+    figure, "animation", "Each round's tree and the ensemble so far, for bagging and for boosting"
 )
 misses = "missed by the most" if data.classes is None else "got wrong"
 text.note(
-    f"Under each tree is its say in the vote. A larger mark is a row drawn more often, or weighted "
-    f"more. Ringed rows are those that boosting's tree {misses}: they grow in the next round. "
-    f"{study.ending_reading(pair.boosted, rounds)}"
+    f"Under each tree is its weight in the vote. A larger mark is a row drawn more often, or "
+    f"weighted more. Ringed rows are those that boosting's tree {misses}: they grow in the next "
+    f"round. {study.ending_reading(pair.boosted, rounds)}"
 )
 text.method("The method", METHOD)
 curves = work.compute("Scoring", study.score_pair, pair, projection)
@@ -73,7 +73,7 @@ st.header("What do the trees add up to?", anchor=False)
 text.finding(study.fit_reading(curves))
 plots.side_by_side(
     (charts.rounds_figure(curves), "rounds", "Each side's error, round by round"),
-    (charts.says_figure(pair), "says", "Each tree's share of the vote"),
+    (charts.tree_weights_figure(pair), "tree-weights", "Each tree's share of the vote"),
 )
 
 st.header("What if some of the labels are wrong?", anchor=False)

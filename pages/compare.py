@@ -1,4 +1,4 @@
-"""Bagging against its variants and its rivals, on the same folds."""
+"""Bagging against its variants and boosting, on the same folds."""
 
 import streamlit as st
 
@@ -19,7 +19,9 @@ with st.sidebar:
     members = choose_members(Recipe().members, "The size of every ensemble but the boosted ones.")
 bagging = Recipe(learner, complexity, members)
 
-experiment = controls.choice("contest", "Experiment", EXPERIMENTS, "methods", style="bare buttons")
+experiment = controls.choice(
+    "comparison", "Experiment", EXPERIMENTS, "methods", style="bare buttons"
+)
 if experiment == "methods":
     show_ranking(data, bagging)
 else:

@@ -23,7 +23,7 @@ with st.container():
     features = choose_axes(data)
     caveats = st.container()
 
-settings.forget_on_change("scene", (data.key, features), "edits", "look")
+settings.forget_on_change("edited rows", (data.key, features), "edits", "look")
 edits = clicks.edits()
 unedited = work.remember(project, data, features)
 projection = edited(unedited, edits)
@@ -31,9 +31,9 @@ on_click = clicks.toolbar(projection)
 
 single, bagged = view_of(projection, recipe.single()), view_of(projection, recipe)
 shown = bagged.model.recipe
-ballot = members.picked_votes(bagged)
-picked = None if ballot is None else ballot.point
-upsets = [
+votes = members.picked_votes(bagged)
+picked = None if votes is None else votes.point
+effects = [
     changes(finished_view(edited(unedited, edits[:-1]), view.model.recipe).map, view.map)
     for view in (single, bagged)
     if edits
@@ -43,11 +43,11 @@ upsets = [
 left, right = st.columns(2)
 with left:
     st.subheader(recipe.single_text.replace("one", "One", 1), anchor=False)
-    panels.show_model(single, "single", on_click, picked, upsets[0] if edits else None)
+    panels.show_model(single, "single", on_click, picked, effects[0] if edits else None)
 with right:
     waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"
     st.subheader(f"Ensemble of {shown.members_text}{waiting}", anchor=False)
-    panels.show_model(bagged, "ensemble", on_click, picked, upsets[1] if edits else None)
+    panels.show_model(bagged, "ensemble", on_click, picked, effects[1] if edits else None)
 plots.let_the_browser_draw()
 with left:
     panels.show_scores(single, out_of_bag=False)
@@ -58,9 +58,9 @@ with headline:
 text.note(panels.legend_text(bagged))
 with st.container():
     if edits:
-        text.finding(readings.upset(upsets[0], upsets[1], projection.plane, shown))
-    if ballot:
-        members.show_ballot(ballot, projection.plane)
+        text.finding(readings.edit_effect(effects[0], effects[1], projection.plane, shown))
+    if votes:
+        members.show_votes(votes, projection.plane)
 
 st.header("What does each member see?", anchor=False)
 members.show_gallery(bagged)

@@ -66,7 +66,7 @@ else:
     scored = work.compute("Training", study.score_members, data, members, size)
     text.finding(study.members_reading(scored, data.task))
     figure = members_figure(scored, data.task, n_telling)
-    plots.show(figure, "roster", "The features that each member sees, and its score")
+    plots.show(figure, "members", "The features that each member sees, and its score")
     text.note(
         "Each row is a member: on the left the features that it sees, on the right its own score. "
         + "Orange marks the genes that matter. " * (n_telling > 0)

@@ -7,7 +7,7 @@ from bagging_core.lessons.your_data.view.input_table import (
     analysis_of,
     describe,
     input_table,
-    offer_upload,
+    show_table_upload,
 )
 from bagging_core.ui import controls, upload
 from bagging_core.ui.data_controls import choose_data
@@ -28,11 +28,11 @@ given = input_table(data)
 
 with st.container():
     if not given.is_file:
-        offer_upload()
+        show_table_upload()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.container():
         describe(given)
-    choices.offer_saved_setup()
+    choices.show_setup_upload()
 # Before the long work, so that a column can be changed while it runs or after it fails.
 with st.container():
     if given.is_file:

@@ -38,7 +38,7 @@ class Waveform:
         return 1 - (self.expected(X) ** 2).sum(axis=1)
 
 
-class _Problem(NamedTuple):
+class _Formula(NamedTuple):
     # Takes the features, one argument each.
     formula: Callable[..., Floats]
     ranges: tuple[tuple[float, float], ...]
@@ -56,9 +56,9 @@ def _reactance(frequency: Floats, inductance: Floats, capacitance: Floats) -> Fl
 # Friedman 2 and 3 are the impedance and the phase of an electric circuit.
 _CIRCUIT = ((0, 100), (40 * np.pi, 560 * np.pi), (0, 1), (1, 11))
 _FRIEDMAN = {
-    1: _Problem(_five_of_ten, ((0, 1),) * 10, 1.0),
-    2: _Problem(lambda resistance, *rest: np.hypot(resistance, _reactance(*rest)), _CIRCUIT, 125.0),
-    3: _Problem(lambda resistance, *rest: np.arctan2(_reactance(*rest), resistance), _CIRCUIT, 0.1),
+    1: _Formula(_five_of_ten, ((0, 1),) * 10, 1.0),
+    2: _Formula(lambda resistance, *rest: np.hypot(resistance, _reactance(*rest)), _CIRCUIT, 125.0),
+    3: _Formula(lambda resistance, *rest: np.arctan2(_reactance(*rest), resistance), _CIRCUIT, 0.1),
 }
 
 

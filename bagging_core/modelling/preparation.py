@@ -22,7 +22,7 @@ LARGEST = 1e30
 
 def preparer(data: Dataset, learner: str = DEFAULT_LEARNER) -> Any | None:
     """An unfitted scikit-learn transformer, or None where the matrix can be used as it is."""
-    stages = []
+    steps = []
     n_levels = [len(feature.levels or ()) for feature in data.features]
     # Two levels are already a 0/1 column.
     few = [place for place, count in enumerate(n_levels) if 2 < count <= MAX_ONE_HOT]
@@ -33,12 +33,12 @@ def preparer(data: Dataset, learner: str = DEFAULT_LEARNER) -> Any | None:
     if many and data.n_rows > 1:
         encoders.append(("many", _target_encoder(data), many))
     if encoders:
-        stages.append(ColumnTransformer(encoders, remainder="passthrough"))
+        steps.append(ColumnTransformer(encoders, remainder="passthrough"))
     if LEARNERS[learner].needs_imputing:
-        stages.append(SimpleImputer(keep_empty_features=True))
+        steps.append(SimpleImputer(keep_empty_features=True))
     if LEARNERS[learner].needs_scaling:
-        stages.append(StandardScaler())
-    return make_pipeline(*stages) if stages else None
+        steps.append(StandardScaler())
+    return make_pipeline(*steps) if steps else None
 
 
 def single_precision(X: Floats) -> Callable[[Floats], Array]:

@@ -35,16 +35,16 @@ def show_current_page() -> None:
     st.set_page_config(page_icon=assets.ICON, layout="wide")
     pages = [
         st.Page(
-            f"pages/{stop.script}.py",
-            title=stop.title,
-            url_path=stop.script.replace("_", "-"),
-            default=stop is COURSE[0],
+            f"pages/{entry.script}.py",
+            title=entry.title,
+            url_path=entry.script.replace("_", "-"),
+            default=entry is COURSE[0],
         )
-        for stop in COURSE
+        for entry in COURSE
     ]
     menus: dict[str, list[st.Page]] = {}
-    for stop, page in zip(COURSE, pages, strict=True):
-        menus.setdefault(stop.menu, []).append(page)
+    for entry, page in zip(COURSE, pages, strict=True):
+        menus.setdefault(entry.menu, []).append(page)
     current = st.navigation(menus, position="top")
     st.set_page_config(page_title=f"{current.title} · Bagging Lab")
     st.logo(assets.LOGO, size="large")

@@ -74,12 +74,12 @@ def surrogate_panel(analysis: Analysis) -> Panel:
         follows = f"follows {max(tree.fidelity, 0):.0%} of the variation in the ensemble's answers"
     else:
         follows = f"gives the ensemble's answer {tree.fidelity:.0%} of the time"
-    rival = ""
+    baseline = ""
     if tree.constant_fidelity is not None and tree.n_rules > 1:
-        rival = f" Always giving the commonest answer would reach {tree.constant_fidelity:.0%}."
+        baseline = f" Always giving the commonest answer would reach {tree.constant_fidelity:.0%}."
     sentence = (
         f"This tree of {counted(tree.n_rules, 'rule')} {follows}, on rows that it was not fitted "
-        f"on.{rival} In brackets: the share of the rows."
+        f"on.{baseline} In brackets: the share of the rows."
     )
     outline = "\n".join(map(_outline_line, tree.branches))
     return Panel("surrogate", "The ensemble as one small tree", sentence, outline)

@@ -1,4 +1,4 @@
-"""Coffee machines, the crowd, and one ballot counted three ways."""
+"""Coffee machines, the crowd, and the same votes counted three ways."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, hidden_axis, line
 from bagging_core.lessons.averaging.coffee import MAX_MACHINES, Year, spread_of_mean, yearly_luck
 from bagging_core.lessons.averaging.crowd import SIZES, Crowd
-from bagging_core.lessons.averaging.voting import ANIMALS, Count, Election
+from bagging_core.lessons.averaging.voting import ANIMALS, Count, CountedVotes
 
 HEIGHT = 330
 QUALITY_RANGE = 3.6
@@ -127,13 +127,13 @@ def majority_figure(crowd: Crowd) -> Figure:
     return figure(traces, {**x, "showgrid": False}, y, HEIGHT)
 
 
-def opinions_figure(election: Election) -> Figure:
+def probabilities_figure(votes: CountedVotes) -> Figure:
     """Each member's probabilities, with its pick in full colour."""
     names = [
         f"Member {member}{f' <b>×{weight:g}</b>' * bool(weight != 1)} "
-        for member, weight in enumerate(election.weights, start=1)
+        for member, weight in enumerate(votes.weights, start=1)
     ]
-    picks = election.probabilities.argmax(axis=1)
+    picks = votes.probabilities.argmax(axis=1)
     traces = [
         _bars(
             names,
@@ -142,9 +142,7 @@ def opinions_figure(election: Election) -> Figure:
             text=[f"{animal} {chance:.0%}" if chance >= 0.15 else "" for chance in chances],
             textfont={"color": palette.INK},
         )
-        for label, (animal, chances) in enumerate(
-            zip(ANIMALS, election.probabilities.T, strict=True)
-        )
+        for label, (animal, chances) in enumerate(zip(ANIMALS, votes.probabilities.T, strict=True))
     ]
     y = axis(autorange="reversed", showgrid=False)
     return figure(traces, hidden_axis(0, 1), y, 190, barmode="stack", bargap=0.15)

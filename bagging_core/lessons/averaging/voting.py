@@ -1,4 +1,4 @@
-"""One ballot, counted under each of the engine's voting rules by the engine itself."""
+"""Five members' votes, counted under each of the engine's voting rules by the engine itself."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,14 +27,14 @@ class Count:
 
 
 @dataclass(frozen=True, eq=False)
-class Election:
+class CountedVotes:
     # Members × classes.
     probabilities: Floats
     weights: Floats
     counts: dict[str, Count]
 
 
-class _FixedOpinions(StackedMembers):
+class _FixedMembers(StackedMembers):
     def __init__(self, probabilities: Floats) -> None:
         self._probabilities = probabilities
         self.n_members, self.n_classes = probabilities.shape
@@ -44,21 +44,21 @@ class _FixedOpinions(StackedMembers):
         return (self._probabilities[group, :, None] for group in groups)
 
 
-def count_ballot(probabilities: Floats, weights: Floats) -> Election:
-    members, counts = _FixedOpinions(probabilities), {}
+def count_votes(probabilities: Floats, weights: Floats) -> CountedVotes:
+    members, counts = _FixedMembers(probabilities), {}
     everyone = range(len(weights))
     for rule in RULES:
-        says = weights if rule == "weighted" else np.ones(len(weights))
-        committee = Committee(members, rule, says, everyone)
+        rule_weights = weights if rule == "weighted" else np.ones(len(weights))
+        committee = Committee(members, rule, rule_weights, everyone)
         alone = np.vstack([committee.only(everyone[k : k + 1]).outputs(_PHOTO) for k in everyone])
         shares = committee.outputs(_PHOTO)[0]
         winner = int(decide(shares, is_classification=True))
-        counts[rule] = Count(alone * says[:, None] / says.sum(), shares, winner)
-    return Election(probabilities, weights, counts)
+        counts[rule] = Count(alone * rule_weights[:, None] / rule_weights.sum(), shares, winner)
+    return CountedVotes(probabilities, weights, counts)
 
 
-def photo_ballot(weight: float, certainty: float) -> Election:
-    """Three members lean to cat, one with this weight says dog, and one this certain says fox."""
+def photo_vote(weight: float, certainty: float) -> CountedVotes:
+    """Three members lean to cat, one with this weight picks dog, and one this certain picks fox."""
     doubt = (1 - certainty) / 2
     probabilities = [
         (0.55, 0.10, 0.35),
@@ -67,18 +67,18 @@ def photo_ballot(weight: float, certainty: float) -> Election:
         (0.20, 0.55, 0.25),
         (doubt, doubt, certainty),
     ]
-    return count_ballot(np.array(probabilities), np.array([1, 1, 1, weight, 1], dtype=np.float64))
+    return count_votes(np.array(probabilities), np.array([1, 1, 1, weight, 1], dtype=np.float64))
 
 
-def reading(election: Election) -> str:
-    majority, weighted, average = (ANIMALS[election.counts[rule].winner] for rule in RULES)
+def reading(votes: CountedVotes) -> str:
+    majority, weighted, average = (ANIMALS[votes.counts[rule].winner] for rule in RULES)
     n_answers = len({majority, weighted, average})
     if n_answers == 1:
         sentence = f"All three rules say {majority}."
     else:
         sentence = (
-            f"One ballot, {'two' if n_answers == 2 else 'three'} answers: the majority says "
+            f"The same votes, {'two' if n_answers == 2 else 'three'} answers: the majority says "
             f"{majority}, the weighted vote {weighted}, and the average probability {average}."
         )
-    is_tied = any(count.is_tied for count in election.counts.values())
+    is_tied = any(count.is_tied for count in votes.counts.values())
     return sentence + " A tie goes to the class that comes first." * is_tied

@@ -68,24 +68,26 @@ def bias_variance(
     classes = np.union1d(y_train, y_test) if is_classifier(model) else None
     seed = int(check_random_state(random_state).randint(2**31 - 1))
     bags = Bags(len(y_train), 1, rounds, len(y_train), seed=seed)
-    play = partial(_refitted_outputs, model, bags, X_train, y_train, X_test, classes)
+    outputs_in = partial(_refitted_outputs, model, bags, X_train, y_train, X_test, classes)
     targets = y_test[:, None] if classes is None else y_test[:, None] == classes
-    return decompose(play, targets.astype(np.float64), rounds, progress=progress)[0]
+    return decompose(outputs_in, targets.astype(np.float64), rounds, progress=progress)[0]
 
 
 def decompose(
-    play: Callable[[int], Sequence[Floats]],
+    outputs_in: Callable[[int], Sequence[Floats]],
     targets: Floats,
     rounds: int,
     noise: float = 0.0,
     progress: Progress = silent,
     holds_gil: bool = False,
 ) -> list[Decomposition]:
-    """`play(turn)` gives the outputs, shaped like `targets`, of each model in that round."""
+    """`outputs_in(turn)` gives the outputs, shaped like `targets`, of each model in that round."""
     if rounds < 2:
         raise InputError("A variance needs at least 2 rounds.")
     batches = chunks(range(rounds), -(-rounds // BATCHES))
-    sums = run_batches(partial(_sums, play, targets), batches, -1, progress, holds_gil=holds_gil)
+    sums = run_batches(
+        partial(_sums, outputs_in, targets), batches, -1, progress, holds_gil=holds_gil
+    )
     misses, squares = (np.sum([batch[part] for batch in sums], axis=0) for part in (0, 1))
     round_errors = np.vstack([batch[2] for batch in sums]).T + noise
     variances = np.maximum(squares - (misses**2).sum(axis=2) / rounds, 0) / (rounds - 1)
@@ -99,14 +101,14 @@ def decompose(
 
 
 def _sums(
-    play: Callable[[int], Sequence[Floats]], targets: Floats, turns: range
+    outputs_in: Callable[[int], Sequence[Floats]], targets: Floats, turns: range
 ) -> tuple[Floats, Floats, Floats]:
     """For each model: the sums of its misses and of their squares, and each round's loss."""
     misses: Any = 0.0
     squares: Any = 0.0
     errors = []
     for turn in turns:
-        miss = np.array(play(turn)) - targets
+        miss = np.array(outputs_in(turn)) - targets
         square = (miss**2).sum(axis=2)
         misses, squares = misses + miss, squares + square
         errors.append(square.mean(axis=1))

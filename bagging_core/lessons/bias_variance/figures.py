@@ -10,40 +10,40 @@ from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line
 from bagging_core.charts.plane import plane_axes
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.bias_variance.decomposition import Decomposition
-from bagging_core.lessons.bias_variance.study import Probes, Sweep
+from bagging_core.lessons.bias_variance.study import Experiment, Sweep
 from bagging_core.modelling.plane import Plane
 from bagging_core.wording import amount
 
 _STACKED: dict[str, Any] = {"barmode": "relative", "uniformtext": {"mode": "hide", "minsize": 11}}
 
 
-def pair_figure(probes: Probes, results: dict[str, Decomposition]) -> Figure:
+def pair_figure(experiment: Experiment, results: dict[str, Decomposition]) -> Figure:
     names, parts = list(results), list(results.values())
     traces = [
         {**bar, "x": bar["y"], "y": names, "orientation": "h"}
-        for bar in _stack(probes, parts, 0.14 * max(part.error for part in parts))
+        for bar in _stack(experiment, parts, 0.14 * max(part.error for part in parts))
     ]
     errors = _errors(parts)
     errors["error_x"] = errors.pop("error_y")
     traces.append({**errors, "x": errors["y"], "y": names})
     y = axis(type="category", autorange="reversed", ticklabelstandoff=8)
-    return figure(traces, axis(probes.loss_name), y, 240, **_STACKED)
+    return figure(traces, axis(experiment.loss_name), y, 240, **_STACKED)
 
 
-def sweep_figure(probes: Probes, sweep: Sweep, single_name: str) -> Figure:
+def sweep_figure(experiment: Experiment, sweep: Sweep, single_name: str) -> Figure:
     traces = [
         {**trace, "x": sweep.labels}
-        for trace in (*_stack(probes, sweep.bagged), _errors(sweep.bagged))
+        for trace in (*_stack(experiment, sweep.bagged), _errors(sweep.bagged))
     ]
     single = np.resize([result.error for result in sweep.single], len(sweep.labels))
     traces.append(
         line(sweep.labels, single, single_name, palette.SINGLE, "dash", mode="lines+markers")
     )
     if sweep.floor is not None:
-        level = [probes.noise + sweep.bagged[-1].bias + sweep.floor] * len(sweep.labels)
+        level = [experiment.noise + sweep.bagged[-1].bias + sweep.floor] * len(sweep.labels)
         traces.append(line(sweep.labels, level, "Floor", palette.INK, "dot"))
         traces[-1]["line"]["width"] = 1.5
-    x, y = axis(sweep.setting, type="category"), axis(probes.loss_name, rangemode="tozero")
+    x, y = axis(sweep.setting, type="category"), axis(experiment.loss_name, rangemode="tozero")
     return figure(traces, x, y, 380, **_STACKED)
 
 
@@ -81,11 +81,11 @@ def places_figure(
 
 
 def _stack(
-    probes: Probes, results: list[Decomposition], smallest_labelled: float = np.inf
+    experiment: Experiment, results: list[Decomposition], smallest_labelled: float = np.inf
 ) -> list[Trace]:
     parts = [
         ("Noise", palette.NOISE, [result.noise for result in results]),
-        (probes.bias_name, palette.BIAS, [result.bias for result in results]),
+        (experiment.bias_name, palette.BIAS, [result.bias for result in results]),
         ("Variance", palette.VARIANCE, [result.variance for result in results]),
     ]
     return [
@@ -100,7 +100,7 @@ def _stack(
             "textangle": 0,
             "hovertemplate": "%{value:.3g}",
         }
-        for name, colour, values in parts[probes.training.truth is None :]
+        for name, colour, values in parts[experiment.training.truth is None :]
     ]
 
 

@@ -18,7 +18,7 @@ from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import share_for
 from bagging_core.wording import amount
 
-PROBES = 600
+TEST_ROWS = 600
 SIZES = 9
 # A change of less than this share of the error is not worth a direction.
 SLIGHT = 0.01
@@ -27,12 +27,12 @@ SPREAD_MEMBERS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
+class Experiment:
     """Training rows to vary, and the rows at which the models are measured."""
 
     training: Dataset
     rows: Dataset
-    # The truth at the probes or, where it is unknown, what was observed there.
+    # The truth at those rows or, where it is unknown, what was observed there.
     targets: Floats
     noise: float
 
@@ -61,23 +61,25 @@ class Sweep:
     correlation: float | None = None
 
 
-def set_probes(data: Dataset) -> Probes:
+def set_up(data: Dataset) -> Experiment:
     training, test = live_split(data)
-    probes = fresh_rows(data, PROBES) or test.thinned(PROBES)
+    rows = fresh_rows(data, TEST_ROWS) or test.thinned(TEST_ROWS)
     if data.truth is not None:
-        noise = float(data.truth.noise(probes.X).mean())
-        return Probes(training, probes, data.truth.expected(probes.X), noise)
-    observed = probes.y[:, None] if data.classes is None else np.eye(len(data.classes))[probes.y]
-    return Probes(training, probes, observed, 0.0)
+        noise = float(data.truth.noise(rows.X).mean())
+        return Experiment(training, rows, data.truth.expected(rows.X), noise)
+    observed = rows.y[:, None] if data.classes is None else np.eye(len(data.classes))[rows.y]
+    return Experiment(training, rows, observed, 0.0)
 
 
-def by_members(probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent) -> Sweep:
+def by_members(
+    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
+) -> Sweep:
     """One fit a round gives every size, since the first k members are the ensemble of size k."""
     sizes = growing_sizes(recipe.members, SIZES)
     n_alone = min(SPREAD_MEMBERS, recipe.members)
 
     def outputs(fit: Callable[[Recipe], Model]) -> list[Floats]:
-        model, X = fit(recipe), probes.rows.X
+        model, X = fit(recipe), experiment.rows.X
         alone = [model.outputs(X, range(member, member + 1)) for member in range(n_alone)]
         return [
             fit(recipe.single()).outputs(X),
@@ -86,7 +88,7 @@ def by_members(probes: Probes, recipe: Recipe, rounds: int, progress: Progress =
             *model.stages(X, sizes),
         ]
 
-    single, *results = _measure(probes, recipe, outputs, rounds, progress)
+    single, *results = _measure(experiment, recipe, outputs, rounds, progress)
     alone, few, bagged = results[:n_alone], results[n_alone], results[n_alone + 1 :]
     sweep = Sweep("Members", [f"{size:,}" for size in sizes], bagged, [single])
     if n_alone == 1 or recipe.voting not in ("average", "majority"):
@@ -97,36 +99,40 @@ def by_members(probes: Probes, recipe: Recipe, rounds: int, progress: Progress =
     return replace(sweep, floor=floor, correlation=floor / (floor + spread) if floor else 0.0)
 
 
-def by_bag_size(probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent) -> Sweep:
-    n_rows = probes.training.n_rows
+def by_bag_size(
+    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
+) -> Sweep:
+    n_rows = experiment.training.n_rows
     sizes = sorted({max(1, round(share * n_rows)) for share in (0.03, 0.06, 0.125, 0.25, 0.5, 1)})
     variants = {f"{size:,}": replace(recipe, bag_size=size) for size in sizes}
-    return _sweep("Rows in each bag", probes, variants, rounds, progress)
+    return _sweep("Rows in each bag", experiment, variants, rounds, progress)
 
 
 def by_split_features(
-    probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent
+    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
 ) -> Sweep:
     # Counted after categories have been spread over several columns.
-    n_columns = fit_model(replace(recipe, members=1), probes.training).ensemble.bags_.subspace or 1
+    n_columns = (
+        fit_model(replace(recipe, members=1), experiment.training).ensemble.bags_.subspace or 1
+    )
     variants = {
         f"{count:,}": replace(recipe, split_share=share_for(count, n_columns))
         for count in growing_sizes(n_columns, 6)
     }
-    return _sweep("Features tried at each split", probes, variants, rounds, progress)
+    return _sweep("Features tried at each split", experiment, variants, rounds, progress)
 
 
 def by_complexity(
-    probes: Probes, recipe: Recipe, rounds: int, progress: Progress = silent
+    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
 ) -> Sweep:
     complexity = recipe.kind.complexity
     variants = {
         complexity.describe(value): replace(recipe, complexity=value) for value in complexity.values
     }
-    return _sweep(complexity.label, probes, variants, rounds, progress)
+    return _sweep(complexity.label, experiment, variants, rounds, progress)
 
 
-def read_pair(probes: Probes, single: Decomposition, bagged: Decomposition) -> str:
+def read_pair(experiment: Experiment, single: Decomposition, bagged: Decomposition) -> str:
     def change(before: float, after: float) -> str:
         start, end = amount(max(0, before)), amount(max(0, after))
         if start == end:
@@ -142,7 +148,7 @@ def read_pair(probes: Probes, single: Decomposition, bagged: Decomposition) -> s
         overall = f"the error {change(single.error, bagged.error)}"
     return (
         f"With bagging, the variance {change(single.variance, bagged.variance)} and the "
-        f"{probes.bias_name.lower()} {change(single.bias, bagged.bias)}, so {overall}."
+        f"{experiment.bias_name.lower()} {change(single.bias, bagged.bias)}, so {overall}."
     )
 
 
@@ -169,20 +175,24 @@ def read_sweep(sweep: Sweep) -> str:
 
 
 def _sweep(
-    setting: str, probes: Probes, variants: dict[str, Recipe], rounds: int, progress: Progress
+    setting: str,
+    experiment: Experiment,
+    variants: dict[str, Recipe],
+    rounds: int,
+    progress: Progress,
 ) -> Sweep:
     bagged = list(variants.values())
     recipes = [*bagged, *dict.fromkeys(recipe.single() for recipe in bagged)]
 
     def outputs(fit: Callable[[Recipe], Model]) -> list[Floats]:
-        return [fit(recipe).outputs(probes.rows.X) for recipe in recipes]
+        return [fit(recipe).outputs(experiment.rows.X) for recipe in recipes]
 
-    results = _measure(probes, bagged[0], outputs, rounds, progress)
+    results = _measure(experiment, bagged[0], outputs, rounds, progress)
     return Sweep(setting, list(variants), results[: len(bagged)], results[len(bagged) :])
 
 
 def _measure(
-    probes: Probes,
+    experiment: Experiment,
     recipe: Recipe,
     outputs: Callable[[Callable[[Recipe], Model]], Sequence[Floats]],
     rounds: int,
@@ -190,13 +200,13 @@ def _measure(
 ) -> list[Decomposition]:
     """All models of a round share its training set, so that their differences are paired."""
 
-    def play(turn: int) -> Sequence[Floats]:
+    def outputs_in(turn: int) -> Sequence[Floats]:
         return outputs(
-            partial(_fit_in_round, training_set(probes.training, turn, recipe.seed), turn)
+            partial(_fit_in_round, training_set(experiment.training, turn, recipe.seed), turn)
         )
 
     holds_gil = recipe.kind.speed != "instant"
-    return decompose(play, probes.targets, rounds, probes.noise, progress, holds_gil)
+    return decompose(outputs_in, experiment.targets, rounds, experiment.noise, progress, holds_gil)
 
 
 def _fit_in_round(training: Dataset, turn: int, recipe: Recipe) -> Model:

@@ -25,7 +25,7 @@ Ending = Literal["perfect", "stuck"] | None
 class AdaBoost:
     trees: list[Any]
     # Each tree's weight in the vote.
-    says: Floats
+    tree_weights: Floats
     # Rounds × rows: the weights that each tree was given, which add up to 1, and its losses, from
     # 0 to 1.
     weights: Floats
@@ -45,13 +45,13 @@ class AdaBoost:
         sizes = [min(size, len(self.trees)) for size in sizes]
         answers = self.answers(X, range(sizes[-1]))
         if not self.n_classes:
-            yield from _weighted_medians(np.column_stack(list(answers)), self.says, sizes)
+            yield from _weighted_medians(np.column_stack(list(answers)), self.tree_weights, sizes)
             return
         votes, rows = np.zeros((self.n_classes, len(X))), np.arange(len(X))
         for done, size in zip([0, *sizes], sizes, strict=False):
-            for say in self.says[done:size]:
-                votes[next(answers), rows] += say
-            # The says are log-odds, so this is the probability that their sum stands for.
+            for tree_weight in self.tree_weights[done:size]:
+                votes[next(answers), rows] += tree_weight
+            # The weights are log-odds, so this is the probability that their sum stands for.
             yield softmax(votes, axis=0).T
 
 
@@ -82,13 +82,19 @@ def boost(
             if ending == "perfect" or not history:
                 history.append((tree, 1.0, weights, losses))
             break
-        say = np.log((1 - error) / error * guessing_odds)
-        history.append((tree, say, weights, losses))
-        weights = weights * np.exp(say * losses)
+        tree_weight = np.log((1 - error) / error * guessing_odds)
+        history.append((tree, tree_weight, weights, losses))
+        weights = weights * np.exp(tree_weight * losses)
         weights /= weights.sum()
-    trees, says, given, lost = zip(*history, strict=True)
+    trees, tree_weights, given, lost = zip(*history, strict=True)
     return AdaBoost(
-        list(trees), np.array(says), np.array(given), np.array(lost), n_classes, ending, narrowed
+        list(trees),
+        np.array(tree_weights),
+        np.array(given),
+        np.array(lost),
+        n_classes,
+        ending,
+        narrowed,
     )
 
 
@@ -115,10 +121,12 @@ def _predict(tree: Any, X: Array) -> Array:
     return at_leaf[tree.tree_.apply(X)]
 
 
-def _weighted_medians(answers: Floats, says: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+def _weighted_medians(
+    answers: Floats, tree_weights: Floats, sizes: Sequence[int]
+) -> Iterator[Floats]:
     order = np.argsort(answers, axis=1)
     ordered = np.take_along_axis(answers, order, axis=1)
     for size in sizes:
-        below = np.where(np.arange(len(says)) < size, says, 0)[order].cumsum(axis=1)
+        below = np.where(np.arange(len(tree_weights)) < size, tree_weights, 0)[order].cumsum(axis=1)
         middle = (below >= below[:, -1:] / 2).argmax(axis=1)
         yield np.take_along_axis(ordered, middle[:, None], axis=1)

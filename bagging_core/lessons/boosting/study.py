@@ -20,7 +20,7 @@ from bagging_core.modelling.plane import Plane
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.wording import amount, counted, score_text
 
-# The film shows every one of the first rounds, and then a few of the later ones.
+# The animation shows every one of the first rounds, and then a few of the later ones.
 FIRST_ROUNDS, LATER_ROUNDS = 6, 6
 NOISE_LEVELS = (0.0, 0.1, 0.2, 0.3)
 REPEATS = 6
@@ -101,7 +101,7 @@ def score_pair(
     )
 
 
-def filmed_rounds(rounds: int) -> list[int]:
+def animated_rounds(rounds: int) -> list[int]:
     later = np.geomspace(min(rounds, FIRST_ROUNDS), rounds, LATER_ROUNDS + 1).round().astype(int)
     return sorted({*range(1, min(rounds, FIRST_ROUNDS) + 1), *later.tolist()})
 
@@ -122,7 +122,7 @@ def rounds_shown(
         draws = model.ensemble.bags_.counts(member)[0]
         maps = (map_of(model, plane, size, members) for members in (member, range(number)))
         weights, losses = boosted.weights[place], boosted.losses[place]
-        pull = np.exp(boosted.says[place] * losses)
+        pull = np.exp(boosted.tree_weights[place] * losses)
         answers = np.eye(boosted.n_classes)[answers] if boosted.n_classes else answers
         yield (
             Round(draws.astype(np.float64), np.zeros(len(draws), np.bool_), *maps),

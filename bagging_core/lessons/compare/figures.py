@@ -1,4 +1,4 @@
-"""The standings of the methods, and bagging against pasting by the size of the bag."""
+"""The ranking of the methods, and bagging against pasting by the size of the bag."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -8,12 +8,12 @@ from bagging_core.evaluation.intervals import Estimate
 from bagging_core.lessons.compare.study import BAG_SHARES, BagSizeSweep, Ranking
 from bagging_core.wording import gap_text, joined, score_text
 
-# More contenders than this are counted rather than named.
+# More tied methods than this are counted rather than named.
 MAX_NAMED = 3
 
 
 def recommendation(ranking: Ranking, guessing: CrossValidation, task: Task) -> str:
-    best, *others = ranking.contenders
+    best, *others = ranking.tied_for_best
     validations = ranking.validations
     score = score_text(validations[best].score.mean, task)
     if not validations[best].lead_over_guess(guessing).low > 0:

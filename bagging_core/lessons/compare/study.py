@@ -1,4 +1,4 @@
-"""Bagging, its variants and its rivals, on the folds that the verdict on a table uses."""
+"""Bagging, its variants and boosting, on the folds that the verdict on a table uses."""
 
 import math
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ class Ranking:
         return self.validations[method].lead_over(self.validations[over], self.n_pairs)
 
     @property
-    def contenders(self) -> list[Method]:
+    def tied_for_best(self) -> list[Method]:
         """The best, and those that are not clearly behind it."""
         best = self.ranked[0]
         return [method for method in self.ranked if not self.lead(best, method).beyond_chance]

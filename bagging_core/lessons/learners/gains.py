@@ -102,7 +102,7 @@ def _measure(
     rounds: int,
     progress: Progress,
 ) -> Gain:
-    def play(turn: int) -> tuple[list[Array], list[Model]]:
+    def fit_round(turn: int) -> tuple[list[Array], list[Model]]:
         rows, recipe = (
             training_set(training, turn),
             replace(named.recipe, members=members, seed=turn),
@@ -112,9 +112,9 @@ def _measure(
         kept = [model.without_rows() for model in models]
         return [model.predict(test.X) for model in models], kept if turn < KEPT_ROUNDS else []
 
-    played = run_batches(play, range(rounds), progress=progress, shares_memory=True)
-    alone, bagged = np.transpose([answers for answers, _ in played], (1, 2, 0))
-    singles, ensembles = zip(*(models for _, models in played[:KEPT_ROUNDS]), strict=True)
+    fitted = run_batches(fit_round, range(rounds), progress=progress, shares_memory=True)
+    alone, bagged = np.transpose([answers for answers, _ in fitted], (1, 2, 0))
+    singles, ensembles = zip(*(models for _, models in fitted[:KEPT_ROUNDS]), strict=True)
     errors = _losses(alone, test).mean(), _losses(bagged, test).mean()
     measures = instability(alone, test), gain(alone, bagged, test)
     return Gain(named.name, named.noun, *measures, *errors, singles, ensembles)
@@ -152,17 +152,17 @@ def reading(gains: Sequence[Gain]) -> str:
     if not gainers:
         return "On this data, no learner gains from bagging by more than chance could explain."
     best = max(gainers, key=lambda found: found.gain.mean)
-    steadiest, *_, shakiest = sorted(gains, key=lambda found: found.instability.mean)
-    role = ", the least stable learner here," if best is shakiest else ""
+    most_stable, *_, least_stable = sorted(gains, key=lambda found: found.instability.mean)
+    role = ", the least stable learner here," if best is least_stable else ""
     first = f"The {best.noun}{role} gains most: bagging cuts its error by {best.gain.mean:.0%}."
-    if steadiest is best:
+    if most_stable is best:
         return first
-    if not steadiest.gain.beyond_chance:
+    if not most_stable.gain.beyond_chance:
         outcome = "gains nothing beyond chance"
     else:
-        verb = "gains" if steadiest.gain.mean > 0 else "loses"
-        outcome = f"{verb} {abs(steadiest.gain.mean):.1%}"
-    return f"{first} The {steadiest.noun}, the most stable, {outcome}."
+        verb = "gains" if most_stable.gain.mean > 0 else "loses"
+        outcome = f"{verb} {abs(most_stable.gain.mean):.1%}"
+    return f"{first} The {most_stable.noun}, the most stable, {outcome}."
 
 
 def _losses(answers: Array, test: Dataset) -> Floats:

@@ -14,7 +14,7 @@ SETTLED = 0.05
 
 
 def comparison(single: ModelScores, bagged: ModelScores, recipe: Recipe) -> str:
-    before, after = single.best_evidence, bagged.best_evidence
+    before, after = single.unseen, bagged.unseen
     task = after.rows.task
     rows = counted(after.rows.n_rows, "fresh row" if bagged.fresh else "test row")
     rise, is_clear = after.gain_over(before)
@@ -33,7 +33,7 @@ def comparison(single: ModelScores, bagged: ModelScores, recipe: Recipe) -> str:
 
 
 def growth(scores: ModelScores) -> str:
-    result = scores.best_evidence
+    result = scores.unseen
     first, last = result.curve[[0, -1]]
     show = "{:.1%}".format if result.rows.classes else amount
     if len(scores.sizes) == 1:
@@ -51,7 +51,7 @@ def growth(scores: ModelScores) -> str:
     )
 
 
-def ballot(result: Votes, plane: Plane) -> str:
+def vote_tally(result: Votes, plane: Plane) -> str:
     n_members, votes = len(result.answers), result.answers[result.voters]
     if result.row is None or result.actual is None:
         place = ", ".join(
@@ -79,8 +79,8 @@ def ballot(result: Votes, plane: Plane) -> str:
     return f"{opening}, {tally}; {who} answer is {answer_text(result.outcome, plane.classes)}."
 
 
-def upset(single: Floats, bagged: Floats, plane: Plane, recipe: Recipe) -> str:
-    """What the last edit did, from the two models' `ballots.changes`."""
+def edit_effect(single: Floats, bagged: Floats, plane: Plane, recipe: Recipe) -> str:
+    """What the last edit did, from the two models' `votes.changes`."""
     if plane.is_curve:
         return (
             f"Your last edit moved the curve of {recipe.single_text} by up to "

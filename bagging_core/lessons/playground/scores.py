@@ -26,7 +26,7 @@ class ModelScores:
     fresh: HoldoutScore | None
 
     @property
-    def best_evidence(self) -> HoldoutScore:
+    def unseen(self) -> HoldoutScore:
         return self.fresh or self.test
 
 

@@ -1,4 +1,4 @@
-"""The Playground's scene as a script: one for this engine, and one for plain scikit-learn."""
+"""The Playground's models as a script: one for this engine, and one for plain scikit-learn."""
 
 import inspect
 import textwrap

@@ -1,4 +1,4 @@
-"""What every member says at one place, and how far a model moves when its rows change."""
+"""Every member's answer at one place, and how far a model moves when its rows change."""
 
 from dataclasses import dataclass
 

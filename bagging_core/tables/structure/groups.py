@@ -34,7 +34,7 @@ _FEW_VISITS = 12
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _Candidate:
     column: Column
     n_groups: int
     target_correlation: float
@@ -58,22 +58,24 @@ def find_group(
     features = [feature for feature in features if feature.kind in ("number", "category")]
     features = [features[index] for index in sampled(len(features), _MOST_FEATURES)]
     found = [
-        evidence
+        candidate
         for column in candidates[:_EDGE] + candidates[_EDGE:][-_EDGE:]
         if _target_correlation(column.values[screened], target) >= _LEAST_CORRELATION
-        and (evidence := _weigh(column, features, y, is_regression, rows))
+        and (candidate := _weigh(column, features, y, is_regression, rows))
     ]
     if not found:
         return None
-    best = max(found, key=lambda evidence: evidence.information + 3 * evidence.target_correlation)
+    best = max(
+        found, key=lambda candidate: candidate.information + 3 * candidate.target_correlation
+    )
     # Visits lie within patients: the wider unit is the one to hold out, if it explains as much.
     wider = [
-        evidence
-        for evidence in found
-        if evidence.n_groups <= best.n_groups / 2
-        and evidence.target_correlation >= 0.85 * best.target_correlation
+        candidate
+        for candidate in found
+        if candidate.n_groups <= best.n_groups / 2
+        and candidate.target_correlation >= 0.85 * best.target_correlation
     ]
-    return min(wider, key=lambda evidence: evidence.n_groups, default=best).column
+    return min(wider, key=lambda candidate: candidate.n_groups, default=best).column
 
 
 def group_labels(column: Column) -> Ints:
@@ -107,7 +109,7 @@ def _target_correlation(values: Floats, target: Floats) -> float:
 
 def _weigh(
     column: Column, features: Sequence[Column], y: Floats, is_regression: bool, rows: Ints
-) -> _Evidence | None:
+) -> _Candidate | None:
     rows = rows[~np.isnan(column.values[rows])]
     labels = pd.factorize(column.values[rows], sort=True)[0]
     sizes = np.bincount(labels)
@@ -140,7 +142,7 @@ def _weigh(
         is_one_outcome and is_arbitrary and not _is_smooth_in(labels, target)
     ):
         return None
-    return _Evidence(column, len(sizes), target_correlation, information)
+    return _Candidate(column, len(sizes), target_correlation, information)
 
 
 def _information(labels: Ints, features: Sequence[Column], rows: Ints) -> float:

@@ -84,13 +84,13 @@ def test_each_rule_counts_as_one_would_by_hand(seed):
         "weighted": np.bincount(picks, weights, 3) / weights.sum(),
         "average": chances.mean(axis=0),
     }
-    for rule, count in voting.count_ballot(chances, weights).counts.items():
+    for rule, count in voting.count_votes(chances, weights).counts.items():
         assert count.shares == pytest.approx(by_hand[rule])
         assert count.parts.sum(axis=0) == pytest.approx(by_hand[rule])
         assert count.winner == by_hand[rule].argmax()
 
 
 def test_the_three_rules_can_disagree_agree_or_tie():
-    assert [count.winner for count in voting.photo_ballot(4, 0.9).counts.values()] == [0, 1, 2]
-    assert voting.reading(voting.photo_ballot(1, 0.4)) == "All three rules say cat."
-    assert "A tie" in voting.reading(voting.photo_ballot(3, 0.4))
+    assert [count.winner for count in voting.photo_vote(4, 0.9).counts.values()] == [0, 1, 2]
+    assert voting.reading(voting.photo_vote(1, 0.4)) == "All three rules say cat."
+    assert "A tie" in voting.reading(voting.photo_vote(3, 0.4))

@@ -13,7 +13,7 @@ from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
 
 # 134 rows leave 100 to train on.
-SINE = study.set_probes(load(DataSettings("sine", rows=134)))
+SINE = study.set_up(load(DataSettings("sine", rows=134)))
 
 
 @pytest.mark.parametrize(
@@ -37,13 +37,13 @@ def test_the_sine_table_measured_with_scikit_learn(recipe, biases, variances):
 @pytest.mark.parametrize("source", ["sine", "blobs"])
 def test_the_parts_add_up_to_the_loss_on_noisy_rows(source):
     data = load(DataSettings(source, label_noise=0.05))
-    probes, recipe = study.set_probes(data), Recipe(members=10)
-    result = study.by_members(probes, recipe, 40).bagged[-1]
+    experiment, recipe = study.set_up(data), Recipe(members=10)
+    result = study.by_members(experiment, recipe, 40).bagged[-1]
     assert result.bias + result.variance + result.noise == pytest.approx(result.error)
     losses = []
     for turn in range(40):
         X, y = data.truth.sample(2000, turn)
-        outputs = fit_model(recipe, training_set(probes.training, turn)).outputs(X)
+        outputs = fit_model(recipe, training_set(experiment.training, turn)).outputs(X)
         observed = y[:, None] if data.classes is None else np.eye(4)[y]
         losses.append(((outputs - observed) ** 2).sum(axis=1).mean())
     assert result.error == pytest.approx(np.mean(losses), rel=0.08)
@@ -95,7 +95,7 @@ def test_sweeps_move_bias_and_variance_the_way_theory_says():
     sizes = study.by_bag_size(SINE, Recipe(members=100), 30)
     assert sizes.labels[-1] == "100" and len(sizes.single) == 1
     assert sizes.bagged[0].bias > 10 * abs(sizes.bagged[-1].bias)
-    wine = study.set_probes(load(DataSettings("wine")))
+    wine = study.set_up(load(DataSettings("wine")))
     forests = study.by_split_features(wine, Recipe(), 30)
     assert (forests.labels[0], forests.labels[-1]) == ("1", "13")
     assert forests.bagged[0].variance < forests.bagged[-1].variance

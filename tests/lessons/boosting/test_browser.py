@@ -12,18 +12,18 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
     animation, _, noise = visitor.open("boosting").findings()
     assert "After 50 rounds" in animation
     assert "boosting suffers more" in noise
-    film, scrubber = visitor.chart("animation"), visitor.page.get_by_role("slider", name="Step")
-    expect(film).to_contain_text("Tree 50")
+    figure, scrubber = visitor.chart("animation"), visitor.page.get_by_role("slider", name="Step")
+    expect(figure).to_contain_text("Tree 50")
 
     scrubber.fill("0")
-    expect(film).to_contain_text("1 tree,")
-    bagging, boosting = film.evaluate(MARKS)
+    expect(figure).to_contain_text("1 tree,")
+    bagging, boosting = figure.evaluate(MARKS)
     assert len(set(bagging)) > 2
     assert len(set(boosting)) == 1
 
     visitor.page.get_by_role("button", name="Play", exact=True).click()
-    expect(film).to_contain_text("50 trees,")
-    assert len(set(film.evaluate(MARKS)[1])) > 2
+    expect(figure).to_contain_text("50 trees,")
+    assert len(set(figure.evaluate(MARKS)[1])) > 2
     assert "boosting wins" in visitor.press("Depth of the trees", "Home").findings()[0]
 
 

@@ -27,7 +27,7 @@ def test_rounds_on_classes_are_those_of_scikit_learn(source, depth):
     theirs = AdaBoostClassifier(
         DecisionTreeClassifier(max_depth=depth), n_estimators=25, random_state=0
     ).fit(X, y)
-    assert ours.says == pytest.approx(theirs.estimator_weights_)
+    assert ours.tree_weights == pytest.approx(theirs.estimator_weights_)
     assert (ours.weights * ours.losses).sum(axis=1) == pytest.approx(theirs.estimator_errors_)
     stages = [outputs.argmax(axis=1) for outputs in ours.stages(projection.test.X, range(1, 26))]
     assert np.array_equal(stages, list(theirs.staged_predict(projection.test.X)))
@@ -103,8 +103,8 @@ def test_spoiling_changes_exactly_the_share_asked_for(source):
 def test_every_data_set_gives_a_film_whose_frames_match(source):
     projection = stage_of(source, rows=60)
     pair = study.train_pair(projection.training, 9, 2)
-    film = animation(pair, projection.plane)
-    assert {len(frame["data"]) for frame in film["frames"]} == {len(film["data"])}
+    figure = animation(pair, projection.plane)
+    assert {len(frame["data"]) for frame in figure["frames"]} == {len(figure["data"])}
     assert "After 9 rounds" in study.reading(study.score_pair(pair, projection))
 
 

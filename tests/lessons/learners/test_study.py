@@ -50,11 +50,13 @@ def test_pruning_is_scikit_learns_across_the_penalties():
 
 def test_cross_validation_prunes_away_flipped_labels():
     generator = np.random.default_rng(0)
-    X, probes = generator.random((400, 3)), generator.random((1000, 3))
+    X, new_rows = generator.random((400, 3)), generator.random((1000, 3))
     y = ((X[:, 0] > 0.5) ^ (generator.random(400) < 0.15)).astype(int)
-    data, truth = table(X, y, ("A", "B")), probes[:, 0] > 0.5
-    assert np.mean(pruned_predictions(data, probes) == truth) > 0.97
-    assert np.mean(prune(fit_model(Recipe().single(), data)).predict(probes)[:, -1] == truth) < 0.9
+    data, truth = table(X, y, ("A", "B")), new_rows[:, 0] > 0.5
+    assert np.mean(pruned_predictions(data, new_rows) == truth) > 0.97
+    assert (
+        np.mean(prune(fit_model(Recipe().single(), data)).predict(new_rows)[:, -1] == truth) < 0.9
+    )
 
 
 @pytest.mark.parametrize("source", breiman.PROBLEMS)
@@ -86,9 +88,9 @@ def test_the_gains_interval_covers_the_truth_when_rounds_and_groups_both_vary():
     generator, groups, covered = np.random.default_rng(0), np.arange(400) // 10, []
     for _ in range(200):
         y = generator.normal(size=40)[groups]
-        wobbles = generator.normal(size=10) + generator.normal(size=(400, 10))
+        errors = generator.normal(size=10) + generator.normal(size=(400, 10))
         test = replace(table(np.zeros((400, 1)), y), groups=groups)
-        found = gains.gain(wobbles, wobbles / 2, test)
+        found = gains.gain(errors, errors / 2, test)
         # The errors are 1 + 2 and 1 + 2/4.
         covered.append(found.low < 0.5 < found.high)
     assert 0.9 <= np.mean(covered) < 1

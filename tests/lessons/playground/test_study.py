@@ -52,17 +52,17 @@ def test_every_source_gives_valid_figures_and_sentences(source):
     traces = split_traces(plane, projection.training, projection.test) + bag_traces(
         plane, projection.training, counts
     )
-    ballots = votes_on_row(model, 3), votes_at(model, plane, plane.x_range[0], plane.y_range[0])
+    votes = votes_on_row(model, 3), votes_at(model, plane, plane.x_range[0], plane.y_range[0])
     for figure in (
         plane_figure(plane, maps.map_of(model, plane), traces),
         error_curves(scores, scores, "One"),
         growing_map(plane, [1, 6], maps.growing_maps(model, plane, [1, 6])),
         tree_figure(outline(model, 0), plane),
-        *(votes_figure(ballot, plane) for ballot in ballots),
+        *(votes_figure(vote, plane) for vote in votes),
     ):
         assert go.Figure(figure).layout.height >= 80
     assert "too close to tell apart" in readings.comparison(scores, scores, recipe)
-    assert all("nan" not in readings.ballot(ballot, plane).split() for ballot in ballots)
+    assert all("nan" not in readings.vote_tally(vote, plane).split() for vote in votes)
 
 
 @pytest.mark.parametrize("learner", learners_for("classification"))
@@ -127,15 +127,13 @@ def test_the_script_for_a_file_keeps_its_names_as_text(tmp_path, monkeypatch):
         assert scores["bagged test"] == pytest.approx(score_model(model, projection).test.score)
 
 
-def test_a_rows_ballot_is_its_out_of_bag_vote():
+def test_a_rows_vote_is_its_out_of_bag_vote():
     model = fit_model(Recipe(members=51, bag_size=100), MOONS.training)
     for row in range(0, 375, 25):
-        ballot = votes_on_row(model, row)
+        vote = votes_on_row(model, row)
         holders = [k for k, bag in enumerate(model.ensemble.estimators_samples_) if row in bag]
-        assert list(ballot.holders) == holders
-        assert (
-            ballot.outcome == np.bincount(np.delete(ballot.answers, holders).astype(int)).argmax()
-        )
+        assert list(vote.holders) == holders
+        assert vote.outcome == np.bincount(np.delete(vote.answers, holders).astype(int)).argmax()
 
 
 def test_flipped_labels_move_one_tree_more_than_the_ensemble():

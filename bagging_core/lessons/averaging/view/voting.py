@@ -1,9 +1,9 @@
-"""One ballot, counted three ways."""
+"""The same votes, counted three ways."""
 
 import streamlit as st
 
 from bagging_core.lessons.averaging import voting
-from bagging_core.lessons.averaging.figures import count_figure, opinions_figure
+from bagging_core.lessons.averaging.figures import count_figure, probabilities_figure
 from bagging_core.ui import controls, plots, text
 
 _HOW = {
@@ -23,7 +23,7 @@ Bagged members are about equally skilled, so in practice the rules part only on 
 """
 
 
-def show_ballot() -> None:
+def show_voting_rules() -> None:
     st.markdown("Five members look at one photo. Is it a cat, a dog or a fox?")
     left, right = st.columns([1, 2], gap="medium", vertical_alignment="center")
     with left:
@@ -47,11 +47,11 @@ def show_ballot() -> None:
             0.05,
             "percent",
         )
-    election = voting.photo_ballot(weight, certainty)
+    votes = voting.photo_vote(weight, certainty)
     with right:
-        plots.show(opinions_figure(election), "opinions", "Each member's probabilities")
-    text.finding(voting.reading(election))
-    for column, (rule, count) in zip(st.columns(3), election.counts.items(), strict=True):
+        plots.show(probabilities_figure(votes), "probabilities", "Each member's probabilities")
+    text.finding(voting.reading(votes))
+    for column, (rule, count) in zip(st.columns(3), votes.counts.items(), strict=True):
         with column:
             st.subheader(f"{voting.RULES[rule]}: {voting.ANIMALS[count.winner]}", anchor=False)
             text.note(_HOW[rule])

@@ -41,26 +41,26 @@ def fits_as_balls(drawing: Drawing) -> bool:
 
 def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
     """`pictures` shows each bag's model."""
-    scene = _Marks(drawing)
+    marks = _Marks(drawing)
     n_bags, size = drawing.draws.shape
     total = n_bags * size
     steps = [("The rows", 0, 0, False)]
     steps += [(f"Bag {k // size + 1}, draw {k % size + 1}", k + 1, 0, False) for k in range(total)]
     steps += [(f"Model {bag + 1} votes", total, bag + 1, False) for bag in range(n_bags)]
     steps += [("Votes combined", total, n_bags, True)]
-    frames = [{"name": step[0], "data": scene.traces(*step[1:])} for step in steps]
+    frames = [{"name": step[0], "data": marks.traces(*step[1:])} for step in steps]
     images = [
         {
             **placed_image(picture, (MODEL_LEFT, MODEL_RIGHT), (y - 0.4, y + 0.4)),
             **{"sizing": "contain", "xanchor": "center", "x": (MODEL_LEFT + MODEL_RIGHT) / 2},
             **{"yanchor": "middle", "y": y},
         }
-        for picture, y in zip(pictures, scene.heights, strict=True)
+        for picture, y in zip(pictures, marks.heights, strict=True)
     ]
     tray = {"type": "rect", "layer": "below", "line": {"width": 0}, "fillcolor": palette.GRID}
     trays = [
         {**tray, "x0": TRAY_LEFT, "x1": TRAY_RIGHT, "y0": y - 0.13, "y1": y + 0.4}
-        for y in scene.heights
+        for y in marks.heights
     ]
     headings = [
         {"text": title, "x": x, "y": -0.82, "showarrow": False, "opacity": 0.7, "xanchor": anchor}
@@ -70,9 +70,9 @@ def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
             ("Vote", VOTE + 2, "center"),
         )
     ]
-    bottom = scene.ballot_box - 0.35
+    bottom = marks.result_height - 0.35
     last = figure(
-        scene.traces(total, n_bags, True),
+        marks.traces(total, n_bags, True),
         hidden_axis(0, 100),
         hidden_axis(bottom, 0.3),
         int(ROW_PIXELS * (0.3 - bottom)),
@@ -124,7 +124,7 @@ class _Marks:
         self.homes = (np.arange(n_balls) + 0.5) * 100 / n_balls
         self.slots = TRAY_LEFT + (np.arange(size) + 0.5) * (TRAY_RIGHT - TRAY_LEFT) / size
         self.heights = -1.5 - np.arange(n_bags)
-        self.ballot_box = self.heights[-1] - 0.9
+        self.result_height = self.heights[-1] - 0.9
         self.diameter = 26 if size <= 7 else 20
 
     def traces(self, n_drawn: int, n_voted: int, is_combined: bool) -> list[Trace]:
@@ -167,7 +167,7 @@ class _Marks:
             "color": palette.PAPER,
             "opacity": 1.0 * ~has_voted,
         }
-        path = line([VOTE, VOTE], [heights[0], self.ballot_box], "", palette.GRID)
+        path = line([VOTE, VOTE], [heights[0], self.result_height], "", palette.GRID)
         x = np.where(has_voted, VOTE, middle)
         votes = self._chips(x, heights, answers, 14, has_voted)
         votes["text"] = [
@@ -175,10 +175,10 @@ class _Marks:
             for answer, shown in zip(answers, has_voted, strict=True)
         ]
         votes["textposition"] = "middle right"
-        arrived = np.full(len(answers), self.ballot_box) if is_combined else heights
+        arrived = np.full(len(answers), self.result_height) if is_combined else heights
         flowing = self._chips(x, arrived, answers, 12, has_voted)
         outcome = np.array([self.drawing.outcome])
-        result = self._chips([VOTE], [self.ballot_box], outcome, 30, np.array([is_combined]))
+        result = self._chips([VOTE], [self.result_height], outcome, 30, np.array([is_combined]))
         result["text"] = [f"<b>Ensemble: {self._short(outcome[0], 26)}</b> " if is_combined else ""]
         result["textposition"] = "middle left"
         return [dots(middle, heights, "", cover), path, flowing, votes, result]

@@ -15,7 +15,7 @@ from bagging_core.lessons.boosting.study import (
     FIRST_ROUNDS,
     BaggedAndBoosted,
     Round,
-    filmed_rounds,
+    animated_rounds,
     rounds_shown,
 )
 from bagging_core.modelling.plane import Plane
@@ -25,7 +25,7 @@ HEIGHT = 690
 FRAME_MS = 900
 # From left to right, and from top to bottom, as shares of the figure.
 COLUMNS = ((0, 0.485), (0.515, 1))
-ROWS = PLAN, MEMBER, ENSEMBLE = ((0.785, 0.96), (0.395, 0.74), (0, 0.345))
+ROWS = DIAGRAM, MEMBER, ENSEMBLE = ((0.785, 0.96), (0.395, 0.74), (0, 0.345))
 # In pixels.
 MARK, MAX_MARK, NODE = 5.5, 20.0, 15
 
@@ -42,9 +42,9 @@ Domain = tuple[float, float]
 
 def animation(pair: BaggedAndBoosted, plane: Plane) -> Figure:
     rounds = pair.bagged.recipe.members
-    numbers = filmed_rounds(rounds)
-    scenes = [
-        _scene(pair, plane, number, sides)
+    numbers = animated_rounds(rounds)
+    pictures = [
+        _picture(pair, plane, number, sides)
         for number, sides in zip(numbers, rounds_shown(pair, plane, numbers), strict=True)
     ]
     frames = [
@@ -53,9 +53,9 @@ def animation(pair: BaggedAndBoosted, plane: Plane) -> Figure:
             "data": list(map(_changes, traces)),
             "layout": layout,
         }
-        for number, (traces, layout) in zip(numbers, scenes, strict=True)
+        for number, (traces, layout) in zip(numbers, pictures, strict=True)
     ]
-    traces, layout = scenes[-1]
+    traces, layout = pictures[-1]
     axes = _axes(plane)
     last = figure(traces, axes.pop("xaxis1"), axes.pop("yaxis1"), HEIGHT, **axes, **layout)
     last["layout"]["hovermode"] = "closest"
@@ -70,17 +70,17 @@ def _changes(trace: Trace) -> Trace:
     return {"marker": {key: trace["marker"][key] for key in ("size", "line", "opacity")}}
 
 
-def _scene(
+def _picture(
     pair: BaggedAndBoosted, plane: Plane, number: int, sides: tuple[Round, Round]
 ) -> tuple[list[Trace], dict[str, Any]]:
-    """Every scene has the same traces in the same order, as Plotly's frames need."""
+    """Every picture has the same traces in the same order, as Plotly's frames need."""
     training, rounds = pair.bagged.training, pair.bagged.recipe.members
     rows = drawn_rows(training)
     traces, images, titles = [], [], []
     for side, (shown, (name, colour)) in enumerate(zip(sides, SIDES, strict=True)):
-        says = pair.boosted.says if side else np.ones(rounds)
-        current = min(number, len(says))
-        traces += _on(side, PLAN, _plan(current, says, colour, in_chain=side == 1))
+        tree_weights = pair.boosted.tree_weights if side else np.ones(rounds)
+        current = min(number, len(tree_weights))
+        traces += _on(side, DIAGRAM, _diagram(current, tree_weights, colour, in_chain=side == 1))
         faint = _plain_rows(plane, training, rows, with_key=side == 1)
         for row, outputs, marks, tint in (
             (MEMBER, shown.member, _weighted_rows(plane, training, rows, shown), palette.INK),
@@ -99,7 +99,7 @@ def _scene(
             ("in sequence", "its weights", "weighted sum" if plane.classes else "weighted median"),
         )[side]
         titles += [
-            _title(side, PLAN, f"<b>{name}</b>, {manner}", size=16, color=colour),
+            _title(side, DIAGRAM, f"<b>{name}</b>, {manner}", size=16, color=colour),
             _title(side, MEMBER, f"<b>Tree {current}</b> and {given}"),
             _title(side, ENSEMBLE, f"<b>{counted(current, 'tree')}</b>, {vote}"),
         ]
@@ -127,15 +127,15 @@ def _weighted_rows(plane: Plane, training: Dataset, rows: Ints, shown: Round) ->
     return traces
 
 
-def _plan(current: int, says: Floats, colour: str, in_chain: bool) -> list[Trace]:
-    """What each tree waits for, only the data or the tree before it, and under it its say."""
-    numbers = np.arange(1, min(len(says), FIRST_ROUNDS + 1) + 1)
+def _diagram(current: int, tree_weights: Floats, colour: str, in_chain: bool) -> list[Trace]:
+    """What each tree waits for, only the data or the tree before it, and under it its weight."""
+    numbers = np.arange(1, min(len(tree_weights), FIRST_ROUNDS + 1) + 1)
     places = numbers - 1.0
-    has_gap = len(says) > FIRST_ROUNDS + 1
+    has_gap = len(tree_weights) > FIRST_ROUNDS + 1
     if has_gap:
-        numbers[-1] = current if current > FIRST_ROUNDS else len(says)
+        numbers[-1] = current if current > FIRST_ROUNDS else len(tree_weights)
         places[-1] += 0.4
-    is_ready = numbers <= (current if in_chain else len(says))
+    is_ready = numbers <= (current if in_chain else len(tree_weights))
     heads = np.column_stack([places, np.zeros(len(places))])
     source = 0 if in_chain else places[-1] / 2
     tails = np.tile([source, 0.75], (len(places), 1))
@@ -148,7 +148,10 @@ def _plan(current: int, says: Floats, colour: str, in_chain: bool) -> list[Trace
         "opacity": 1,
     }
     unseen = {"opacity": 0}
-    told = [f"{say:.1f}" if in_chain else "1" for say in says[numbers[is_ready] - 1]]
+    told = [
+        f"{tree_weight:.1f}" if in_chain else "1"
+        for tree_weight in tree_weights[numbers[is_ready] - 1]
+    ]
     return [
         _arrows(tails[~is_ready], heads[~is_ready], palette.NOISE, "dot"),
         _arrows(tails[is_ready], heads[is_ready], colour, "solid"),
@@ -203,7 +206,7 @@ def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
     unnamed = {"title": {"text": ""}, "showticklabels": False}
     for number, (row, side) in enumerate(((r, s) for r in ROWS for s in (0, 1)), start=1):
         x, y = plane_axes(plane)
-        if row is PLAN:
+        if row is DIAGRAM:
             x, y = hidden_axis(-0.5, FIRST_ROUNDS + 0.9), hidden_axis(-0.6, 1.15)
         x_name, y_name = _references(side, row)
         x |= {"domain": COLUMNS[side], "anchor": y_name} | ({} if row is ENSEMBLE else unnamed)

@@ -1,4 +1,4 @@
-"""Bagging against boosting: errors by round, each tree's say, and label noise."""
+"""Bagging against boosting: errors by round, each tree's weight, and label noise."""
 
 from typing import Any
 
@@ -27,9 +27,9 @@ def rounds_figure(curves: Curves) -> Figure:
     return figure(traces, x, y, HEIGHT, hovermode="x unified")
 
 
-def says_figure(pair: BaggedAndBoosted) -> Figure:
-    rounds, says = pair.bagged.recipe.members, pair.boosted.says
-    bars = {"type": "bar", "x0": 1, "y": says / says.sum(), "name": BOOSTING[0]}
+def tree_weights_figure(pair: BaggedAndBoosted) -> Figure:
+    rounds, tree_weights = pair.bagged.recipe.members, pair.boosted.tree_weights
+    bars = {"type": "bar", "x0": 1, "y": tree_weights / tree_weights.sum(), "name": BOOSTING[0]}
     traces = [
         line([0.5, rounds + 0.5], [1 / rounds] * 2, *BAGGING, hoverinfo="skip"),
         {**bars, "marker": {"color": palette.faded(BOOSTING[1], 0.75)}},

@@ -60,11 +60,11 @@ def show_ranking(whole: Dataset, bagging: Recipe) -> None:
             "against", "Measure against", _REFERENCES, "best", style="buttons"
         )
     with right, st.container(gap="xxsmall"):
-        _offer([method for method in methods if method.is_bagged], whole)
+        _adopt_buttons([method for method in methods if method.is_bagged], whole)
     reference = next((one for one in methods if one.key == against), ranking.ranked[0])
     with picture:
         figure = ranking_figure(ranking, reference, waiting, data.task)
-        plots.show(figure, "standings", f"Each method's score against that of {reference.noun}")
+        plots.show(figure, "ranking", f"Each method's score against that of {reference.noun}")
     with st.expander("The figures, and how they are measured"):
         st.dataframe(_table(ranking, reference, data.task), hide_index=True)
         st.markdown(_METHOD)
@@ -84,7 +84,7 @@ def _validations_so_far(
     return validations
 
 
-def _offer(variants: list[Method], data: Dataset) -> None:
+def _adopt_buttons(variants: list[Method], data: Dataset) -> None:
     text.note("Adopt a variant for the Playground and Your data")
     with st.container(horizontal=True, gap="xsmall"):
         taken = [

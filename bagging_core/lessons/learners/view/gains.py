@@ -76,7 +76,7 @@ def show_gains() -> None:
 
 def _show_refits(data: Dataset, gains: Gains) -> None:
     with _title_row():
-        st.subheader("How the fits wobble", anchor=False)
+        st.subheader("How the fits vary", anchor=False)
         options = {False: "Alone", True: "Bagged"}
         bagged = controls.choice("steadied", "Models shown", options, False, style="bare buttons")
     picture, caption = st.container(), st.container()
@@ -84,7 +84,7 @@ def _show_refits(data: Dataset, gains: Gains) -> None:
         features = choose_axes(data) if data.classes else _choose_feature(data)
     with picture:
         figure = work.compute("Drawing the fits", _refits_figure, gains, features, bagged)
-        plots.show(figure, "wobble", "Each learner's fits on several training sets")
+        plots.show(figure, "refits", "Each learner's fits on several training sets")
     with caption:
         held = " The other features are held at typical values." * (
             len(data.features) > len(features)
@@ -100,7 +100,7 @@ def _title_row() -> DeltaGenerator:
 
 
 def _choose_feature(data: Dataset) -> tuple[int]:
-    settings.forget_on_change("wobbling features", data.features, "along")
+    settings.forget_on_change("refitted features", data.features, "along")
     if len(data.features) == 1:
         return (0,)
     names = {place: feature.name for place, feature in enumerate(data.features)}

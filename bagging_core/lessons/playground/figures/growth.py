@@ -28,7 +28,7 @@ def error_curves(bagged: ModelScores, single: ModelScores, single_name: str) -> 
         for name, result, dash, colour in curves
         if result is not None and not np.isnan(result.curve).all()
     ]
-    level = np.full(len(sizes), single.best_evidence.curve[0])
+    level = np.full(len(sizes), single.unseen.curve[0])
     traces.append(line(sizes, level, single_name, palette.SINGLE, "dash"))
     if bagged.test.rows.classes is None:
         y = axis("Mean squared error", rangemode="tozero", hoverformat=".4g")

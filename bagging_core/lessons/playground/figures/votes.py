@@ -12,17 +12,17 @@ COLUMNS = 40
 ROW_PIXELS = 11
 
 
-def seats(ballot: Votes, plane: Plane) -> Floats:
+def member_positions(votes: Votes, plane: Plane) -> Floats:
     """Members × 2: where each member is drawn."""
-    members = np.arange(len(ballot.answers))
+    members = np.arange(len(votes.answers))
     if plane.classes is None:
-        return np.column_stack([members + 1, ballot.answers])
+        return np.column_stack([members + 1, votes.answers])
     return np.column_stack([members % COLUMNS, -(members // COLUMNS)]).astype(np.float64)
 
 
-def votes_figure(ballot: Votes, plane: Plane) -> Figure:
+def votes_figure(votes: Votes, plane: Plane) -> Figure:
     """A mark for each member: in rows and coloured by class, or at the height of its number."""
-    places, voters = seats(ballot, plane), ballot.voters
+    places, voters = member_positions(votes, plane), votes.voters
 
     def marks(members: Ints, name: str, colour: str, symbol: str, size: int = 7) -> Trace:
         return dots(
@@ -36,18 +36,18 @@ def votes_figure(ballot: Votes, plane: Plane) -> Figure:
         )
 
     traces = []
-    if ballot.holders is not None:
-        traces.append(marks(ballot.holders, "Has the row in its bag", palette.MEMBER, "square", 5))
+    if votes.holders is not None:
+        traces.append(marks(votes.holders, "Has the row in its bag", palette.MEMBER, "square", 5))
     if plane.classes is None:
         ends = [1, len(places)]
         traces.append(marks(voters, "Answers", palette.class_colour(0), "circle", 5))
-        traces.append(line(ends, [ballot.outcome] * 2, "Combined", palette.ENSEMBLE))
-        if ballot.actual is not None:
-            traces.append(line(ends, [ballot.actual] * 2, "Actual", palette.TRUTH, "dash"))
+        traces.append(line(ends, [votes.outcome] * 2, "Combined", palette.ENSEMBLE))
+        if votes.actual is not None:
+            traces.append(line(ends, [votes.actual] * 2, "Actual", palette.TRUTH, "dash"))
         return figure(traces, axis("Member"), axis(plain(plane.target)), 220)
-    for label in np.unique(ballot.answers[voters]).astype(int).tolist():
+    for label in np.unique(votes.answers[voters]).astype(int).tolist():
         name = f"Votes for {plain(plane.classes[label], 22)}"
-        members = voters[ballot.answers[voters] == label]
+        members = voters[votes.answers[voters] == label]
         traces.append(
             marks(members, name, palette.class_colour(label), palette.class_marker(label))
         )

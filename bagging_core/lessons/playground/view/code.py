@@ -1,4 +1,4 @@
-"""The scripts that reproduce the scene."""
+"""The scripts that reproduce the two models."""
 
 import math
 from dataclasses import asdict

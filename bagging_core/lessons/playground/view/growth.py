@@ -24,10 +24,10 @@ def show_growth(single: View, bagged: View) -> None:
         figure = error_curves(bagged.scores, single.scores, name)
         plots.show(figure, "errors", "Error against the number of members")
     with right:
-        film = work.remember(_film, bagged.model, bagged.projection.plane)
-        plots.show(film, "growing", "The ensemble's predictions as members join")
+        animation = work.remember(_animation, bagged.model, bagged.projection.plane)
+        plots.show(animation, "growing", "The ensemble's predictions as members join")
 
 
-def _film(model: Fit, plane: Plane) -> Figure:
+def _animation(model: Fit, plane: Plane) -> Figure:
     sizes = growing_sizes(model.recipe.members, FRAMES)
     return growing_map(plane, sizes, growing_maps(model, plane, sizes))

@@ -8,7 +8,7 @@ from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import bag_traces, plane_figure
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.figures.tree import tree_figure
-from bagging_core.lessons.playground.figures.votes import seats, votes_figure
+from bagging_core.lessons.playground.figures.votes import member_positions, votes_figure
 from bagging_core.lessons.playground.tree_outline import outline
 from bagging_core.lessons.playground.view.clicks import picked_place
 from bagging_core.lessons.playground.view.models import View
@@ -20,7 +20,7 @@ from bagging_core.modelling.plane import Plane
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.wording import counted
 
-SHELF = 12
+GALLERY_SIZE = 12
 
 
 def picked_votes(view: View) -> Votes | None:
@@ -30,14 +30,14 @@ def picked_votes(view: View) -> Votes | None:
     return place and work.remember(votes_at, view.model, view.projection.plane, *place)
 
 
-def show_ballot(ballot: Votes, plane: Plane) -> None:
+def show_votes(votes: Votes, plane: Plane) -> None:
     def pick(click: plots.Click) -> None:
-        member = row_under(seats(ballot, plane), click[:2], click[2:])
+        member = row_under(member_positions(votes, plane), click[:2], click[2:])
         if member is not None:
             settings.choose("member", member + 1)
 
-    text.finding(readings.ballot(ballot, plane))
-    plots.show(votes_figure(ballot, plane), "ballot", "Every member's answer", pick)
+    text.finding(readings.vote_tally(votes, plane))
+    plots.show(votes_figure(votes, plane), "votes", "Every member's answer", pick)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note("Each mark is a member. Click one to open it below.")
         st.button("Close", type="tertiary", on_click=settings.forget, args=("look",))
@@ -45,12 +45,12 @@ def show_ballot(ballot: Votes, plane: Plane) -> None:
 
 def show_gallery(view: View) -> None:
     model, plane = view.model, view.projection.plane
-    shelf = st.container()
+    gallery = st.container()
     picker, reading = st.columns([1, 5], vertical_alignment="bottom")
     with picker:
         member = controls.number("member", "Member", 1, model.recipe.members, 1) - 1
-    with shelf:
-        pictures = work.remember(_thumbnails, model, plane, member // SHELF * SHELF)
+    with gallery:
+        pictures = work.remember(_thumbnails, model, plane, member // GALLERY_SIZE * GALLERY_SIZE)
         plots.gallery(
             pictures, member + 1, "gallery", lambda number: settings.choose("member", number)
         )
@@ -87,5 +87,5 @@ def _thumbnails(model: Fit, plane: Plane, first: int) -> dict[int, tuple[str, st
             map_image(map_of(model, plane, SMALL, range(member, member + 1)), plane),
             str(member + 1),
         )
-        for member in range(first, min(first + SHELF, model.recipe.members))
+        for member in range(first, min(first + GALLERY_SIZE, model.recipe.members))
     }

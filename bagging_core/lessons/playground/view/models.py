@@ -1,4 +1,4 @@
-"""The two models on the Playground's stage, each trained only when its own inputs change."""
+"""The two models of the Playground, each trained only when its own inputs change."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace

@@ -25,7 +25,7 @@ _EVEN = 0.5
 SLIDER_PIXELS = 480
 
 
-def offer_saved_setup() -> None:
+def show_setup_upload() -> None:
     state = st.session_state
     with st.popover("Saved set-up", icon=":material/settings_backup_restore:"):
         help = "The JSON that this page or the command line saved for an earlier file."

@@ -14,14 +14,14 @@ from bagging_core.ui import text, work
 def show_downloads(analysis: Analysis, given: InputTable) -> None:
     first, second, third = st.columns(3, gap="medium")
     with second:
-        _offer(
+        _download(
             "script",
             "analysis.py",
             "Python that repeats this analysis. Run it where the file and Bagging Lab are.",
             lambda: script(analysis, given.source),
         )
     with third:
-        _offer(
+        _download(
             "set-up",
             "setup.json",
             "The roles, missing codes, model and threshold, for the next file of this kind. "
@@ -29,7 +29,7 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
             lambda: analysis.setup.to_json().encode(),
         )
     with first:
-        _offer(
+        _download(
             "report",
             "report.html",
             "The verdict, errors and reasons in one page that opens offline. It quotes some rows.",
@@ -37,7 +37,7 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
         )
 
 
-def _offer(noun: str, file_name: str, description: str, make: Callable[[], bytes]) -> None:
+def _download(noun: str, file_name: str, description: str, make: Callable[[], bytes]) -> None:
     st.subheader(f"The {noun}", anchor=False)
     st.download_button(
         f"Download the {noun}", make(), file_name, on_click="ignore", icon=":material/download:"

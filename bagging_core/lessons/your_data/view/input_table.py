@@ -52,7 +52,7 @@ def input_table(data: Dataset) -> InputTable:
     return InputTable(*work.remember(as_table, data, left_out), built_in)
 
 
-def offer_upload() -> None:
+def show_table_upload() -> None:
     label = "Bring a table: CSV or other delimited text, xlsx, or Parquet"
     file = upload.take_file("table", label, "It stays in memory, and only you can see it.")
     if file is not None:

@@ -18,7 +18,7 @@ from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.upload.columns import offer_codes
 from bagging_core.wording import counted, listed
 
-MAX_OFFERED_COLUMNS = 200
+MAX_LISTED_COLUMNS = 200
 SHOWN_NOTES = 5
 _AUTOMATIC = -1
 
@@ -83,7 +83,7 @@ def _show_dependence(analysis: Analysis) -> None:
     features = data.positions
     names = {
         position: feature_name(data.features[position])
-        for column in list(analysis.importance)[:MAX_OFFERED_COLUMNS]
+        for column in list(analysis.importance)[:MAX_LISTED_COLUMNS]
         for position in features[column]
     }
     settings.forget_on_change("explained features", data.features, "explain")
