@@ -16,8 +16,9 @@ STEPS = 3
 @kernel
 def visit_leaves(
     nodes: Array,
-    shares: Floats,
+    mixtures: Array,
     starts: Array,
+    n_classes: int,
     X: Floats,
     block_rows: int,
     weights: Floats,
@@ -48,7 +49,7 @@ def visit_leaves(
                 ends[member - group + 1] = n_paths
             _descend(nodes, block.reshape(-1), X.shape[1], has_gaps, paths, np.int64(n_paths))
             for member in members:
-                own_shares, weight = shares[starts[member, 1] :], weights[member]
+                own, weight = mixtures[starts[member, 1] :], weights[member]
                 for path in range(
                     np.uint64(ends[member - group]), np.uint64(ends[member - group + 1])
                 ):
@@ -56,7 +57,7 @@ def visit_leaves(
                     if len(leaves):
                         leaves[member, row] = np.int64(leaf) - starts[member, 0]
                     else:
-                        leaf_output(nodes[leaf].value, own_shares, weight, hard, total[row])
+                        leaf_output(nodes[leaf], own, n_classes, weight, hard, total[row])
 
 
 @inlined
@@ -97,9 +98,10 @@ def _descend(
 def _step(nodes: Array, cells: Floats, offsets: Array, places: Array, has_gaps: bool) -> None:
     for path in range(len(places)):
         node = nodes[places[path]]
-        test = np.uint64(node.test)
+        is_split = np.uint64(node.test & IS_SPLIT)
+        test = np.uint64(node.test) * is_split
         value = cells[offsets[path] + (test >> np.uint64(FLAG_BITS))]
         right = np.uint64(value > node.value) & test
         if has_gaps:
             right |= np.uint64(np.isnan(value)) & test // np.uint64(MISSING_RIGHT)
-        places[path] += np.uint64(node.jump) + right
+        places[path] += np.uint64(node.jump) * is_split + right

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.arrays import Array, Ints
 from bagging_core.jobs import chunks, run_batches, thread_count
 from bagging_core.learners.seam import Training
 from bagging_core.learners.trees.forest import Forest, dense
 from bagging_core.learners.trees.growth import grow_batch
-from bagging_core.learners.trees.nodes import STORED
+from bagging_core.learners.trees.nodes import MIXTURE, STORED
 from bagging_core.learners.trees.ranking import rank_table
 from bagging_core.learners.trees.settings import is_readable, read_rules
 from bagging_core.learners.trees.workspace import RankedTable, Rules, allocate
@@ -42,8 +42,9 @@ class TreeFamily:
         work = partial(_grow, table, used, rules, bags)
         batches = _batches(bags, rules, training.n_jobs)
         grown = run_batches(work, batches, training.n_jobs, training.progress)
-        nodes, shares, sizes = (np.concatenate(parts) for parts in zip(*grown, strict=True))
-        return Forest(nodes, shares, np.vstack([(0, 0), sizes.cumsum(axis=0)]))
+        nodes, mixtures, sizes = (np.concatenate(parts) for parts in zip(*grown, strict=True))
+        starts, mixture_starts = np.vstack([(0, 0), sizes.cumsum(axis=0)]).T
+        return Forest(nodes, starts, training.n_classes, mixtures, mixture_starts)
 
 
 def _batches(bags: Bags, rules: Rules, n_jobs: int | None) -> list[range]:
@@ -57,17 +58,18 @@ def _batches(bags: Bags, rules: Rules, n_jobs: int | None) -> list[range]:
 
 def _grow(
     table: RankedTable, used: Ints | None, rules: Rules, bags: Bags, members: range
-) -> tuple[Array, Floats, Ints]:
-    """The nodes and class shares of a batch of trees, and how many of each belong to each tree."""
+) -> tuple[Array, Array, Ints]:
+    """The nodes and mixtures of a batch of trees, and how many of each belong to each tree."""
     rows, times, starts = bags.contents(members)
     contents = (rows if used is None else np.searchsorted(used, rows), times, starts)
     features, seeds = bags.features(members), bags.learner_seeds(members)
     distinct = np.diff(starts)
     max_leaves = int(np.minimum(distinct, 2 ** min(rules.max_depth, 40)).sum())
-    nodes, shares = np.empty(2 * max_leaves, STORED), np.empty((max_leaves, rules.n_classes))
+    nodes = np.empty(2 * max_leaves, STORED)
+    mixtures = np.empty(min(len(rows), max_leaves * max(1, rules.n_classes)), MIXTURE)
     sizes = np.empty((len(members), 2), np.int64)
     max_draws = int(np.add.reduceat(times, starts[:-1]).max())
     space = allocate(table, rules, features.shape[1], int(distinct.max()), max_draws)
-    grow_batch(table, rules, contents, features, seeds, space, nodes, shares, sizes)
-    n_nodes, n_shares = sizes.sum(axis=0)
-    return nodes[:n_nodes].copy(), shares[:n_shares].copy(), sizes
+    grow_batch(table, rules, contents, features, seeds, space, nodes, mixtures, sizes)
+    n_nodes, n_mixtures = sizes.sum(axis=0)
+    return nodes[:n_nodes].copy(), mixtures[:n_mixtures].copy(), sizes

@@ -7,7 +7,7 @@ from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.learners.seam import Matrix, Members
 from bagging_core.learners.trees.descent import visit_leaves
 from bagging_core.learners.trees.interleaved import add_interleaved
-from bagging_core.learners.trees.nodes import CLASS_BITS, unpack
+from bagging_core.learners.trees.nodes import ALL_PURE, unpack
 from bagging_core.learners.trees.painting import paint_forest
 
 _NO_MASK = np.zeros((0, 0), dtype=np.bool_)
@@ -23,14 +23,25 @@ MAX_KEYS = 2**18
 
 
 class Forest(Members):
-    def __init__(self, nodes: Array, shares: Floats, starts: Ints) -> None:
-        self._nodes = nodes
-        self._shares = shares
-        # (members + 1) × 2: where each tree's nodes and class shares begin.
-        self._starts = starts
+    """STORED records, tree after tree, and the MIXTURE records of their impure leaves.
+
+    `starts` and `mixture_starts` say where each tree's records begin, and where the last one's end.
+    """
+
+    def __init__(
+        self,
+        nodes: Array,
+        starts: Ints,
+        n_classes: int = 0,
+        mixtures: Array = ALL_PURE,
+        mixture_starts: Ints | int = 0,
+    ) -> None:
+        self._nodes, self._mixtures = nodes, mixtures
+        self._starts = np.empty((len(starts), 2), np.int64)
+        self._starts[:, 0], self._starts[:, 1] = starts, mixture_starts
         self._block_rows = MANY_ROWS if nodes.nbytes > LARGE_FOREST_BYTES else FEW_ROWS
         self.n_members = len(starts) - 1
-        self.n_classes = shares.shape[1]
+        self.n_classes = n_classes
         self._tree_size = len(nodes) // self.n_members
 
     def add(
@@ -54,11 +65,8 @@ class Forest(Members):
         visit_leaves(*trees, X, self._block_rows, weights, hard, mask, total, _NO_LEAVES)
 
     def answers(self, X: Matrix, members: range) -> Floats:
-        nodes, _, starts = self._trees(members)
-        values = nodes["value"][self.leaves(X, members) + starts[:, :1]]
-        if self.n_classes:
-            return (values.astype(np.int64) & (1 << CLASS_BITS) - 1).astype(np.float64)
-        return values
+        roots = self._starts[members.start : members.stop, :1]
+        return self._nodes["value"][self.leaves(X, members) + roots]
 
     def paint(self, xs: Floats, ys: Floats, members: range, weights: Floats, hard: bool) -> Floats:
         return paint_forest(*self._trees(members), dense(xs), dense(ys), dense(weights), hard)
@@ -73,15 +81,20 @@ class Forest(Members):
     def tree(self, member: int) -> Array:
         """One member's NODE records, root first; `nodes.py` describes them."""
         first, last = self._starts[member : member + 2, 0]
-        return unpack(self._nodes[first:last], self.n_classes > 0)
+        return unpack(self._nodes[first:last])
 
     def _interleaving_pays(self, n_rows: int, n_features: int, n_members: int) -> bool:
         """Rewriting a tree must be shared by enough rows, and a row by enough trees."""
         rows_at_once = min(n_rows, MANY_ROWS, MAX_KEYS // n_features)
         return 4 * rows_at_once > max(self._tree_size, FEW_ROWS) and 4 * n_members > n_features
 
-    def _trees(self, members: range) -> tuple[Array, Floats, Ints]:
-        return self._nodes, self._shares, self._starts[members.start : members.stop]
+    def _trees(self, members: range) -> tuple[Array, Array, Ints, int]:
+        return (
+            self._nodes,
+            self._mixtures,
+            self._starts[members.start : members.stop],
+            self.n_classes,
+        )
 
 
 def dense(X: Matrix) -> Floats:

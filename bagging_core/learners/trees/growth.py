@@ -1,18 +1,17 @@
 """Growing one tree on a bag, depth first, without copying the table."""
 
-from typing import Any
-
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.compiled import inlined, inner_kernel, pasted
 from bagging_core.learners.trees.cuts import count_sides, score_cuts, subtract_sides
-from bagging_core.learners.trees.nodes import CLASS_BITS, FLAG_BITS
-from bagging_core.learners.trees.pairs import low_of, pair
+from bagging_core.learners.trees.leaves import close_if_pure, close_impure
+from bagging_core.learners.trees.nodes import FLAG_BITS
+from bagging_core.learners.trees.pairs import pair
 from bagging_core.learners.trees.partition import apply_split, follow_split
 from bagging_core.learners.trees.search import BestSplit, find_split
 from bagging_core.learners.trees.sorting import sort_rows
-from bagging_core.learners.trees.summary import is_pure, summarise
+from bagging_core.learners.trees.summary import summarise
 from bagging_core.learners.trees.workspace import RankedTable, Rules, Workspace
 
 
@@ -25,25 +24,28 @@ def grow_batch(
     seeds: Array,
     space: Workspace,
     nodes: Array,
-    shares: Floats,
+    mixtures: Array,
     sizes: Array,
 ) -> None:
-    """Grow a tree on each of `Bags.contents`. `sizes` gets how many nodes and shares each has."""
+    """Grow a tree on each of `Bags.contents`. `sizes` gets each one's nodes and mixtures."""
     rows, times, starts = bags
-    n_nodes = n_shares = 0
+    n_nodes = n_mixtures = 0
     for member in range(len(seeds)):
         space.stream[0] = seeds[member]
         bag, own = space.bag[: starts[member + 1] - starts[member]], features[member]
+        draws = 0
         for place in range(len(bag)):
             bag[place] = pair(times[starts[member] + place], rows[starts[member] + place])
+            draws += times[starts[member] + place]
         for slot in range(len(own)):
             space.slots[slot] = slot
             if len(bag) > rules.max_unlisted and _is_listed(table, own[slot]):
                 sort_rows(table, own[slot], bag, space.lists[slot, : len(bag)], space.sorter)
-        grown = _grow(table, rules, own, len(bag), space, nodes[n_nodes:], shares[n_shares:])
+        tree, own_mixtures = nodes[n_nodes:], mixtures[n_mixtures:]
+        grown = _grow(table, rules, own, len(bag), draws, space, tree, own_mixtures)
         sizes[member, 0], sizes[member, 1] = grown
         n_nodes += grown[0]
-        n_shares += grown[1]
+        n_mixtures += grown[1]
 
 
 @pasted
@@ -52,14 +54,15 @@ def _grow(
     rules: Rules,
     features: Array,
     n_rows: int,
+    root_draws: int,
     space: Workspace,
     nodes: Array,
-    shares: Floats,
+    mixtures: Array,
 ) -> tuple[int, int]:
     stack, class_right, has_cuts = space.stack, space.cut_tallies.class_right, table.cuts.starts[-1]
-    n_nodes, n_shares = 1, 0
+    n_nodes, n_mixtures = 1, 0
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, n_rows, 0
-    n_open = int(not _close_if_pure(table.y, space.bag[:n_rows], nodes[0]))
+    n_open = int(not close_if_pure(table.y, space.bag[:n_rows], root_draws, nodes[0]))
     if has_cuts:
         count_sides(table, rules, space.bag[:n_rows], class_right[0])
     while n_open:
@@ -74,21 +77,19 @@ def _grow(
                 score_cuts(table.cuts.sides, class_right[n_open], rules, bag, draws, space)
             split = find_split(table, rules, features, start, bag, draws, space)
         if split.feature < 0:
-            for label in range(rules.n_classes):
-                shares[n_shares, label] = space.tallies.class_draws[label] / draws
-            n_shares += rules.n_classes > 0
-            _close(node, answer + (n_shares << CLASS_BITS))
+            n_mixtures = close_impure(node, answer, len(bag), space.tallies, mixtures, n_mixtures)
             continue
-        n_left, low, high = apply_split(table, split, bag, draws, space, node)
+        n_left, left_draws, low, high = apply_split(table, split, bag, draws, space, node)
         gap, middle = space.gaps[n_nodes // 2], start + n_left
         gap[0], gap[1], gap[2] = task[0], low, high
         node.jump = n_nodes - task[0]
-        larger, smaller = (n_nodes, start, middle), (n_nodes + 1, middle, stop)
+        larger = (n_nodes, start, middle, left_draws)
+        smaller = (n_nodes + 1, middle, stop, draws - left_draws)
         if 2 * n_left < len(bag):
             larger, smaller = smaller, larger
         n_nodes, parent = n_nodes + 2, n_open
-        for child, first, last in (larger, smaller):
-            if not _close_if_pure(table.y, space.bag[first:last], nodes[child]):
+        for child, first, last, own_draws in (larger, smaller):
+            if not close_if_pure(table.y, space.bag[first:last], own_draws, nodes[child]):
                 task = stack[n_open]
                 task[0], task[1], task[2], task[3] = child, first, last, depth + 1
                 n_open += 1
@@ -106,7 +107,7 @@ def _grow(
                 if _is_listed(table, features[slot]):
                     follow_split(space.lists[slot, start:stop], space.moves, space.sorter.spare)
     _set_thresholds(table.values, space.gaps[: n_nodes // 2], nodes)
-    return n_nodes, n_shares
+    return n_nodes, n_mixtures
 
 
 @inlined
@@ -123,14 +124,3 @@ def _set_thresholds(values: Floats, gaps: Array, nodes: Array) -> None:
 @inlined
 def _is_listed(table: RankedTable, feature: int) -> bool:
     return table.cuts.starts[feature] == table.cuts.starts[feature + 1]
-
-
-@inlined
-def _close_if_pure(y: Floats, bag: Array, node: Any) -> bool:
-    _close(node, y[low_of(bag[0])])
-    return is_pure(y, bag)
-
-
-@inlined
-def _close(node: Any, value: float) -> None:
-    node.value, node.test, node.jump = value, 0, 0

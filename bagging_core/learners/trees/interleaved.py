@@ -11,7 +11,7 @@ import numpy as np
 from bagging_core.arrays import Array, Floats
 from bagging_core.compiled import inlined, kernel, pasted
 from bagging_core.learners.trees.descent import any_missing
-from bagging_core.learners.trees.nodes import FLAG_BITS, MISSING_RIGHT, leaf_output
+from bagging_core.learners.trees.nodes import FLAG_BITS, IS_SPLIT, MISSING_RIGHT, leaf_output
 
 INTERLEAVED = 8
 _SIGN = np.uint64(2**63)
@@ -29,8 +29,9 @@ class KeyedTree(NamedTuple):
 @kernel
 def add_interleaved(
     nodes: Array,
-    shares: Floats,
+    mixtures: Array,
     starts: Array,
+    n_classes: int,
     X: Floats,
     block_rows: int,
     weights: Floats,
@@ -56,9 +57,9 @@ def add_interleaved(
             _write_tree(tree, copies, keyed)
             for group in range(-(-len(block) // INTERLEAVED)):
                 _descend_group(keyed, keys[group * tile :], leaves[group * INTERLEAVED :])
-            own_shares, weight = shares[starts[member, 1] :], weights[member]
+            own, weight = mixtures[starts[member, 1] :], weights[member]
             for row in range(len(block)):
-                leaf_output(tree[leaves[row]].value, own_shares, weight, hard, sums[row])
+                leaf_output(tree[leaves[row]], own, n_classes, weight, hard, sums[row])
 
 
 @inlined
@@ -84,12 +85,12 @@ def _write_keys(block: Floats, copies: int, tile: int, keys: Array) -> None:
 def _write_tree(tree: Array, copies: int, keyed: KeyedTree) -> None:
     for place in range(len(tree)):
         node = tree[place]
-        is_split, second = node.test > 0, (node.test & MISSING_RIGHT > 0) * (copies - 1)
+        is_split, second = node.test & IS_SPLIT > 0, (node.test & MISSING_RIGHT > 0) * (copies - 1)
         keyed.offsets[place] = (
             is_split * (1 + (node.test >> FLAG_BITS) * copies + second) * INTERLEAVED
         )
         keyed.limits[place] = _key(node.value) | _HIGHEST * np.uint64(not is_split)
-        keyed.children[place] = place + node.jump
+        keyed.children[place] = place + is_split * node.jump
 
 
 @inlined

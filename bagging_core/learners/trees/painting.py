@@ -4,7 +4,7 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.compiled import inlined, kernel
-from bagging_core.learners.trees.nodes import FLAG_BITS, leaf_output
+from bagging_core.learners.trees.nodes import FLAG_BITS, IS_SPLIT, leaf_output
 from bagging_core.learners.trees.simd import choose
 
 
@@ -20,31 +20,32 @@ def _first_above(grid: Floats, low: int, high: int, threshold: float) -> int:
 @kernel
 def paint_forest(
     nodes: Array,
-    shares: Floats,
+    mixtures: Array,
     starts: Array,
+    n_classes: int,
     xs: Floats,
     ys: Floats,
     weights: Floats,
     hard: bool,
 ) -> Floats:
     """A leaf is a rectangle: mark its four corners, and two running sums fill it in."""
-    width = max(1, shares.shape[1])
+    width = max(1, n_classes)
     canvas = np.zeros((len(ys) + 1, len(xs) + 1, width))
     # Each open node with its pixels: left, right, bottom, top. Only nodes with pixels are kept.
     stack = np.empty((len(xs) + len(ys) + 2, 5), np.int64)
     for member in range(len(starts)):
-        tree, own_shares = nodes[starts[member, 0] :], shares[starts[member, 1] :]
+        tree, own = nodes[starts[member, 0] :], mixtures[starts[member, 1] :]
         weight, n_open = weights[member], 1
         stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3], stack[0, 4] = 0, 0, len(xs), 0, len(ys)
         while n_open:
             n_open -= 1
             box = stack[n_open]
             node = tree[box[0]]
-            if not node.test:
-                leaf_output(node.value, own_shares, weight, hard, canvas[box[3], box[1]])
-                leaf_output(node.value, own_shares, -weight, hard, canvas[box[3], box[2]])
-                leaf_output(node.value, own_shares, -weight, hard, canvas[box[4], box[1]])
-                leaf_output(node.value, own_shares, weight, hard, canvas[box[4], box[2]])
+            if not node.test & IS_SPLIT:
+                leaf_output(node, own, n_classes, weight, hard, canvas[box[3], box[1]])
+                leaf_output(node, own, n_classes, -weight, hard, canvas[box[3], box[2]])
+                leaf_output(node, own, n_classes, -weight, hard, canvas[box[4], box[1]])
+                leaf_output(node, own, n_classes, weight, hard, canvas[box[4], box[2]])
                 continue
             feature, child = node.test >> FLAG_BITS, box[0] + node.jump
             side = 1 + 2 * feature

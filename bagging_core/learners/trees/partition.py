@@ -19,10 +19,10 @@ _ONE = np.uint64(1)
 @inlined
 def apply_split(
     table: RankedTable, split: BestSplit, bag: Array, draws: int, space: Workspace, node: Any
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Move the left rows to the front of `bag`, and write the node's test.
 
-    Returns how many they are, the highest rank on the left, and the lowest on the right.
+    Returns how many they are, their draws, their highest rank, and the lowest on the right.
     """
     keys, spare = space.sorter.keys[: len(bag)], space.sorter.spare
     missing = table.missing[split.feature]
@@ -44,7 +44,7 @@ def apply_split(
     # Where training saw no missing value, later ones follow the larger side.
     missing_right = (not split.missing_left) & ((highest == missing) | (2 * left_draws <= draws))
     node.test = split.feature << FLAG_BITS | MISSING_RIGHT * missing_right | IS_SPLIT
-    return np.int64(n_left), last_left, first_right  # type: ignore[return-value]
+    return np.int64(n_left), left_draws, last_left, first_right  # type: ignore[return-value]
 
 
 @inlined
