@@ -8,8 +8,8 @@ def test_it_names_a_winner_and_one_click_adopts_a_variant(visitor):
     # The Playground's earlier data must not make it forget the adopted bag.
     visitor.open().go_to("Compare", "Rivals and variants")
     expect(visitor.page.locator(".lab-finding")).to_contain_text("Choose gradient boosting")
-    expect(visitor.chart("standings")).to_contain_text("gap to gradient boosting")
-    expect(visitor.click("One model").chart("standings")).to_contain_text("gap to one tree")
+    expect(visitor.chart("ranking")).to_contain_text("gap to gradient boosting")
+    expect(visitor.click("One model").chart("ranking")).to_contain_text("gap to one tree")
 
     visitor.page.get_by_role("button", name="Patches").click()
     visitor.settle().go_to("Playground")
@@ -36,7 +36,7 @@ def test_tiny_data_has_no_clear_winner_at_either_end_of_the_controls(visitor, li
 
 
 def test_the_sweep_takes_a_file_with_categories_and_gaps(visitor):
-    visitor.open("compare?data=upload&contest=bag&members=5").upload("birds.csv", birds())
+    visitor.open("compare?data=upload&comparison=bag&members=5").upload("birds.csv", birds())
     curves = {trace.get("name"): trace["y"] for trace in visitor.traces("bag-size")}
     assert 0.7 < curves["Bagging"][-1] <= 1
     assert curves["Pasting"][0] < curves["Pasting"][4]

@@ -15,12 +15,12 @@ def test_the_unstable_tree_gains_most_and_bagging_steadies_its_fits(visitor):
     }
     assert min(marks["error_x"]["array"] + marks["error_y"]["array"]) > 0
 
-    shown = visitor.traces("wobble")[1]["y"]
+    shown = visitor.traces("refits")[1]["y"]
     visitor.page.get_by_role("slider", name="Step").fill("0")
     expect(visitor.page.get_by_text("Training set 1", exact=True)).to_be_visible()
-    first = visitor.settle().traces("wobble")[1]["y"]
+    first = visitor.settle().traces("refits")[1]["y"]
     assert first != shown
-    assert visitor.click("Bagged").traces("wobble")[1]["y"] not in (first, shown)
+    assert visitor.click("Bagged").traces("refits")[1]["y"] not in (first, shown)
 
 
 @pytest.mark.parametrize(
@@ -33,14 +33,14 @@ def test_the_unstable_tree_gains_most_and_bagging_steadies_its_fits(visitor):
 )
 def test_other_data_and_both_ends_of_the_controls(visitor, link):
     assert "gain" in visitor.open(f"learners?{link}").findings()[0]
-    expect(visitor.chart("wobble")).to_contain_text("Neural net")
+    expect(visitor.chart("refits")).to_contain_text("Neural net")
     assert not visitor.problems()
 
 
 def test_it_takes_a_file_and_draws_regions_and_boundaries(visitor):
     visitor.open(f"learners?data=upload&{QUICK}").upload("birds.csv", birds())
     visitor.select("Across", "island")
-    assert visitor.chart("wobble").locator("image").count() == 2 * len(
+    assert visitor.chart("refits").locator("image").count() == 2 * len(
         visitor.traces("gains")[0]["x"]
     )
     assert not visitor.problems()

@@ -4,7 +4,7 @@ from tests.support.uploads import birds
 
 
 def scores(visitor):
-    traces = {trace["name"]: trace["x"] for trace in visitor.traces("roster")}
+    traces = {trace["name"]: trace["x"] for trace in visitor.traces("members")}
     return traces["Member"], traces["Ensemble"][0], traces["One tree"][0]
 
 
