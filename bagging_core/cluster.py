@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from operator import call
 from typing import Any
-
-from joblib import parallel_config
 
 from bagging_core.errors import InputError
 
@@ -15,6 +14,9 @@ CONNECT_SECONDS = 3
 WORKER_SECONDS, RESTART_SECONDS = 10, 120
 # How often the data is sent, if every worker that held it keeps dying.
 ATTEMPTS = 3
+
+# Not joblib's backend, through which every encoder and search for neighbours would go there too.
+current_client: ContextVar[Any] = ContextVar("current_client", default=None)
 
 
 @contextmanager
@@ -35,10 +37,11 @@ def on_cluster(address: str) -> Iterator[None]:
         raise InputError(
             f"{address!r} is not a scheduler's address, which looks like tcp://HOST:8786."
         ) from error
+    before = current_client.set(client)
     try:
-        with parallel_config(backend="dask", client=client):
-            yield
+        yield
     finally:
+        current_client.reset(before)
         client.close()
 
 

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 Kernel = Callable[..., Any]
@@ -38,6 +40,23 @@ def inlined(function: Kernel) -> Kernel:
 def pasted(function: Kernel) -> Kernel:
     """Like `inlined`, for a large step with one caller: its code is then compiled only once."""
     return njit(function, error_model="numpy", inline="always")
+
+
+def as_input(values: Any, kind: Any = None) -> Any:
+    """An array, or a named tuple of them, in the one layout that kernels are compiled for.
+
+    Numba compiles anew for read-only memory, such as a mapped file. That is passed off as writable,
+    without a copy, so the kernel must only read it.
+    """
+    if isinstance(values, tuple):
+        return type(values)(*map(as_input, values))
+    array = np.asarray(values, kind, order="C")
+    if array.flags.carray:
+        return array
+    if not array.flags.aligned:
+        return array.copy()
+    interface = {**array.__array_interface__, "data": (array.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array)).view(array.dtype)
 
 
 def _compile(function: Kernel, **options: Any) -> Kernel:

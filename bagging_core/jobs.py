@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+import numpy as np
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
-from bagging_core.cluster import run_on_workers
+from bagging_core.cluster import current_client, run_on_workers
 from bagging_core.errors import InputError
 
 Batch = TypeVar("Batch")
@@ -91,13 +93,17 @@ def run_batches(
     if len(batches) <= 1:
         return _collect(map(work, batches), len(batches), progress)
     backend = get_active_backend(prefer="threads")[0]
-    n_threads, work = thread_count(n_jobs), partial(_on_one_core, work)
+    n_threads, work = thread_count(n_jobs), partial(_on_one_core, work, get_config(), np.geterr())
+    if current_client.get() and not shares_memory:
+        return run_on_workers(current_client.get(), work, batches, progress)
     if not (shares_memory or getattr(backend, "supports_sharedmem", False)):
         if type(backend).__name__ == "DaskDistributedBackend":
             # Where this already runs on a worker, the context frees its slot for the batches.
             with backend.retrieval_context():
                 return run_on_workers(backend.client, work, batches, progress)
-        return _through_joblib(work, batches, n_jobs, progress)
+        if backend.supports_return_generator:
+            return _through_joblib(work, batches, n_jobs, progress)
+        return _collect(_in_rounds(work, batches, n_jobs), len(batches), progress)
     if n_threads == 1 or holds_gil:
         return _collect(map(work, batches), len(batches), progress)
     # joblib's threads are polled every 10 ms, which is more than a small ensemble takes.
@@ -154,14 +160,27 @@ def _through_joblib(
         raise
 
 
-def _on_one_core(work: Callable[[Batch], Result], batch: Batch) -> Result:
+def _in_rounds(
+    work: Callable[[Batch], Result], batches: Sequence[Batch], n_jobs: int | None
+) -> Iterator[Result]:
+    """For a backend that answers only when all is done: one batch for each worker at a time."""
+    size = effective_n_jobs(n_jobs)
+    with Parallel(n_jobs) as parallel:
+        for first in range(0, len(batches), size):
+            yield from parallel(delayed(work)(batch) for batch in batches[first : first + size])
+
+
+def _on_one_core(
+    work: Callable[[Batch], Result], config: dict[str, Any], errors: Any, batch: Batch
+) -> Result:
     """Batches fill the cores, so BLAS, OpenMP and inner jobs must not start threads of their own.
 
-    It also makes their sums, and so the members, the same wherever a batch runs.
+    It also makes their sums, and so the members, the same wherever a batch runs. The caller's
+    settings for scikit-learn and NumPy belong to its thread, so they are brought along.
     """
     was_busy, _this_thread.is_busy = getattr(_this_thread, "is_busy", False), True
     try:
-        with _no_native_threads():
+        with _no_native_threads(), config_context(**config), np.errstate(**errors):
             return work(batch)
     finally:
         _this_thread.is_busy = was_busy

@@ -8,8 +8,9 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import check_array, check_random_state, get_tags
+from sklearn.utils import _safe_indexing, check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 from sklearn.utils.validation import (
     check_consistent_length,
@@ -20,10 +21,12 @@ from sklearn.utils.validation import (
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.ensemble.committee import Committee
-from bagging_core.ensemble.skill import FOLDS, NOTHING_LEFT_OUT, measure_skill
+from bagging_core.ensemble.inputs import check_member, checked_weights, has_text
+from bagging_core.ensemble.out_of_bag import shortfall
+from bagging_core.ensemble.skill import FOLDS, measure_skill
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
-from bagging_core.learners.families import family_of
+from bagging_core.learners.families import family_of, needs_numbers
 from bagging_core.learners.seam import Matrix, Members, Training
 from bagging_core.sampling import Bags, resolve_size
 
@@ -88,12 +91,20 @@ class BaggedEstimator(BaseEstimator, ABC):
         `sample_weight` sets each row's relative chance of being drawn. Rows that share a label in
         `groups` enter a bag, or stay out of it, together. `progress` is told the share done.
         """
+        # A fit that fails must not leave the old members to read the new table's columns.
+        self._forget("")
         self._validate_params()
-        X, y = validate_data(self, X, y, y_numeric=not is_classifier(self), **self._input_rules())
-        y, n_classes = self._encode(y)
+        self.estimator_ = copy.copy(self._learner())
+        check_member(self.estimator_, self)
+        self._passes_text = not needs_numbers(self.estimator_) and has_text(X)
+        # Missing values are for the learner to accept or refuse: it may be a pipeline that imputes.
+        finite = False if self._passes_text else "allow-nan"
+        rules = {"y_numeric": not is_classifier(self), "ensure_all_finite": finite}
+        cells, y = validate_data(self, X, y, **rules, **self._input_rules())
+        X, (y, n_classes) = self._as_members_see(X, cells), self._encode(y)
         self.bags_ = self._bags(X, y, n_classes, sample_weight, groups)
         training = Training(X, y, n_classes, self.bags_, self.n_jobs, progress)
-        self._seat(family_of(self._learner(), X).fit(training), X, y)
+        self._seat(family_of(self.estimator_, X).fit(training), X, y)
         return self
 
     def revote(self, voting: str, X: Matrix, y: Array) -> Self:
@@ -115,9 +126,10 @@ class BaggedEstimator(BaseEstimator, ABC):
 
         def stages_of(fold: int, rows: Ints) -> Iterator[Floats]:
             committee = replace(self.committee_, weights=skill.weights(without_fold=fold))
+            own = _safe_indexing(X, rows)
             if voters is None:
-                return committee.stages(X[rows], sizes)
-            return committee.stages(X[rows], sizes, lambda members: voters(members)[:, rows])
+                return committee.stages(own, sizes)
+            return committee.stages(own, sizes, lambda members: voters(members)[:, rows])
 
         fold_rows = [np.flatnonzero(skill.fold_of == fold) for fold in range(FOLDS)]
         fold_stages = [stages_of(fold, rows) for fold, rows in enumerate(fold_rows) if len(rows)]
@@ -138,6 +150,9 @@ class BaggedEstimator(BaseEstimator, ABC):
     def estimator_weights_(self) -> Floats:
         return self.committee_.weights / self.committee_.weights.sum()
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "committee_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         learner = get_tags(self._learner()).input_tags
@@ -149,20 +164,31 @@ class BaggedEstimator(BaseEstimator, ABC):
         """The target as the members see it, and its number of classes."""
 
     @abstractmethod
-    def _keep_out_of_bag(self, outputs: Floats, y: Array, scored: Ints) -> None:
+    def _keep_out_of_bag(
+        self, outputs: Floats, y: Array, scored: Ints, weights: Floats | None
+    ) -> None:
         """Set the public out-of-bag attributes."""
 
     def _learner(self) -> Any:
         return self._full_tree() if self.estimator is None else self.estimator
 
     def _input_rules(self) -> dict[str, Any]:
-        # Missing values are for the learner to accept or refuse: it may be a pipeline that imputes.
-        return {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
+        return {"accept_sparse": "csr", "dtype": object if self._passes_text else np.float64}
+
+    def _as_members_see(self, X: Any, cells: Matrix) -> Matrix:
+        """A frame with text keeps its names and types, unless a member may get a column twice."""
+        is_kept = self._passes_text and isinstance(X, pd.DataFrame) and not self.bootstrap_features
+        return X if is_kept else cells
+
+    def _forget(self, prefix: str) -> None:
+        for name in [name for name in vars(self) if name.startswith(prefix) and name[-1] == "_"]:
+            delattr(self, name)
 
     def _outputs(self, X: Any) -> Floats:
         if not self._is_ready_for(X):
             check_is_fitted(self)
-            X = validate_data(self, X, reset=False, **self._input_rules())
+            rules = {"ensure_all_finite": "allow-nan", **self._input_rules()}
+            X = self._as_members_see(X, validate_data(self, X, reset=False, **rules))
         if self.committee_.n_jobs == self.n_jobs:
             return self.committee_.outputs(X)
         return replace(self.committee_, n_jobs=self.n_jobs).outputs(X)
@@ -183,8 +209,15 @@ class BaggedEstimator(BaseEstimator, ABC):
         n_rows, n_features = X.shape
         if self.balanced and not n_classes:
             raise InputError("Balanced bags need classes; this target is a number.")
-        # A balanced bag at 100% draws from each class as many rows as the smallest one has.
-        full_size = n_classes * int(np.bincount(y).min()) if self.balanced else n_rows
+        if sample_weight is not None:
+            sample_weight = checked_weights(sample_weight, n_rows)
+            if not self.bootstrap:
+                raise InputError("sample_weight is a chance of being drawn: set bootstrap=True.")
+        full_size = n_rows
+        if self.balanced:
+            # At 100% it draws from each class as many rows as the smallest one has.
+            sizes = np.bincount(y if sample_weight is None else y[sample_weight > 0])
+            full_size = int(np.count_nonzero(sizes) * sizes[sizes > 0].min())
         size = resolve_size(self.max_samples or 1.0, full_size)
         if size > full_size and not self.bootstrap:
             raise InputError(
@@ -193,15 +226,6 @@ class BaggedEstimator(BaseEstimator, ABC):
         subspace = resolve_size(self.max_features, n_features)
         if subspace > n_features and not self.bootstrap_features:
             raise InputError(f"max_features is {subspace}, but there are {n_features} features.")
-        if sample_weight is not None:
-            weights = [sample_weight] * n_rows if np.isscalar(sample_weight) else sample_weight
-            sample_weight = check_array(
-                weights, ensure_2d=False, ensure_non_negative=True, input_name="sample_weight"
-            ).astype(np.float64)
-            if sample_weight.shape != (n_rows,) or not sample_weight.any():
-                raise InputError("sample_weight needs one weight for each row, and not all zero.")
-            if not self.bootstrap:
-                raise InputError("sample_weight is a chance of being drawn: set bootstrap=True.")
         if groups is not None:
             check_consistent_length(y, groups)
             groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
@@ -227,12 +251,12 @@ class BaggedEstimator(BaseEstimator, ABC):
         )
         weights = np.ones(n_members) if self.skill_ is None else self.skill_.weights()
         self.committee_ = Committee(members, self.voting, weights, range(n_members), self.n_jobs)
-        for name in [name for name in vars(self) if name.startswith("oob_") and name[-1] == "_"]:
-            delattr(self, name)
+        self._forget("oob_")
         if self.oob_score:
             outputs = next(self.training_stages(X, [n_members]))
-            scored = np.flatnonzero(~np.isnan(outputs[:, 0]))
-            if not len(scored):
-                raise InputError(f"There is no out-of-bag score. {NOTHING_LEFT_OUT}")
-            self.oob_unscored_ = len(y) - len(scored)
-            self._keep_out_of_bag(outputs, y, scored)
+            is_left_out, rows = ~np.isnan(outputs[:, 0]), self.bags_.drawable
+            if cause := shortfall(self.bags_, is_left_out):
+                raise InputError(f"There is no out-of-bag score. {cause}")
+            scored, chances = rows[is_left_out[rows]], self.bags_.chances
+            self.oob_unscored_ = len(rows) - len(scored)
+            self._keep_out_of_bag(outputs, y, scored, None if chances is None else chances[scored])

@@ -51,8 +51,9 @@ class BaggedClassifier(ClassifierMixin, BaggedEstimator):
         self.n_classes_ = len(self.classes_)
         return positions, self.n_classes_
 
-    def _keep_out_of_bag(self, outputs: Floats, y: Array, scored: Ints) -> None:
+    def _keep_out_of_bag(
+        self, outputs: Floats, y: Array, scored: Ints, weights: Floats | None
+    ) -> None:
         self.oob_decision_function_ = outputs
-        self.oob_score_ = float(
-            np.mean(decide(outputs, is_classification=True)[scored] == y[scored])
-        )
+        is_right = decide(outputs, is_classification=True)[scored] == y[scored]
+        self.oob_score_ = float(np.average(is_right, weights=weights))

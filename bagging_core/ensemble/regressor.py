@@ -37,6 +37,8 @@ class BaggedRegressor(RegressorMixin, BaggedEstimator):
     def _encode(self, y: Array) -> tuple[Array, int]:
         return np.asarray(y, dtype=np.float64), 0
 
-    def _keep_out_of_bag(self, outputs: Floats, y: Array, scored: Ints) -> None:
+    def _keep_out_of_bag(
+        self, outputs: Floats, y: Array, scored: Ints, weights: Floats | None
+    ) -> None:
         self.oob_prediction_ = outputs[:, 0]
-        self.oob_score_ = float(r2_score(y[scored], outputs[scored, 0]))
+        self.oob_score_ = float(r2_score(y[scored], outputs[scored, 0], sample_weight=weights))

@@ -6,6 +6,7 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.ensemble.committee import MAX_CELLS
+from bagging_core.ensemble.out_of_bag import shortfall
 from bagging_core.errors import InputError
 from bagging_core.jobs import chunks
 from bagging_core.learners.seam import Matrix, Members
@@ -14,10 +15,6 @@ from bagging_core.sampling import Bags
 FOLDS = 5
 # Members no better than chance keep a token weight, so that they vote where nobody else does.
 MIN_WEIGHT = 1e-3
-NOTHING_LEFT_OUT = (
-    "Every bag holds every row, so no row is out-of-bag. "
-    "Draw with replacement, or make the bags smaller than the table."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +42,31 @@ class Skill:
 def measure_skill(members: Members, bags: Bags, X: Matrix, y: Array) -> Skill:
     units = np.arange(bags.n_rows) if bags.groups is None else bags.groups
     fold_of = (np.random.default_rng(bags.seed).permutation(units.max() + 1) % FOLDS)[units]
-    in_fold = np.eye(FOLDS)[fold_of]
-    if bags.strata is not None:
-        # Balanced bags aim at balanced accuracy, so their members are judged by it.
-        sizes = np.bincount(bags.strata)
-        in_fold *= (bags.n_rows / len(sizes) / sizes[bags.strata])[:, None]
-    losses, rows = [], []
+    counted = bags.drawable
+    in_fold = np.eye(FOLDS)[fold_of[counted]] * _row_weights(bags)[:, None]
+    losses, rows, ever_left_out = [], [], np.zeros(bags.n_rows, np.bool_)
     for batch in chunks(range(bags.n_members), MAX_CELLS // bags.n_rows):
         left_out, answers = bags.left_out(batch), members.answers(X, batch)
-        loss = answers != y if members.n_classes else (answers - y) ** 2
+        ever_left_out |= left_out.any(axis=0)
+        left_out, answers = left_out[:, counted], answers[:, counted]
+        loss = answers != y[counted] if members.n_classes else (answers - y[counted]) ** 2
         losses.append((loss * left_out) @ in_fold)
         rows.append(left_out @ in_fold)
-    if not any(batch.any() for batch in rows):
-        raise InputError(f"Weighted voting needs out-of-bag rows. {NOTHING_LEFT_OUT}")
-    guessing = [_guessing_loss(y[fold_of != fold], members.n_classes) for fold in range(FOLDS + 1)]
+    if cause := shortfall(bags, ever_left_out):
+        raise InputError(f"Weighted voting needs out-of-bag rows. {cause}")
+    others = [counted[fold_of[counted] != fold] for fold in range(FOLDS + 1)]
+    guessing = [_guessing_loss(y[own], members.n_classes) for own in others]
     return Skill(fold_of, np.vstack(losses), np.vstack(rows), members.n_classes, np.array(guessing))
+
+
+def _row_weights(bags: Bags) -> Floats:
+    """How much each drawable row counts, 1 on average."""
+    weights = np.ones(bags.n_rows) if bags.chances is None else bags.chances[bags.drawable]
+    if bags.strata is not None:
+        # Balanced bags aim at balanced accuracy, so their members are judged by it.
+        labels = bags.strata[bags.drawable]
+        weights = weights / np.bincount(labels, weights)[labels]
+    return weights / weights.mean()
 
 
 def _guessing_loss(y: Array, n_classes: int) -> float:

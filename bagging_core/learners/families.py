@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from scipy.sparse import issparse
 
 from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
@@ -14,14 +15,20 @@ from bagging_core.learners.shortcuts.neighbours import NeighboursFamily
 from bagging_core.learners.shortcuts.svm import SvmFamily
 from bagging_core.learners.trees.family import TreeFamily
 
+NETS = (NetClassifier, NetRegressor)
 SHORTCUTS = (LinearFamily, SvmFamily, NeighboursFamily)
+
+
+def needs_numbers(estimator: Any) -> bool:
+    """Any other member may encode text itself."""
+    return TreeFamily.supports(estimator) or type(estimator) in NETS
 
 
 def family_of(estimator: Any, X: Matrix) -> Family:
     # Sorting every column of a sparse table would make it dense.
     if TreeFamily.supports(estimator) and not issparse(X):
         return TreeFamily(estimator)
-    if type(estimator) in (NetClassifier, NetRegressor):
+    if type(estimator) in NETS:
         return NetFamily(estimator)
     return ShortcutFamily(estimator)
 
@@ -33,7 +40,8 @@ class ShortcutFamily:
     estimator: Any
 
     def fit(self, training: Training) -> Members:
-        for shortcut in () if issparse(training.X) else SHORTCUTS:
+        is_plain = isinstance(training.X, np.ndarray) and training.X.dtype == np.float64
+        for shortcut in SHORTCUTS if is_plain else ():
             if shortcut.supports(self.estimator, training):
                 return shortcut(self.estimator).fit(training)
         return ScikitFamily(self.estimator).fit(training)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
@@ -56,7 +57,7 @@ class ScikitFamily:
         seeds = bags.learner_seeds(members) >> np.uint64(33)
         for member, features, seed in zip(members, bags.features(members), seeds, strict=True):
             rows = bags.draws(member)
-            seen = X[rows] if sees_every_feature(bags) else X[rows][:, features]
+            seen = _cut(X, rows, slice(None) if sees_every_feature(bags) else features)
             if n_classes and np.ptp(y[rows]) == 0:
                 # Many classifiers refuse a single class. Such a bag can only vote for it.
                 fitted.append(DummyClassifier().fit(seen, y[rows]))
@@ -74,6 +75,10 @@ class ScikitFamily:
             fitted.append(estimator)
             is_checked = True
         return fitted
+
+
+def _cut(X: Matrix, rows: Ints | slice, columns: Ints | slice) -> Matrix:
+    return X.iloc[rows, columns] if hasattr(X, "iloc") else X[rows][:, columns]
 
 
 def _own_settings(parameters: dict[str, Any], seed: int, n_rows: int) -> dict[str, int]:
@@ -104,16 +109,21 @@ class ScikitMembers(Members):
         hard: bool,
         mask: Bools | None = None,
     ) -> None:
-        for place, member in enumerate(members):
-            rows = np.arange(len(total)) if mask is None else np.flatnonzero(mask[place])
-            if not len(rows):
-                continue
-            estimator, weight = self.estimators[member], weights[place]
-            seen = (X if mask is None else X[rows])[:, self.features[member]]
-            if not self.n_classes:
-                total[rows, 0] += weight * np.ravel(estimator.predict(seen))
-            elif hard or not hasattr(estimator, "predict_proba"):
-                total[rows, estimator.predict(seen)] += weight
-            else:
-                # A bag may lack some classes, so a member's columns are placed by its own list.
-                total[np.ix_(rows, estimator.classes_)] += weight * estimator.predict_proba(seen)
+        # Members that use joblib, as neighbours do, would send each prediction to a cluster.
+        with parallel_config(backend="threading", n_jobs=1):
+            for place, member in enumerate(members):
+                rows = np.arange(len(total)) if mask is None else np.flatnonzero(mask[place])
+                if len(rows):
+                    seen = _cut(X, slice(None) if mask is None else rows, self.features[member])
+                    self._add_one(total, rows, self.estimators[member], seen, weights[place], hard)
+
+    def _add_one(
+        self, total: Floats, rows: Ints, estimator: Any, seen: Matrix, weight: float, hard: bool
+    ) -> None:
+        if not self.n_classes:
+            total[rows, 0] += weight * np.ravel(estimator.predict(seen))
+        elif hard or not hasattr(estimator, "predict_proba"):
+            total[rows, estimator.predict(seen)] += weight
+        else:
+            # A bag may lack some classes, so a member's columns are placed by its own list.
+            total[np.ix_(rows, estimator.classes_)] += weight * estimator.predict_proba(seen)

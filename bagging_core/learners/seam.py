@@ -10,7 +10,7 @@ from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.jobs import Progress
 from bagging_core.sampling import Bags
 
-# A float64 array, or a sparse matrix in rows.
+# A float64 array or a sparse matrix in rows. With text, a frame or an array of objects.
 Matrix = Any
 
 

@@ -100,6 +100,17 @@ class Bags:
         """A uint64 for each member's own random choices."""
         return self._seeds(_LEARNER, members)
 
+    @property
+    def drawable(self) -> Ints:
+        """The rows that have a chance. The others count as absent, in scores too."""
+        return np.arange(self.n_rows) if self.chances is None else np.flatnonzero(self.chances)
+
+    @cached_property
+    def _drawable_groups(self) -> Ints:
+        if self.groups is None or self.chances is None:
+            return np.arange(self._n_groups)
+        return np.unique(self.groups[self.drawable])
+
     @cached_property
     def _n_groups(self) -> int:
         return self.n_rows if self.groups is None else int(self.groups.max()) + 1
@@ -110,11 +121,12 @@ class Bags:
     def _draw_groups(self, members: range) -> Ints:
         # Balanced bags get their size from the draws within the groups.
         share = self.size / self.n_rows if self.strata is None or not self.replace else 1.0
-        size = max(1, round(share * self._n_groups))
-        return draw(self._seeds(_GROUPS, members), self._n_groups, size, self.replace)
+        pool = self._drawable_groups
+        size = max(1, round(share * len(pool)))
+        return pool[draw(self._seeds(_GROUPS, members), len(pool), size, self.replace)]
 
     def _draw_rows(self, members: range, pool: Ints) -> Ints:
-        if self.chances is not None and self.chances[pool].any():
+        if self.chances is not None:
             pool = pool[self.chances[pool] > 0]
         if self.strata is None:
             return self._draw_from(pool, self.size, self._seeds(_ROWS, members))
@@ -129,7 +141,7 @@ class Bags:
         )
 
     def _draw_from(self, pool: Ints, size: int, seeds: Array) -> Ints:
-        if self.chances is None or not self.chances[pool].any():
+        if self.chances is None:
             size = size if self.replace else min(size, len(pool))
             return pool[draw(seeds, len(pool), size, self.replace)]
         chances = self.chances[pool] / self.chances[pool].sum()

@@ -40,3 +40,6 @@ class Ambiguity(InputError):
         super().__init__(message)
         self.option = option
         self.choices = choices
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.option, self.choices)

@@ -31,7 +31,7 @@ class NetFamily:
         self.template._validate_params()
         device, bags = find_device(self.template.device), training.bags
         X = check_array(training.X, input_name="X", estimator=self.template)
-        scaling = Scaling.of(X)
+        scaling = Scaling.of(X if bags.chances is None else X[bags.drawable])
         network = Network(bags.subspace or bags.n_features, self._hidden(), training.n_classes)
         table, schedule = scaling.table(X, len(X)), self._schedule(bags.size)
         problem = NetProblem(table, training.y, bags, network, schedule, device)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from bagging_core.arrays import Array, Ints
+from bagging_core.compiled import as_input
+from bagging_core.errors import InputError
 from bagging_core.jobs import chunks, run_batches, thread_count
 from bagging_core.learners.seam import Training
 from bagging_core.learners.trees.forest import Forest, dense
@@ -23,6 +25,8 @@ MAX_BATCH_CELLS = 4_000_000
 # A row's own upkeep costs about as much as this many of its features.
 ROW_CELLS = 4
 BATCHES_PER_THREAD = 5
+# A split's score is the square of a sum over pairs of draws, which must stay within float64.
+TARGET_RANGE = 1e-135, 1e135
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class TreeFamily:
 
     def fit(self, training: Training) -> Forest:
         X, y, bags = training.X, training.y, training.bags
+        if (largest := np.abs(y).max()) and not TARGET_RANGE[0] < largest < TARGET_RANGE[1]:
+            raise InputError(
+                "The target is too large or too small to square. Give it in other units."
+            )
         rules, used = read_rules(self.template, bags, training.n_classes), None
         if bags.n_members * bags.size < bags.n_rows:
             # Only the rows that some bag holds are worth sorting.
@@ -70,6 +78,6 @@ def _grow(
     sizes = np.empty((len(members), 2), np.int64)
     max_draws = int(np.add.reduceat(times, starts[:-1]).max())
     space = allocate(table, rules, features.shape[1], int(distinct.max()), max_draws)
-    grow_batch(table, rules, contents, features, seeds, space, nodes, mixtures, sizes)
+    grow_batch(as_input(table), rules, contents, features, seeds, space, nodes, mixtures, sizes)
     n_nodes, n_mixtures = sizes.sum(axis=0)
     return nodes[:n_nodes].copy(), mixtures[:n_mixtures].copy(), sizes

@@ -1,9 +1,12 @@
 """The fitted trees of an ensemble."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import issparse
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
+from bagging_core.compiled import as_input
 from bagging_core.learners.seam import Matrix, Members
 from bagging_core.learners.trees.descent import visit_leaves
 from bagging_core.learners.trees.interleaved import add_interleaved
@@ -36,13 +39,17 @@ class Forest(Members):
         mixtures: Array = ALL_PURE,
         mixture_starts: Ints | int = 0,
     ) -> None:
-        self._nodes, self._mixtures = nodes, mixtures
+        self._nodes, self._mixtures = as_input(nodes), as_input(mixtures)
         self._starts = np.empty((len(starts), 2), np.int64)
         self._starts[:, 0], self._starts[:, 1] = starts, mixture_starts
         self._block_rows = MANY_ROWS if nodes.nbytes > LARGE_FOREST_BYTES else FEW_ROWS
         self.n_members = len(starts) - 1
         self.n_classes = n_classes
         self._tree_size = len(nodes) // self.n_members
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        starts, mixture_starts = self._starts.T
+        return Forest, (self._nodes, starts, self.n_classes, self._mixtures, mixture_starts)
 
     def add(
         self,
@@ -53,7 +60,7 @@ class Forest(Members):
         hard: bool,
         mask: Bools | None = None,
     ) -> None:
-        X, weights = dense(X), _plain(weights, np.float64)
+        X, weights = dense(X), as_input(weights, np.float64)
         if mask is None and self._interleaving_pays(len(X), X.shape[1], len(members)):
             trees = self._trees(range(members.start, members.stop + 1))
             block_rows = min(INTERLEAVED_ROWS_PER_NODE * self._tree_size + FEW_ROWS, MANY_ROWS)
@@ -61,7 +68,7 @@ class Forest(Members):
                 *trees, X, min(block_rows, 1 + MAX_KEYS // X.shape[1]), weights, hard, total
             )
             return
-        trees, mask = self._trees(members), _NO_MASK if mask is None else _plain(mask, np.bool_)
+        trees, mask = self._trees(members), _NO_MASK if mask is None else as_input(mask, np.bool_)
         visit_leaves(*trees, X, self._block_rows, weights, hard, mask, total, _NO_LEAVES)
 
     def answers(self, X: Matrix, members: range) -> Floats:
@@ -99,10 +106,4 @@ class Forest(Members):
 
 def dense(X: Matrix) -> Floats:
     is_sparse = not isinstance(X, np.ndarray) and issparse(X)
-    return _plain(X.toarray() if is_sparse else X, np.float64)
-
-
-def _plain(values: Array, kind: type) -> Array:
-    """One memory layout for the kernels, since each other one would be compiled anew."""
-    array: Array = np.asarray(values, kind, order="C")
-    return array if array.flags.carray else array.copy()
+    return as_input(X.toarray() if is_sparse else X, np.float64)

@@ -12,6 +12,8 @@ from bagging_core.sampling import Bags, resolve_size
 
 _CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED_ERROR}
 _READ = ("criterion", "max_depth", "max_features", "min_samples_leaf", "min_samples_split")
+# Larger limits mean the same, and would not fit the kernel's integers.
+NO_BAG_REACHES = 2**40
 
 # These choose among ways to find the same split, so they change only the time taken.
 SMALL_NODE = 16
@@ -40,10 +42,12 @@ def read_rules(tree: Any, bags: Bags, n_classes: int) -> Rules:
     if criterion == GINI and n_classes <= 2:
         criterion = SQUARED_ERROR
     min_leaf, min_split = (
-        int(limit) if isinstance(limit, Integral) else math.ceil(limit * bags.size)
+        min(int(limit), NO_BAG_REACHES)
+        if isinstance(limit, Integral)
+        else math.ceil(limit * bags.size)
         for limit in (tree.min_samples_leaf, tree.min_samples_split)
     )
-    max_depth = int(tree.max_depth or bags.n_rows)
+    max_depth = min(int(tree.max_depth or bags.n_rows), NO_BAG_REACHES)
     least_share, least_depth = LISTS_PAY_FROM[criterion]
     lists_pay = split_features >= least_share * n_features and max_depth >= least_depth
     if criterion == SQUARED_ERROR and bags.size * n_features > MAX_LISTED_CELLS:

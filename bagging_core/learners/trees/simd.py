@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import do_boundscheck
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 SIMD_WIDTH = 8
@@ -44,8 +45,12 @@ def _spread(context: Any, builder: Any, signature: Any, values: Any) -> list[Any
 
 def _address(context: Any, builder: Any, array: Any, values: Any, vector: Any) -> Any:
     """Of the element `values[1]` of the contiguous array `values[0]`."""
-    data = context.make_array(array)(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
+    own = context.make_array(array)(context, builder, values[0])
+    if context.enable_boundscheck:
+        count = context.get_abi_sizeof(vector) // context.get_abi_sizeof(own.data.type.pointee)
+        for place in (values[1], builder.add(values[1], values[1].type(count - 1))):
+            do_boundscheck(context, builder, place, own.nitems)
+    return builder.bitcast(builder.gep(own.data, [values[1]]), vector.as_pointer())
 
 
 def _define_operator(operation: Any, instruction: str) -> None:

@@ -1,8 +1,10 @@
 """A model's scores on each set of rows in the picture, as it grows."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.ensemble.out_of_bag import blank_if_too_few
 from bagging_core.evaluation.holdout import (
     CURVE_POINTS,
     HoldoutScore,
@@ -32,9 +34,10 @@ class ModelScores:
 
 def score_model(model: Fit, projection: Projection, progress: Progress = silent) -> ModelScores:
     sizes = growing_sizes(model.recipe.members, CURVE_POINTS)
+    out_of_bag = partial(blank_if_too_few, model.ensemble.bags_)
     passes = [
         (projection.training, model.training_stages(sizes, out_of_bag=False)),
-        (projection.training, model.training_stages(sizes)),
+        (projection.training, map(out_of_bag, model.training_stages(sizes))),
         *(
             (rows, model.stages(rows.X, sizes))
             for rows in (projection.test, projection.fresh)

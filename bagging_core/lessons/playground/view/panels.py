@@ -59,7 +59,7 @@ def show_scores(view: View, out_of_bag: bool) -> None:
         help = f"{kind} on {counted(n_scored, 'row')} {rows}."
         margin = score_text(result.margin, task).rstrip("%") if with_margin else "–"
         if not n_scored:
-            help = "Every bag holds every row, so there is no out-of-bag score."
+            help = "Every bag holds every row, or most of a class: there is no out-of-bag score."
         if margin == "–" or not result.margin:
             return text.Metric(label, score_text(result.score, task), "", help)
         return text.Metric(
