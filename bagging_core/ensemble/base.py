@@ -21,9 +21,11 @@ from sklearn.utils.validation import (
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.ensemble.committee import Committee
+from bagging_core.ensemble.forests import feature_importances, random_forest
 from bagging_core.ensemble.inputs import check_member, checked_weights, has_text
 from bagging_core.ensemble.out_of_bag import shortfall
 from bagging_core.ensemble.skill import FOLDS, measure_skill
+from bagging_core.ensemble.spelling import explaining_keywords, refuse_keyword, refuse_values
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
 from bagging_core.learners.families import family_of, needs_numbers
@@ -51,6 +53,7 @@ class BaggedEstimator(BaseEstimator, ABC):
     }
     _full_tree: ClassVar[Any]
 
+    @explaining_keywords
     def __init__(
         self,
         estimator: Any = None,
@@ -93,6 +96,7 @@ class BaggedEstimator(BaseEstimator, ABC):
         """
         # A fit that fails must not leave the old members to read the new table's columns.
         self._forget("")
+        refuse_values(self)
         self._validate_params()
         self.estimator_ = copy.copy(self._learner())
         check_member(self.estimator_, self)
@@ -106,6 +110,22 @@ class BaggedEstimator(BaseEstimator, ABC):
         training = Training(X, y, n_classes, self.bags_, self.n_jobs, progress)
         self._seat(family_of(self.estimator_, X).fit(training), X, y)
         return self
+
+    def set_params(self, **parameters: Any) -> Self:
+        has_member = parameters.get("estimator", self.estimator) is not None
+        for name, value in parameters.items():
+            if name.partition("__")[0] not in self._parameter_constraints:
+                refuse_keyword(self, name, value)
+            elif name.startswith("estimator__") and not has_member:
+                refuse_keyword(self, name.removeprefix("estimator__"), value)
+        return super().set_params(**parameters)
+
+    def to_sklearn(self) -> Any:
+        """The same trees as a fitted `RandomForestClassifier` or `RandomForestRegressor`.
+
+        It rounds features to float32, so a value that close to a threshold may go the other way.
+        """
+        return random_forest(self)
 
     def revote(self, voting: str, X: Matrix, y: Array) -> Self:
         """The same members under another rule. `X` and `y` are what they were fitted on."""
@@ -149,6 +169,11 @@ class BaggedEstimator(BaseEstimator, ABC):
     @property
     def estimator_weights_(self) -> Floats:
         return self.committee_.weights / self.committee_.weights.sum()
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """For trees: each feature's mean share of the fall in impurity, as in scikit-learn."""
+        return feature_importances(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "committee_")

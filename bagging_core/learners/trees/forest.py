@@ -10,7 +10,7 @@ from bagging_core.compiled import as_input
 from bagging_core.learners.seam import Matrix, Members
 from bagging_core.learners.trees.descent import visit_leaves
 from bagging_core.learners.trees.interleaved import add_interleaved
-from bagging_core.learners.trees.nodes import ALL_PURE, unpack
+from bagging_core.learners.trees.nodes import ALL_PURE, IS_SPLIT, unpack
 from bagging_core.learners.trees.painting import paint_forest
 
 _NO_MASK = np.zeros((0, 0), dtype=np.bool_)
@@ -89,6 +89,22 @@ class Forest(Members):
         """One member's NODE records, root first; `nodes.py` describes them."""
         first, last = self._starts[member : member + 2, 0]
         return unpack(self._nodes[first:last])
+
+    def leaf_contents(self, member: int) -> tuple[Floats, Floats, Floats]:
+        """For each node of `tree(member)` that is a leaf: its draws, output and variance."""
+        (first, first_part), (last, last_part) = self._starts[member : member + 2]
+        tree, parts = self._nodes[first:last], self._mixtures[first_part:last_part]
+        is_impure = (tree["test"] & IS_SPLIT == 0) & (tree["test"] > 0)
+        in_order = np.flatnonzero(is_impure)[np.argsort(tree["test"][is_impure])]
+        owners = in_order[np.cumsum(parts["is_last"]) - parts["is_last"]]
+        outputs, variances = np.zeros((len(tree), self.width)), np.zeros(len(tree))
+        if self.n_classes:
+            pure = np.flatnonzero(tree["test"] == 0)
+            outputs[pure, tree["value"][pure].astype(np.intp)] = 1
+            outputs[owners, parts["label"]] = parts["amount"]
+        else:
+            outputs[:, 0], variances[owners] = tree["value"], parts["amount"]
+        return tree["jump"].astype(np.float64), outputs, variances
 
     def _interleaving_pays(self, n_rows: int, n_features: int, n_members: int) -> bool:
         """Rewriting a tree must be shared by enough rows, and a row by enough trees."""

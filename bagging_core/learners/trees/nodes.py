@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.compiled import inlined
 
 LEAF = -1
@@ -35,6 +35,16 @@ def unpack(tree: Array) -> Array:
     nodes["feature"] = np.where(is_split, tree["test"] >> FLAG_BITS, np.int64(LEAF))
     nodes["child"] = np.where(is_split, tree["jump"] + np.arange(len(tree)), LEAF)
     return nodes
+
+
+def splits_by_level(nodes: Array) -> list[tuple[Ints, Ints]]:
+    """From the root down, the NODE records that split and their left children."""
+    levels, level = [], np.zeros(1, np.intp)
+    while len(splits := level[nodes["feature"][level] != LEAF]):
+        left = nodes["child"][splits].astype(np.intp)
+        levels.append((splits, left))
+        level = np.concatenate([left, left + 1])
+    return levels
 
 
 @inlined

@@ -16,7 +16,7 @@ from bagging_core.evaluation.folds import Fold, folds
 from bagging_core.evaluation.losses import loss
 from bagging_core.jobs import Progress
 from bagging_core.learners.trees.forest import Forest
-from bagging_core.learners.trees.nodes import LEAF
+from bagging_core.learners.trees.nodes import splits_by_level
 from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
 
@@ -53,7 +53,7 @@ def pruned_predictions(training: Dataset, X: Floats) -> Array:
 
 def prune(model: Fit) -> Prunings:
     nodes = _forest(model).tree(0)
-    levels = _splits_by_level(nodes)
+    levels = splits_by_level(nodes)
     answer, error = _as_leaves(model, len(nodes), levels)
     cost = error[:, None] + PENALTIES * error[0]
     is_cut = np.ones(cost.shape, np.bool_)
@@ -77,16 +77,6 @@ def _forest(model: Fit) -> Forest:
 
 def _leaves(model: Fit, prepared: Floats) -> Ints:
     return _forest(model).leaves(prepared, range(1))[0]
-
-
-def _splits_by_level(nodes: Array) -> list[tuple[Ints, Ints]]:
-    """From the root down, the nodes that split and their left children."""
-    levels, level = [], np.zeros(1, np.intp)
-    while len(splits := level[nodes["feature"][level] != LEAF]):
-        left = nodes["child"][splits].astype(np.intp)
-        levels.append((splits, left))
-        level = np.concatenate([left, left + 1])
-    return levels
 
 
 def _as_leaves(model: Fit, n_nodes: int, levels: list[tuple[Ints, Ints]]) -> tuple[Array, Floats]:
