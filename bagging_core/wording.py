@@ -7,6 +7,7 @@ _LONGEST_QUOTE = 60
 
 
 METRIC_NAMES: dict[str, str] = {"classification": "accuracy", "regression": "R²"}
+ERROR_NAMES: dict[str, str] = {"classification": "Error rate", "regression": "Mean squared error"}
 SPLIT_NAMES: dict[str, str] = {"rows": "new rows", "groups": "new groups", "time": "later dates"}
 
 
@@ -57,6 +58,11 @@ def score_text(value: float, task: str) -> str:
     if task == "classification":
         return f"{value:.1%}" if value < 1 else "100%"
     return _signed(value, 3 if value > -1 else 2)
+
+
+def error_text(value: float, task: str) -> str:
+    """An error rate, or a mean squared error."""
+    return f"{value:.1%}" if task == "classification" else amount(value)
 
 
 def gap_text(value: float, task: str) -> str:

@@ -1,7 +1,18 @@
 """Breiman's 1996 experiment: the generated problems, and each CSV of a folder, target last."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.learners import breiman
-from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, error_text
+from bagging_core.lessons.learners.breiman import (
+    ErrorPair,
+    Rerun,
+    rounded_error,
+    split_errors,
+    summed_up,
+)
 from bagging_core.tables import prepare, read_table
 from benchmarks.harness import Options, heading, row, say
 
@@ -24,6 +35,7 @@ SCIKIT_LEARN = {
 }
 POINT = {"classification": 0.01, "regression": 1.0}
 GENERATED_TOLERANCE = 0.1
+TEST_SHARE = 0.1
 
 
 def run(options: Options) -> None:
@@ -34,7 +46,7 @@ def run(options: Options) -> None:
         _report(found, target * (1 - GENERATED_TOLERANCE), target * (1 + GENERATED_TOLERANCE))
     for path in sorted(options.files.glob("*.csv")) if options.files else ():
         data = prepare(read_table(path.read_bytes(), path.name)).dataset
-        found = breiman.rerun_on_table(data, breiman.REPEATS, PUBLISHED.get(path.stem))
+        found = rerun_on_table(data, breiman.REPEATS, PUBLISHED.get(path.stem))
         measured = SCIKIT_LEARN.get(path.stem)
         _report(found, 0, measured and measured + POINT[data.task])
     say(f"\n{breiman.PROVENANCE}")
@@ -42,7 +54,7 @@ def run(options: Options) -> None:
 
 def _report(found: Rerun, low: float, high: float | None) -> None:
     def shown(*errors: float, joint: str = "") -> str:
-        return joint.join(error_text(error, found.task) for error in errors)
+        return joint.join(rounded_error(error, found.task) for error in errors)
 
     target = ""
     if high is not None:
@@ -50,3 +62,16 @@ def _report(found: Rerun, low: float, high: float | None) -> None:
         target += "" if low <= found.bagged.mean <= high else " **missed**"
     published = shown(*found.published, joint=" → ") if found.published else ""
     row(found.name, shown(found.single.mean), shown(found.bagged.mean), published, target)
+
+
+def rerun_on_table(data: Dataset, repeats: int, published: ErrorPair | None = None) -> Rerun:
+    """Random 90/10 splits of plain rows, as in the paper: copies may fall on both sides."""
+    data = replace(data, copies=None, groups=None, time=None)
+    n_training = data.n_rows - max(1, round(TEST_SHARE * data.n_rows))
+    errors = [
+        split_errors(
+            data.take(np.random.default_rng(repeat).permutation(data.n_rows)), n_training, repeat
+        )
+        for repeat in range(repeats)
+    ]
+    return summed_up(data, errors, published)

@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.averaging.view.coffee import show_machines
-from bagging_core.lessons.averaging.view.crowd import show_voters
-from bagging_core.lessons.averaging.view.voting import show_voting_rules
+from bagging_core.lessons.averaging.view import show_machines, show_voters, show_voting_rules
 
 st.title("Why is an average steadier than its parts?")
 show_machines()

@@ -13,9 +13,21 @@ from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
-from bagging_core.wording import sentence_case
 
 FIRST_ROUNDS = 4
+METHOD = r"""
+At each test row, the **variance** is that of the model's output over the training sets. The
+**bias²** is the squared distance of its mean output from the truth, less variance ÷ sets; without
+that correction a noisy model would look biased, and with it a bias near zero can come out slightly
+negative. The **noise** is the loss that the truth itself makes. The three add up to the measured
+error, whose whiskers are a 95% interval over the training sets.
+
+Classes are scored by the Brier loss, the squared distance between the probabilities and the true
+class, because the error rate does not split into parts that add up.
+
+$B$ members of variance $\sigma^2$ and correlation $\rho$ average to the variance
+$\rho\sigma^2 + (1-\rho)\sigma^2/B$. The first term is the floor.
+"""
 
 st.title("Which part of the error does bagging remove?")
 data = choose_data()
@@ -25,7 +37,6 @@ with st.sidebar:
         "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
     )
 experiment = work.remember(study.set_up, data)
-single_name = sentence_case(recipe.single_text)
 
 
 def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
@@ -38,7 +49,7 @@ def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
 
 growing = measured(study.by_members)
 single, bagged = growing.single[0], growing.bagged[-1]
-pair = {single_name: single, recipe.members_text: bagged}
+pair = {recipe.single_name: single, recipe.members_text: bagged}
 text.finding(study.read_pair(experiment, single, bagged))
 plots.show(
     pair_figure(experiment, pair), "pair", "The error of one model and of the ensemble, in parts"
@@ -67,9 +78,8 @@ labels = {key: label for key, (label, _) in sweeps.items()}
 varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")
 sweep = growing if varied == "members" else measured(sweeps[varied][1])
 text.finding(study.read_sweep(sweep))
-plots.show(
-    sweep_figure(experiment, sweep, single_name), "sweep", "The parts of the error by setting"
-)
+figure = sweep_figure(experiment, sweep, recipe.single_name)
+plots.show(figure, "sweep", "The parts of the error by setting")
 
 st.header("Where do they lie?", anchor=False)
 with st.container():
@@ -94,16 +104,4 @@ else:
                 figure = places_figure(plane, points, {name: parts[part][name]}, part, top)
                 plots.show(figure, f"place-{side}-{place}", f"{part} at each test row, for {name}")
 
-with st.expander("How this is measured"):
-    st.markdown(
-        "At each test row, the **variance** is that of the model's output over the training sets. "
-        "The **bias²** is the squared distance of its mean output from the truth, less "
-        "variance ÷ sets; without that correction a noisy model would look biased, and with it "
-        "a bias near zero can come out slightly negative. The **noise** is the loss that the "
-        "truth itself makes. The three add up to the measured error, whose whiskers are a 95% "
-        "interval over the training sets.\n\n"
-        "Classes are scored by the Brier loss, the squared distance between the probabilities "
-        "and the true class, because the error rate does not split into parts that add up.\n\n"
-        "$B$ members of variance $\\sigma^2$ and correlation $\\rho$ average to the variance "
-        "$\\rho\\sigma^2 + (1-\\rho)\\sigma^2/B$. The first term is the floor."
-    )
+text.method("How this is measured", METHOD)

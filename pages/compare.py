@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.compare.view.bag_size import show_bag_size
-from bagging_core.lessons.compare.view.ranking import show_ranking
+from bagging_core.lessons.compare.view import show_bag_size, show_ranking
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls
 from bagging_core.ui.data_controls import choose_data
@@ -19,9 +18,7 @@ with st.sidebar:
     members = choose_members(Recipe().members, "The size of every ensemble but the boosted ones.")
 bagging = Recipe(learner, complexity, members)
 
-experiment = controls.choice(
-    "comparison", "Experiment", EXPERIMENTS, "methods", style="bare buttons"
-)
+experiment = controls.choice("contest", "Experiment", EXPERIMENTS, "methods", style="bare buttons")
 if experiment == "methods":
     show_ranking(data, bagging)
 else:

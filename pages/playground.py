@@ -42,7 +42,7 @@ effects = [
 # The two pictures go out first; scores follow while the browser draws.
 left, right = st.columns(2)
 with left:
-    st.subheader(recipe.single_text.replace("one", "One", 1), anchor=False)
+    st.subheader(recipe.single_name, anchor=False)
     panels.show_model(single, "single", on_click, picked, effects[0] if edits else None)
 with right:
     waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"

@@ -7,17 +7,13 @@ from bagging_core.analysis.scoring import Score
 from bagging_core.wording import SPLIT_NAMES, listed, score_text
 
 
-def single_name(analysis: Analysis) -> str:
-    return f"One {analysis.plan.recipe.kind.noun}"
-
-
 def score_table(analysis: Analysis) -> pd.DataFrame:
     def row(score: Score) -> dict[str, str]:
         is_shuffled = score.split != analysis.headline.split
         tested = "shuffled rows" if is_shuffled else SPLIT_NAMES[score.split]
         values = {
             "Ensemble": score.bagged,
-            single_name(analysis): score.single,
+            analysis.plan.recipe.single_name: score.single,
             "Guessing": score.baseline,
             "Last known value": score.last_known,
         }

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.charts.palette import GRID, INK, PAPER, faded
+from bagging_core.charts.palette import GRID, INK, PAPER
+from bagging_core.charts.traces import Trace
 
 Figure = dict[str, Any]
-Trace = dict[str, Any]
 
 _AXIS = {
     "gridcolor": GRID,
@@ -81,52 +81,20 @@ def animated(
     With `glides`, scatter points move smoothly, and frames may change nothing else.
     """
     meta = {"frame_ms": frame_ms, "glides": glides}
-    return {
-        "data": last["data"],
-        "layout": {**last["layout"], "meta": meta},
-        "frames": list(frames),
-    }
+    return {**last, "layout": {**last["layout"], "meta": meta}, "frames": list(frames)}
 
 
-def line(x: Any, y: Any, name: str, colour: str, dash: str = "solid", **options: Any) -> Trace:
-    style = {"color": colour, "width": 2.5, "dash": dash}
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": x,
-        "y": y,
-        "name": name,
-        "line": style,
-        **options,
-    }
-
-
-def dots(x: Any, y: Any, name: str, marker: dict[str, Any], **options: Any) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": y,
-        "name": name,
-        "marker": marker,
-        **options,
-    }
-
-
-def band(x: Any, low: Any, high: Any, colour: str) -> Trace:
-    """The uncertainty around a line."""
-    return {
-        "type": "scatter",
-        "mode": "none",
-        "x": np.concatenate([x, np.flip(x)]),
-        "y": np.concatenate([low, np.flip(high)]),
-        "fill": "toself",
-        "fillcolor": faded(colour, 0.16),
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+def annotation(text: str, x: float, y: float, **options: Any) -> dict[str, Any]:
+    return {"text": text, "x": x, "y": y, "showarrow": False, **options}
 
 
 def members_axis(n_members: int) -> dict[str, Any]:
     ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000) if tick <= n_members]
     return axis("Members", type="log", tickvals=ticks, range=[-0.03, np.log10(n_members) + 0.05])
+
+
+def named_axis(names: list[str], title: str = "", **options: Any) -> dict[str, Any]:
+    """Names at 0, 1, 2 and so on. As categories, two names that are cut short alike would merge."""
+    ticks = [plain(name, 24) for name in names]
+    named = {"tickvals": list(range(len(names))), "ticktext": ticks, "ticklabelstandoff": 6}
+    return axis(title, showgrid=False, **named, **options)

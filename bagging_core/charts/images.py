@@ -3,11 +3,12 @@
 import base64
 import io
 from functools import cache
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.charts.palette import CLASSES, ENSEMBLE, INK, MEMBER, NUMBERS, PAPER, channels
 from bagging_core.modelling.plane import Plane
 
@@ -31,12 +32,20 @@ def map_image(outputs: Floats, plane: Plane, marked: Floats | None = None) -> st
 
 
 def highlight_image(mask: Array) -> str:
-    return palette_image(mask, bytes((0, 0, 0, 0, *channels(ENSEMBLE), 220)))
+    return palette_image(mask, [(0, 0, 0, 0), (*channels(ENSEMBLE), 220)])
 
 
-def palette_image(shades: Array, rgba: bytes) -> str:
-    """`shades` index the palette, with the bottom row first."""
+def palette_image(shades: Array, rgba: Any) -> str:
+    """`shades`, with the bottom row first, index the colours in `rgba`."""
     return _data_url(_indexed(shades, rgba))
+
+
+def borders(labels: Array) -> Bools:
+    """The pixels of one or more pictures that differ from the one below or to the left."""
+    is_border = np.zeros(labels.shape, np.bool_)
+    is_border[..., 1:, :] = labels[..., 1:, :] != labels[..., :-1, :]
+    is_border[..., 1:] |= labels[..., 1:] != labels[..., :-1]
+    return is_border
 
 
 def _picture(outputs: Floats, plane: Plane) -> Image.Image:
@@ -53,34 +62,32 @@ def _picture(outputs: Floats, plane: Plane) -> Image.Image:
         np.putmask(winner, share > first, label)
         np.maximum(second, np.minimum(share, first), out=second)
         np.maximum(first, share, out=first)
-    shades = winner % len(CLASSES) * STRENGTHS + ((first - second) * (STRENGTHS - 0.01)).astype(
-        np.int16
-    )
+    strength = ((first - second) * (STRENGTHS - 0.01)).astype(np.int16)
+    shades = winner % len(CLASSES) * STRENGTHS + strength
     if len(winner) >= OUTLINED_SIZE:
-        shades[1:][winner[1:] != winner[:-1]] = BOUNDARY
-        shades[:, 1:][winner[:, 1:] != winner[:, :-1]] = BOUNDARY
+        shades[borders(winner)] = BOUNDARY
     return _indexed(shades, _class_palette())
 
 
-def _indexed(shades: Array, rgba: bytes) -> Image.Image:
+def _indexed(shades: Array, rgba: Any) -> Image.Image:
     image = Image.fromarray(shades[::-1].astype(np.uint8))
-    image.putpalette(rgba, "RGBA")
+    image.putpalette(np.asarray(rgba).astype(np.uint8).tobytes(), "RGBA")
     return image
 
 
 @cache
-def _class_palette() -> bytes:
+def _class_palette() -> Array:
     opacities = np.linspace(6, 84, STRENGTHS).astype(int)
     colours = [(*channels(colour), opacity) for colour in CLASSES for opacity in opacities]
-    return np.array([*colours, (104, 108, 128, 255)], np.uint8).tobytes()
+    return np.array([*colours, (104, 108, 128, 255)])
 
 
 @cache
-def _number_palette() -> bytes:
+def _number_palette() -> Array:
     stops = np.array([(*channels(colour), 105) for colour in NUMBERS])
     places = np.linspace(0, len(stops) - 1, 256)
     blended = [np.interp(places, np.arange(len(stops)), channel) for channel in stops.T]
-    return np.column_stack(blended).astype(np.uint8).tobytes()
+    return np.column_stack(blended)
 
 
 def _curve_image(values: Floats, plane: Plane) -> Image.Image:

@@ -34,6 +34,7 @@ MARKERS = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down
 
 # From low to high values of a number, and from none to much of an amount.
 NUMBERS = ("#2b87d1", "#c4c7cf", "#e8890c")
+NUMBER_SCALE = tuple(zip((0, 0.5, 1), NUMBERS, strict=True))
 AMOUNT = ((0, "rgba(141,149,165,0.18)"), (0.12, "#e8c23c"), (0.45, "#e8890c"), (1, "#d0311b"))
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line, plain
+from bagging_core.charts.base import Figure, axis, figure, plain
 from bagging_core.charts.images import map_image
+from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.datasets.dataset import Dataset, Feature, Truth
 from bagging_core.modelling.plane import Plane, Range, positions
 from bagging_core.sampling import at_most
@@ -31,8 +32,7 @@ def plane_figure(
     """The traces, with a result of `maps.map_of` behind them or, as a named curve, on top."""
     traces, images = list(traces), []
     if outputs is not None and plane.is_curve:
-        traces.append(line(plane.axes(len(outputs))[0], outputs[:, 0], name, colour))
-        traces[-1]["line"]["width"] = 2
+        traces.append(line(plane.axes(len(outputs))[0], outputs[:, 0], name, colour, width=2))
     elif outputs is not None:
         images.append(backdrop(plane, map_image(outputs, plane)))
     chart = figure(traces, *plane_axes(plane), height, images=images, hovermode="closest")
@@ -87,24 +87,16 @@ def row_traces(
     rows = drawn_rows(data) if rows is None else rows
     points, y = positions(data)[rows], data.y[rows]
     labels = np.zeros(len(rows), int) if plane.classes is None else y
+    is_listed = 0 < len(plane.classes or "") <= MAX_LEGEND_CLASSES
+    hover = f"{name} %{{customdata}}: %{{x:.4g}}, %{{y:.4g}}"
     traces = []
     for label in np.unique(labels).tolist():
         own = labels == label
         marker = _marker(plane, label, y[own], style)
         marker["size"] = size[own] if isinstance(size, np.ndarray) else size
         title = name if plane.classes is None else plain(plane.classes[label], 22)
-        is_listed = 0 < len(plane.classes or "") <= MAX_LEGEND_CLASSES
-        traces.append(
-            dots(
-                points[own, 0],
-                points[own, 1],
-                title,
-                marker,
-                customdata=rows[own] + 1,
-                hovertemplate=f"{name} %{{customdata}}: %{{x:.4g}}, %{{y:.4g}}",
-                showlegend=legend and is_listed,
-            )
-        )
+        trace = dots(points[own, 0], points[own, 1], title, marker, customdata=rows[own] + 1)
+        traces.append(trace | {"hovertemplate": hover, "showlegend": legend and is_listed})
     return traces
 
 
@@ -121,11 +113,10 @@ def bag_traces(plane: Plane, training: Dataset, counts: Ints) -> list[Trace]:
     """Rows with an area that grows with the times they were drawn; hollow if they were not."""
     drawn = at_most(np.flatnonzero(counts), MAX_POINTS)
     left_out = np.intersect1d(drawn_rows(training), np.flatnonzero(counts == 0))
+    sizes = 7.5 * np.sqrt(counts[drawn].clip(max=9))
     return [
         *row_traces(plane, training, left_out, 4.5, "hollow", "Out-of-bag row", legend=False),
-        *row_traces(
-            plane, training, drawn, 7.5 * np.sqrt(counts[drawn].clip(max=9)), name="Drawn row"
-        ),
+        *row_traces(plane, training, drawn, sizes, name="Drawn row"),
     ]
 
 
@@ -133,21 +124,13 @@ def member_curves(plane: Plane, answers: Floats) -> Trace:
     """Members × pixels of answers, as one faint trace with gaps between the members."""
     gap = np.full((len(answers), 1), np.nan)
     xs = np.hstack([np.tile(plane.axes(answers.shape[1])[0], (len(answers), 1)), gap])
-    trace = line(xs.ravel(), np.hstack([answers, gap]).ravel(), "Members", "", hoverinfo="skip")
-    return {**trace, "line": {"color": palette.faded(palette.MEMBER, 0.4), "width": 1}}
+    ys, colour = np.hstack([answers, gap]), palette.faded(palette.MEMBER, 0.4)
+    return line(xs.ravel(), ys.ravel(), "Members", colour, width=1, hoverinfo="skip")
 
 
 def truth_curve(plane: Plane, truth: Truth) -> Trace:
     xs = plane.axes(300)[0]
-    trace = line(xs, truth.expected(xs[:, None])[:, 0], "Truth", palette.TRUTH, "dash")
-    trace["line"]["width"] = 1.5
-    return trace
-
-
-def pointer(point: Floats) -> Trace:
-    """A ring around the place that a visitor picked."""
-    ring = {"symbol": "circle-open", "size": 20, "color": palette.INK, "line": {"width": 2.5}}
-    return dots(point[:1], point[1:], "Picked", ring, showlegend=False, hoverinfo="skip")
+    return line(xs, truth.expected(xs[:, None])[:, 0], "Truth", palette.TRUTH, "dash", 1.5)
 
 
 def _marker(plane: Plane, label: int, y: Array, style: str) -> dict[str, Any]:
@@ -158,28 +141,17 @@ def _marker(plane: Plane, label: int, y: Array, style: str) -> dict[str, Any]:
         "width": 1 if style else 0.5,
     }
     if plane.classes is not None or plane.is_curve:
-        return {
-            **marker,
-            "color": palette.class_colour(label),
-            "opacity": 0.6 if plane.is_curve else 1,
-        }
-    return {**marker, **number_colours(plane, y), "showscale": not style}
+        opacity = 0.6 if plane.is_curve else 1
+        return {**marker, "color": palette.class_colour(label), "opacity": opacity}
+    shading = colour_scale(y, palette.NUMBER_SCALE, plane.target_range, plain(plane.target))
+    return {**marker, **shading, "showscale": not style}
 
 
-def number_colours(plane: Plane, values: Array) -> dict[str, Any]:
-    """Marker settings that colour numbers as the map does."""
-    return {
-        "color": values,
-        "colorscale": list(zip((0, 0.5, 1), palette.NUMBERS, strict=True)),
-        "cmin": plane.target_range[0],
-        "cmax": plane.target_range[1],
-        "colorbar": {
-            "thickness": 10,
-            "outlinewidth": 0,
-            "xpad": 2,
-            "title": {"text": plain(plane.target), "side": "right"},
-        },
-    }
+def colour_scale(values: Array, colours: Any, ends: Range, title: str) -> dict[str, Any]:
+    """Marker settings that colour numbers, with a bar to read them by."""
+    bar = {"thickness": 10, "outlinewidth": 0, "xpad": 2, "title": {"text": title, "side": "right"}}
+    low, high = ends
+    return {"color": values, "colorscale": colours, "cmin": low, "cmax": high, "colorbar": bar}
 
 
 def _feature_axis(feature: Feature, span: Range) -> dict[str, Any]:

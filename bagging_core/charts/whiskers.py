@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.charts.base import Trace, axis, band, line
+from bagging_core.charts.base import axis
+from bagging_core.charts.traces import Trace, band, line
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.wording import METRIC_NAMES, sentence_case
+from bagging_core.wording import ERROR_NAMES, METRIC_NAMES, sentence_case
 
 
 def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) -> dict[str, Any]:
@@ -41,3 +42,9 @@ def score_axis(task: Task, scores: Sequence[float], **options: Any) -> dict[str,
         **(formats if task == "classification" else {"hoverformat": ".3f"}),
         **options,
     )
+
+
+def error_axis(task: Task) -> dict[str, Any]:
+    rate = {"tickformat": ".0%", "hoverformat": ".1%"}
+    formats = rate if task == "classification" else {"hoverformat": ".4g"}
+    return axis(ERROR_NAMES[task], rangemode="tozero", **formats)

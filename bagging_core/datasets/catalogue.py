@@ -68,11 +68,14 @@ def _friedman(number: int, name: str, settings: DataSettings) -> Dataset:
     return generate(name, Friedman(number), settings)
 
 
-def _bundled(load: Callable[[], Any], target: str, name: str, settings: DataSettings) -> Dataset:
-    bunch = load()
-    features = numeric_features([str(feature) for feature in bunch.feature_names])
-    classes = tuple(map(str, bunch.target_names)) if "target_names" in bunch else None
-    return Dataset(name, np.ascontiguousarray(bunch.data), bunch.target, features, target, classes)
+def _bundled(label: str, load: Callable[[], Any], target: str, authors: str) -> DataSource:
+    def make(name: str, settings: DataSettings) -> Dataset:
+        bunch = load()
+        X, features = np.ascontiguousarray(bunch.data), list(map(str, bunch.feature_names))
+        classes = tuple(map(str, bunch.target_names)) if "target_names" in bunch else None
+        return Dataset(name, X, bunch.target, numeric_features(features), target, classes)
+
+    return DataSource(label, make, credit=f"{authors}, through scikit-learn")
 
 
 _SAMPLE = ("rows", "seed")
@@ -93,30 +96,17 @@ SOURCES: dict[str, DataSource] = {
     "friedman-2": DataSource("Friedman 2", partial(_friedman, 2), _SAMPLE),
     "friedman-3": DataSource("Friedman 3", partial(_friedman, 3), _SAMPLE),
     "genes": DataSource(genes.NAME, lambda name, settings: genes.gene_table()),
-    "iris": DataSource(
-        "Iris",
-        partial(_bundled, bundled.load_iris, "species"),
-        credit="Anderson and Fisher, through scikit-learn",
+    "iris": _bundled("Iris", bundled.load_iris, "species", "Anderson and Fisher"),
+    "wine": _bundled("Wine", bundled.load_wine, "cultivar", "Forina and others"),
+    "breast-cancer": _bundled(
+        "Breast cancer", bundled.load_breast_cancer, "diagnosis", "Wolberg, Street and Mangasarian"
     ),
-    "wine": DataSource(
-        "Wine",
-        partial(_bundled, bundled.load_wine, "cultivar"),
-        credit="Forina and others, through scikit-learn",
-    ),
-    "breast-cancer": DataSource(
-        "Breast cancer",
-        partial(_bundled, bundled.load_breast_cancer, "diagnosis"),
-        credit="Wolberg, Street and Mangasarian, through scikit-learn",
-    ),
-    "digits": DataSource(
-        "Digits",
-        partial(_bundled, bundled.load_digits, "digit"),
-        credit="Alpaydin and Kaynak, through scikit-learn",
-    ),
-    "diabetes": DataSource(
+    "digits": _bundled("Digits", bundled.load_digits, "digit", "Alpaydin and Kaynak"),
+    "diabetes": _bundled(
         "Diabetes",
-        partial(_bundled, partial(bundled.load_diabetes, scaled=False), "progression"),
-        credit="Efron, Hastie, Johnstone and Tibshirani, through scikit-learn",
+        partial(bundled.load_diabetes, scaled=False),
+        "progression",
+        "Efron, Hastie, Johnstone and Tibshirani",
     ),
 }
 

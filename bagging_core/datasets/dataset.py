@@ -14,6 +14,9 @@ from bagging_core.sampling import at_most
 Task = Literal["classification", "regression"]
 Split = Literal["rows", "groups", "time"]
 
+# The fields of a data set that tie its rows to each other.
+STRUCTURE = ("copies", "groups", "time")
+
 # Above every seed that a data set can be given, so that fresh rows never repeat its own.
 FRESH_SEED = 1_000_000
 # However wide a table is, thinning leaves it this many rows.
@@ -99,17 +102,8 @@ class Dataset:
         return digest.hexdigest()
 
     def take(self, rows: Ints) -> "Dataset":
-        def of_rows(values: Array | None) -> Array | None:
-            return None if values is None else values[rows]
-
-        return replace(
-            self,
-            X=self.X[rows],
-            y=self.y[rows],
-            copies=of_rows(self.copies),
-            groups=of_rows(self.groups),
-            time=of_rows(self.time),
-        )
+        by_row = {name: getattr(self, name) for name in ("X", "y", *STRUCTURE)}
+        return replace(self, **{name: x[rows] for name, x in by_row.items() if x is not None})
 
     def thinned(self, max_rows: int, max_cells: int | None = None) -> "Dataset":
         """At most this many rows, picked at random but always the same, in their order."""

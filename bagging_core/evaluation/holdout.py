@@ -56,8 +56,6 @@ def growing_sizes(n_members: int, count: int) -> list[int]:
 
 def live_split(data: Dataset) -> tuple[Dataset, Dataset]:
     """The training and test rows of the live pages."""
-    training, test = holdout(data)
     share = min(1, MAX_LIVE_ROWS / data.n_rows)
-    return tuple(
-        data.take(rows).thinned(max(1, round(share * len(rows)))) for rows in (training, test)
-    )  # type: ignore[return-value]
+    training, test = (data.take(x).thinned(max(1, round(share * len(x)))) for x in holdout(data))
+    return training, test

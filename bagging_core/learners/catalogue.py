@@ -1,13 +1,17 @@
-"""The learners on offer. One entry here puts a learner on every page."""
+"""The learners to choose from. One entry here puts a learner on every page."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
+from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -52,6 +56,10 @@ class Learner:
     max_bag: int | None = None
     # Instant ensembles need no preview and free the GIL. Slow ones stay out of large sweeps.
     speed: Literal["instant", "quick", "slow"] = "quick"
+    # Whether its members are the engine's compiled trees, whose splits can be drawn.
+    shows_splits: bool = False
+    # The nearest thing in scikit-learn to a member that sees so many features.
+    in_scikit_learn: Callable[[Any, int], Any] = lambda member, n_features: member
 
     @property
     def batch_rows(self) -> int:
@@ -74,6 +82,19 @@ def _net(kind: type, units: float, layers: int, device: str) -> Any:
 def _on_standard_target(regressor: Any) -> Any:
     """For regressors whose defaults assume a target of about unit size."""
     return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
+
+
+def _scikit_net(net: Any, n_features: int) -> Any:
+    kind = MLPClassifier if is_classifier(net) else MLPRegressor
+    model = kind(hidden_layer_sizes=net.hidden_layer_sizes, learning_rate_init=0.02, max_iter=300)
+    return model if is_classifier(net) else _on_standard_target(model)
+
+
+def _scikit_subset(subset: Any, n_features: int) -> Any:
+    if subset.n_terms >= n_features:
+        return LinearRegression()
+    selector = SequentialFeatureSelector(LinearRegression(), n_features_to_select=subset.n_terms)
+    return make_pipeline(selector, LinearRegression())
 
 
 _FREEDOM = Complexity(
@@ -102,6 +123,7 @@ LEARNERS: dict[str, Learner] = {
         needs_scaling=False,
         needs_imputing=False,
         speed="instant",
+        shows_splits=True,
     ),
     "neighbours": Learner(
         "Nearest neighbours",
@@ -109,7 +131,7 @@ LEARNERS: dict[str, Learner] = {
         "neighbours model",
         Complexity(
             "Neighbours",
-            "How many of the closest rows have a say. Fewer give a more jagged model.",
+            "How many of the closest rows vote. Fewer give a more jagged model.",
             (50, 25, 15, 9, 5, 3, 1),
             5,
         ),
@@ -157,6 +179,7 @@ LEARNERS: dict[str, Learner] = {
         },
         ("layers", "device"),
         speed="slow",
+        in_scikit_learn=_scikit_net,
     ),
     "subset": Learner(
         "Subset selection",
@@ -169,6 +192,7 @@ LEARNERS: dict[str, Learner] = {
             3,
         ),
         {"regression": lambda terms: ForwardSubsetRegressor(n_terms=int(terms))},
+        in_scikit_learn=_scikit_subset,
     ),
 }
 

@@ -11,3 +11,7 @@ def folds_text(validation: CrossValidation, used: Dataset, whole: Dataset) -> st
     if used.n_rows < whole.n_rows:
         sentence += f" of {used.n_rows:,} of the {whole.n_rows:,} rows, picked at random"
     return f"{sentence}."
+
+
+def no_r2_text(rows: str) -> str:
+    return f"R² cannot be worked out on {rows}, because the target does not vary there."

@@ -45,11 +45,11 @@ def map_of(
 def growing_maps(model: Model, plane: Plane, sizes: Sequence[int]) -> Iterator[Floats]:
     """A map for each of the ascending ensemble sizes."""
     if plane.is_curve:
-        yield from model.stages(plane.rows_at(plane.axes(FULL)[0][:, None]), sizes)
+        yield from model.stages(plane.grid_rows(FULL), sizes)
     elif _painted(model, plane, 1, range(1)) is not None:
         yield from (map_of(model, plane, MEDIUM, range(size)) for size in sizes)
     else:
-        for outputs in model.stages(plane.rows_at(grid_points(*plane.axes(THUMBNAIL))), sizes):
+        for outputs in model.stages(plane.grid_rows(THUMBNAIL), sizes):
             yield _doubled(outputs.reshape(THUMBNAIL, THUMBNAIL, -1))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.ensemble.surface import grid_points
 
 Range = tuple[float, float]
 
@@ -35,6 +36,11 @@ class Plane:
         steps = (np.arange(size) + 0.5) / size
         (left, right), (bottom, top) = self.x_range, self.y_range
         return left + steps * (right - left), bottom + steps * (top - bottom)
+
+    def grid_rows(self, size: int) -> Floats:
+        """The feature values at every pixel of a curve or a map, with x running fastest."""
+        xs, ys = self.axes(size)
+        return self.rows_at(xs[:, None] if self.is_curve else grid_points(xs, ys))
 
     def rows_at(self, points: Floats) -> Floats:
         """The feature values at positions in the picture."""

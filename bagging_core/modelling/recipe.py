@@ -64,6 +64,10 @@ class Recipe:
     def single_text(self) -> str:
         return f"one {self.kind.noun}"
 
+    @property
+    def single_name(self) -> str:
+        return f"One {self.kind.noun}"
+
     def single(self) -> "Recipe":
         """The model that bagging is compared with: one learner on all rows and features."""
         return replace(

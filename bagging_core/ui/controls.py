@@ -47,6 +47,13 @@ def slider(
     return st.slider(label, low, high, value, step, format, key, help) if key else value
 
 
+def percent(
+    name: str, label: str, default: float, help: str, low: float = 0.0, high: float = 1.0
+) -> float:
+    """A share, in steps of one percent."""
+    return slider(name, label, low, high, default, help, 0.01, "percent")
+
+
 def number(
     name: str, label: str, low: Number, high: Number, default: Number, help: str | None = None
 ) -> Number:

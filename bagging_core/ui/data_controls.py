@@ -68,15 +68,12 @@ _CONTROLS = {
         "The standard deviation of each point around the true shape.",
         0.01,
     ),
-    "label_noise": lambda: controls.slider(
+    "label_noise": lambda: controls.percent(
         "label-noise",
         "Label noise",
-        0.0,
-        0.5,
         _DEFAULT.label_noise,
         "The share of rows with a wrong class or, on a curve, a wild value.",
-        0.01,
-        "percent",
+        high=0.5,
     ),
     "imbalance": lambda: controls.slider(
         "imbalance",

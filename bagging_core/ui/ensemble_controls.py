@@ -20,12 +20,6 @@ MAX_LEAF = 50
 MAX_SEED = 999_999
 _BAGGED_DATA = "bagged data"
 _DEVICES = {"cpu": "CPU", "cuda": "GPU"}
-_VOTING = {
-    "average": "Average",
-    "majority": "Majority",
-    "median": "Median",
-    "weighted": "Weighted",
-}
 
 
 def opening_recipe(data: Dataset) -> Recipe:
@@ -185,7 +179,7 @@ def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:
     voting = controls.choice(
         "voting",
         "Voting",
-        {rule: _VOTING[rule] for rule in ESTIMATORS[data.task].voting_rules},
+        {rule: rule.capitalize() for rule in ESTIMATORS[data.task].voting_rules},
         recipe.voting,
         "Average takes the mean of the members' probabilities or numbers. Weighted counts each "
         "member by its skill on rows that it did not see. A tie goes to the first class.",
@@ -197,4 +191,4 @@ def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:
 
 
 def _share(name: str, label: str, default: float, help: str) -> float:
-    return controls.slider(name, label, min(0.01, default), 1.0, default, help, 0.01, "percent")
+    return controls.percent(name, label, default, help, min(0.01, default))

@@ -33,18 +33,12 @@ COURSE = (
 
 def show_current_page() -> None:
     st.set_page_config(page_icon=assets.ICON, layout="wide")
-    pages = [
-        st.Page(
-            f"pages/{entry.script}.py",
-            title=entry.title,
-            url_path=entry.script.replace("_", "-"),
-            default=entry is COURSE[0],
-        )
-        for entry in COURSE
-    ]
+    pages: list[st.Page] = []
     menus: dict[str, list[st.Page]] = {}
-    for entry, page in zip(COURSE, pages, strict=True):
-        menus.setdefault(entry.menu, []).append(page)
+    for script, title, menu in COURSE:
+        link = script.replace("_", "-")
+        pages.append(st.Page(f"pages/{script}.py", title=title, url_path=link, default=not pages))
+        menus.setdefault(menu, []).append(pages[-1])
     current = st.navigation(menus, position="top")
     st.set_page_config(page_title=f"{current.title} · Bagging Lab")
     st.logo(assets.LOGO, size="large")

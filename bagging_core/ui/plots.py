@@ -9,6 +9,7 @@ from plotly.io.json import to_json_plotly
 
 from bagging_core.charts.base import Figure
 from bagging_core.charts.palette import INK, PAPER
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.ui import assets
 from bagging_core.ui.server.startup import PLOTLY_SCRIPT
 
@@ -61,6 +62,11 @@ def show(
         "paper": PAPER,
     }
     _chart(key=key, data=data, on_click_change=clicked)
+
+
+def zoom_key(data: Dataset) -> str:
+    """Zoom lasts for as long as the picture is of the same features of the same source."""
+    return repr((data.name, [feature.name for feature in data.features]))
 
 
 def side_by_side(*charts: tuple[Figure, str, str]) -> None:

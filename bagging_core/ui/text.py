@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -38,6 +38,12 @@ def problem(sentence: str) -> None:
 def method(label: str, markdown: str) -> None:
     """Our own formulas and method, one click away."""
     st.expander(label).markdown(markdown)
+
+
+def download(label: str, content: Any, file_name: str, **options: Any) -> None:
+    """`content` is bytes, or a function that makes them on the click. The page does not rerun."""
+    icon = ":material/download:"
+    st.download_button(label, content, file_name, on_click="ignore", icon=icon, **options)
 
 
 def metrics(items: Iterable[Metric]) -> None:

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from bagging_core import InputError, analyze
-from bagging_core.analysis.explain.boundary import boundary
 from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
+from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.exports.report import report
 from bagging_core.predictor.threshold import Threshold
 
@@ -50,7 +50,8 @@ def test_flipped_labels_are_the_suspects_by_their_rows_in_the_file(result, frame
 
 
 def test_the_boundary_is_on_the_two_columns_that_matter(result):
-    assert set(boundary(result, result.importance).data.columns) == {"stamp", "shop"}
+    layout = boundary_panel(result).content["layout"]
+    assert {layout[side]["title"]["text"] for side in ("xaxis", "yaxis")} == {"stamp", "shop"}
 
 
 def test_partial_dependence_recovers_a_slope():

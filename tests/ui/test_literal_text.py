@@ -16,7 +16,7 @@ NAMES = (
     f'`tick`\n\n# zq :red[zq] $zq$ <a href="{OUTSIDE}/c">zq</a>',
 )
 FILE = "=**zq** <img src=zq onerror=zq()> ![zq](zq.png) 'q'.csv"
-VIEWS = ", ".join(f".st-key-control-{name}" for name in ("unlabelled", "comparison", "view"))
+VIEWS = ", ".join(f".st-key-control-{name}" for name in ("unlabelled", "contest", "view"))
 
 _RENDERED = """outside => {
   const roots = [document];

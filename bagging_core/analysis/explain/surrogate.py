@@ -78,10 +78,8 @@ def fit_surrogate(validation: CrossValidation) -> Surrogate:
     if is_classes:
         fidelity = np.mean(imitation == answers[test])
         constant = float(np.mean(np.bincount(answers[train]).argmax() == answers[test]))
-        leaves = [
-            (data.classes or ())[k] for k in model.classes_[model.tree_.value[:, 0].argmax(1)]
-        ]
-        labels = [quoted(label) for label in leaves]
+        at_leaf = model.classes_[model.tree_.value[:, 0].argmax(1)]
+        labels = [quoted((data.classes or ())[label]) for label in at_leaf]
     else:
         fidelity = 1 - np.mean((imitation - answers[test]) ** 2) / (answers.var() or 1.0)
         labels = [amount(value, answers.std()) for value in model.tree_.value[:, 0, 0]]
@@ -95,10 +93,8 @@ def _ask(feature: Feature, values: Floats) -> Iterator[tuple[_Question, Floats]]
     distinct, ranks = np.unique(values, return_inverse=True)
     if feature.levels is None or missing.all():
         # Ranks, because scikit-learn's float32 would merge values that differ far from zero.
-        yield (
-            _Question(feature, None, distinct, bool(missing.any())),
-            np.where(missing, np.nan, ranks),
-        )
+        question = _Question(feature, None, distinct, bool(missing.any()))
+        yield question, np.where(missing, np.nan, ranks)
         return
     for level in commonest_levels(values, MAX_ONE_HOT):
         yield _Question(feature, int(level), distinct, False), (values == level).astype(float)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from bagging_core.analysis.classes import ClassCurves, Confusion
-from bagging_core.analysis.figures.scores import MARGIN, named_axis
+from bagging_core.analysis.figures.scores import MARGIN
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
+from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
+from bagging_core.charts.traces import Trace, band, dots, heatmap, line
 from bagging_core.evaluation.residuals import Residuals
 from bagging_core.sampling import at_most
 
@@ -17,20 +18,10 @@ CURVE_HEIGHT = 300
 
 def confusion_figure(confusion: Confusion) -> Figure:
     counts, names = confusion.counts, list(confusion.classes)
-    cells = {
-        "type": "heatmap",
-        # Shaded by the share of each actual class, so that a rare one still shows.
-        "z": (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).tolist(),
-        "text": counts.tolist(),
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": [
-            (0, palette.faded(palette.ENSEMBLE, 0.06)),
-            (1, palette.faded(palette.ENSEMBLE, 0.7)),
-        ],
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
+    # Shaded by the share of each actual class, so that a rare one still shows.
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    colours = [palette.faded(palette.ENSEMBLE, opacity) for opacity in (0.06, 0.7)]
+    cells = heatmap(shares.tolist(), (0, 1), colours, text=counts.tolist()) | {
         "texttemplate": "%{text:,}" if len(names) <= MAX_WRITTEN_CLASSES else "",
         "textfont": {"color": palette.INK, "size": 14},
         "hovertemplate": "%{x} for %{y}: %{text:,}<extra></extra>",
@@ -60,16 +51,8 @@ def calibration_figure(curves: ClassCurves) -> Figure:
     given, happened, rows = curves.calibration.T
     marker = {"color": palette.ENSEMBLE, "size": 6 + 14 * np.sqrt(rows / rows.max())}
     hover = "%{text:,} rows: %{x:.0%} given, %{y:.0%} happened<extra></extra>"
-    points = dots(
-        given,
-        happened,
-        "Ensemble",
-        marker,
-        text=rows.tolist(),
-        hovertemplate=hover,
-        cliponaxis=False,
-    )
-    traces = [_guide([0, 1], [0, 1], "Perfect"), points]
+    points = dots(given, happened, "Ensemble", marker, text=rows.tolist(), hovertemplate=hover)
+    traces = [_guide([0, 1], [0, 1], "Perfect"), points | {"cliponaxis": False}]
     return _unit_square(traces, None, "Probability given", "How often it happened")
 
 

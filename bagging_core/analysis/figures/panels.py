@@ -1,6 +1,7 @@
 """The verdict's scores and errors as titled panels. The page and the report show the same ones."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -52,10 +53,8 @@ def error_panels(analysis: Analysis, position: int | None = None) -> list[Panel]
         return _number_panels(analysis)
     counts = confusion(analysis.validation, analysis.setup.threshold)
     position = analysis.positive if position is None else position
-    return [
-        *_class_panels(counts, analysis.setup.threshold),
-        *_curve_panels(analysis, counts, position),
-    ]
+    by_class = _class_panels(counts, analysis.setup.threshold)
+    return by_class + _curve_panels(analysis, counts, position)
 
 
 def _number_panels(analysis: Analysis) -> list[Panel]:
@@ -75,9 +74,7 @@ def _number_panels(analysis: Analysis) -> list[Panel]:
 
 
 def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]:
-    def percent(value: float) -> str:
-        return "–" if np.isnan(value) else score_text(value, "classification")
-
+    percent = partial(score_text, task="classification")
     table = pd.DataFrame(
         {
             "Class": counts.classes,

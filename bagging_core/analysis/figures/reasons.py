@@ -1,10 +1,10 @@
 """Panels that explain what the ensemble has learned."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.explain.boundary import boundary
 from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
@@ -14,11 +14,14 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.charts.base import axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.datasets.dataset import Feature
-from bagging_core.jobs import Progress, silent
-from bagging_core.modelling.plane import Range
+from bagging_core.jobs import Progress, part, silent
+from bagging_core.modelling.maps import map_of
+from bagging_core.modelling.plane import Range, plane_of
 from bagging_core.sampling import at_most
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
 from bagging_core.wording import amount, counted, gap_text, listed, quoted
+
+BOUNDARY_ROWS = 10_000
 
 
 def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
@@ -86,23 +89,22 @@ def surrogate_panel(analysis: Analysis) -> Panel:
 
 
 def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
-    found = boundary(analysis, analysis.importance, progress)
-    names = listed(found.data.columns)
-    if len(found.data.features) == len(analysis.data.features):
+    """The ensemble refitted on its two most important columns, so that it can be drawn."""
+    places = [analysis.data.positions[name][0] for name in list(analysis.importance)[:2]]
+    data = analysis.data.select(places).thinned(BOUNDARY_ROWS)
+    plan = replace(analysis.plan, recipe=replace(analysis.plan.recipe, feature_share=1.0))
+    model, plane = plan.fit(data, part(progress, 0, 0.5)), plane_of(data)
+    outputs = map_of(model, plane, progress=part(progress, 0.5, 1))
+    names = listed(data.columns)
+    if len(data.features) == len(analysis.data.features):
         sentence = f"The ensemble's answers over {names}, with the rows on top."
     else:
         sentence = f"The ensemble refitted on {names} alone, with the rows on top."
-    rows = at_most(np.arange(found.data.n_rows), MAX_POINTS)
-    figure = plane_figure(found.plane, found.outputs, row_traces(found.plane, found.data, rows, 6))
-    sides = zip(
-        ("xaxis", "yaxis"),
-        found.plane.features,
-        (found.plane.x_range, found.plane.y_range),
-        strict=False,
-    )
-    for side, feature, ends in sides:
+    rows = at_most(np.arange(data.n_rows), MAX_POINTS)
+    figure = plane_figure(plane, outputs, row_traces(plane, data, rows, 6))
+    for side, feature in zip(("xaxis", "yaxis"), plane.features, strict=False):
         if is_date(feature):
-            figure["layout"][side] |= _date_axis(feature, ends)
+            figure["layout"][side] |= _date_axis(feature, figure["layout"][side]["range"])
     return Panel("boundary", "The picture on the top columns", sentence, figure)
 
 

@@ -5,37 +5,28 @@ from collections.abc import Mapping
 import numpy as np
 
 from bagging_core.analysis.explain.dependence import Dependence
+from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.score_table import single_name
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, line, plain
+from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
+from bagging_core.charts.traces import band, bars, dots, line
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.predictor.predictor import RowPrediction
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
-from bagging_core.wording import METRIC_NAMES, score_text
+from bagging_core.wording import METRIC_NAMES, score_text, sentence_case
 
 SHOWN_COLUMNS = 15
-LABEL_LENGTH = 24
 # With room for a tick label at the very end of the horizontal axis.
 MARGIN = {"l": 8, "r": 24, "t": 8, "b": 8}
-
-
-def named_axis(names: list[str], title: str = "", **options: object) -> dict[str, object]:
-    """Names at 0, 1, 2 and so on. As categories, two names that are cut short alike would merge."""
-    ticks = [plain(name, LABEL_LENGTH) for name in names]
-    places = list(range(len(names)))
-    return axis(
-        title, tickvals=places, ticktext=ticks, showgrid=False, ticklabelstandoff=6, **options
-    )
 
 
 def scores_figure(analysis: Analysis) -> Figure:
     score, task = analysis.headline, analysis.task
     rows = [
         ("Ensemble", score.bagged, score.interval, palette.ENSEMBLE),
-        (single_name(analysis), score.single, score.single_interval, palette.SINGLE),
+        (analysis.plan.recipe.single_name, score.single, score.single_interval, palette.SINGLE),
         ("Guessing", score.baseline, None, palette.MEMBER),
     ]
     if score.last_known is not None:
@@ -53,7 +44,7 @@ def scores_figure(analysis: Analysis) -> Figure:
             {
                 "color": colour,
                 "size": 12,
-                "symbol": "circle" if place < 2 or not spread else "circle-open",
+                "symbol": "circle-open" if place > 1 and spread else "circle",
             },
             mode="markers+text",
             text=[score_text(value, task)],
@@ -72,43 +63,31 @@ def scores_figure(analysis: Analysis) -> Figure:
 
 def members_figure(analysis: Analysis) -> Figure:
     curve = analysis.curve
-    ends = [curve.sizes[0], curve.sizes[-1]]
+    ends, single_name = [curve.sizes[0], curve.sizes[-1]], analysis.plan.recipe.single_name
     enough = curve.scores[curve.sizes.index(curve.enough)]
     traces = [
         line(curve.sizes, curve.scores, "Ensemble", palette.ENSEMBLE),
-        line(ends, [analysis.headline.single] * 2, single_name(analysis), palette.SINGLE, "dash"),
+        line(ends, [analysis.headline.single] * 2, single_name, palette.SINGLE, "dash"),
         dots([curve.enough], [enough], "Enough", {"color": palette.ENSEMBLE, "size": 12}),
     ]
     ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000) if size <= ends[1]]
-    return figure(
-        traces,
-        axis("Members", type="log", tickvals=ticks),
-        _score_axis(analysis.task),
-        300,
-        margin=MARGIN,
-    )
+    members = axis("Members", type="log", tickvals=ticks)
+    return figure(traces, members, _score_axis(analysis.task), 300, margin=MARGIN)
 
 
 def importance_figure(importance: Mapping[str, Estimate], task: Task) -> Figure:
     names = list(importance)[:SHOWN_COLUMNS]
     values = [importance[name] for name in names]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [value.mean for value in values],
-        "y": list(range(len(names))),
-        "marker": {"color": [palette.ENSEMBLE if v.low > 0 else palette.NOISE for v in values]},
-        "error_x": whiskers(values, palette.INK),
-        "hovertemplate": "%{x}<extra></extra>",
-    }
-    is_classes = task == "classification"
-    title = "Fall in the right class's probability" if is_classes else "Fall in R²"
-    lost = axis(title, zeroline=True, hoverformat=".1%" if is_classes else ".3f")
-    if is_classes:
-        lost["tickformat"] = ".2~%"
-    return figure(
-        [bars], lost, named_axis(names, autorange="reversed"), max(220, 70 + 26 * len(names))
+    colours = [palette.ENSEMBLE if value.low > 0 else palette.NOISE for value in values]
+    trace = bars(
+        [value.mean for value in values], list(range(len(names))), colours, orientation="h"
     )
+    trace |= {"error_x": whiskers(values, palette.INK), "hovertemplate": "%{x}<extra></extra>"}
+    lost = axis(sentence_case(IMPORTANCE_NAMES[task]), zeroline=True, hoverformat=".3f")
+    if task == "classification":
+        lost |= {"tickformat": ".2~%", "hoverformat": ".1%"}
+    height = max(220, 70 + 26 * len(names))
+    return figure([trace], lost, named_axis(names, autorange="reversed"), height)
 
 
 def dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Figure:
@@ -123,8 +102,8 @@ def dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fig
     members = {"name": "8 members in 10", "showlegend": True}
     if feature.levels is not None or len(dependence.grid) < 3:
         places = np.arange(len(dependence.grid))
-        spread = {"type": "bar", "x": places, "y": high - low, "base": low, "width": 0.5}
-        spread |= {"marker": {"color": palette.faded(palette.MEMBER, 0.4)}, "hoverinfo": "skip"}
+        pale = palette.faded(palette.MEMBER, 0.4)
+        spread = bars(places, high - low, pale, base=low, width=0.5, hoverinfo="skip")
         traces = [
             spread | members,
             dots(places, mean, "Ensemble", {"color": palette.ENSEMBLE, "size": 11}, hoverinfo="y"),
@@ -145,26 +124,14 @@ def vote_figure(vote: RowPrediction, data: Dataset) -> Figure:
     if data.classes is not None:
         votes = np.bincount(vote.answers.astype(np.intp), minlength=len(data.classes))
         shown = np.sort(np.argsort(-votes, kind="stable")[:SHOWN_COLUMNS]).tolist()
-        bars = {
-            "type": "bar",
-            "orientation": "h",
-            "x": votes[shown],
-            "y": list(range(len(shown))),
-            "marker": {"color": [palette.class_colour(label) for label in shown]},
-            "texttemplate": "%{x}",
-            "hoverinfo": "skip",
-        }
+        colours = [palette.class_colour(label) for label in shown]
+        trace = bars(votes[shown], list(range(len(shown))), colours, orientation="h")
+        trace |= {"texttemplate": "%{x}", "hoverinfo": "skip"}
         names = named_axis([data.classes[label] for label in shown], autorange="reversed")
-        return figure([bars], axis("Members' votes"), names, 90 + 34 * len(shown))
+        return figure([trace], axis("Members' votes"), names, 90 + 34 * len(shown))
     counts, edges = np.histogram(vote.answers, bins=20)
-    traces: list[Trace] = [
-        {
-            "type": "bar",
-            "x": (edges[1:] + edges[:-1]) / 2,
-            "y": counts,
-            "name": "Members",
-            "marker": {"color": palette.MEMBER},
-        },
+    traces = [
+        bars((edges[1:] + edges[:-1]) / 2, counts, palette.MEMBER, name="Members"),
         line([vote.output[0]] * 2, [0, counts.max()], "Ensemble", palette.ENSEMBLE),
         line(vote.interval, [0, 0], "90% interval", palette.OUT_OF_BAG, mode="lines+markers"),
     ]

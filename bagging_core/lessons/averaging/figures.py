@@ -6,7 +6,8 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, band, dots, figure, hidden_axis, line
+from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
+from bagging_core.charts.traces import TEXT_INSIDE, Trace, band, bars, dots, heatmap, line, ring
 from bagging_core.lessons.averaging.coffee import MAX_MACHINES, Year, spread_of_mean, yearly_luck
 from bagging_core.lessons.averaging.crowd import SIZES, Crowd
 from bagging_core.lessons.averaging.voting import ANIMALS, Count, CountedVotes
@@ -20,14 +21,11 @@ _LABEL_RISE = 0.42
 
 def cups_figure(year: Year) -> Figure:
     """A box plot of each habit, over its cups."""
+    mix = {1: "Mix", 2: "Mix both"}.get(year.machines, f"Mix all {year.machines}")
     habits = [
         ("Pick one at random", year.at_random, palette.MEMBER),
         ("Always the same", year.always_first, palette.SINGLE),
-        (
-            {1: "Mix", 2: "Mix both"}.get(year.machines, f"Mix all {year.machines}"),
-            year.mixed,
-            palette.ENSEMBLE,
-        ),
+        (mix, year.mixed, palette.ENSEMBLE),
     ]
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(year.mixed))
     traces, labels = [], []
@@ -66,7 +64,7 @@ def spread_figure(year: Year) -> Figure:
         band(smooth, low * exact, high * exact, palette.ENSEMBLE),
         line(smooth, exact, "Exact", palette.ENSEMBLE, hoverinfo="skip"),
         _simulated(counts, year.spreads, "This year"),
-        _chosen(year.machines, year.spreads[year.machines - 1]),
+        ring(year.machines, year.spreads[year.machines - 1], palette.ENSEMBLE, 17),
     ]
     if year.correlation:
         floor = spread_of_mean(np.inf, year.correlation)
@@ -87,21 +85,9 @@ def votes_figure(crowd: Crowd) -> Figure:
     traces, labels, axes = [], [], {}
     for place, (name, answers, colour, domain, row_gap) in enumerate(blocks, start=1):
         shown = answers[:, :SHOWN_QUESTIONS]
-        traces.append(
-            {
-                "type": "heatmap",
-                "z": shown.astype(int).tolist(),
-                "x0": 1,
-                "zmin": 0,
-                "zmax": 1,
-                "colorscale": [(0, palette.faded(palette.MEMBER, 0.13)), (1, colour)],
-                "showscale": False,
-                "xgap": 2,
-                "ygap": row_gap,
-                "yaxis": f"y{place}",
-                "hoverinfo": "skip",
-            }
-        )
+        colours = palette.faded(palette.MEMBER, 0.13), colour
+        tiles = heatmap(shown.astype(int).tolist(), (0, 1), colours, x0=1, ygap=row_gap)
+        traces.append(tiles | {"yaxis": f"y{place}", "hoverinfo": "skip"})
         axes[f"yaxis{place}"] = hidden_axis(len(shown) - 0.5, -0.5, domain=domain)
         tally = f"right on <b>{answers.mean():.0%}</b> of all {answers.shape[1]:,}"
         labels.append(_label(f"<b>{name}</b>", 0, domain[1], yref="paper", yanchor="bottom"))
@@ -117,7 +103,7 @@ def majority_figure(crowd: Crowd) -> Figure:
         line(sizes, crowd.exact(sizes), "Exact", palette.ENSEMBLE),
         _simulated(SIZES, crowd.simulated, "Simulated"),
         _level(crowd.expert_skill, SIZES[-1], "Expert", palette.SINGLE),
-        _chosen(crowd.voters, float(crowd.exact(crowd.voters))),
+        ring(crowd.voters, float(crowd.exact(crowd.voters)), palette.ENSEMBLE, 17),
     ]
     if crowd.correlation:
         traces.append(_level(crowd.limit, SIZES[-1], "Limit", palette.TRUTH))
@@ -139,10 +125,10 @@ def probabilities_figure(votes: CountedVotes) -> Figure:
             names,
             chances,
             [_animal_colour(label, pick == label) for pick in picks],
-            text=[f"{animal} {chance:.0%}" if chance >= 0.15 else "" for chance in chances],
+            text=[f"{ANIMALS[label]} {chance:.0%}" if chance >= 0.15 else "" for chance in chances],
             textfont={"color": palette.INK},
         )
-        for label, (animal, chances) in enumerate(zip(ANIMALS, votes.probabilities.T, strict=True))
+        for label, chances in enumerate(votes.probabilities.T)
     ]
     y = axis(autorange="reversed", showgrid=False)
     return figure(traces, hidden_axis(0, 1), y, 190, barmode="stack", bargap=0.15)
@@ -162,8 +148,8 @@ def count_figure(count: Count) -> Figure:
         for member, parts in enumerate(count.parts, start=1)
     ]
     totals = [
-        _label(f"<b>{share:.0%}</b>" if label == count.winner else f"{share:.0%}", 0, label)
-        | {"x": share, "xref": "x", "xshift": 3}
+        annotation(f"<b>{share:.0%}</b>" if label == count.winner else f"{share:.0%}", share, label)
+        | {"xanchor": "left", "xshift": 3}
         for label, share in enumerate(count.shares)
     ]
     y = axis(autorange="reversed", showgrid=False)
@@ -176,30 +162,20 @@ def _animal_colour(label: int, is_chosen: bool) -> str:
 
 
 def _bars(names: list[str], lengths: Floats, colours: list[str], **options: Any) -> Trace:
-    marker = {"color": colours, "line": {"color": palette.PAPER, "width": 2}}
-    shape = {"type": "bar", "orientation": "h", "x": lengths, "y": names, "marker": marker}
-    inside = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
-    return {**shape, **inside, "showlegend": False, "hoverinfo": "skip", **options}
+    trace = bars(lengths, names, colours, orientation="h", showlegend=False, hoverinfo="skip")
+    trace["marker"]["line"] = {"color": palette.PAPER, "width": 2}
+    return trace | TEXT_INSIDE | options
 
 
 def _label(words: str, side: int, y: float, **options: Any) -> dict[str, Any]:
     """Text against the left (0) or the right (1) edge."""
-    place = {"x": side, "xref": "paper", "xanchor": ("left", "right")[side], "y": y}
-    return {"text": words, "showarrow": False, **place, **options}
+    return annotation(words, side, y, xref="paper", xanchor=("left", "right")[side], **options)
 
 
 def _simulated(x: Any, y: Floats, name: str) -> Trace:
     return dots(x, y, name, {"color": palette.INK, "size": 5, "opacity": 0.7})
 
 
-def _chosen(x: int, y: float) -> Trace:
-    ring = {"symbol": "circle-open", "size": 17, "color": palette.ENSEMBLE, "line": {"width": 2.5}}
-    return dots([x], [y], "Chosen", ring, showlegend=False, hoverinfo="skip")
-
-
 def _level(height: float, end: int, name: str, colour: str) -> Trace:
-    trace = line(
-        [1, end], [height, height], name, colour, "dot" if colour == palette.INK else "dash"
-    )
-    trace["line"]["width"] = 1.5
-    return trace
+    dash = "dot" if colour == palette.INK else "dash"
+    return line([1, end], [height, height], name, colour, dash, 1.5)

@@ -10,7 +10,7 @@ from bagging_core.ensemble.committee import Committee, decide
 from bagging_core.learners.stacked import StackedMembers
 
 ANIMALS = ("cat", "dog", "fox")
-RULES = {"majority": "Majority", "weighted": "Weighted", "average": "Average"}
+RULES = ("majority", "weighted", "average")
 _PHOTO = np.zeros((1, 1))
 
 

@@ -126,13 +126,10 @@ def _pick_balls(training: Dataset, n_balls: int) -> Dataset:
 
 
 def _coverage(n_rows: Ints, sizes: Ints, seed: int) -> Coverage:
-    shares = np.array(
-        [
-            (Bags(n, 1, SIMULATED_BAGS, size, seed=seed).counts(range(SIMULATED_BAGS)) > 0).mean(
-                axis=1
-            )
-            for n, size in zip(n_rows.tolist(), sizes.tolist(), strict=True)
-        ]
-    )
+    def held(n: int, size: int) -> Floats:
+        counts = Bags(n, 1, SIMULATED_BAGS, size, seed=seed).counts(range(SIMULATED_BAGS))
+        return (counts > 0).mean(axis=1)
+
+    shares = np.array(list(map(held, n_rows.tolist(), sizes.tolist())))
     theory = expected_share(n_rows, sizes)
     return Coverage(n_rows, sizes, theory, shares.mean(axis=1), shares.std(axis=1, ddof=1))

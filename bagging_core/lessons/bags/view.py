@@ -37,13 +37,12 @@ def show_drawings(drawings: tuple[balls.Drawing, balls.Drawing], projection: Pro
 def show_coverage(bagging: balls.Drawing, seed: int) -> None:
     n_balls, size = bagging.counts.shape[1], bagging.draws.shape[1]
     text.finding(balls.read_coverage(bagging))
-    left, right = st.columns(2)
-    with left:
-        coverage = work.remember(balls.coverage_by_size, n_balls, max(size, 3 * n_balls), seed)
-        plots.show(charts.coverage_by_size_figure(coverage), "by-size", "Coverage by bag size")
-    with right:
-        coverage = work.remember(balls.coverage_by_rows, seed)
-        plots.show(charts.coverage_by_rows_figure(coverage), "by-rows", "Coverage by table size")
+    by_size = work.remember(balls.coverage_by_size, n_balls, max(size, 3 * n_balls), seed)
+    by_rows = work.remember(balls.coverage_by_rows, seed)
+    plots.side_by_side(
+        (charts.coverage_by_size_figure(by_size), "by-size", "Coverage by bag size"),
+        (charts.coverage_by_rows_figure(by_rows), "by-rows", "Coverage by table size"),
+    )
     text.note(
         f"Each dot is the mean of {balls.SIMULATED_BAGS} bags, with their standard deviation. The "
         "line is 1 − (1 − 1/rows) to the power of the draws."

@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.ensemble.surface import grid_points
 from bagging_core.jobs import Progress, part, silent
 from bagging_core.lessons.beyond_labels.detectors import DetectorSettings, fit_detectors, space_of
 from bagging_core.modelling.maps import SMALL
@@ -93,11 +92,10 @@ def score_map(
     data: Dataset, plane: Plane, detection: DetectorSettings, progress: Progress = silent
 ) -> ScoreMap:
     detectors = fit_detectors(data, detection, part(progress, 0, 0.3))
-    grid = plane.rows_at(grid_points(*plane.axes(SMALL)))
+    grid = plane.grid_rows(SMALL)
     scores = detectors.scores(data.X, own_rows=True)
-    return ScoreMap(
-        scores, detectors.scores(grid, False, part(progress, 0.4, 1)).reshape(SMALL, -1)
-    )
+    on_grid = detectors.scores(grid, False, part(progress, 0.4, 1))
+    return ScoreMap(scores, on_grid.reshape(SMALL, -1))
 
 
 def oddest(scores: Floats, count: int | None = None) -> Ints:

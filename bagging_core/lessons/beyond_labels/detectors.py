@@ -1,6 +1,5 @@
 """Bagged one-class models. A row's score is how far it lies from what the members know."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,10 +75,9 @@ class Detector:
         remaining = np.ones(len(points))
         if first_row is not None:
             own = np.flatnonzero((self.rows >= first_row) & (self.rows < first_row + len(points)))
-            gaps[own, self.rows[own] - first_row] = np.inf
-            remaining[self.rows[own] - first_row] -= (
-                0 if self.weights is None else self.weights[own]
-            )
+            places = self.rows[own] - first_row
+            gaps[own, places] = np.inf
+            remaining[places] -= 0 if self.weights is None else self.weights[own]
         least = gaps.min(axis=0)
         squared = (least + (points**2).sum(axis=1)) / self.n_features
         if self.weights is not None:
@@ -135,27 +133,22 @@ def fit_detectors(
     data: Dataset, detection: DetectorSettings, progress: Progress = silent
 ) -> Detectors:
     """The target plays no part."""
-    space, bags = space_of(data), bags_of(data, detection)
-    return Detectors(space, list(_fitted(data, space, bags, detection.detector, progress)))
-
-
-def score_rows(data: Dataset, detection: DetectorSettings, progress: Progress = silent) -> Floats:
-    detectors = fit_detectors(data, detection, part(progress, 0, 0.2))
-    return detectors.scores(data.X, True, part(progress, 0.2, 1))
-
-
-def _fitted(
-    data: Dataset, space: Space, bags: Bags, detector: str, progress: Progress
-) -> Iterator[Detector]:
+    space, bags, members = space_of(data), bags_of(data, detection), []
     for member, _ in steps(range(bags.n_members), progress):
         rows, features = bags.draws(member), bags.features(range(member, member + 1))[0]
         coordinates = np.flatnonzero(np.isin(space.owners, features))
         points, weights = space.place(data.X[rows])[:, coordinates], None
-        if detector == "svm":
+        if detection.detector == "svm":
             svm = OneClassSVM(gamma=SHARPNESS / len(features), nu=NU).fit(points)
             weights = np.ones(len(rows))
             # A lone support vector would have nothing to be measured from itself.
             if len(svm.support_) > 1:
                 rows, points, weights = rows[svm.support_], svm.support_vectors_, svm.dual_coef_[0]
             weights = weights / weights.sum()
-        yield Detector(coordinates, len(features), rows, points, weights)
+        members.append(Detector(coordinates, len(features), rows, points, weights))
+    return Detectors(space, members)
+
+
+def score_rows(data: Dataset, detection: DetectorSettings, progress: Progress = silent) -> Floats:
+    detectors = fit_detectors(data, detection, part(progress, 0, 0.2))
+    return detectors.scores(data.X, True, part(progress, 0.2, 1))

@@ -6,8 +6,9 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line
-from bagging_core.charts.plane import plane_axes
+from bagging_core.charts.base import Figure, axis, figure
+from bagging_core.charts.plane import colour_scale, plane_axes
+from bagging_core.charts.traces import TEXT_INSIDE, Trace, bars, dots, line
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.bias_variance.decomposition import Decomposition
 from bagging_core.lessons.bias_variance.study import Experiment, Sweep
@@ -41,8 +42,7 @@ def sweep_figure(experiment: Experiment, sweep: Sweep, single_name: str) -> Figu
     )
     if sweep.floor is not None:
         level = [experiment.noise + sweep.bagged[-1].bias + sweep.floor] * len(sweep.labels)
-        traces.append(line(sweep.labels, level, "Floor", palette.INK, "dot"))
-        traces[-1]["line"]["width"] = 1.5
+        traces.append(line(sweep.labels, level, "Floor", palette.INK, "dot", 1.5))
     x, y = axis(sweep.setting, type="category"), axis(experiment.loss_name, rangemode="tozero")
     return figure(traces, x, y, 380, **_STACKED)
 
@@ -56,24 +56,15 @@ def places_figure(
         order = np.argsort(points[:, 0])
         colours = (palette.SINGLE, palette.ENSEMBLE)
         traces = [
-            line(points[order, 0], values[order].clip(0), label, colour)
+            line(points[order, 0], values[order].clip(0), label, colour, width=1.5)
             for (label, values), colour in zip(amounts.items(), colours, strict=True)
         ]
-        for trace in traces:
-            trace["line"]["width"] = 1.5
         return figure(traces, x, axis(name, range=[0, 1.3 * top]), 300)
     (values,) = amounts.values()
     order = np.argsort(values)
-    marker = {
-        "color": values[order],
-        "size": 4 + 7 * np.sqrt((values[order] / top).clip(0, 1)),
-        "colorscale": palette.AMOUNT,
-        "cmin": 0,
-        "cmax": top,
-        "opacity": 1,
-        "line": {"width": 0},
-        "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": name, "side": "right"}},
-    }
+    sizes = 4 + 7 * np.sqrt((values[order] / top).clip(0, 1))
+    marker = colour_scale(values[order], palette.AMOUNT, (0, top), name)
+    marker |= {"size": sizes, "opacity": 1, "line": {"width": 0}}
     trace = dots(
         points[order, 0], points[order, 1], name, marker, hovertemplate="%{marker.color:.3g}"
     )
@@ -89,17 +80,8 @@ def _stack(
         ("Variance", palette.VARIANCE, [result.variance for result in results]),
     ]
     return [
-        {
-            "type": "bar",
-            "name": name,
-            "y": values,
-            "marker": {"color": colour},
-            "text": [amount(value) if value > smallest_labelled else "" for value in values],
-            "textposition": "inside",
-            "insidetextanchor": "middle",
-            "textangle": 0,
-            "hovertemplate": "%{value:.3g}",
-        }
+        bars(None, values, colour, name=name, hovertemplate="%{value:.3g}", **TEXT_INSIDE)
+        | {"text": [amount(value) if value > smallest_labelled else "" for value in values]}
         for name, colour, values in parts[experiment.training.truth is None :]
     ]
 

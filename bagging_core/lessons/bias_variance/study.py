@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -201,13 +200,8 @@ def _measure(
     """All models of a round share its training set, so that their differences are paired."""
 
     def outputs_in(turn: int) -> Sequence[Floats]:
-        return outputs(
-            partial(_fit_in_round, training_set(experiment.training, turn, recipe.seed), turn)
-        )
+        training = training_set(experiment.training, turn, recipe.seed)
+        return outputs(lambda one: fit_model(replace(one, seed=one.seed + 1 + turn), training))
 
     holds_gil = recipe.kind.speed != "instant"
     return decompose(outputs_in, experiment.targets, rounds, experiment.noise, progress, holds_gil)
-
-
-def _fit_in_round(training: Dataset, turn: int, recipe: Recipe) -> Model:
-    return fit_model(replace(recipe, seed=recipe.seed + 1 + turn), training)

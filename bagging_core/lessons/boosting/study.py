@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.ensemble.surface import grid_points
+from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.holdout import CURVE_POINTS, HoldoutScore, growing_sizes, score_stages
-from bagging_core.evaluation.intervals import margin_of_mean
+from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.losses import mean_error
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
 from bagging_core.lessons.projection import Projection
+from bagging_core.lessons.readings import no_r2_text
 from bagging_core.modelling.maps import MEDIUM, SMALL, map_of
 from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.plane import Plane
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.wording import amount, counted, score_text
+from bagging_core.wording import METRIC_NAMES, counted, error_text, score_text
 
 # The animation shows every one of the first rounds, and then a few of the later ones.
 FIRST_ROUNDS, LATER_ROUNDS = 6, 6
@@ -73,7 +74,7 @@ class NoiseStudy:
     errors: Floats
     # The share of all draws, or of all rounds' weight, that went to spoiled rows.
     attention: Floats
-    has_classes: bool
+    task: Task
 
 
 def train_pair(
@@ -113,8 +114,7 @@ def rounds_shown(
     model, boosted = pair.bagged, pair.boosted
     size = SMALL if plane.classes is None and not plane.is_curve else MEDIUM
     shape = map_of(model, plane, size, range(1)).shape
-    xs, ys = plane.axes(shape[0])
-    grid = model.prepare(plane.rows_at(xs[:, None] if plane.is_curve else grid_points(xs, ys)))
+    grid = model.prepare(plane.grid_rows(shape[0]))
     last = [min(number, len(boosted.trees)) - 1 for number in numbers]
     boosting = zip(last, boosted.answers(grid, last), boosted.stages(grid, numbers), strict=True)
     for number, (place, answers, outputs) in zip(numbers, boosting, strict=True):
@@ -124,13 +124,11 @@ def rounds_shown(
         weights, losses = boosted.weights[place], boosted.losses[place]
         pull = np.exp(boosted.tree_weights[place] * losses)
         answers = np.eye(boosted.n_classes)[answers] if boosted.n_classes else answers
+        is_growing = pull > weights @ pull * (1 + 1e-9)
         yield (
             Round(draws.astype(np.float64), np.zeros(len(draws), np.bool_), *maps),
             Round(
-                weights * len(weights),
-                pull > weights @ pull * (1 + 1e-9),
-                answers.reshape(shape),
-                outputs.reshape(shape),
+                weights * len(weights), is_growing, *(x.reshape(shape) for x in (answers, outputs))
             ),
         )
 
@@ -159,7 +157,7 @@ def noise_study(
         for side, stages in enumerate(pair.stages(unseen.X, [rounds])):
             errors[side, level, repeat] = mean_error(next(stages), unseen.y, unseen.task)
             attention[side, level, repeat] = given[side][:, is_spoiled].sum() / given[side].sum()
-    return NoiseStudy(errors, attention, training.classes is not None)
+    return NoiseStudy(errors, attention, training.task)
 
 
 def reading(curves: Curves) -> str:
@@ -167,12 +165,11 @@ def reading(curves: Curves) -> str:
     task, rows = bagged.rows.task, counted(bagged.rows.n_rows, f"{curves.unseen_name} row")
     rise, is_clear = boosted.gain_over(bagged)
     if np.isnan(rise):
-        return f"R² cannot be worked out on {rows}, because the target does not vary there."
+        return no_r2_text(rows)
     verdict = f"{'boosting' if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
     ended = f", which ended with round {curves.boosting_rounds}"
     return (
-        f"After {counted(curves.sizes[-1], 'round')}, the "
-        f"{'accuracy' if task == 'classification' else 'R²'} on {rows} is "
+        f"After {counted(curves.sizes[-1], 'round')}, the {METRIC_NAMES[task]} on {rows} is "
         f"{score_text(bagged.score, task)} for bagging and {score_text(boosted.score, task)} for "
         f"boosting{ended * (curves.boosting_rounds < curves.sizes[-1])}: {verdict}."
     )
@@ -192,9 +189,8 @@ def ending_reading(boosted: AdaBoost, rounds: int) -> str:
 
 
 def fit_reading(curves: Curves) -> str:
-    show = "{:.1%}".format if curves.training[0].rows.classes else amount
-    (bagged, boosted), (bagged_new, boosted_new) = (
-        [show(result.curve[-1]) for result in pair] for pair in (curves.training, curves.unseen)
+    bagged, boosted, bagged_new, boosted_new = (
+        error_text(one.curve[-1], one.rows.task) for one in (*curves.training, *curves.unseen)
     )
     return (
         f"Boosting ends with an error of {boosted} on its training rows and {boosted_new} on "
@@ -203,12 +199,12 @@ def fit_reading(curves: Curves) -> str:
 
 
 def noise_reading(noisy: NoiseStudy) -> str:
-    show = "{:.1%}".format if noisy.has_classes else amount
+    show = partial(error_text, task=noisy.task)
     bagged, boosted = (f"from {show(e[0])} to {show(e[-1])}" for e in noisy.errors.mean(axis=2))
     rises = noisy.errors[:, -1] - noisy.errors[:, 0]
-    extra = rises[1] - rises[0]
-    if abs(extra.mean()) > margin_of_mean(extra):
-        verdict = f"{'boosting' if extra.mean() > 0 else 'bagging'} suffers more"
+    extra = mean_of(rises[1] - rises[0])
+    if extra.beyond_chance:
+        verdict = f"{'boosting' if extra.mean > 0 else 'bagging'} suffers more"
     else:
         verdict = "the repeats do not show clearly which suffers more"
     return (

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, dots, figure, hidden_axis, line
+from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
+from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.charts.whiskers import score_axis, score_curve, whiskers
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation
@@ -86,14 +87,9 @@ def _gap_traces(
     by_fold = ranking.validations[method].scores - ranking.validations[reference].scores
     spread = row + np.linspace(-0.2, 0.2, len(by_fold))
     fill = colour if lead.beyond_chance else palette.PAPER
+    faint = {"color": colour, "size": 4, "opacity": 0.35}
     return [
-        dots(
-            by_fold,
-            spread,
-            "Folds",
-            {"color": colour, "size": 4, "opacity": 0.35},
-            hoverinfo="skip",
-        ),
+        dots(by_fold, spread, "Folds", faint, hoverinfo="skip"),
         dots(
             [lead.mean],
             [row],
@@ -107,5 +103,4 @@ def _gap_traces(
 
 
 def _cell(row: float, end: int, text: str, opacity: float = 1) -> dict[str, Any]:
-    place = {"xref": "paper", "x": 1, "xshift": end, "xanchor": "right", "y": row}
-    return {**place, "text": text, "showarrow": False, "opacity": opacity}
+    return annotation(text, 1, row, xref="paper", xshift=end, xanchor="right", opacity=opacity)

@@ -20,14 +20,14 @@ from bagging_core.wording import sentence_case
 
 MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
 BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
-_BOOSTERS: dict[str, Fitter] = {"adaboost": fit_adaboost, "gradient": fit_gradient_boosting}
+_FITTERS = {"adaboost": fit_adaboost, "gradient": fit_gradient_boosting, "guess": fit_guess}
 
 
 class Method(NamedTuple):
     key: str
     # As it is written inside a sentence.
     noun: str
-    # None for boosting.
+    # None for boosting and guessing.
     recipe: Recipe | None = None
 
     @property
@@ -37,6 +37,9 @@ class Method(NamedTuple):
     @property
     def is_bagged(self) -> bool:
         return self.recipe is not None and self.key != "single"
+
+
+GUESSING = Method("guess", "guessing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +54,10 @@ class Ranking:
     def ranked(self) -> list[Method]:
         return sorted(self.validations, key=lambda method: -self.validations[method].score.mean)
 
-    @property
-    def n_pairs(self) -> int:
-        return math.comb(self.n_methods, 2)
-
     def lead(self, method: Method, over: Method) -> Estimate:
         """Allowing for every pair, because the best is only picked once the scores are in."""
-        return self.validations[method].lead_over(self.validations[over], self.n_pairs)
+        n_pairs = math.comb(self.n_methods, 2)
+        return self.validations[method].lead_over(self.validations[over], n_pairs)
 
     @property
     def tied_for_best(self) -> list[Method]:
@@ -107,13 +107,10 @@ def validate_method(
     data: Dataset, method: Method, learner: str, progress: Progress = silent
 ) -> CrossValidation:
     """`learner` is that of the whole comparison: a slow one limits everybody's test rows."""
-    fit = _BOOSTERS[method.key] if method.recipe is None else _fitter(method.recipe, data)
-    return _validate(fit, data, learner, progress)
-
-
-def validate_guessing(data: Dataset, learner: str) -> CrossValidation:
-    """Always answering the commonest class, or the mean."""
-    return _validate(fit_guess, data, learner)
+    recipe, folds = method.recipe, validation_folds(data, LEARNERS[learner].max_bag)
+    fit: Fitter = make_plan(recipe, data, subspaces=False).fit if recipe else _FITTERS[method.key]
+    # Every method is timed on one core.
+    return cross_validate(fit, data, folds, progress, one_core_each=True)
 
 
 def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) -> BagSizeSweep:
@@ -123,7 +120,7 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
         for with_replacement in (True, False)
     ]
     validations = [
-        _validate(_fitter(recipe, data), data, bagging.learner, step)
+        validate_method(data, Method("bagging", "bagging", recipe), bagging.learner, step)
         for recipe, step in steps(recipes, progress)
     ]
     return BagSizeSweep(validations[::2], validations[1::2])
@@ -132,15 +129,3 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
 def swept_rows(data: Dataset, learner: str) -> Dataset:
     """Few enough rows that no bag of the sweep is cut short by the learner's limit."""
     return compared_rows(data).thinned(LEARNERS[learner].max_bag or MAX_ROWS)
-
-
-def _fitter(recipe: Recipe, data: Dataset) -> Fitter:
-    return make_plan(recipe, data, subspaces=False).fit
-
-
-def _validate(
-    fit: Fitter, data: Dataset, learner: str, progress: Progress = silent
-) -> CrossValidation:
-    """Every method is timed on one core."""
-    folds = validation_folds(data, LEARNERS[learner].max_bag)
-    return cross_validate(fit, data, folds, progress, one_core_each=True)

@@ -1,7 +1,7 @@
 """The experiment of Breiman's "Bagging Predictors" (1996): one pruned tree against bagged ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +14,13 @@ from bagging_core.jobs import Progress, silent, steps
 from bagging_core.lessons.learners.pruning import pruned_predictions
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.wording import amount
+from bagging_core.wording import error_text
 
 PROVENANCE = (
     "The published figures come from secondary summaries of the paper, not from the paper itself."
 )
 REPEATS = 100
 MEMBERS: dict[Task, int] = {"classification": 50, "regression": 25}
-TEST_SHARE = 0.1
 
 
 class ErrorPair(NamedTuple):
@@ -67,25 +66,13 @@ def rerun(source: str, repeats: int, run: int = 0, progress: Progress = silent) 
     for repeat, _ in steps(range(run * REPEATS, run * REPEATS + repeats), progress):
         rows = fresh_rows(data, problem.training_rows + problem.test_rows, repeat)
         assert rows is not None
-        errors.append(_errors(rows, problem.training_rows, repeat))
-    return _summed_up(data, errors, problem.published)
+        errors.append(split_errors(rows, problem.training_rows, repeat))
+    return summed_up(data, errors, problem.published)
 
 
-def rerun_on_table(data: Dataset, repeats: int, published: ErrorPair | None = None) -> Rerun:
-    """Random 90/10 splits of plain rows, as in the paper: copies may fall on both sides."""
-    data = replace(data, copies=None, groups=None, time=None)
-    n_training = data.n_rows - max(1, round(TEST_SHARE * data.n_rows))
-    errors = [
-        _errors(
-            data.take(np.random.default_rng(repeat).permutation(data.n_rows)), n_training, repeat
-        )
-        for repeat in range(repeats)
-    ]
-    return _summed_up(data, errors, published)
-
-
-def error_text(error: float, task: Task) -> str:
-    return f"{error:.1%}" if task == "classification" else amount(float(f"{error:.3g}"))
+def rounded_error(error: float, task: Task) -> str:
+    """To three figures, as the paper has them."""
+    return error_text(error if task == "classification" else float(f"{error:.3g}"), task)
 
 
 def reading(reruns: Sequence[Rerun]) -> str:
@@ -100,7 +87,7 @@ def reading(reruns: Sequence[Rerun]) -> str:
     )
 
 
-def _errors(rows: Dataset, n_training: int, seed: int) -> ErrorPair:
+def split_errors(rows: Dataset, n_training: int, seed: int) -> ErrorPair:
     training, test = map(rows.take, np.split(np.arange(rows.n_rows), [n_training]))
     voting = "average" if rows.classes is None else "majority"
     bagged = fit_model(Recipe(members=MEMBERS[rows.task], voting=voting, seed=seed), training)
@@ -108,6 +95,6 @@ def _errors(rows: Dataset, n_training: int, seed: int) -> ErrorPair:
     return ErrorPair(*loss(answers, test.y[:, None], test.task).mean(axis=0))
 
 
-def _summed_up(data: Dataset, errors: list[ErrorPair], published: ErrorPair | None) -> Rerun:
+def summed_up(data: Dataset, errors: list[ErrorPair], published: ErrorPair | None) -> Rerun:
     single, bagged = map(mean_of, np.transpose(errors))
     return Rerun(data.name, data.task, single, bagged, published)

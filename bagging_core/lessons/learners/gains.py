@@ -103,10 +103,8 @@ def _measure(
     progress: Progress,
 ) -> Gain:
     def fit_round(turn: int) -> tuple[list[Array], list[Model]]:
-        rows, recipe = (
-            training_set(training, turn),
-            replace(named.recipe, members=members, seed=turn),
-        )
+        rows = training_set(training, turn)
+        recipe = replace(named.recipe, members=members, seed=turn)
         plan = make_plan(recipe, rows, subspaces=False)
         models = [plan.fit_single(rows), plan.fit(rows)]
         kept = [model.without_rows() for model in models]
@@ -115,9 +113,9 @@ def _measure(
     fitted = run_batches(fit_round, range(rounds), progress=progress, shares_memory=True)
     alone, bagged = np.transpose([answers for answers, _ in fitted], (1, 2, 0))
     singles, ensembles = zip(*(models for _, models in fitted[:KEPT_ROUNDS]), strict=True)
-    errors = _losses(alone, test).mean(), _losses(bagged, test).mean()
+    before, after = (loss(x, test.y[:, None], test.task).mean() for x in (alone, bagged))
     measures = instability(alone, test), gain(alone, bagged, test)
-    return Gain(named.name, named.noun, *measures, *errors, singles, ensembles)
+    return Gain(named.name, named.noun, *measures, before, after, singles, ensembles)
 
 
 def instability(answers: Array, test: Dataset) -> Estimate:
@@ -136,7 +134,7 @@ def instability(answers: Array, test: Dataset) -> Estimate:
 
 def gain(alone: Array, bagged: Array, test: Dataset) -> Estimate:
     blocks = _blocks(test)
-    before, after = blocks @ _losses(alone, test), blocks @ _losses(bagged, test)
+    before, after = (blocks @ loss(x, test.y[:, None], test.task) for x in (alone, bagged))
 
     def measure(kept: Floats, rounds: Floats) -> float:
         error, left = kept @ before @ rounds, kept @ after @ rounds
@@ -163,10 +161,6 @@ def reading(gains: Sequence[Gain]) -> str:
         verb = "gains" if most_stable.gain.mean > 0 else "loses"
         outcome = f"{verb} {abs(most_stable.gain.mean):.1%}"
     return f"{first} The {most_stable.noun}, the most stable, {outcome}."
-
-
-def _losses(answers: Array, test: Dataset) -> Floats:
-    return loss(answers, test.y[:, None], test.task)
 
 
 def _blocks(test: Dataset) -> Floats:

@@ -4,8 +4,8 @@ Pruning keeps the subtree with the least training error + penalty × leaves. One
 finds that subtree for every penalty at once, so each fold needs only one fit.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import Fold, folds
 from bagging_core.evaluation.losses import loss
 from bagging_core.jobs import Progress
-from bagging_core.learners.trees.forest import Forest
 from bagging_core.learners.trees.nodes import splits_by_level
 from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
@@ -25,36 +24,25 @@ FOLDS = 10
 PENALTIES = np.geomspace(1, 1e-4, 60)
 
 
-@dataclass(frozen=True, eq=False)
-class Prunings:
-    """A full tree, and what is left of it under each of PENALTIES."""
-
-    model: Fit
-    # Nodes × penalties: the class or number that a row gets if the full tree sends it there.
-    answers: Array
-
-    def predict(self, X: Floats) -> Array:
-        """Rows × penalties."""
-        return self.answers[_leaves(self.model, self.model.prepare(X))]
-
-
 def pruned_predictions(training: Dataset, X: Floats) -> Array:
     """The answers at `X` of the tree that is pruned by 10-fold cross-validation."""
 
     def summed_errors(model: Fit, fold: Fold, progress: Progress) -> Floats:
-        answers = prune(model).predict(training.X[fold[1]])
+        answers = pruned_answers(model, training.X[fold[1]])
         return loss(answers, training.y[fold[1], None], training.task).sum(axis=0)
 
     grow = partial(fit_model, Recipe().single())
     tested = cross_validate(grow, training, folds(training, n_folds=FOLDS), inspect=summed_errors)
     errors = np.sum([result.inspected for result in tested.results], axis=0)
-    return prune(grow(training)).predict(X)[:, np.argmin(errors)]
+    return pruned_answers(grow(training), X)[:, np.argmin(errors)]
 
 
-def prune(model: Fit) -> Prunings:
-    nodes = _forest(model).tree(0)
+def pruned_answers(model: Fit, X: Floats) -> Array:
+    """Rows × PENALTIES: the class or number from what each penalty leaves of a full tree."""
+    forest: Any = model.committee.members
+    nodes, own_leaves = forest.tree(0), forest.leaves(model.prepared, range(1))[0]
     levels = splits_by_level(nodes)
-    answer, error = _as_leaves(model, len(nodes), levels)
+    answer, error = _as_leaves(model.training, own_leaves, len(nodes), levels)
     cost = error[:, None] + PENALTIES * error[0]
     is_cut = np.ones(cost.shape, np.bool_)
     for splits, left in reversed(levels):
@@ -66,28 +54,20 @@ def prune(model: Fit) -> Prunings:
         for child in (left, left + 1):
             answers[child] = np.where(is_cut[splits], answers[splits], answers[child])
             is_cut[child] |= is_cut[splits]
-    return Prunings(model, answers)
+    return answers[forest.leaves(model.prepare(X), range(1))[0]]
 
 
-def _forest(model: Fit) -> Forest:
-    members = model.committee.members
-    assert isinstance(members, Forest)
-    return members
-
-
-def _leaves(model: Fit, prepared: Floats) -> Ints:
-    return _forest(model).leaves(prepared, range(1))[0]
-
-
-def _as_leaves(model: Fit, n_nodes: int, levels: list[tuple[Ints, Ints]]) -> tuple[Array, Floats]:
+def _as_leaves(
+    training: Dataset, leaves: Ints, n_nodes: int, levels: list[tuple[Ints, Ints]]
+) -> tuple[Array, Floats]:
     """Each node's answer and its summed training error, were it a leaf."""
-    y, classes = model.training.y, model.training.classes
+    y, classes = training.y, training.classes
     if classes is None:
         per_row = (y - y.mean())[:, None] ** np.arange(3)
     else:
         per_row = np.eye(len(classes))[y]
     totals = np.zeros((n_nodes, per_row.shape[1]))
-    np.add.at(totals, _leaves(model, model.prepared), per_row)
+    np.add.at(totals, leaves, per_row)
     for splits, left in reversed(levels):
         totals[splits] = totals[left] + totals[left + 1]
     if classes is not None:

@@ -6,7 +6,6 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.ensemble.surface import grid_points
 from bagging_core.jobs import Progress, run_batches, silent
 from bagging_core.lessons.learners.gains import Gains
 from bagging_core.modelling.model import Model
@@ -32,12 +31,9 @@ def refits(
     training = gains.training
     plane = plane_of(training.select(features))
     side = int(np.clip(np.sqrt(MAX_GRID_CELLS / len(training.features)), 8, GRID))
-    if plane.is_curve:
-        points = plane.axes(CURVE_POINTS)[0][:, None]
-    else:
-        points = grid_points(*plane.axes(side))
+    points = plane.grid_rows(CURVE_POINTS if plane.is_curve else side)
     X = np.tile(typical_row(training), (len(points), 1))
-    X[:, features] = plane.rows_at(points)
+    X[:, features] = points
 
     def fit_of(model: Model) -> Array:
         outputs = model.outputs(X)

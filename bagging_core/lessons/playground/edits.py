@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from bagging_core.arrays import Array
-from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.dataset import STRUCTURE, Dataset
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.maps import FULL
 from bagging_core.modelling.plane import Plane
@@ -69,19 +69,13 @@ def edited(projection: Projection, edits: tuple[Edit, ...]) -> Projection:
 
 
 def _with_row(data: Dataset, plane: Plane, edit: Added) -> Dataset:
-    def with_own_label(labels: Array | None) -> Array | None:
-        return None if labels is None else np.append(labels, labels.max() + 1)
-
     point = np.array([[np.clip(edit.x, *plane.x_range), np.clip(edit.y, *plane.y_range)]])
     if plane.is_curve:
         # Right on a pixel, since a tree's spike at the new row can be narrower than one.
         pixels = plane.axes(FULL)[0]
         point[0, 0] = pixels[np.abs(pixels - point[0, 0]).argmin()]
-    return replace(
-        data,
-        X=np.vstack([data.X, plane.rows_at(point)]),
-        y=np.append(data.y, point[0, 1] if plane.is_curve else edit.label),
-        copies=with_own_label(data.copies),
-        groups=with_own_label(data.groups),
-        time=with_own_label(data.time),
-    )
+    X = np.vstack([data.X, plane.rows_at(point)])
+    y = np.append(data.y, point[0, 1] if plane.is_curve else edit.label)
+    labels = {name: getattr(data, name) for name in STRUCTURE}
+    own: dict[str, Any] = {k: np.append(x, x.max() + 1) for k, x in labels.items() if x is not None}
+    return replace(data, X=X, y=y, **own)

@@ -1,13 +1,24 @@
 """The Playground's results, read out as sentences."""
 
+from functools import partial
+
 import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.lessons.playground.scores import ModelScores
 from bagging_core.lessons.playground.votes import Votes
+from bagging_core.lessons.readings import no_r2_text
 from bagging_core.modelling.plane import Plane
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.wording import amount, answer_text, counted, gap_text, score_text
+from bagging_core.wording import (
+    METRIC_NAMES,
+    amount,
+    answer_text,
+    counted,
+    error_text,
+    gap_text,
+    score_text,
+)
 
 # An ensemble has settled once its error stays within this share of the final one.
 SETTLED = 0.05
@@ -19,14 +30,14 @@ def comparison(single: ModelScores, bagged: ModelScores, recipe: Recipe) -> str:
     rows = counted(after.rows.n_rows, "fresh row" if bagged.fresh else "test row")
     rise, is_clear = after.gain_over(before)
     if np.isnan(rise):
-        return f"R² cannot be worked out on {rows}, because the target does not vary there."
+        return no_r2_text(rows)
     size = gap_text(abs(rise), task)
     if not is_clear:
         verdict = "too close to tell apart"
     else:
         verdict = f"the ensemble {'gains' if rise > 0 else 'loses'} {size}"
     return (
-        f"On {rows}, the {'accuracy' if task == 'classification' else 'R²'} is "
+        f"On {rows}, the {METRIC_NAMES[task]} is "
         f"{score_text(before.score, task)} for {recipe.single_text} and "
         f"{score_text(after.score, task)} for an ensemble of {recipe.members_text}: {verdict}."
     )
@@ -35,7 +46,7 @@ def comparison(single: ModelScores, bagged: ModelScores, recipe: Recipe) -> str:
 def growth(scores: ModelScores) -> str:
     result = scores.unseen
     first, last = result.curve[[0, -1]]
-    show = "{:.1%}".format if result.rows.classes else amount
+    show = partial(error_text, task=result.rows.task)
     if len(scores.sizes) == 1:
         return f"The only member has an error of {show(last)}. Add members to see it change."
     unsettled = np.flatnonzero(np.abs(result.curve - last) > SETTLED * last)
@@ -54,12 +65,8 @@ def growth(scores: ModelScores) -> str:
 def vote_tally(result: Votes, plane: Plane) -> str:
     n_members, votes = len(result.answers), result.answers[result.voters]
     if result.row is None or result.actual is None:
-        place = ", ".join(
-            f"{feature.name} = {answer_text(value, feature.levels)}"
-            for feature, value in zip(
-                plane.features, plane.rows_at(result.point[None])[0], strict=True
-            )
-        )
+        values = zip(plane.features, plane.rows_at(result.point[None])[0], strict=True)
+        place = ", ".join(f"{x.name} = {answer_text(value, x.levels)}" for x, value in values)
         opening, who = f"At {place}", "the ensemble's"
     else:
         opening = (

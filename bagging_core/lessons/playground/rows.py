@@ -40,11 +40,8 @@ def playground_rows(
     shown = tuple(features or range(min(2, len(data.features))))
     projection = edited(project(data, shown), read_edits(edits))
     rows = Bunch(groups=bag_groups(projection.training))
-    for name, part in {
-        "train": projection.training,
-        "test": projection.test,
-        "fresh": projection.fresh,
-    }.items():
+    parts = {"train": projection.training, "test": projection.test, "fresh": projection.fresh}
+    for name, part in parts.items():
         if part is not None:
             rows[f"X_{name}"], rows[f"y_{name}"] = part.X, part.y
     return rows

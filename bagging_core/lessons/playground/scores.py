@@ -1,8 +1,10 @@
 """A model's scores on each set of rows in the picture, as it grows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.out_of_bag import blank_if_too_few
 from bagging_core.evaluation.holdout import (
@@ -25,7 +27,7 @@ class ModelScores:
     training: HoldoutScore
     out_of_bag: HoldoutScore
     test: HoldoutScore
-    fresh: HoldoutScore | None
+    fresh: HoldoutScore | None = None
 
     @property
     def unseen(self) -> HoldoutScore:
@@ -34,23 +36,14 @@ class ModelScores:
 
 def score_model(model: Fit, projection: Projection, progress: Progress = silent) -> ModelScores:
     sizes = growing_sizes(model.recipe.members, CURVE_POINTS)
-    out_of_bag = partial(blank_if_too_few, model.ensemble.bags_)
-    passes = [
-        (projection.training, model.training_stages(sizes, out_of_bag=False)),
-        (projection.training, map(out_of_bag, model.training_stages(sizes))),
-        *(
-            (rows, model.stages(rows.X, sizes))
-            for rows in (projection.test, projection.fresh)
-            if rows
-        ),
-    ]
-    results = []
-    for (rows, stages), step in steps(passes, progress):
-        watched = zip(steps(sizes, step), stages, strict=True)
-        results.append(score_stages((outputs for _, outputs in watched), rows))
-    return ModelScores(
-        sizes, results[0], results[1], results[2], results[3] if projection.fresh else None
-    )
+
+    def scored(rows: Dataset, stages: Iterable[Floats], step: Progress) -> HoldoutScore:
+        return score_stages((x for _, x in zip(steps(sizes, step), stages, strict=True)), rows)
+
+    out_of_bag = map(partial(blank_if_too_few, model.ensemble.bags_), model.training_stages(sizes))
+    passes = [(projection.training, x) for x in (model.training_stages(sizes, False), out_of_bag)]
+    passes += [(x, model.stages(x.X, sizes)) for x in (projection.test, projection.fresh) if x]
+    return ModelScores(sizes, *(scored(*one, step) for one, step in steps(passes, progress)))
 
 
 def score_with_all_features(data: Dataset, recipe: Recipe, progress: Progress = silent) -> float:

@@ -4,19 +4,12 @@ import inspect
 import textwrap
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor
-from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_groups
-from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
-from bagging_core.learners.subset import ForwardSubsetRegressor
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.model import build_ensemble
 from bagging_core.modelling.preparation import preparer
@@ -43,9 +36,9 @@ def scikit_script(origin: dict[str, Any], projection: Projection, recipe: Recipe
     ours = build_ensemble(recipe, training)
     kind = BaggingRegressor if training.classes is None else BaggingClassifier
     bagged = kind(**{name: value for name, value in vars(ours).items() if name in vars(kind())})
-    bagged.estimator = _plain(ours.estimator, recipe, projection)
+    bagged.estimator = _in_scikit_learn(recipe, training)
     bagged.oob_score = recipe.replace and recipe.members >= MIN_OUT_OF_BAG_MEMBERS
-    single = _plain(recipe.single().member(training.task), recipe, projection)
+    single = _in_scikit_learn(recipe.single(), training)
     needs = {
         f"{recipe.voting} voting": recipe.voting != "average",
         "balanced bags": ours.balanced,
@@ -98,24 +91,12 @@ def _script(
     return "\n".join([*heading, "", *lines, ""])
 
 
-def _plain(learner: Any, recipe: Recipe, projection: Projection) -> Any:
-    """The nearest thing in scikit-learn to one of our own learners."""
-    if isinstance(learner, NetClassifier | NetRegressor):
-        net = {"learning_rate_init": 0.02, "max_iter": 300, "random_state": recipe.seed}
-        if isinstance(learner, NetClassifier):
-            return MLPClassifier(learner.hidden_layer_sizes, **net)
-        regressor = MLPRegressor(hidden_layer_sizes=learner.hidden_layer_sizes, **net)
-        return TransformedTargetRegressor(regressor, transformer=StandardScaler())
-    if isinstance(learner, ForwardSubsetRegressor):
-        if learner.n_terms >= int(recipe.feature_share * len(projection.training.features)):
-            return LinearRegression()
-        selector = SequentialFeatureSelector(
-            LinearRegression(), n_features_to_select=learner.n_terms
-        )
-        return make_pipeline(selector, LinearRegression())
-    if "random_state" in learner.get_params():
-        return clone(learner).set_params(random_state=recipe.seed)
-    return learner
+def _in_scikit_learn(recipe: Recipe, training: Dataset) -> Any:
+    """One member, made of scikit-learn's own parts, and seeded."""
+    n_features = int(recipe.feature_share * len(training.features))
+    member = recipe.kind.in_scikit_learn(recipe.member(training.task), n_features)
+    seeds = {name: recipe.seed for name in member.get_params() if name.endswith("random_state")}
+    return member.set_params(**seeds)
 
 
 def _code(value: Any, imports: dict[str, set[str]]) -> str:

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from bagging_core.learners.trees.forest import Forest
 from bagging_core.learners.trees.nodes import LEAF
 from bagging_core.modelling.model import Fit
 
@@ -27,10 +27,10 @@ class TreeNode:
 
 
 def outline(model: Fit, member: int) -> TreeNode | None:
-    """None where the members are not compiled trees."""
-    forest = model.committee.members
-    if not isinstance(forest, Forest):
+    """None for a learner that has no splits to show."""
+    if not model.recipe.kind.shows_splits:
         return None
+    forest: Any = model.committee.members
     one = range(member, member + 1)
     tree = forest.tree(member)
     leaves = forest.leaves(model.prepared, one)[0]

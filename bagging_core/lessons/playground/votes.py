@@ -27,9 +27,7 @@ class Votes:
 
     @property
     def voters(self) -> Ints:
-        return np.setdiff1d(
-            np.arange(len(self.answers)), [] if self.holders is None else self.holders
-        )
+        return np.delete(np.arange(len(self.answers)), [] if self.holders is None else self.holders)
 
 
 def votes_at(model: Fit, plane: Plane, x: float, y: float) -> Votes:

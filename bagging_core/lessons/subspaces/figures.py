@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, dots, figure, hidden_axis, line
+from bagging_core.charts.base import Figure, axis, figure, hidden_axis
 from bagging_core.charts.images import palette_image
 from bagging_core.charts.plane import placed_image
+from bagging_core.charts.traces import dots, line, ring
 from bagging_core.charts.whiskers import score_axis, score_curve
 from bagging_core.datasets.dataset import Task
 from bagging_core.lessons.subspaces.study import MemberScores, SizeSweep
@@ -67,16 +68,10 @@ def size_figure(
     span = [sizes[0] / 1.4, sizes[-1] * 1.4]
     traces = []
     if sweep is not None:
-        ring = {
-            "color": palette.ENSEMBLE,
-            "size": 15,
-            "symbol": "circle-open",
-            "line": {"width": 2},
-        }
         traces = [
             *score_curve(sizes, sweep.ensembles, "Ensemble", palette.ENSEMBLE),
             line(span, [sweep.single.score.mean] * 2, "One model", palette.SINGLE, "dash"),
-            dots([picked], [sweep.at(picked).score.mean], "Picked", ring, hoverinfo="skip"),
+            ring(picked, sweep.at(picked).score.mean, palette.ENSEMBLE, 15),
         ]
     ticks = list(sizes if len(sizes) < 6 else sizes[::2])
     across = hidden_axis(*np.log10(span).tolist(), type="log", tickvals=ticks, showgrid=False)
@@ -89,11 +84,8 @@ def _matrix(scored: MemberScores, n_telling: int) -> str:
     cell_width, cell_height = max(1, PIXELS // n_features), PIXELS // n_members
     widened = max(1, int(min(n_features / MARKS_ACROSS, MAX_FILL * n_features / size)))
     shades = np.ones((n_members, n_features), np.uint8)
-    seen = (
-        (scored.seen[:, :, None] + np.arange(widened))
-        .reshape(n_members, -1)
-        .clip(max=n_features - 1)
-    )
+    marked = scored.seen[:, :, None] + np.arange(widened)
+    seen = marked.reshape(n_members, -1).clip(max=n_features - 1)
     np.put_along_axis(shades, seen, 2 + (seen < n_telling), axis=1)
     shades = shades.repeat(cell_height, axis=0).repeat(cell_width, axis=1)
     shades[np.arange(len(shades)) % cell_height >= 0.8 * cell_height] = 0
@@ -101,4 +93,4 @@ def _matrix(scored: MemberScores, n_telling: int) -> str:
         shades[:, np.arange(shades.shape[1]) % cell_width >= cell_width - 4] = 0
     colours = (palette.MEMBER, palette.MEMBER, palette.ENSEMBLE, TELLING)
     rgba = np.column_stack([list(map(palette.channels, colours)), (0, 24, 255, 255)])
-    return palette_image(shades[::-1], rgba.astype(np.uint8).tobytes())
+    return palette_image(shades[::-1], rgba)

@@ -112,18 +112,9 @@ def sweep_sizes(
 
 
 def members_reading(scored: MemberScores, task: Task) -> str:
-    (members, size), lead = (
-        scored.seen.shape,
-        scored.ensemble.lead_over(scored.single),
-    )
-    each, together, single = (
-        score_text(score, task)
-        for score in (
-            scored.member_scores.mean(),
-            scored.ensemble.score.mean,
-            scored.single.score.mean,
-        )
-    )
+    (members, size), lead = scored.seen.shape, scored.ensemble.lead_over(scored.single)
+    each = score_text(scored.member_scores.mean(), task)
+    together, single = (score_text(x.score.mean, task) for x in (scored.ensemble, scored.single))
     chance = "" if lead.beyond_chance else ", a gap that chance could explain"
     return (
         f"Trees that see {size:,} of the {counted(scored.n_features, 'feature')} score {each} on "

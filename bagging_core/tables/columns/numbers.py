@@ -31,7 +31,7 @@ _COMMON_MARKS = pc.SetLookupOptions(
 )
 _NO_TEXT = pa.scalar(None, pa.string())
 _TO_NUMBERS = pc.CastOptions.safe(pa.float64())
-_TRIAL = 200
+_FIRST_CELLS = 200
 _FEW_LABELS, _MOST_UNITS = 20, 4
 
 
@@ -54,7 +54,7 @@ def plain_numbers(cells: Cells, decimal: Decimal | None) -> tuple[Floats, list[s
     first = (cells[0].as_py() or "").lower()
     if first[:1].isalpha() and first.strip() not in MARKS and not first.startswith("inf"):
         return None
-    if len(cells) > 10 * _TRIAL and plain_numbers(cells[:_TRIAL], decimal) is None:
+    if len(cells) > 10 * _FIRST_CELLS and plain_numbers(cells[:_FIRST_CELLS], decimal) is None:
         return None
     if decimal != ".":
         if pc.any(pc.match_substring(cells, ".")).as_py():

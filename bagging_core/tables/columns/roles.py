@@ -17,11 +17,8 @@ def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
     """ "" for a useful column. Identifiers are judged on `rows`, one of each set of copies."""
     low, high = column.extremes
     if np.isnan(low):
-        return (
-            "no values but infinite ones"
-            if any("infinite" in x for x in column.notes)
-            else "no values"
-        )
+        has_infinite = any("infinite" in note for note in column.notes)
+        return "no values but infinite ones" if has_infinite else "no values"
     if column.kind == "text" and column.mixed_units:
         return "numbers in different units, which cannot be compared"
     if column.kind == "text":
@@ -35,11 +32,8 @@ def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
             return IDENTIFIER
     if column.kind == "number" and column.is_whole and high - low >= _FEWEST_ROWS - 1:
         values = column.known if rows is None else column.values[rows]
-        return (
-            _numbering(values[~np.isnan(values)], high - low + 1)
-            if high < 2**53 and low >= -1
-            else ""
-        )
+        could_count = high < 2**53 and low >= -1
+        return _numbering(values[~np.isnan(values)], high - low + 1) if could_count else ""
     if column.spelling.numbered or column.levels is None:
         return ""
     is_unique = len(column.levels) > max(0.9 * len(column.known), 20)

@@ -72,16 +72,10 @@ def check_target(column: Column, task: Task) -> None:
             f" It is missing in {counted(column.n_missing, 'row')}; if that is an answer too, "
             'write one there, such as "no".'
         )
-    if low == high and column.levels is not None:
-        raise InputError(
-            f"{subject} has only one class, {quoted(column.levels[0])}, "
-            f"so there is nothing to predict.{cause}"
-        )
     if low == high:
-        raise InputError(
-            f"{subject} has only one value, {number_label(low)}, "
-            f"so there is nothing to predict.{cause}"
-        )
+        levels = column.levels
+        only = f"class, {quoted(levels[0])}" if levels else f"value, {number_label(low)}"
+        raise InputError(f"{subject} has only one {only}, so there is nothing to predict.{cause}")
     if column.levels is not None:
         limits.CLASSES.check(len(column.levels), f"{subject}, with {len(column.levels):,} labels,")
         if len(column.levels) > 0.9 * n_known:

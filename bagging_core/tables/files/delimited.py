@@ -48,11 +48,8 @@ class Text:
 
     def line_at(self, offset: int) -> int:
         before = self.content[:offset]
-        return (
-            len(re.findall(rb"\r*\n|\r", before)) + 1
-            if b"\r" in before
-            else before.count(b"\n") + 1
-        )
+        n_ends = len(re.findall(rb"\r*\n|\r", before)) if b"\r" in before else before.count(b"\n")
+        return n_ends + 1
 
     def line_of(self, odd: OddLine) -> int:
         whole_line = rb"(?<![^\r\n])" + re.escape(odd.text.encode()) + rb"(?![^\r\n])"

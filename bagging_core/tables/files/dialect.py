@@ -105,18 +105,18 @@ def find_delimiter(lines: list[bytes], expected: Collection[str]) -> str:
     return max(tied, key=n_values) if tied[1:] else next(iter(tied), NO_DELIMITER)
 
 
-def _is_spaced(lines: list[bytes], rival: str) -> bool:
-    """Whether runs of spaces separate the cells, and the rival delimiter is only part of some."""
+def _is_spaced(lines: list[bytes], other: str) -> bool:
+    """Whether runs of spaces separate the cells, and the other delimiter is only part of some."""
     rows = [row for row in split_rows([line.strip() for line in lines], " ")[0] if row]
     width, share = usual_width(rows)
     if len(rows) < 2 or width < 2 or not any(map(form, rows[-1][:20])):
         return False
-    if rival == NO_DELIMITER:
+    if other == NO_DELIMITER:
         return share > 0.8
     return (
         share == 1
-        and all(form(cell) == "number" for row in rows for cell in row if rival in cell)
-        and width > len(split_rows(lines[:1], rival)[0][0])
+        and all(form(cell) == "number" for row in rows for cell in row if other in cell)
+        and width > len(split_rows(lines[:1], other)[0][0])
     )
 
 

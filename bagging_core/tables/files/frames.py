@@ -1,6 +1,7 @@
 """Parquet files and data frames as a grid. Numbers stay numbers; all else becomes text."""
 
 import hashlib
+from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
@@ -34,20 +35,18 @@ def read_parquet(raw: bytes) -> Grid:
     try:
         table = _load_parquet(raw)
         # A frame's unnamed index is its row numbers, which its CSV would not hold either.
-        pairs = [
-            (name, cells)
+        columns = [
+            (name, _arrow_cells(cells))
             for name, cells in zip(table.column_names, table.columns, strict=True)
             if not name.startswith("__index_level_") or pa.types.is_temporal(cells.type)
         ]
-        texts = [_arrow_cells(cells) for _, cells in pairs]
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError("The Parquet file is truncated or damaged.") from error
-    grid = Grid([], [])
-    grid.names = [name for (name, _), cells in zip(pairs, texts, strict=True) if cells is not None]
-    grid.columns = [cells for cells in texts if cells is not None]
-    if skipped := [name for (name, _), cells in zip(pairs, texts, strict=True) if cells is None]:
+    usable = [(name, cells) for name, cells in columns if cells is not None]
+    grid = Grid([name for name, _ in usable], [cells for _, cells in usable])
+    if skipped := [name for name, cells in columns if cells is None]:
         grid.notes.append(f"Skipped {listed(skipped)}: lists and binary data cannot be used.")
     return grid
 
@@ -81,10 +80,8 @@ def _unpacked_bytes(cells: Cells) -> int:
 def _series_cells(series: pd.Series) -> Cells:
     cells = None
     if series.dtype != object and not isinstance(series.dtype, pd.PeriodDtype):
-        try:
+        with suppress(pa.ArrowException, TypeError):
             cells = _arrow_cells(pa.chunked_array([pa.array(series, from_pandas=True)]))
-        except (pa.ArrowException, TypeError):
-            cells = None
     if cells is None:
         texts = series.astype(object).map(str).where(series.notna(), None)
         cells = pa.chunked_array([pa.array(texts, pa.string(), from_pandas=True)])

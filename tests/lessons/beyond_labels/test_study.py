@@ -13,7 +13,7 @@ from bagging_core.lessons.beyond_labels.detectors import (
     fit_detectors,
     score_rows,
 )
-from bagging_core.lessons.beyond_labels.figures.anomalies import score_figure
+from bagging_core.lessons.beyond_labels.figures import score_figure
 from bagging_core.modelling.plane import plane_of
 from bagging_core.tables import prepare, read_table
 

@@ -36,7 +36,7 @@ def test_tiny_data_has_no_clear_winner_at_either_end_of_the_controls(visitor, li
 
 
 def test_the_sweep_takes_a_file_with_categories_and_gaps(visitor):
-    visitor.open("compare?data=upload&comparison=bag&members=5").upload("birds.csv", birds())
+    visitor.open("compare?data=upload&contest=bag&members=5").upload("birds.csv", birds())
     curves = {trace.get("name"): trace["y"] for trace in visitor.traces("bag-size")}
     assert 0.7 < curves["Bagging"][-1] <= 1
     assert curves["Pasting"][0] < curves["Pasting"][4]

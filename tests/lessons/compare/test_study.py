@@ -60,7 +60,9 @@ def test_one_model_and_bagging_score_as_in_the_verdict(data):
     assert vars(bagged.score) == pytest.approx(vars(verdict.interval))
     assert vars(single.score) == pytest.approx(vars(verdict.single_interval))
     assert vars(bagged.lead_over(single)) == pytest.approx(vars(verdict.gain))
-    assert study.validate_guessing(data, "tree").score.mean == pytest.approx(verdict.baseline)
+    assert study.validate_method(data, study.GUESSING, "tree").score.mean == pytest.approx(
+        verdict.baseline
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.lessons.learners import breiman, gains
 from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure
-from bagging_core.lessons.learners.pruning import PENALTIES, prune, pruned_predictions
+from bagging_core.lessons.learners.pruning import PENALTIES, pruned_answers, pruned_predictions
 from bagging_core.lessons.learners.refits import refits, typical_row
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.recipe import Recipe
+from benchmarks.breiman import rerun_on_table
 
 
 def table(X, y, classes=None):
@@ -42,7 +43,7 @@ def test_pruning_is_scikit_learns_across_the_penalties():
     # One feature in float32, so that both trees have the very same splits.
     X = generator.random((120, 1), np.float32).astype(np.float64)
     y = 1000 + np.sin(6 * X[:, 0]) + generator.normal(0, 0.3, 120)
-    ours = prune(fit_model(Recipe().single(), table(X, y))).predict(X)
+    ours = pruned_answers(fit_model(Recipe().single(), table(X, y)), X)
     for place, penalty in list(enumerate(PENALTIES))[::3]:
         theirs = DecisionTreeRegressor(ccp_alpha=penalty * y.var()).fit(X, y)
         np.testing.assert_allclose(ours[:, place], theirs.predict(X))
@@ -54,9 +55,8 @@ def test_cross_validation_prunes_away_flipped_labels():
     y = ((X[:, 0] > 0.5) ^ (generator.random(400) < 0.15)).astype(int)
     data, truth = table(X, y, ("A", "B")), new_rows[:, 0] > 0.5
     assert np.mean(pruned_predictions(data, new_rows) == truth) > 0.97
-    assert (
-        np.mean(prune(fit_model(Recipe().single(), data)).predict(new_rows)[:, -1] == truth) < 0.9
-    )
+    unpruned = pruned_answers(fit_model(Recipe().single(), data), new_rows)[:, -1]
+    assert np.mean(unpruned == truth) < 0.9
 
 
 @pytest.mark.parametrize("source", breiman.PROBLEMS)
@@ -69,7 +69,7 @@ def test_breimans_published_errors_are_reproduced(source):
 def test_the_experiment_on_a_table_tests_on_unseen_rows():
     generator = np.random.default_rng(0)
     coins = table(generator.random((300, 3)), generator.integers(2, size=300), ("A", "B"))
-    found = breiman.rerun_on_table(coins, 10)
+    found = rerun_on_table(coins, 10)
     assert 0.4 < found.bagged.mean < 0.6
     assert 0.4 < found.single.mean < 0.6
 

@@ -14,9 +14,12 @@ from bagging_core.evaluation.screening import telling_features
 from bagging_core.learners.catalogue import learners_for
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.edits import Added, Flipped, edited, read_edits, write_edits
-from bagging_core.lessons.playground.figures.growth import error_curves, growing_map
-from bagging_core.lessons.playground.figures.tree import tree_figure
-from bagging_core.lessons.playground.figures.votes import votes_figure
+from bagging_core.lessons.playground.figures import (
+    error_curves,
+    growing_map,
+    tree_figure,
+    votes_figure,
+)
 from bagging_core.lessons.playground.scores import score_model
 from bagging_core.lessons.playground.scripts import engine_script, scikit_script
 from bagging_core.lessons.playground.tree_outline import outline

@@ -7,18 +7,9 @@ import numpy as np
 
 from bagging_core.arrays import Array
 from bagging_core.charts import palette
-from bagging_core.charts.base import (
-    Figure,
-    Trace,
-    animated,
-    axis,
-    dots,
-    figure,
-    hidden_axis,
-    line,
-    plain,
-)
+from bagging_core.charts.base import Figure, animated, annotation, axis, figure, hidden_axis, plain
 from bagging_core.charts.plane import placed_image
+from bagging_core.charts.traces import Trace, dots, heatmap, line, scatter
 from bagging_core.lessons.bags.balls import Drawing
 from bagging_core.wording import answer_text
 
@@ -31,6 +22,7 @@ BALL_COLOURS = np.array(
 NUMBER_COLOUR = "#22252e"
 # Across, in percent of the width; down, in rows of this many pixels.
 TRAY_LEFT, TRAY_RIGHT, MODEL_LEFT, MODEL_RIGHT, VOTE = 1, 62, 66, 81, 87
+MODEL = (MODEL_LEFT + MODEL_RIGHT) / 2
 ROW_PIXELS = 68
 
 
@@ -50,11 +42,8 @@ def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
     steps += [("Votes combined", total, n_bags, True)]
     frames = [{"name": step[0], "data": marks.traces(*step[1:])} for step in steps]
     images = [
-        {
-            **placed_image(picture, (MODEL_LEFT, MODEL_RIGHT), (y - 0.4, y + 0.4)),
-            **{"sizing": "contain", "xanchor": "center", "x": (MODEL_LEFT + MODEL_RIGHT) / 2},
-            **{"yanchor": "middle", "y": y},
-        }
+        placed_image(picture, (MODEL_LEFT, MODEL_RIGHT), (y - 0.4, y + 0.4))
+        | {"sizing": "contain", "x": MODEL, "y": y, "xanchor": "center", "yanchor": "middle"}
         for picture, y in zip(pictures, marks.heights, strict=True)
     ]
     tray = {"type": "rect", "layer": "below", "line": {"width": 0}, "fillcolor": palette.GRID}
@@ -63,10 +52,10 @@ def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
         for y in marks.heights
     ]
     headings = [
-        {"text": title, "x": x, "y": -0.82, "showarrow": False, "opacity": 0.7, "xanchor": anchor}
+        annotation(title, x, -0.82, opacity=0.7, xanchor=anchor)
         for title, x, anchor in (
             ("Bag, and balls left out", TRAY_LEFT, "left"),
-            ("Model", (MODEL_LEFT + MODEL_RIGHT) / 2, "center"),
+            ("Model", MODEL, "center"),
             ("Vote", VOTE + 2, "center"),
         )
     ]
@@ -87,18 +76,11 @@ def balls_figure(drawing: Drawing, pictures: Sequence[str]) -> Figure:
 
 def counts_figure(drawing: Drawing) -> Figure:
     colours = ["rgba(0,0,0,0)", *(palette.faded(palette.ENSEMBLE, a) for a in (0.35, 0.7, 1))]
-    heatmap = {
-        "type": "heatmap",
-        "z": drawing.counts,
-        "x0": 1,
-        "y0": 1,
-        "zmin": -0.5,
-        "zmax": 3.5,
+    tiles = heatmap(drawing.counts, (-0.5, 3.5), colours, x0=1, y0=1, showscale=True) | {
         "xgap": int(drawing.counts.shape[1] <= 60),
         "ygap": int(len(drawing.counts) <= 60),
-        "colorscale": [
-            ((k + end) / 4, colour) for k, colour in enumerate(colours) for end in (0, 1)
-        ],
+        # In steps, since counts are whole.
+        "colorscale": [((k + end) / 4, tint) for k, tint in enumerate(colours) for end in (0, 1)],
         "colorbar": {
             "thickness": 10,
             "tickvals": [0, 1, 2, 3],
@@ -110,7 +92,7 @@ def counts_figure(drawing: Drawing) -> Figure:
     frame = {"showgrid": False, "showline": True, "mirror": True, "tickformat": ",d"}
     step = {"dtick": 1} if len(drawing.counts) < 10 else {}
     return figure(
-        [heatmap], axis("Row", **frame), axis("Bag", autorange="reversed", **frame, **step), 360
+        [tiles], axis("Row", **frame), axis("Bag", autorange="reversed", **frame, **step), 360
     )
 
 
@@ -138,7 +120,8 @@ class _Marks:
             is_away[drawing.draws.ravel()[(n_drawn - 1) // size * size : n_drawn]] = True
         balls = _balls(self.homes, np.zeros(len(everyone)), everyone, 28, 1 - 0.85 * is_away)
         targets = [self._short(value, 60 // len(everyone)) for value in drawing.model.training.y]
-        return [balls, _labels(self.homes, np.full(len(everyone), -0.38), targets, 11)]
+        below = np.full(len(everyone), -0.38)
+        return [balls, scatter(self.homes, below, "", "text", text=targets, textfont={"size": 11})]
 
     def _bags(self, n_drawn: int) -> list[Trace]:
         draws, counts = self.drawing.draws, self.drawing.counts
@@ -160,13 +143,9 @@ class _Marks:
     def _votes(self, n_voted: int, is_combined: bool) -> list[Trace]:
         answers, heights = self.drawing.answers, self.heights
         has_voted = np.arange(len(answers)) < n_voted
-        middle = np.full(len(answers), (MODEL_LEFT + MODEL_RIGHT) / 2)
-        cover = {
-            "symbol": "square",
-            "size": 58,
-            "color": palette.PAPER,
-            "opacity": 1.0 * ~has_voted,
-        }
+        middle = np.full(len(answers), MODEL)
+        opacity = 1.0 * ~has_voted
+        cover = {"symbol": "square", "size": 58, "color": palette.PAPER, "opacity": opacity}
         path = line([VOTE, VOTE], [heights[0], self.result_height], "", palette.GRID)
         x = np.where(has_voted, VOTE, middle)
         votes = self._chips(x, heights, answers, 14, has_voted)
@@ -195,25 +174,7 @@ class _Marks:
 
 
 def _balls(x: Array, y: Array, balls: Array, size: int, opacity: Array) -> Trace:
-    return dots(
-        x,
-        y,
-        "",
-        {"size": size, "color": BALL_COLOURS[balls].tolist(), "opacity": opacity},
-        mode="markers+text",
-        text=[
-            str(ball + 1) if shown == 1 else "" for ball, shown in zip(balls, opacity, strict=True)
-        ],
-        textfont={"size": 13, "color": NUMBER_COLOUR},
-    )
-
-
-def _labels(x: Array, y: Array, texts: list[str], size: int) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "text",
-        "x": x,
-        "y": y,
-        "text": texts,
-        "textfont": {"size": size},
-    }
+    marker = {"size": size, "color": BALL_COLOURS[balls].tolist(), "opacity": opacity}
+    numbers = np.where(opacity == 1, (balls + 1).astype(str), "").tolist()
+    font = {"size": 13, "color": NUMBER_COLOUR}
+    return dots(x, y, "", marker, mode="markers+text", text=numbers, textfont=font)

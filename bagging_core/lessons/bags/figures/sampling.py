@@ -6,7 +6,8 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line
+from bagging_core.charts.base import Figure, axis, figure
+from bagging_core.charts.traces import Trace, dots, heatmap, line
 from bagging_core.lessons.bags.balls import LIMIT_SHARE, Coverage
 from bagging_core.lessons.bags.potatoes import Fading, Pairs
 
@@ -14,9 +15,8 @@ from bagging_core.lessons.bags.potatoes import Fading, Pairs
 def coverage_by_size_figure(coverage: Coverage) -> Figure:
     pasted = np.arange(1, coverage.n_rows[0] + 1)
     pasting = line(pasted, pasted / pasted[-1], "Without replacement", palette.MEMBER)
-    return _coverage_figure(
-        coverage, coverage.sizes, axis(f"Draws from {pasted[-1]} rows"), pasting
-    )
+    x = axis(f"Draws from {pasted[-1]} rows")
+    return _coverage_figure(coverage, coverage.sizes, x, pasting)
 
 
 def coverage_by_rows_figure(coverage: Coverage) -> Figure:
@@ -27,18 +27,10 @@ def coverage_by_rows_figure(coverage: Coverage) -> Figure:
 def pairs_figure(result: Pairs) -> Figure:
     """A grid of the ordered pairs, each showing what it adds to the covariance."""
     largest = np.abs(result.products).max()
-    colours = [palette.faded(colour, 0.75) for colour in palette.NUMBERS]
-    cells = {
-        "type": "heatmap",
+    low, _, high = (palette.faded(colour, 0.75) for colour in palette.NUMBERS)
+    cells = heatmap(result.products + 0.0, (-largest, largest), (low, palette.GRID, high)) | {
         "x": result.pairs[:, 0],
         "y": result.pairs[:, 1],
-        "z": result.products + 0.0,
-        "zmin": -largest,
-        "zmax": largest,
-        "xgap": 2,
-        "ygap": 2,
-        "colorscale": [(0, colours[0]), (0.5, palette.GRID), (1, colours[2])],
-        "showscale": False,
         "texttemplate": "%{z:.3~g}",
         "textfont": {"color": palette.INK, "size": 11},
         "hoverongaps": False,
@@ -65,8 +57,7 @@ def fading_figure(bagging: Fading, pasting: Fading) -> Figure:
 
 
 def _coverage_figure(coverage: Coverage, x: Any, x_axis: dict[str, Any], *more: Trace) -> Figure:
-    limit = line(x[[0, -1]], [LIMIT_SHARE] * 2, f"{LIMIT_SHARE:.1%}", palette.INK, "dot")
-    limit["line"]["width"] = 1.5
+    limit = line(x[[0, -1]], [LIMIT_SHARE] * 2, f"{LIMIT_SHARE:.1%}", palette.INK, "dot", 1.5)
     traces = [
         line(x, coverage.theory, "Theory", palette.ENSEMBLE),
         _simulated(x, coverage.mean, coverage.deviation, palette.ENSEMBLE),
@@ -78,5 +69,10 @@ def _coverage_figure(coverage: Coverage, x: Any, x_axis: dict[str, Any], *more: 
 
 
 def _simulated(x: Any, y: Floats, whiskers: Floats, colour: str) -> Trace:
-    bars = {"array": whiskers, "color": palette.faded(colour, 0.55), "thickness": 1.5, "width": 0}
-    return dots(x, y, "Drawn", {"color": colour, "size": 7}, error_y=bars)
+    error_y = {
+        "array": whiskers,
+        "color": palette.faded(colour, 0.55),
+        "thickness": 1.5,
+        "width": 0,
+    }
+    return dots(x, y, "Drawn", {"color": colour, "size": 7}, error_y=error_y)

@@ -5,7 +5,7 @@ import streamlit as st
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.beyond_labels import anomalies
 from bagging_core.lessons.beyond_labels.detectors import DETECTORS, DetectorSettings
-from bagging_core.lessons.beyond_labels.figures.anomalies import score_figure
+from bagging_core.lessons.beyond_labels.figures import score_figure
 from bagging_core.lessons.beyond_labels.view.ranking import show_ranking
 from bagging_core.modelling.plane import plane_of
 from bagging_core.ui import controls, plots, settings, text, upload, work
@@ -68,11 +68,9 @@ def show_odd_rows() -> None:
 
 def _file() -> anomalies.ScoredFile | None:
     held = None if data_settings() else upload.working()
-    return (
-        anomalies.ScoredFile(held.prepared, held.table)
-        if held and held.prepared and held.table
-        else None
-    )
+    if held and held.prepared and held.table:
+        return anomalies.ScoredFile(held.prepared, held.table)
+    return None
 
 
 def _choose_planting() -> tuple[int, int]:
@@ -144,7 +142,7 @@ def _show_maps(data: Dataset, detection: DetectorSettings, count: int) -> str:
         ("one-detector", "One detector", detection.single(data)),
         ("detectors", f"Ensemble of {detection.members}", detection),
     )
-    zoom = repr((data.name, [feature.name for feature in data.features]))
+    zoom = plots.zoom_key(data)
     for column, (key, title, side) in zip(st.columns(2), sides, strict=True):
         with column:
             st.subheader(title, anchor=False)

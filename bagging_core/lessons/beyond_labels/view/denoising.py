@@ -7,7 +7,7 @@ from bagging_core.charts import palette
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.lessons.beyond_labels import denoising
 from bagging_core.lessons.beyond_labels.denoising import TRAINING_IMAGES
-from bagging_core.lessons.beyond_labels.figures.denoising import (
+from bagging_core.lessons.beyond_labels.figures import (
     digit_strip,
     error_figure,
     strip_shape,

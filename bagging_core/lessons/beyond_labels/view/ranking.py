@@ -37,14 +37,8 @@ def show_ranking(
     unused = [x.name for x in file.prepared.columns if x.name not in data.columns] if file else []
     if unused:
         text.note(f"Not scored: {listed(unused, 8)}.")
-    st.download_button(
-        f"Download all {data.n_rows:,} rows, ranked",
-        lambda: _as_csv(data, file, scores),
-        "anomalies.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    label = f"Download all {data.n_rows:,} rows, ranked"
+    text.download(label, lambda: _as_csv(data, file, scores), "anomalies.csv", mime="text/csv")
 
 
 def _as_csv(data: Dataset, file: ScoredFile | None, scores: Floats) -> bytes:

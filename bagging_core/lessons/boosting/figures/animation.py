@@ -6,9 +6,10 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, animated, dots, figure, hidden_axis, line
+from bagging_core.charts.base import Figure, animated, annotation, figure, hidden_axis
 from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import backdrop, drawn_rows, plane_axes, row_traces
+from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.boosting.figures.curves import SIDES
 from bagging_core.lessons.boosting.study import (
@@ -48,12 +49,8 @@ def animation(pair: BaggedAndBoosted, plane: Plane) -> Figure:
         for number, sides in zip(numbers, rounds_shown(pair, plane, numbers), strict=True)
     ]
     frames = [
-        {
-            "name": f"Round {number} of {rounds}",
-            "data": list(map(_changes, traces)),
-            "layout": layout,
-        }
-        for number, (traces, layout) in zip(numbers, pictures, strict=True)
+        {"name": f"Round {number} of {rounds}", "data": list(map(_changes, data)), "layout": layout}
+        for number, (data, layout) in zip(numbers, pictures, strict=True)
     ]
     traces, layout = pictures[-1]
     axes = _axes(plane)
@@ -173,9 +170,7 @@ def _arrows(tails: Floats, heads: Floats, colour: str, dash: str) -> Trace:
         "opacity": 1,
         "line": {"width": 0},
     }
-    trace = line(x, y, "", colour, dash, mode="lines+markers", marker=tips, hoverinfo="skip")
-    trace["line"]["width"] = 1.3
-    return trace
+    return line(x, y, "", colour, dash, 1.3, mode="lines+markers", marker=tips, hoverinfo="skip")
 
 
 def _words(
@@ -196,9 +191,8 @@ def _on(side: int, row: Domain, traces: list[Trace]) -> list[Trace]:
 
 
 def _title(side: int, row: Domain, words: str, **font: Any) -> dict[str, Any]:
-    place = {"x": COLUMNS[side][0], "y": row[1], "xref": "paper", "yref": "paper"}
-    anchors = {"xanchor": "left", "yanchor": "bottom"}
-    return {"text": words, "showarrow": False, "font": font, **place, **anchors}
+    anchors = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+    return annotation(words, COLUMNS[side][0], row[1], font=font, **anchors)
 
 
 def _axes(plane: Plane) -> dict[str, dict[str, Any]]:

@@ -6,7 +6,9 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, band, figure, line, members_axis
+from bagging_core.charts.base import Figure, axis, figure, members_axis
+from bagging_core.charts.traces import Trace, band, bars, line
+from bagging_core.charts.whiskers import error_axis
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.boosting.study import NOISE_LEVELS, BaggedAndBoosted, Curves, NoiseStudy
 
@@ -23,16 +25,16 @@ def rounds_figure(curves: Curves) -> Figure:
         traces.append({**own, "showlegend": False})
     traces.append(line([None], [None], "On training rows", palette.MEMBER, "dot"))
     x = {**members_axis(curves.sizes[-1]), **axis("Rounds")}
-    y = _error_axis(curves.training[0].rows.classes is not None)
+    y = error_axis(curves.training[0].rows.task)
     return figure(traces, x, y, HEIGHT, hovermode="x unified")
 
 
 def tree_weights_figure(pair: BaggedAndBoosted) -> Figure:
-    rounds, tree_weights = pair.bagged.recipe.members, pair.boosted.tree_weights
-    bars = {"type": "bar", "x0": 1, "y": tree_weights / tree_weights.sum(), "name": BOOSTING[0]}
+    rounds, weights = pair.bagged.recipe.members, pair.boosted.tree_weights
+    (name, colour), shares = BOOSTING, weights / weights.sum()
     traces = [
         line([0.5, rounds + 0.5], [1 / rounds] * 2, *BAGGING, hoverinfo="skip"),
-        {**bars, "marker": {"color": palette.faded(BOOSTING[1], 0.75)}},
+        bars(np.arange(len(weights)) + 1, shares, palette.faded(colour, 0.75), name=name),
     ]
     x = axis("Tree", showgrid=False, **({"dtick": 1} if rounds < 10 else {}))
     y = axis("Share of the vote", tickformat=".1~%", hoverformat=".1%")
@@ -40,7 +42,7 @@ def tree_weights_figure(pair: BaggedAndBoosted) -> Figure:
 
 
 def noise_figure(noisy: NoiseStudy) -> Figure:
-    return _by_noise(noisy.errors, _error_axis(noisy.has_classes))
+    return _by_noise(noisy.errors, error_axis(noisy.task))
 
 
 def attention_figure(noisy: NoiseStudy) -> Figure:
@@ -58,9 +60,3 @@ def _by_noise(values: Floats, y: dict[str, Any]) -> Figure:
         traces.append(line(levels, mean, name, colour, mode="lines+markers"))
     x = axis("Training targets spoiled", tickvals=levels, tickformat=".0%")
     return figure(traces, x, y, HEIGHT, hovermode="x unified")
-
-
-def _error_axis(has_classes: bool) -> dict[str, Any]:
-    if has_classes:
-        return axis("Error rate", rangemode="tozero", tickformat=".0%", hoverformat=".1%")
-    return axis("Mean squared error", rangemode="tozero", hoverformat=".4g")

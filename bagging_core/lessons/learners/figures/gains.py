@@ -1,17 +1,18 @@
 """Each learner's gain from bagging against its instability, and Breiman's figures beside ours."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, dots, figure, hidden_axis
+from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis, named_axis
+from bagging_core.charts.traces import bars, dots
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, error_text
+from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, rounded_error
 from bagging_core.lessons.learners.gains import Gains
 
 HEIGHT = 450
@@ -42,7 +43,7 @@ def gains_figure(gains: Gains) -> Figure:
         error_y=whiskers(up, faint),
         text=names,
         customdata=[
-            [error_text(error, task) for error in (one.single_error, one.bagged_error)]
+            [rounded_error(error, task) for error in (one.single_error, one.bagged_error)]
             for one in learners
         ],
         hovertemplate="<b>%{text}</b><br>Error %{customdata[0]} alone, %{customdata[1]} bagged"
@@ -83,35 +84,26 @@ def gains_figure(gains: Gains) -> Figure:
 def rerun_figure(published: ErrorPair, ours: Rerun) -> Figure:
     """Filled bars for our errors, beside outlined ones for the published errors."""
     found, colours, task = [ours.single, ours.bagged], [palette.SINGLE, palette.ENSEMBLE], ours.task
-    outlined = {
-        "color": [palette.faded(colour, 0.14) for colour in colours],
-        "line": {"color": colours, "width": 1.5},
-    }
-    filled = _bars("Ours", [one.mean for one in found], -0.2, {"color": colours})
-    traces = [
-        filled | {"error_y": whiskers(found, palette.INK)},
-        _bars("Published", list(published), 0.2, outlined),
-    ]
+    bar = partial(bars, width=0.36, offset=-0.18, hoverinfo="skip")
+    filled = bar([-0.2, 0.8], [one.mean for one in found], colours, name="Ours")
+    pale = [palette.faded(colour, 0.14) for colour in colours]
+    outlined = bar([0.2, 1.2], list(published), pale, name="Published")
+    outlined["marker"]["line"] = {"color": colours, "width": 1.5}
+    traces = [filled | {"error_y": whiskers(found, palette.INK)}, outlined]
     figures = [(place + 0.2, value, value) for place, value in enumerate(published)]
     figures += [(place - 0.2, one.high, one.mean) for place, one in enumerate(found)]
-    plain_label = {"showarrow": False, "font": {"size": 12}}
+    label = partial(annotation, font={"size": 12})
     labels = [
-        {"x": x, "y": y, "text": error_text(value, task), "yanchor": "bottom", **plain_label}
-        for x, y, value in figures
+        label(rounded_error(value, task), x, y, yanchor="bottom") for x, y, value in figures
     ] + [
-        {"x": place + side, "y": 0, "text": word, "yanchor": "top", "opacity": 0.7, **plain_label}
+        label(word, place + side, 0, yanchor="top", opacity=0.7)
         for place, (side, word) in product((0, 1), ((-0.2, "ours"), (0.2, "paper")))
     ]
-    names = axis(tickvals=[0, 1], ticktext=["One pruned tree", "Bagged"], range=[-0.45, 1.45])
-    names |= {"fixedrange": True, "showgrid": False, "tickangle": 0}
+    names = named_axis(["One pruned tree", "Bagged"], range=[-0.45, 1.45], tickangle=0)
+    names["fixedrange"] = True
     ceiling = 1.1 * max(1.15 * published.single, *(one.high for one in found))
     y = hidden_axis(-0.08 * ceiling, ceiling)
     return figure(traces, names, y, 290, showlegend=False, annotations=labels)
-
-
-def _bars(name: str, heights: list[float], offset: float, marker: dict[str, Any]) -> dict[str, Any]:
-    place = {"x": [offset, 1 + offset], "y": heights, "width": 0.36, "offset": -0.18}
-    return {"type": "bar", "name": name, "marker": marker, "hoverinfo": "skip", **place}
 
 
 def _span(values: Sequence[Estimate], room_below: float) -> list[float]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from bagging_core.arrays import Array
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, animated, figure, hidden_axis, line, plain
-from bagging_core.charts.images import palette_image
+from bagging_core.charts.base import Figure, animated, annotation, figure, hidden_axis, plain
+from bagging_core.charts.images import borders, palette_image
 from bagging_core.charts.plane import placed_image
+from bagging_core.charts.traces import Trace, line
 from bagging_core.lessons.learners.refits import Refits
-from bagging_core.modelling.plane import Plane
 
 HEIGHT = 400
 # Every panel is a unit square on one pair of axes, with these gaps beside and above it.
@@ -32,13 +32,10 @@ def refits_figure(refits: Refits, colour: str) -> Figure:
         all_fits = np.array(list(refits.fits.values()))
         low, high = all_fits.min(), all_fits.max()
         heights = [(at, 0.05 + 0.9 * (fits - low) / (high - low or 1)) for at, fits in panels]
-        behind = [_curves(heights, slice(None), palette.faded(colour, 0.35), 1)]
-        pictures = [
-            {"data": [*behind, _curves(heights, slice(turn, turn + 1), colour, 2.2)]}
-            for turn in range(n_sets)
-        ]
-        frames = [{"data": picture["data"][1:], "traces": [1]} for picture in pictures]
-        last: dict[str, Any] = {"traces": pictures[-1]["data"]}
+        behind = _curves(heights, slice(None), palette.faded(colour, 0.35), 1)
+        picked = [_curves(heights, slice(turn, turn + 1), colour, 2.2) for turn in range(n_sets)]
+        frames: list[dict[str, Any]] = [{"data": [trace], "traces": [1]} for trace in picked]
+        last: dict[str, Any] = {"traces": [behind, picked[-1]]}
     else:
         # Plotly keeps only one of two images that have the very same place.
         edges = [_placed(_edges(fits, colour), (x + 1e-6, y)) for (x, y), fits in panels]
@@ -49,31 +46,27 @@ def refits_figure(refits: Refits, colour: str) -> Figure:
         frames = [{"data": [], "layout": {"images": images}} for images in layers]
         last = {"traces": [], "images": layers[-1]}
     titles = [
-        {"x": x + 0.5, "y": y + 1, "text": name, "showarrow": False, "yanchor": "bottom"}
+        annotation(name, x + 0.5, y + 1, yanchor="bottom")
         for (x, y), name in zip(corners, refits.fits, strict=True)
     ]
-    borders = [
+    outlines = [
         {"type": "rect", "x0": x, "x1": x + 1, "y0": y, "y1": y + 1, "layer": "below"}
         | {"line": {"color": palette.GRID, "width": 1}}
         for x, y in corners
     ]
-    across, up = _feature_names(plane)
+    across, *others = (plain(feature.name) for feature in plane.features)
+    up = f"Predicted {plain(plane.target)}" if plane.is_curve else "".join(others)
     chart = figure(
         x=_named(hidden_axis(-0.01, columns * (1 + GAP) - GAP + 0.01), across),
         y=_named(hidden_axis(-1.01 - TITLE, 1 + TITLE * 0.75), up),
         height=HEIGHT,
         showlegend=False,
         annotations=titles,
-        shapes=borders,
+        shapes=outlines,
         **last,
     )
     named = [{**frame, "name": f"Training set {turn + 1}"} for turn, frame in enumerate(frames)]
     return animated(chart, named, frame_ms=450)
-
-
-def _feature_names(plane: Plane) -> tuple[str, str]:
-    names = [plain(feature.name) for feature in plane.features]
-    return names[0], [*names, f"Predicted {plain(plane.target)}" * plane.is_curve][1]
 
 
 def _named(hidden: dict[str, Any], title: str) -> dict[str, Any]:
@@ -87,23 +80,19 @@ def _curves(panels: list[tuple[Corner, Array]], turns: slice, colour: str, width
     xs, ys = np.hstack(
         [(x + along, y + np.append(fit, np.nan)) for (x, y), fits in panels for fit in fits[turns]]
     ).round(3)
-    trace = line(xs, ys, "Fits", colour, hoverinfo="skip")
-    return {**trace, "line": {"color": colour, "width": width}}
+    return line(xs, ys, "Fits", colour, width=width, hoverinfo="skip")
 
 
 def _regions(classes: Array) -> str:
-    rgba = [value for colour in palette.CLASSES for value in (*palette.channels(colour), 60)]
-    return palette_image(classes % len(palette.CLASSES), bytes(rgba))
+    rgba = [(*palette.channels(colour), 60) for colour in palette.CLASSES]
+    return palette_image(classes % len(palette.CLASSES), rgba)
 
 
 def _edges(maps: Array, colour: str) -> str:
     """The boundaries of all the maps: the stronger, the more of them pass through a pixel."""
-    is_edge = np.zeros(maps.shape, np.bool_)
-    is_edge[:, 1:] = maps[:, 1:] != maps[:, :-1]
-    is_edge[:, :, 1:] |= maps[:, :, 1:] != maps[:, :, :-1]
     opacities = 255 * (1 - 0.4 ** np.arange(len(maps) + 1))
-    rgba = [value for opacity in opacities for value in (*palette.channels(colour), int(opacity))]
-    return palette_image(is_edge.sum(axis=0), bytes(rgba))
+    rgba = [(*palette.channels(colour), opacity) for opacity in opacities]
+    return palette_image(borders(maps).sum(axis=0), rgba)
 
 
 def _placed(image: str, corner: Corner) -> dict[str, Any]:

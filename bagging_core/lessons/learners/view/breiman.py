@@ -5,9 +5,9 @@ import streamlit as st
 from bagging_core.lessons.learners import breiman
 from bagging_core.lessons.learners.figures.gains import rerun_figure
 from bagging_core.ui import controls, plots, text, work
+from bagging_core.wording import ERROR_NAMES
 
 FIRST_REPEATS = 3
-_ERRORS = {"classification": "Error rate", "regression": "Mean squared error"}
 _METHOD = """
 Each repeat draws new rows: 300 to train on and 1,500 to test on for waveform, and 200 and 1,000
 for Friedman 1 to 3. The single tree is grown in full and then pruned by cost and complexity, as
@@ -40,7 +40,7 @@ def show_breiman() -> None:
     for (source, problem), ours in zip(breiman.PROBLEMS.items(), reruns, strict=True):
         with panels, st.container(gap=None):
             st.subheader(ours.name, anchor=False)
-            text.note(_ERRORS[ours.task])
+            text.note(ERROR_NAMES[ours.task])
             plots.show(rerun_figure(problem.published, ours), source, f"The errors on {ours.name}")
     st.button(
         "Run it again on new samples",

@@ -70,8 +70,7 @@ def show_gains() -> None:
         )
     with right:
         _show_refits(data, gains)
-    with st.expander("How this is measured"):
-        st.markdown(_METHOD)
+    text.method("How this is measured", _METHOD)
 
 
 def _show_refits(data: Dataset, gains: Gains) -> None:

@@ -39,10 +39,8 @@ def picked_place(projection: Projection) -> tuple[float, float] | int | None:
             case ["row", row] if 0 < int(row) <= projection.training.n_rows:
                 return int(row) - 1
             case [x, y] if np.isfinite([float(x), float(y)]).all():
-                plane = projection.plane
-                return float(np.clip(float(x), *plane.x_range)), float(
-                    np.clip(float(y), *plane.y_range)
-                )
+                (left, right), (bottom, top) = projection.plane.x_range, projection.plane.y_range
+                return min(max(float(x), left), right), min(max(float(y), bottom), top)
     except ValueError:
         pass
     return None

@@ -5,13 +5,12 @@ import streamlit as st
 from bagging_core.charts.base import Figure
 from bagging_core.evaluation.holdout import growing_sizes
 from bagging_core.lessons.playground import readings
-from bagging_core.lessons.playground.figures.growth import error_curves, growing_map
+from bagging_core.lessons.playground.figures import error_curves, growing_map
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.modelling.maps import growing_maps
 from bagging_core.modelling.model import Fit
 from bagging_core.modelling.plane import Plane
 from bagging_core.ui import plots, text, work
-from bagging_core.wording import sentence_case
 
 FRAMES = 14
 
@@ -20,8 +19,7 @@ def show_growth(single: View, bagged: View) -> None:
     text.finding(readings.growth(bagged.scores))
     left, right = st.columns(2)
     with left:
-        name = sentence_case(single.model.recipe.single_text)
-        figure = error_curves(bagged.scores, single.scores, name)
+        figure = error_curves(bagged.scores, single.scores, single.model.recipe.single_name)
         plots.show(figure, "errors", "Error against the number of members")
     with right:
         animation = work.remember(_animation, bagged.model, bagged.projection.plane)

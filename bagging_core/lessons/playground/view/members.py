@@ -7,12 +7,10 @@ from bagging_core.charts import palette
 from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import bag_traces, plane_figure
 from bagging_core.lessons.playground import readings
-from bagging_core.lessons.playground.figures.tree import tree_figure
-from bagging_core.lessons.playground.figures.votes import member_positions, votes_figure
+from bagging_core.lessons.playground.figures import member_positions, tree_figure, votes_figure
 from bagging_core.lessons.playground.tree_outline import outline
 from bagging_core.lessons.playground.view.clicks import picked_place
 from bagging_core.lessons.playground.view.models import View
-from bagging_core.lessons.playground.view.panels import zoom_key
 from bagging_core.lessons.playground.votes import Votes, row_under, votes_at, votes_on_row
 from bagging_core.modelling.maps import FULL, SMALL, map_of
 from bagging_core.modelling.model import Fit
@@ -73,7 +71,8 @@ def show_gallery(view: View) -> None:
         outputs = work.remember(map_of, model, plane, FULL, one)
         traces = bag_traces(plane, model.training, counts)
         figure = plane_figure(plane, outputs, traces, palette.MEMBER, "Member")
-        plots.show(figure, "member", "One member's bag and predictions", zoom=zoom_key(view))
+        zoom = plots.zoom_key(model.training)
+        plots.show(figure, "member", "One member's bag and predictions", zoom=zoom)
         text.note("A larger mark was drawn more often. Hollow rows are out-of-bag.")
     if tree is not None:
         with right:
@@ -82,10 +81,6 @@ def show_gallery(view: View) -> None:
 
 
 def _thumbnails(model: Fit, plane: Plane, first: int) -> dict[int, tuple[str, str]]:
-    return {
-        member + 1: (
-            map_image(map_of(model, plane, SMALL, range(member, member + 1)), plane),
-            str(member + 1),
-        )
-        for member in range(first, min(first + GALLERY_SIZE, model.recipe.members))
-    }
+    numbers = range(first + 1, min(first + GALLERY_SIZE, model.recipe.members) + 1)
+    maps = {number: map_of(model, plane, SMALL, range(number - 1, number)) for number in numbers}
+    return {number: (map_image(outputs, plane), str(number)) for number, outputs in maps.items()}

@@ -35,12 +35,7 @@ def view_of(projection: Projection, recipe: Recipe) -> View:
     """The recipe's view or, while a slow learner is still at work, that of its first members."""
     if recipe.kind.speed != "instant" and recipe.members > PREVIEW_MEMBERS:
         view = _view(projection, recipe, work.when_ready)
-        scores = (
-            None
-            if view is None
-            else work.when_ready("Scoring", score_model, view.model, projection)
-        )
-        if view is not None and scores is not None:
+        if view and work.when_ready("Scoring", score_model, view.model, projection):
             return view
         recipe = replace(recipe, members=PREVIEW_MEMBERS)
     return finished_view(projection, recipe)
@@ -54,11 +49,10 @@ def finished_view(projection: Projection, recipe: Recipe) -> View:
 
 def _view(projection: Projection, recipe: Recipe, run: Any) -> View | None:
     # The voting rule is applied afterwards, so that switching it retrains nothing.
-    trained = run("Training", fit_model, replace(recipe, voting="average"), projection.training)
-    if trained is None:
+    model = run("Training", fit_model, replace(recipe, voting="average"), projection.training)
+    if model is None:
         return None
-    model = (
-        trained if trained.recipe == recipe else work.remember(Fit.revote, trained, recipe.voting)
-    )
+    if model.recipe != recipe:
+        model = work.remember(Fit.revote, model, recipe.voting)
     outputs = run("Drawing the map", map_of, model, projection.plane, FULL, None)
     return None if outputs is None else View(projection, model, outputs)

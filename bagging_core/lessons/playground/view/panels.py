@@ -9,11 +9,12 @@ from bagging_core.charts import palette
 from bagging_core.charts import plane as charts
 from bagging_core.charts.base import Figure
 from bagging_core.charts.images import highlight_image
+from bagging_core.charts.traces import ring
 from bagging_core.evaluation.holdout import HoldoutScore
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.modelling.maps import MEDIUM
 from bagging_core.ui import plots, text, work
-from bagging_core.wording import counted, score_text
+from bagging_core.wording import METRIC_NAMES, counted, score_text, sentence_case
 
 MEMBER_CURVES = 25
 
@@ -29,50 +30,34 @@ def show_model(
     figure = work.remember(_figure, view, key == "single")
     traces, images, plane = [*figure["data"]], [*figure["layout"]["images"]], view.projection.plane
     if picked is not None:
-        traces.append(charts.pointer(picked))
+        traces.append(ring(picked[0], picked[1], palette.INK, 20))
     if changes is not None and not plane.is_curve:
         images.append(charts.backdrop(plane, highlight_image(changes)))
     figure = {"data": traces, "layout": {**figure["layout"], "images": images}}
     description = f"The {key} model's predictions, with the training and test rows"
-    plots.show(figure, key, description, on_click, zoom_key(view))
-
-
-def zoom_key(view: View) -> str:
-    """Zoom lasts for as long as the picture is of the same features of the same source."""
-    return repr(
-        (
-            view.projection.training.name,
-            [feature.name for feature in view.projection.plane.features],
-        )
-    )
+    plots.show(figure, key, description, on_click, plots.zoom_key(view.projection.training))
 
 
 def show_scores(view: View, out_of_bag: bool) -> None:
-    scores = view.scores
-    kind = "R²" if view.projection.plane.classes is None else "Accuracy"
+    scores, task = view.scores, view.projection.training.task
 
-    def figure(
-        label: str, result: HoldoutScore, rows: str, with_margin: bool = False
-    ) -> text.Metric:
-        task = result.rows.task
+    def metric(label: str, result: HoldoutScore, rows: str, margin: float = 0) -> text.Metric:
         n_scored = int(np.count_nonzero(~np.isnan(result.errors)))
-        help = f"{kind} on {counted(n_scored, 'row')} {rows}."
-        margin = score_text(result.margin, task).rstrip("%") if with_margin else "–"
+        help = f"{sentence_case(METRIC_NAMES[task])} on {counted(n_scored, 'row')} {rows}."
         if not n_scored:
             help = "Every bag holds every row, or most of a class: there is no out-of-bag score."
-        if margin == "–" or not result.margin:
-            return text.Metric(label, score_text(result.score, task), "", help)
-        return text.Metric(
-            label, score_text(result.score, task), f"±{margin}", f"{help} ± is a 95% margin."
-        )
+        detail = ""
+        if margin > 0:
+            detail, help = f"±{score_text(margin, task).rstrip('%')}", f"{help} ± is a 95% margin."
+        return text.Metric(label, score_text(result.score, task), detail, help)
 
-    shown = [figure("Training", scores.training, "that it was trained on")]
+    shown = [metric("Training", scores.training, "that it was trained on")]
     if out_of_bag:
         rows = "of the training set, each judged by the members that never saw it"
-        shown.append(figure("Out-of-bag", scores.out_of_bag, rows))
-    shown.append(figure("Test", scores.test, "held out from training", with_margin=True))
+        shown.append(metric("Out-of-bag", scores.out_of_bag, rows))
+    shown.append(metric("Test", scores.test, "held out from training", scores.test.margin))
     if scores.fresh is not None:
-        shown.append(figure("Fresh", scores.fresh, "newly generated", with_margin=True))
+        shown.append(metric("Fresh", scores.fresh, "newly generated", scores.fresh.margin))
     text.metrics(shown)
 
 
@@ -97,7 +82,7 @@ def _figure(view: View, is_single: bool) -> Figure:
     traces = charts.split_traces(plane, projection.training, projection.test)
     if plane.is_curve and not is_single:
         members = range(min(MEMBER_CURVES, model.recipe.members))
-        answers = model.answers(plane.rows_at(plane.axes(MEDIUM)[0][:, None]), members)
+        answers = model.answers(plane.grid_rows(MEDIUM), members)
         traces.insert(0, charts.member_curves(plane, answers))
     if plane.is_curve and projection.training.truth is not None:
         traces.append(charts.truth_curve(plane, projection.training.truth))

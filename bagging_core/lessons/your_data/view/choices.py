@@ -70,15 +70,11 @@ def choose_threshold(analysis: Analysis) -> Analysis:
     if start is None or start.label not in data.classes:
         start = Threshold(data.classes[analysis.positive], _EVEN)
     with st.container(width=SLIDER_PIXELS):
-        value = controls.slider(
+        value = controls.percent(
             "threshold",
             f"Answer {text.literal(start.label)} from a probability of",
-            0.0,
-            1.0,
             float(start.value),
             "A lower threshold finds more rows of this class, and raises more false alarms.",
-            0.01,
-            "percent",
         )
     is_plain = value == _EVEN and start is not _saved(data).threshold
     return analysis.with_threshold(None if is_plain else replace(start, value=value))

@@ -39,7 +39,5 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
 
 def _download(noun: str, file_name: str, description: str, make: Callable[[], bytes]) -> None:
     st.subheader(f"The {noun}", anchor=False)
-    st.download_button(
-        f"Download the {noun}", make(), file_name, on_click="ignore", icon=":material/download:"
-    )
+    text.download(f"Download the {noun}", make(), file_name)
     text.note(description)

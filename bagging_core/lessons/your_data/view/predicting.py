@@ -66,15 +66,8 @@ def show_file_predictions(analysis: Analysis) -> None:
             text.note(note)
     own = list(frame)[: -len(predictions.added)][:PREVIEW_COLUMNS]
     show_table(frame.head(PREVIEW_ROWS)[predictions.added + own])
-    st.download_button(
-        "Download the predictions",
-        lambda: to_csv(frame),
-        "predictions.csv",
-        "text/csv",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    label = "Download the predictions"
+    text.download(label, lambda: to_csv(frame), "predictions.csv", mime="text/csv", type="primary")
 
 
 def show_row_prediction(analysis: Analysis) -> None:

@@ -1,4 +1,6 @@
-"""Every method's score, filled in as it arrives, and the buttons that adopt one."""
+"""Every method's score, filled in as it arrives, and bagging against pasting."""
+
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
@@ -6,8 +8,8 @@ import streamlit as st
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.lessons.compare import study
-from bagging_core.lessons.compare.figures import ranking_figure
-from bagging_core.lessons.compare.readings import lead_text, recommendation
+from bagging_core.lessons.compare.figures import ranking_figure, sweep_figure
+from bagging_core.lessons.compare.readings import lead_text, recommendation, sweep_reading
 from bagging_core.lessons.compare.study import Method, Ranking
 from bagging_core.lessons.readings import folds_text
 from bagging_core.modelling.recipe import Recipe
@@ -35,6 +37,7 @@ where the rows drift. Folds share most of their training rows, so the intervals 
 Nadeau and Bengio's correction, and again by Bonferroni's for all the pairs of methods. A winner is
 named only if it is ahead of every other method, and of guessing, by more than such an interval.
 """
+FIRST_MEMBERS = 5
 
 
 def show_ranking(whole: Dataset, bagging: Recipe) -> None:
@@ -47,7 +50,7 @@ def show_ranking(whole: Dataset, bagging: Recipe) -> None:
             f"{len(ranking.validations)} of {len(methods)} methods are in. Next: {waiting[0].noun}."
         )
     else:
-        guessing = work.remember(study.validate_guessing, data, bagging.learner)
+        guessing = work.remember(study.validate_method, data, study.GUESSING, bagging.learner)
         text.finding(recommendation(ranking, guessing, data.task))
     picture = st.container()
     text.note(
@@ -109,3 +112,26 @@ def _table(ranking: Ranking, reference: Method, task: Task) -> pd.DataFrame:
         }
 
     return pd.DataFrame(map(row, ranking.ranked))
+
+
+def show_bag_size(whole: Dataset, bagging: Recipe) -> None:
+    data = work.remember(study.swept_rows, whole, bagging.learner)
+    single = study.methods(data, bagging)[0]
+    alone = work.compute(
+        f"Testing {single.noun}", study.validate_method, data, single, bagging.learner
+    )
+    first = replace(bagging, members=min(bagging.members, FIRST_MEMBERS))
+    final = work.when_ready("Trying every bag size", study.sweep_bag_size, data, bagging)
+    sweep = final or work.compute("Trying every bag size", study.sweep_bag_size, data, first)
+    text.finding(
+        sweep_reading(final, data.task)
+        if final
+        else f"A first look, with {first.members} members. All {bagging.members:,} follow."
+    )
+    figure = sweep_figure(sweep, alone, single.name, data.task)
+    plots.show(figure, "bag-size", "The scores of bagging and pasting by the size of the bag")
+    text.note(
+        "Bagging draws with replacement and pasting without, so at 100% every pasted member gets "
+        "the same rows, and trees then differ only in how they break ties. "
+        f"{folds_text(alone, data, whole)} Bands are 95% intervals."
+    )

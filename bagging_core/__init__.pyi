@@ -1,0 +1,10 @@
+from .analysis.verdict import analyze as analyze
+from .ensemble.classifier import BaggedClassifier as BaggedClassifier
+from .ensemble.regressor import BaggedRegressor as BaggedRegressor
+from .ensemble.surface import decision_surface as decision_surface
+from .errors import InputError as InputError
+from .learners.nets.estimators import NetClassifier as NetClassifier
+from .learners.nets.estimators import NetRegressor as NetRegressor
+from .learners.subset import ForwardSubsetRegressor as ForwardSubsetRegressor
+from .lessons.bias_variance.decomposition import bias_variance as bias_variance
+from .lessons.playground.rows import playground_rows as playground_rows
