@@ -13,7 +13,7 @@ RUN python -m venv venv \
 COPY . source/
 RUN pip install --no-cache-dir --no-deps ./source \
     && NUMBA_CACHE_DIR=/opt/lab/kernels python -c \
-       "from bagging_core.ensemble.warmup import compile_kernels; compile_kernels()"
+       "from bagging_core.ensemble.warmup import compile_all_kernels; compile_all_kernels()"
 
 # The address is the container's own. `docker run --publish` decides who can reach it.
 ENV HOME=/tmp \

@@ -3,6 +3,8 @@ from .ensemble.classifier import BaggedClassifier as BaggedClassifier
 from .ensemble.regressor import BaggedRegressor as BaggedRegressor
 from .ensemble.surface import decision_surface as decision_surface
 from .errors import InputError as InputError
+from .learners.boosting.estimators import BoostingClassifier as BoostingClassifier
+from .learners.boosting.estimators import BoostingRegressor as BoostingRegressor
 from .learners.nets.estimators import NetClassifier as NetClassifier
 from .learners.nets.estimators import NetRegressor as NetRegressor
 from .learners.subset import ForwardSubsetRegressor as ForwardSubsetRegressor

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from bagging_core import compiled
-from bagging_core.ensemble.warmup import compile_kernels
+from bagging_core.ensemble.warmup import compile_all_kernels
 
 ROOT = Path(compiled.__file__).parents[1]
 
@@ -17,7 +17,7 @@ import pandas as pd
 from numba.core.event import install_recorder
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier
-from bagging_core import BaggedClassifier, BaggedRegressor, decision_surface
+from bagging_core import BaggedClassifier, BaggedRegressor, BoostingClassifier, decision_surface
 
 X = np.random.default_rng(0).integers(0, 30, (80, 2)).astype(float)
 y = np.arange(80) % 3
@@ -33,10 +33,11 @@ models = [
     BaggedClassifier(n_estimators=2, max_samples=np.int32(5), max_features=1, bootstrap=False),
     BaggedRegressor(n_estimators=9, voting="median", oob_score=True),
     BaggedRegressor(n_estimators=9),
+    BaggedClassifier(BoostingClassifier(np.int16(3), l2=1), 2, oob_score=True),
 ]
 with install_recorder("numba:compile") as compilations:
     for table in layouts:
-        for model, groups in zip(models, [None, None, np.arange(80) // 2, None]):
+        for model, groups in zip(models, [None, None, np.arange(80) // 2, None, None]):
             fitted = pickle.loads(pickle.dumps(model.fit(table, y, groups=groups)))
             fitted.predict(table), fitted.predict(table[:1])
             fitted.predict(np.repeat(table, 5, axis=0))
@@ -72,7 +73,7 @@ def output_of(script, folder):
 
 
 def test_a_second_process_compiles_nothing_whatever_the_layout():
-    compile_kernels()
+    compile_all_kernels()
     assert output_of(EVERY_LAYOUT, ROOT) == "[]\n"
 
 

@@ -5,10 +5,11 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from bagging_core.ensemble.classifier import BaggedClassifier
 from bagging_core.ensemble.surface import decision_surface
+from bagging_core.learners.boosting.estimators import BoostingClassifier
 
 
 def compile_kernels() -> None:
-    """Compile every kernel, or load it from Numba's cache on disk.
+    """Compile the kernels that the first page needs, or load them from Numba's cache on disk.
 
     Each kernel has one signature, whatever the input and settings, so small jobs reach all.
     """
@@ -17,3 +18,9 @@ def compile_kernels() -> None:
     model.fit(X, y).predict(np.tile(X, (20, 1)))
     decision_surface(model, X[:, 0], X[:, 1])
     BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(X, y).predict(X)
+
+
+def compile_all_kernels() -> None:
+    """Also those that are otherwise compiled when they are first used."""
+    compile_kernels()
+    BoostingClassifier(1).fit(np.eye(2), [0, 1])

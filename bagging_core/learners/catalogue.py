@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from bagging_core.learners.boosting.estimators import BoostingClassifier, BoostingRegressor
 from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
 from bagging_core.learners.subset import ForwardSubsetRegressor
 
@@ -124,6 +125,23 @@ LEARNERS: dict[str, Learner] = {
         needs_imputing=False,
         speed="instant",
         shows_splits=True,
+    ),
+    "boosting": Learner(
+        "Gradient-boosted trees",
+        "Boosted trees",
+        "boosted model",
+        Complexity(
+            "Rounds",
+            "Each round adds a small tree that corrects a tenth of what the earlier ones miss.",
+            (1, 3, 10, 30, 50, 100, 300),
+            50,
+        ),
+        {
+            "classification": lambda rounds: BoostingClassifier(int(rounds)),
+            "regression": lambda rounds: BoostingRegressor(int(rounds)),
+        },
+        needs_scaling=False,
+        needs_imputing=False,
     ),
     "neighbours": Learner(
         "Nearest neighbours",

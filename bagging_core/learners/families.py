@@ -6,31 +6,34 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from bagging_core.learners.nets.estimators import NetClassifier, NetRegressor
-from bagging_core.learners.nets.family import NetFamily
 from bagging_core.learners.scikit import ScikitFamily
 from bagging_core.learners.seam import Family, Matrix, Members, Training
 from bagging_core.learners.shortcuts.linear import LinearFamily
 from bagging_core.learners.shortcuts.neighbours import NeighboursFamily
 from bagging_core.learners.shortcuts.svm import SvmFamily
+from bagging_core.learners.standalone import Standalone
 from bagging_core.learners.trees.family import TreeFamily
 
-NETS = (NetClassifier, NetRegressor)
 SHORTCUTS = (LinearFamily, SvmFamily, NeighboursFamily)
 
 
 def needs_numbers(estimator: Any) -> bool:
     """Any other member may encode text itself."""
-    return TreeFamily.supports(estimator) or type(estimator) in NETS
+    return TreeFamily.supports(estimator) or _is_standalone(estimator)
 
 
 def family_of(estimator: Any, X: Matrix) -> Family:
     # Sorting every column of a sparse table would make it dense.
     if TreeFamily.supports(estimator) and not issparse(X):
         return TreeFamily(estimator)
-    if type(estimator) in NETS:
-        return NetFamily(estimator)
+    if _is_standalone(estimator):
+        return estimator.family(estimator)
     return ShortcutFamily(estimator)
+
+
+def _is_standalone(estimator: Any) -> bool:
+    """A user's subclass is not, since it may fit in a way of its own."""
+    return isinstance(estimator, Standalone) and estimator.__module__.startswith(__package__)
 
 
 @dataclass(frozen=True)

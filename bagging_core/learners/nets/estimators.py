@@ -1,23 +1,16 @@
 """A neural net as a scikit-learn estimator. In an ensemble, all its copies train at once."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bagging_core.arrays import Array, Floats
-from bagging_core.jobs import silent
 from bagging_core.learners.nets.family import NetFamily
-from bagging_core.learners.seam import Training
-from bagging_core.sampling import Bags
+from bagging_core.learners.standalone import Standalone, StandaloneClassifier, StandaloneRegressor
 
 
-class Net(BaseEstimator):
+class Net(Standalone):
+    family = NetFamily
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "hidden_layer_sizes": ["array-like", Integral],
         "epochs": [Interval(Integral, 1, None, closed="left"), None],
@@ -47,18 +40,8 @@ class Net(BaseEstimator):
         self.device = device
         self.random_state = random_state
 
-    def _fit_alone(self, X: Floats, y: Array, n_classes: int) -> Self:
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        every_row = Bags(len(X), X.shape[1], n_members=1, size=len(X), replace=False, seed=seed)
-        self.nets_ = NetFamily(self).fit(Training(X, y, n_classes, every_row, 1, silent))
-        return self
 
-    def _output(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self.nets_.output(validate_data(self, X, reset=False, dtype=np.float64), 0)
-
-
-class NetClassifier(ClassifierMixin, Net):
+class NetClassifier(StandaloneClassifier, Net):
     """A ReLU net trained with Adam on the cross-entropy. It standardises its own inputs.
 
     `epochs` and `batch_size` follow the number of rows unless they are given. `learning_rate` is
@@ -67,26 +50,6 @@ class NetClassifier(ClassifierMixin, Net):
     or, with the `gpu` extra, "cuda".
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, positions = np.unique(y, return_inverse=True)
-        return self._fit_alone(X, positions, len(self.classes_))
 
-    def predict_proba(self, X: Any) -> Floats:
-        return self._output(X)
-
-    def predict(self, X: Any) -> Array:
-        positions = self._output(X).argmax(axis=1)
-        return self.classes_[positions]
-
-
-class NetRegressor(RegressorMixin, Net):
+class NetRegressor(StandaloneRegressor, Net):
     """`NetClassifier` for numbers: the loss is the squared error of the standardised target."""
-
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        return self._fit_alone(X, y.astype(np.float64), 0)
-
-    def predict(self, X: Any) -> Floats:
-        return self._output(X)[:, 0]

@@ -53,13 +53,13 @@ def train_group(problem: NetProblem, members: range) -> tuple[Array, Floats]:
         starts.append(bound * generator.uniform(-1, 1, len(bound)))
         rows = generator.permutation(problem.bags.draws(member))
         bags.append(rows[: schedule.steps * schedule.batch_size].copy())
-        scales.append((0.0, 1.0) if network.n_classes else _mean_and_spread(problem.y[rows]))
+        scales.append((0.0, 1.0) if network.n_classes else mean_and_spread(problem.y[rows]))
     batches = _batches(problem, members, bags, scales)
     weights = _descend(problem, problem.device.put(np.array(starts, np.float32)), batches)
     return problem.device.fetch(weights), np.array(scales)
 
 
-def _mean_and_spread(y: Floats) -> tuple[float, float]:
+def mean_and_spread(y: Floats) -> tuple[float, float]:
     # Dividing by the range first keeps the squares of very large or small targets finite.
     reach = np.ptp(y)
     return (y.mean(), reach * (y / reach).std()) if reach else (y[0], 0.0)

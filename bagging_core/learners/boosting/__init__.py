@@ -1,0 +1,1 @@
+"""Gradient-boosted trees, compiled: grown from histograms, and stored as a `Forest`."""
