@@ -14,6 +14,8 @@ import numpy as np
 from bagging_core.arrays import Array
 from bagging_core.learners.nets.devices import Tensor
 
+GATE_SLOPE = 0.25
+
 
 @dataclass(frozen=True)
 class Network:
@@ -27,6 +29,8 @@ class Network:
     hidden: tuple[int, ...]
     # 0 for regression.
     n_classes: int
+    # In place of ReLU, a unit's gate opens gradually (hard swish). Only `compiled.py` trains these.
+    is_smooth: bool = False
 
     @property
     def n_outputs(self) -> int:
@@ -51,6 +55,10 @@ class Network:
         """For each weight, how many feed the same unit."""
         return np.concatenate([np.full(units * fan_in, fan_in) for units, fan_in in self.shapes])
 
+    def first_weights(self, generator: np.random.Generator) -> Array:
+        bound = np.sqrt(3 / self.fan_ins())
+        return (bound * generator.uniform(-1, 1, len(bound))).astype(np.float32)
+
     def is_bias(self) -> Array:
         return np.concatenate(
             [np.tile(np.arange(fan_in) == fan_in - 1, units) for units, fan_in in self.shapes]
@@ -69,7 +77,10 @@ class Network:
         signals = [inputs, layers[0] @ inputs]
         for layer in layers[1:]:
             # In place, and so faster than `maximum`, which the standard only offers as a copy.
-            signals[-1] *= xp.astype(signals[-1] > 0, inputs.dtype)
+            if self.is_smooth:
+                signals[-1] *= (0.5 + GATE_SLOPE * signals[-1]).clip(0, 1)
+            else:
+                signals[-1] *= xp.astype(signals[-1] > 0, inputs.dtype)
             above = layer[:, :, :-1] @ signals[-1]
             above += layer[:, :, -1:]
             signals.append(above)

@@ -46,16 +46,15 @@ class NetProblem:
 def train_group(problem: NetProblem, members: range) -> tuple[Array, Floats]:
     """Each member's weights, and the mean and the spread by which its target was standardised."""
     network, schedule = problem.network, problem.schedule
-    bound = np.sqrt(3 / network.fan_ins())
     starts, bags, scales = [], [], []
     for member, seed in zip(members, problem.bags.learner_seeds(members), strict=True):
         generator = np.random.default_rng(seed)
-        starts.append(bound * generator.uniform(-1, 1, len(bound)))
+        starts.append(network.first_weights(generator))
         rows = generator.permutation(problem.bags.draws(member))
         bags.append(rows[: schedule.steps * schedule.batch_size].copy())
         scales.append((0.0, 1.0) if network.n_classes else mean_and_spread(problem.y[rows]))
     batches = _batches(problem, members, bags, scales)
-    weights = _descend(problem, problem.device.put(np.array(starts, np.float32)), batches)
+    weights = _descend(problem, problem.device.put(np.array(starts)), batches)
     return problem.device.fetch(weights), np.array(scales)
 
 

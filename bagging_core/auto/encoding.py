@@ -1,0 +1,98 @@
+"""Categories as their mean targets, in lookup tables, and the features that are worth keeping."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.units import bag_units
+from bagging_core.learners.boosting.binning import bin_table
+
+MAX_FEATURES, SCREENED_CELLS = 500, 8_000_000
+# The columns that all categories together get for their class shares. Each has at least one.
+SHARE_COLUMNS = 64
+# A level's mean starts from this many imagined rows at the overall mean.
+PRIOR_ROWS = 5
+# With fewer separate cases to a level, a training row's mean must not hold its own target.
+CASES_PER_LEVEL, INNER_FOLDS = 20, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    # The features that pass as they are, which two levels can too, and those that are looked up.
+    numbers: Ints
+    categories: Ints
+    # For each category, a row for each level and a last one for a missing value.
+    tables: tuple[Floats, ...]
+
+    @property
+    def sources(self) -> Ints:
+        """The feature behind each encoded column."""
+        widths = [table.shape[1] for table in self.tables]
+        return np.append(self.numbers, np.repeat(self.categories, widths))
+
+    def encode(self, X: Floats) -> Floats:
+        looked_up = (
+            table[_codes(X[:, place], len(table) - 1)]
+            for place, table in zip(self.categories, self.tables, strict=True)
+        )
+        return np.hstack([X.take(self.numbers, axis=1), *looked_up])
+
+
+def fit_encoding(training: Dataset, features: Ints, seed: int) -> tuple[Encoding, Floats]:
+    """The encoding of these features, and the training rows in it. A target is standardised."""
+    n_levels = np.array([len(training.features[place].levels or ()) for place in features])
+    categories, random = features[n_levels > 2], np.random.default_rng(seed)
+    unit_of = bag_units(training)
+    fold_of = random.permutation(unit_of.max() + 1)[unit_of] % INNER_FOLDS
+    tables, columns = [], []
+    for place, count in zip(categories, n_levels[n_levels > 2], strict=True):
+        codes = _codes(training.X[:, place], count)
+        targets = _targets(training, min(SHARE_COLUMNS // len(categories), count // 2), random)
+        tables.append(_means(codes, targets, count))
+        columns.append(tables[-1][codes])
+        if unit_of.max() < CASES_PER_LEVEL * count and unit_of.any():
+            for own in (fold_of == fold for fold in range(INNER_FOLDS)):
+                columns[-1][own] = _means(codes[~own], targets[~own], count)[codes[own]]
+    encoding = Encoding(features[n_levels <= 2], categories, tuple(tables))
+    return encoding, np.hstack([training.X.take(encoding.numbers, axis=1), *columns])
+
+
+def screen_features(training: Dataset, seed: int) -> Ints:
+    """Of a wide table, the features whose ranks correlate most with the target."""
+    features = np.arange(len(training.features))
+    if len(features) <= MAX_FEATURES:
+        return features
+    sample = training.thinned(training.n_rows, SCREENED_CELLS)
+    encoding, encoded = fit_encoding(sample, features, seed)
+    ranks = bin_table(encoded).bins.astype(np.float32)
+    ranks -= ranks.mean(axis=1, keepdims=True)
+    targets = _targets(sample, SHARE_COLUMNS, np.random.default_rng(seed)).astype(np.float32)
+    scores = np.zeros(len(features))
+    strengths = ((ranks @ targets) ** 2).sum(axis=1) / ((ranks**2).sum(axis=1) + 1e-9)
+    np.maximum.at(scores, encoding.sources, strengths)
+    return np.sort(np.argsort(-scores, kind="stable")[:MAX_FEATURES])
+
+
+def _codes(column: Floats, n_levels: int) -> Ints:
+    return np.where((column >= 0) & (column < n_levels), column, n_levels).astype(np.intp)
+
+
+def _targets(training: Dataset, max_columns: int, random: np.random.Generator) -> Floats:
+    """The number, a column for each class or, where those are too many, random blends of them."""
+    n_classes, max_columns = len(training.classes or ()), max(1, max_columns)
+    if n_classes <= 2:
+        return training.y[:, None].astype(np.float64)
+    if n_classes <= max_columns:
+        return np.eye(n_classes)[training.y]
+    return random.normal(size=(n_classes, max_columns))[training.y]
+
+
+def _means(codes: Ints, targets: Floats, n_levels: int) -> Floats:
+    """Of the targets less their mean, so that an unseen level is at 0."""
+    n_rows = len(codes)
+    members = csr_array((np.ones(n_rows), codes, np.arange(n_rows + 1)), (n_rows, n_levels + 1))
+    sizes = np.bincount(codes, minlength=n_levels + 1)[:, None]
+    return (members.T @ targets - sizes * targets.mean(axis=0)) / (sizes + PRIOR_ROWS)

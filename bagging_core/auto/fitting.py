@@ -1,0 +1,180 @@
+"""One fit gives the mix and its score: the bags are the folds' training rows.
+
+Whatever is chosen for a bag is chosen by its advisers: other bags, whose out-of-bag rows are not
+its own and, by time, come before them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from bagging_core.arrays import Floats
+from bagging_core.auto.bag import Bag, prepare_bag
+from bagging_core.auto.effort import Effort, choose_components, count_passes
+from bagging_core.auto.mix import BagModel, Mix, Part, row_blocks
+from bagging_core.auto.stopping import Component, fit_component
+from bagging_core.auto.target import log_shift
+from bagging_core.auto.vote import Vote, fit_vote
+from bagging_core.cluster import current_client
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.errors import InputError
+from bagging_core.evaluation.folds import Fold, count_repeats, folds, validation_folds
+from bagging_core.jobs import Progress, part, run_batches, silent, steps
+from bagging_core.sampling import at_most
+from bagging_core.sampling.streams import member_seeds
+
+# Up to this many cells, a component's whole fit is short enough to be one batch.
+SMALL_CELLS = 20_000
+# Out-of-bag rows × classes from each bag that set the vote, and from all above which it is float32.
+VOTE_CELLS, DOUBLE_CELLS = 100_000, 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    folds: list[Fold]
+    advisers: list[list[int]]
+    # The bags whose folds are scored, those that predict new rows, and those that set their vote.
+    scored: range
+    final: range
+    tested: range
+
+
+@dataclass(frozen=True, eq=False)
+class OutOfBag:
+    # Of each component, and of one member of it.
+    outputs: list[Floats]
+    firsts: list[Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedBags:
+    data: Dataset
+    layout: Layout
+    kinds: list[str]
+    models: list[BagModel]
+    out_of_bag: list[OutOfBag]
+
+    def vote(self, advisers: Sequence[int]) -> Vote:
+        data, outputs, y, emphasis = self.data, [], [], []
+        for own in advisers:
+            train, test = self.layout.folds[own]
+            rows = at_most(np.arange(len(test)), VOTE_CELLS // len(data.classes or "y"))
+            outputs.append([output[rows] for output in self.out_of_bag[own].outputs])
+            y.append(data.y[test[rows]])
+            # By time, the later bags have more rows, and are more like the model that predicts.
+            emphasis.append(np.full(len(rows), len(train) / data.n_rows))
+        scales = [part.scale for part in self.models[0].parts]
+        is_logged = np.array([bool(scale and scale.shift is not None) for scale in scales])
+        stacked = [np.vstack(own) for own in zip(*outputs, strict=True)]
+        return fit_vote(stacked, np.concatenate(y), is_logged, np.concatenate(emphasis))
+
+    def mix(self) -> Mix:
+        final = [self.models[own] for own in self.layout.final]
+        return Mix.of(final, self.kinds, self.vote(self.layout.tested))
+
+
+def fit_mix(
+    training: Dataset, progress: Progress = silent, *, effort: Effort = "normal", seed: int = 0
+) -> Mix:
+    return fit_bags(training, _splittable_folds(training), effort, seed, progress).mix()
+
+
+def fit_bags(
+    data: Dataset, dealt: Sequence[Fold], effort: Effort, seed: int, progress: Progress
+) -> FittedBags:
+    """`dealt` are whole passes over the rows, of which the first few are used."""
+    shift = log_shift(data)
+    components = choose_components(data, effort, shift is not None)
+    layout = _lay_out(data, dealt, count_passes(data, effort))
+    seeds = (member_seeds(seed, 0, 0, len(layout.folds)) >> np.uint64(2)).tolist()
+    jobs = list(zip(layout.folds, seeds, strict=True))
+    bags = run_batches(
+        partial(prepare_bag, data, shift),
+        jobs,
+        progress=part(progress, 0, 0.08),
+        shares_memory=True,
+    )
+    models = _fit_models(bags, layout, components, part(progress, 0.08, 0.88))
+    del bags
+    out_of_bag = _predict_out_of_bag(data, layout, models, part(progress, 0.88, 1))
+    return FittedBags(data, layout, [one.kind for one in components], models, out_of_bag)
+
+
+def _splittable_folds(data: Dataset) -> list[Fold]:
+    """Where all rows are of one date or subject, only single rows can be held out, if any."""
+    try:
+        return validation_folds(data)
+    except InputError:
+        rows = np.arange(data.n_rows)
+        if data.n_rows == 1:
+            return [(rows, rows)] * 2
+        return folds(replace(data, copies=None), "rows")
+
+
+def _lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
+    if data.split == "time":
+        # One more bag advises the first fold, and a last one has every row.
+        first, count = dealt[0][0], len(dealt)
+        inner = _splittable_folds(data.take(first))[-1]
+        every = [(first[inner[0]], first[inner[1]]), *dealt, (np.arange(data.n_rows), first[:0])]
+        advisers = [[0], [0], *(list(range(1, own)) for own in range(2, count + 2))]
+        return Layout(
+            every, advisers, range(1, count + 1), range(count + 1, count + 2), range(1, count + 1)
+        )
+    size = len(dealt) // count_repeats(dealt)
+    own = range(min(len(dealt), n_passes * size))
+    advisers = [[k for k in own if k // size == bag // size and k != bag] or [bag] for bag in own]
+    return Layout(list(dealt[: len(own)]), advisers, own, own, own)
+
+
+def _fit_models(
+    bags: list[Bag], layout: Layout, components: list[Component], progress: Progress
+) -> list[BagModel]:
+    fit, jobs = partial(fit_component, bags, layout.advisers), list(enumerate(components))
+    if (
+        current_client.get()
+        or bags[-1].table.bins.size * max(1, bags[0].n_classes // 4) <= SMALL_CELLS
+    ):
+        fitted = run_batches(fit, jobs, progress=progress)
+    else:
+        fitted = [fit(job, step) for job, step in steps(jobs, progress)]
+    return [
+        BagModel(
+            bag.encoding,
+            bag.inputs,
+            tuple(
+                Part(members, component.view, bag.scales and bag.scales[component.logarithm])
+                for members, component in zip(own, components, strict=True)
+            ),
+        )
+        for bag, *own in zip(bags, *fitted, strict=True)
+    ]
+
+
+def _predict_out_of_bag(
+    data: Dataset, layout: Layout, models: list[BagModel], progress: Progress
+) -> list[OutOfBag]:
+    width = len(data.classes or "y")
+    kind = np.float32 if width > 2 and data.n_rows * width > DOUBLE_CELLS else np.float64
+    found, jobs = [], []
+    for own, ((_, test), model) in enumerate(zip(layout.folds, models, strict=True)):
+        outputs = [np.empty((len(test), width), kind) for _ in model.parts]
+        sizes = [part.members.n_members for part in model.parts]
+        firsts = [np.empty_like(o) if n > 1 else o for o, n in zip(outputs, sizes, strict=True)]
+        found.append(OutOfBag(outputs, firsts))
+        jobs += [(own, rows) for rows in row_blocks(len(test), len(data.features) + width)]
+
+    def predict(job: tuple[int, range]) -> None:
+        own, rows = job[0], slice(job[1].start, job[1].stop)
+        views = models[own].views(data.X[layout.folds[own][1][rows]])
+        for one, whole, first in zip(
+            models[own].parts, found[own].outputs, found[own].firsts, strict=True
+        ):
+            whole[rows] = one.outputs(views[one.view])
+            if first is not whole:
+                first[rows] = one.outputs(views[one.view], 1)
+
+    run_batches(predict, jobs, progress=progress, shares_memory=True)
+    return found
