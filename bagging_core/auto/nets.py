@@ -36,7 +36,12 @@ class Net(Component):
             descend(X, targets, bag.n_classes, batches, shapes, adam, done, self.learning_rate)
             done += n_steps
             nets = Nets(
-                network, as_given, adam.average[None].astype(np.float64), None, np.array([[0, 1.0]]), "cpu"
+                network,
+                as_given,
+                adam.average[None].astype(np.float64),
+                None,
+                np.array([[0, 1.0]]),
+                "cpu",
             )
             loss = squared_error(nets.output(X[bag.n_sampled :], 0), y[bag.n_sampled :])
             yield Stage(np.array([loss]), lambda _, nets=nets: nets)  # type: ignore[misc]

@@ -6,6 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from bagging_core.ensemble.classifier import BaggedClassifier
 from bagging_core.ensemble.surface import decision_surface
 from bagging_core.learners.boosting.estimators import BoostingClassifier
+from bagging_core.learners.nets.compiled import compile_descent
 
 
 def compile_kernels() -> None:
@@ -24,3 +25,4 @@ def compile_all_kernels() -> None:
     """Also those that are otherwise compiled when they are first used."""
     compile_kernels()
     BoostingClassifier(1).fit(np.eye(2), [0, 1])
+    compile_descent()

@@ -142,6 +142,7 @@ LEARNERS: dict[str, Learner] = {
         },
         needs_scaling=False,
         needs_imputing=False,
+        speed="slow",
     ),
     "neighbours": Learner(
         "Nearest neighbours",

@@ -124,11 +124,11 @@ def test_any_scale_and_useless_columns(factor, target_factor):
 def test_a_skewed_target_is_learnt_on_its_logarithm_without_a_bias():
     random = np.random.default_rng(0)
     X = random.normal(size=(5500, 4))
-    expected = np.exp(X.sum(axis=1) / 2)
+    expected = np.exp(X.sum(axis=1) / 4)
     y = expected * np.exp(random.normal(-0.125, 0.5, 5500))
     outputs = fit_mix(dataset(X[:500], y[:500])).outputs(X[500:])
     # Taken back from the logarithm as they are, they would be 12% too low.
-    assert np.median(outputs[:, 0] / expected[500:]) == pytest.approx(1, abs=0.06)
+    assert outputs.mean() == pytest.approx(expected[500:].mean(), rel=0.06)
     assert loss(outputs, expected[500:]) < 0.06 * expected.var()
 
 

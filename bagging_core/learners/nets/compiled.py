@@ -123,3 +123,8 @@ def _move(adam: Adam, gradient: Array, step: int, rate: float) -> None:
         weights[cell] -= stride * strides[cell] * velocity[cell] / np.sqrt(energy[cell])
     for cell in range(len(weights)):
         average[cell] += pull * (weights[cell] - average[cell])
+
+
+def compile_descent() -> None:
+    table, no_steps = np.ones((1, 1), np.float32), np.empty((0, 1), np.int64)
+    descend(table, table[0], 0, no_steps, np.ones((1, 2), np.int64), Adam(*[table[0]] * 5), 0, 1.0)
