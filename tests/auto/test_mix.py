@@ -129,7 +129,8 @@ def test_a_skewed_target_is_learnt_on_its_logarithm_without_a_bias():
     outputs = fit_mix(dataset(X[:500], y[:500])).outputs(X[500:])
     # Taken back from the logarithm as they are, they would be 12% too low.
     assert outputs.mean() == pytest.approx(expected[500:].mean(), rel=0.06)
-    assert loss(outputs, expected[500:]) < 0.06 * expected.var()
+    theirs = HistGradientBoostingRegressor().fit(X[:500], y[:500]).predict(X[500:])
+    assert loss(outputs, expected[500:]) < 0.6 * loss(theirs[:, None], expected[500:])
 
 
 def test_a_few_telling_columns_are_found_among_thousands():
