@@ -5,13 +5,13 @@ import streamlit as st
 from bagging_core.lessons.compare.view import show_bag_size, show_ranking
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.data_controls import choose_scored_data
 from bagging_core.ui.ensemble_controls import choose_complexity, choose_learner, choose_members
 
 EXPERIMENTS = {"methods": "All methods", "bag": "Bagging against pasting"}
 
 st.title("Which ensemble suits this data best?")
-data = choose_data("friedman-1")
+data = choose_scored_data("friedman-1")
 with st.sidebar:
     learner = choose_learner(data, help="The forest and boosting always use trees.")
     complexity = choose_complexity(learner)

@@ -8,7 +8,7 @@ from bagging_core.lessons.readings import folds_text
 from bagging_core.lessons.subspaces import study
 from bagging_core.lessons.subspaces.figures import members_figure, size_figure
 from bagging_core.ui import controls, plots, settings, text, work
-from bagging_core.ui.data_controls import choose_data, data_settings
+from bagging_core.ui.data_controls import choose_scored_data, data_settings
 from bagging_core.wording import counted, sentence_case
 
 METHOD = """
@@ -23,7 +23,7 @@ model already adds up the evidence of every feature, so it has less to gain.
 """
 
 st.title("What if there are far more features than rows?")
-whole, n_telling = choose_data("genes"), 0
+whole, n_telling = choose_scored_data("genes"), 0
 if getattr(data_settings(), "source", None) == "genes":
     with st.sidebar:
         n_telling = controls.notches(

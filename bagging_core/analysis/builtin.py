@@ -41,6 +41,7 @@ def as_table(data: Dataset, ignored: Collection[str] = ()) -> tuple[Table, Prepa
         prepared.schema, inputs=tuple(replace(x, levels=own.levels) for x, own in pairs)
     )
     chosen = TableSetup(data.target, ignored=tuple(ignored))
+    schema = replace(schema, target=replace(schema.target, levels=data.classes))
     return table, replace(prepared, dataset=data, notes=(), setup=chosen, schema=schema)
 
 

@@ -1,15 +1,16 @@
 """How the held-out predictions fare class by class, and at each threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn import metrics
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.cross_validation import CrossValidation
-from bagging_core.evaluation.intervals import Estimate, estimate
-from bagging_core.predictor.threshold import Threshold, choose_classes
+from bagging_core.evaluation.cross_validation import CrossValidation, HeldOut
+from bagging_core.evaluation.folds import count_repeats
+from bagging_core.predictor.threshold import Threshold, choose_classes, even_threshold
 
 MAX_CURVE_POINTS = 400
 CALIBRATION_BINS = 10
@@ -26,6 +27,8 @@ class Confusion:
     precision: Floats
     recall: Floats
     f1: Floats
+    # How many times each row was tested.
+    passes: int
 
     @property
     def accuracy(self) -> float:
@@ -51,12 +54,6 @@ class ClassCurves:
     calibration: Floats
 
 
-def rarest_class(data: Dataset) -> int:
-    """Of classes that are equally rare, the last: "yes" rather than "no"."""
-    sizes = np.bincount(data.y)
-    return len(sizes) - 1 - int(sizes[::-1].argmin())
-
-
 def is_lopsided(data: Dataset) -> bool:
     if data.classes is None:
         return False
@@ -65,18 +62,21 @@ def is_lopsided(data: Dataset) -> bool:
 
 
 def confusion(validation: CrossValidation, threshold: Threshold | None = None) -> Confusion:
-    held, classes = validation.held_out, validation.data.classes or ()
+    """Of every pass over the rows, so that its accuracy is the headline's."""
+    held, classes = validation.pooled, validation.data.classes or ()
+    threshold = threshold or even_threshold(validation.data)
     pair = validation.data.y[held.rows], choose_classes(held.outputs, classes, threshold)
     labels = np.arange(len(classes))
-    *by_class, _ = metrics.precision_recall_fscore_support(
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         *pair, labels=labels, zero_division=np.nan
     )
-    return Confusion(classes, metrics.confusion_matrix(*pair, labels=labels), *by_class)
+    counts, passes = metrics.confusion_matrix(*pair, labels=labels), count_repeats(validation.folds)
+    return Confusion(classes, counts, precision, recall, f1, passes)
 
 
 def class_curves(validation: CrossValidation, position: int) -> ClassCurves | None:
     """None where the tested rows all have the class, or all lack it."""
-    held = validation.held_out
+    held = validation.pooled
     actual, given = validation.data.y[held.rows] == position, held.outputs[:, position]
     if actual.all() or not actual.any():
         return None
@@ -89,23 +89,22 @@ def class_curves(validation: CrossValidation, position: int) -> ClassCurves | No
         (validation.data.classes or ())[position],
         float(actual.mean()),
         _thinned(false_rate, true_rate),
-        float(metrics.auc(false_rate, true_rate)),
+        _measured(metrics.roc_auc_score, held, actual, given),
         _thinned(recall, precision),
-        float(metrics.average_precision_score(actual, given)),
+        _measured(metrics.average_precision_score, held, actual, given),
         np.column_stack([*means, rows])[rows > 0],
     )
 
 
-def ranking_skill(validation: CrossValidation) -> Estimate | None:
-    """For two classes, the area under the ROC curve, fold by fold."""
-    data = validation.data
-    if len(data.classes or ()) != 2:
-        return None
-    areas = [
-        metrics.roc_auc_score(y, result.outputs[:, 1]) if np.ptp(y := data.y[test]) else np.nan
-        for (_, test), result in zip(validation.folds, validation.results, strict=True)
-    ]
-    return estimate(areas, validation.folds)
+def _measured(
+    metric: Callable[[Bools, Floats], float], held: HeldOut, actual: Bools, given: Floats
+) -> float:
+    """Fold by fold as the verdict's own figure is, where folds have both answers."""
+    folds = [rows for fold in np.unique(held.fold) if np.ptp(1 * actual[rows := held.fold == fold])]
+    if not folds:
+        return float(metric(actual, given))
+    values = [metric(actual[rows], given[rows]) for rows in folds]
+    return float(np.average(values, weights=[rows.sum() for rows in folds]))
 
 
 def _thinned(xs: Floats, ys: Floats) -> Floats:

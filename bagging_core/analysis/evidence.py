@@ -3,29 +3,35 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from bagging_core.analysis.classes import rarest_class
-from bagging_core.analysis.leaks import Leak
-from bagging_core.analysis.scoring import Score, SizeCurve, size_curve
+import numpy as np
+from scipy import stats
+
+from bagging_core.analysis.scenarios import Screening
+from bagging_core.analysis.scoring import Score, SizeCurve, Tested, size_curve
 from bagging_core.analysis.setup import Setup
+from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.residuals import Residuals, held_out_residuals
 from bagging_core.modelling.plan import Plan
 from bagging_core.tables.preparing import Prepared
 from bagging_core.tables.table import Table
 
+# Shares of the rarer class. Below the second it is ranked first only where accuracy shows nothing.
+RARE, LESS_COMMON = 0.15, 0.35
+SKEWED = 1.0
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     table: Table
-    prepared: Prepared
+    screening: Screening
     # With the table's choices as they were resolved, so that it can be saved for a later file.
     setup: Setup
     plan: Plan
-    validation: CrossValidation
     # The first is the headline.
-    scores: tuple[Score, ...]
-    leaks: tuple[Leak, ...]
+    tested: tuple[Tested, ...]
 
     @cached_property
     def key(self) -> tuple[str, str, str]:
@@ -33,8 +39,25 @@ class Evidence:
         return self.table.name, self.table.digest, repr(self.setup)
 
     @property
+    def prepared(self) -> Prepared:
+        return self.screening.prepared
+
+    @property
     def data(self) -> Dataset:
-        return self.prepared.dataset
+        return self.screening.data
+
+    @property
+    def table_rows(self) -> Ints:
+        """The table's row, from 0, behind each row of `data`."""
+        return self.prepared.rows[self.screening.rows]
+
+    @property
+    def validation(self) -> CrossValidation:
+        return self.tested[0].validation
+
+    @property
+    def scores(self) -> tuple[Score, ...]:
+        return tuple(tested.score for tested in self.tested)
 
     @property
     def rows(self) -> int:
@@ -42,7 +65,7 @@ class Evidence:
 
     @property
     def rows_used(self) -> int:
-        return self.data.n_rows
+        return self.prepared.dataset.n_rows
 
     @property
     def task(self) -> Task:
@@ -62,11 +85,11 @@ class Evidence:
 
     @property
     def headline(self) -> Score:
-        return self.scores[0]
+        return self.tested[0].score
 
     @property
     def leaking(self) -> tuple[str, ...]:
-        return tuple(name for leak in self.leaks for name in leak.columns)
+        return self.screening.leaking
 
     @property
     def positive(self) -> int:
@@ -78,8 +101,29 @@ class Evidence:
 
     @cached_property
     def curve(self) -> SizeCurve:
-        return size_curve(self.validation, self.headline)
+        return size_curve(self.tested[0].ensemble)
 
     @cached_property
     def residuals(self) -> Residuals:
         return held_out_residuals(self.validation)
+
+    @cached_property
+    def ranks_first(self) -> bool:
+        """Whether to lead with how well the rows of the rarer of two classes are ranked."""
+        if len(self.classes or ()) != 2 or not self.tested[0].measures["auc"].low > 0.5:
+            return False
+        share = np.mean(self.data.y == rarest_class(self.data))
+        return bool(share < RARE or (share < LESS_COMMON and not self.headline.lead.low > 0))
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        return self.classes is None and bool(
+            abs(stats.skew(self.data.y / self.data.y.std())) > SKEWED
+        )
+
+    def beside_headline(self, **differences: object) -> Score | None:
+        """The score whose scenario differs from the headline's in just these ways."""
+        names = ("split", "without", "known_groups", "with_extremes")
+        wanted = {name: getattr(self.headline, name) for name in names} | differences
+        alike = (x for x in self.scores if all(getattr(x, k) == v for k, v in wanted.items()))
+        return next(alike, None)

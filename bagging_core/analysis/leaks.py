@@ -39,7 +39,7 @@ MIN_CASES, MIN_DEALS = 12, 100_000
 class Leak:
     # The strongest first.
     columns: tuple[str, ...]
-    kind: Literal["alone", "part"] | Formula
+    kind: Literal["alone", "part", "named"] | Formula
 
 
 def find_leaks(

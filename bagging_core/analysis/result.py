@@ -9,13 +9,18 @@ import pandas as pd
 from bagging_core.analysis.classes import confusion
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.explain.importance import MAX_COLUMNS
-from bagging_core.analysis.findings import Finding, findings
+from bagging_core.analysis.finding import Finding
+from bagging_core.analysis.findings import findings
+from bagging_core.analysis.scoring import Tested
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.jobs import Deferred, Progress, silent
-from bagging_core.modelling.model import Model
-from bagging_core.predictor.predictor import Predictor
-from bagging_core.predictor.threshold import Threshold, check_threshold
+from bagging_core.evaluation.residuals import held_out_residuals
+from bagging_core.jobs import Deferred, Progress, silent, steps
+from bagging_core.predictor.labels import Label
+from bagging_core.predictor.predictor import Predictor, Variant
+from bagging_core.predictor.shift import Profile, profile_of
+from bagging_core.predictor.threshold import Threshold, check_threshold, even_threshold
 from bagging_core.tables.files.reading import Source
+from bagging_core.tables.schema import Schema
 from bagging_core.wording import quoted, score_text
 
 
@@ -24,8 +29,8 @@ class Analysis(Evidence):
     """The verdict on a table. Whatever else costs time is computed when first asked for."""
 
     measure_importance: Deferred[dict[str, Estimate]]
-    # The ensemble fitted on every row, which predicts new ones.
-    final_model: Deferred[Model]
+    # The classes as the values that the target holds, such as whole numbers.
+    labels: tuple[Label, ...] | None
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -57,12 +62,23 @@ class Analysis(Evidence):
     def importance(self) -> dict[str, float]:
         return {name: value.mean for name, value in self.measure_importance().items()}
 
+    def final_model(self, progress: Progress = silent) -> Any:
+        """The headline's model on every row."""
+        return self.tested[0].model(progress)
+
     def predictor(self, progress: Progress = silent) -> Predictor:
-        widths = self.residuals.widths if self.classes is None else None
-        model, setup = self.final_model(progress), self.setup
+        schema = self.screening.schema
+        usable = [tested for tested in self.tested if tested.scenario.needs is not None]
+        variants = tuple(_variant(tested, schema, step) for tested, step in steps(usable, progress))
+        threshold = self.setup.threshold or even_threshold(self.data)
         return Predictor(
-            self.prepared.schema, setup.reading, model, self.classes, setup.threshold, widths
+            schema, self.setup.reading, variants, self.labels, threshold, self._profile
         )
+
+    @cached_property
+    def _profile(self) -> Profile:
+        data = self.prepared.dataset
+        return profile_of(data, self.prepared.time_column)
 
     def predict(self, source: Source) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`."""
@@ -85,7 +101,8 @@ class Analysis(Evidence):
             "group": self.prepared.group_column,
             "time": self.prepared.time_column,
             "gives_away": list(self.leaking),
-            "scores": [score.to_dict() for score in self.scores],
+            "extreme_rows": (self.prepared.rows[self.screening.extremes] + 1).tolist(),
+            "scores": [tested.to_dict() for tested in self.tested],
             "enough_members": self.curve.enough,
             "importance": self.importance,
             "notes": list(self.notes),
@@ -93,3 +110,15 @@ class Analysis(Evidence):
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)
+
+
+def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:
+    data = tested.scenario.data
+    places = {feature: place for place, feature in enumerate(schema.features)}
+    return Variant(
+        tuple(places[feature] for feature in data.features),
+        tested.scenario.needs or (),
+        tested.model(progress),
+        None if data.classes else held_out_residuals(tested.validation).widths,
+        tested.score.bagged,
+    )

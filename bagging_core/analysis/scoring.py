@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from bagging_core.analysis.scenarios import Scenario
 from bagging_core.arrays import Floats
-from bagging_core.datasets.dataset import Dataset, Split
+from bagging_core.datasets.dataset import Split
 from bagging_core.evaluation.baselines import fit_guess, fit_last_known
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector, cross_validate
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.jobs import Progress, part, silent
+from bagging_core.evaluation.measures import MEASURES, measured, measures_for
+from bagging_core.jobs import Deferred, Progress, part, silent
 from bagging_core.modelling.plan import Plan
 
 # Members are enough once all the others add no more than this, or a quarter of the score's margin.
@@ -23,11 +25,13 @@ SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 500, 750
 
 @dataclass(frozen=True)
 class Score:
-    """Means over the same folds: accuracy for classes, R² for numbers."""
+    """Over the same held-out rows: accuracy for classes, R² for numbers."""
 
     split: Split
     without: tuple[str, ...]
-    # The ensemble, one model, and always answering the commonest class or the mean.
+    known_groups: bool
+    with_extremes: bool
+    # The model that predicts, one member on all rows, and the commonest class or the mean.
     bagged: float
     single: float
     baseline: float
@@ -35,27 +39,74 @@ class Score:
     last_known: float | None
     interval: Estimate
     single_interval: Estimate
-    # Of the ensemble over one model.
+    # Of the model over one member.
     gain: Estimate
     # Over the better guess. It is for judging that lead; for numbers its unit is not R².
     lead: Estimate
-    # Whether the ensemble is ahead in every fold: of the better guess, and of one model.
+    # Whether the model is ahead of the better guess in every fold.
     always_leads: bool
-    always_gains: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """A scenario, cross-validated."""
+
+    scenario: Scenario
+    # The plain ensemble, one of its members on all rows, guessing and, by time, the last value.
+    ensemble: CrossValidation
+    single: CrossValidation
+    guesses: tuple[CrossValidation, ...]
+    # The model that predicts: its held-out results, and itself on all rows.
+    validation: CrossValidation
+    model: Deferred[Any]
+
+    @cached_property
+    def score(self) -> Score:
+        scenario, model = self.scenario, self.validation
+        best_guess = max(self.guesses, key=lambda guess: guess.score.mean)
+        return Score(
+            scenario.data.split,
+            scenario.without,
+            scenario.known_groups,
+            scenario.with_extremes,
+            model.score.mean,
+            self.single.score.mean,
+            self.guesses[0].score.mean,
+            self.guesses[1].score.mean if self.guesses[1:] else None,
+            model.score,
+            self.single.score,
+            model.lead_over(self.single),
+            model.lead_over_guess(best_guess),
+            model.always_beats(best_guess),
+        )
+
+    @cached_property
+    def measures(self) -> dict[str, Estimate]:
+        return {
+            key: measured(self.validation, key) for key in measures_for(self.scenario.data.task)
+        }
 
     def to_dict(self) -> dict[str, Any]:
         def ends(interval: Estimate) -> list[float] | None:
             return [interval.low, interval.high] if np.isfinite(interval.margin) else None
 
+        score = self.score
+        plain = (
+            "split",
+            "known_groups",
+            "with_extremes",
+            "bagged",
+            "single",
+            "baseline",
+            "last_known",
+        )
+        known = {key: x.mean for key, x in self.measures.items() if not np.isnan(x.mean)}
         return {
-            "split": self.split,
-            "without": list(self.without),
-            "bagged": self.bagged,
-            "single": self.single,
-            "baseline": self.baseline,
-            "last_known": self.last_known,
-            "bagged_interval": ends(self.interval),
-            "gain_interval": ends(self.gain),
+            **{name: getattr(score, name) for name in plain},
+            "without": list(score.without),
+            "bagged_interval": ends(score.interval),
+            "gain_interval": ends(score.gain),
+            **{key: known.get(key) for key in MEASURES},
         }
 
 
@@ -68,44 +119,26 @@ class SizeCurve:
     rest: float
 
 
-def score_plan(
-    data: Dataset,
-    plan: Plan,
-    without: tuple[str, ...] = (),
-    progress: Progress = silent,
-    inspect: Inspector | None = None,
-) -> tuple[Score, CrossValidation]:
-    """The scores, and the ensemble's own results."""
-    learner, members = plan.recipe.kind, plan.recipe.members
+def validate_plan(
+    scenario: Scenario, plan: Plan, progress: Progress = silent, inspect: Inspector | None = None
+) -> Tested:
+    data, learner, members = scenario.data, plan.recipe.kind, plan.recipe.members
     folds = validation_folds(data, learner.max_bag)
     validate = partial(cross_validate, data=data, folds=folds, batch_rows=learner.batch_rows)
     single = validate(plan.fit_single, progress=part(progress, 0, 0.05))
     sizes = (*(size for size in SIZES if size < members), members)
-    bagged = validate(plan.fit, progress=part(progress, 0.05, 1), sizes=sizes, inspect=inspect)
-    guesses = [validate(fit_guess), *([validate(fit_last_known)] if data.split == "time" else [])]
-    best_guess = max(guesses, key=lambda guess: guess.score.mean)
-    score = Score(
-        data.split,
-        without,
-        bagged.score.mean,
-        single.score.mean,
-        guesses[0].score.mean,
-        guesses[1].score.mean if data.split == "time" else None,
-        bagged.score,
-        single.score,
-        bagged.lead_over(single),
-        bagged.lead_over_guess(best_guess),
-        bagged.always_beats(best_guess),
-        bagged.always_beats(single),
-    )
-    return score, bagged
+    ensemble = validate(plan.fit, progress=part(progress, 0.05, 1), sizes=sizes, inspect=inspect)
+    guesses = tuple(map(validate, [fit_guess, fit_last_known][: 1 + (data.split == "time")]))
+    model = Deferred(lambda progress: plan.fit(data, progress).without_rows())
+    return Tested(scenario, ensemble, single, guesses, ensemble, model)
 
 
-def size_curve(validation: CrossValidation, score: Score) -> SizeCurve:
+def size_curve(validation: CrossValidation) -> SizeCurve:
+    score = validation.score
     scores = validation.curves.mean(axis=0)
     # Below zero, R² moves in proportion to the error.
-    scale = max(1.0, 1 - score.bagged)
-    tolerance = scale * np.clip(score.interval.margin / 4, NEGLIGIBLE, MAX_NEGLIGIBLE)
+    scale = max(1.0, 1 - score.mean)
+    tolerance = scale * np.clip(score.margin / 4, NEGLIGIBLE, MAX_NEGLIGIBLE)
     short = np.flatnonzero(scores < scores[-1] - tolerance)
     place = short[-1] + 1 if len(short) else 0
     rest = float(scores[-1] - scores[place])

@@ -14,7 +14,7 @@ from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import ReadOptions, TableSetup
 
-FORMAT, VERSION = "bagging-lab-setup", 1
+FORMAT, VERSION = "bagging-lab-setup", 2
 MAX_BYTES = 2**24
 
 
@@ -53,10 +53,10 @@ class Setup:
     def from_dict(cls, entries: Any) -> "Setup":
         if not isinstance(entries, Mapping) or entries.get("format") != FORMAT:
             raise InputError("This is not a set-up that Bagging Lab saved.")
-        if entries.get("version") != VERSION:
+        if entries.get("version") not in range(1, VERSION + 1):
             raise InputError(
                 f"The set-up has version {entries.get('version')!r:.20}, and this Bagging Lab "
-                f"reads version {VERSION}."
+                f"reads versions up to {VERSION}."
             )
         choices = {name: entries[name] for name in entries if name not in ("format", "version")}
         return from_plain(cls, choices, "set-up")

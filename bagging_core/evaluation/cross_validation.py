@@ -1,7 +1,7 @@
 """Cross-validation of any fitter: the one loop over folds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from time import thread_time
 from typing import Any
@@ -13,7 +13,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import units
 from bagging_core.evaluation.folds import Fold, count_repeats
 from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, estimate
-from bagging_core.evaluation.losses import error_curve, error_scales
+from bagging_core.evaluation.losses import error_curve, error_scales, favoured_class
 from bagging_core.jobs import Progress, part, run_batches, silent, steps
 
 BATCH_ROWS = 20_000
@@ -36,7 +36,7 @@ class FoldResult:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Each tested row once, with the outputs of a model that did not train on it."""
+    """Tested rows, with the outputs of a model that did not train on it."""
 
     rows: Ints
     fold: Ints
@@ -60,8 +60,19 @@ class CrossValidation:
         return error_scales(self.data, self.folds)
 
     def scores_of(self, errors: Sequence[Floats]) -> Floats:
-        """Accuracy or R², from a row of mean errors for each fold."""
-        return 1 - np.array(errors) / self.scales[:, None]
+        """Each fold's accuracy or R², from a row of mean errors for each.
+
+        Their mean is the score over all tested rows, however uneven the folds are, and their spread
+        is that of a ratio of two sums (the delta method).
+        """
+        sizes = np.array([[len(test)] for _, test in self.folds[: len(errors)]])
+        sums, scales = np.array(errors) * sizes, self.scales[: len(errors), None] * sizes
+        ratio = sums.sum(axis=0) / scales.sum()
+        return 1 - ratio - (sums - ratio * scales) / scales.mean()
+
+    @property
+    def errors(self) -> Floats:
+        return np.array([result.errors[-1] for result in self.results])
 
     @cached_property
     def curves(self) -> Floats:
@@ -89,25 +100,46 @@ class CrossValidation:
 
     @cached_property
     def held_out(self) -> HeldOut:
-        tests = [test for _, test in self.folds[: self.n_folds]]
-        fold = np.repeat(np.arange(self.n_folds), [len(test) for test in tests])
-        outputs = np.vstack([result.outputs for result in self.results[: self.n_folds]])
-        return HeldOut(np.concatenate(tests), fold, outputs)
+        """Each tested row once."""
+        return self._stacked(self.n_folds)
+
+    @property
+    def pooled(self) -> HeldOut:
+        """The rows of every pass, which are what the score counts."""
+        return self.held_out if self.n_folds == len(self.folds) else self._stacked(len(self.folds))
 
     def lead_over(self, other: "CrossValidation", comparisons: int = 1) -> Estimate:
         """The paired difference. The intervals of that many comparisons hold together at 95%."""
-        return estimate(self.scores - other.scores, self.folds, comparisons)
+        ours, theirs = self._paired(other)
+        lead = estimate(ours.scores - theirs.scores, ours.folds, comparisons)
+        return lead.moved_to(self.score.mean - other.score.mean)
 
     def lead_over_guess(self, guess: "CrossValidation") -> Estimate:
         """For judging that lead only: for numbers, its unit is not R²."""
-        lead = self.scores - guess.scores
-        if self.data.classes is None and lead.mean() > 0:
-            # A guess's R² has no floor. As a share of both errors, no one fold drowns the rest.
-            lead /= np.maximum(2 - self.scores - guess.scores, np.finfo(float).tiny)
-        return estimate(lead, self.folds)
+        lead = self.lead_over(guess)
+        if self.data.classes is not None:
+            return lead
+        # A guess's error has no ceiling. As a share of both errors, no one fold drowns the rest.
+        ours, theirs = (one.errors for one in self._paired(guess))
+        shares = estimate(
+            (theirs - ours) / np.maximum(theirs + ours, np.finfo(float).tiny), self.folds
+        )
+        return shares if shares.mean * lead.mean > 0 else lead
 
     def always_beats(self, other: "CrossValidation") -> bool:
-        return len(self.folds) > 1 and bool((self.scores > other.scores).all())
+        ours, theirs = self._paired(other)
+        return len(ours.folds) > 1 and bool((ours.errors < theirs.errors).all())
+
+    def _paired(self, other: "CrossValidation") -> list["CrossValidation"]:
+        """Both on the passes that they share."""
+        count = min(len(self.folds), len(other.folds))
+        return [replace(x, folds=x.folds[:count], results=x.results[:count]) for x in (self, other)]
+
+    def _stacked(self, count: int) -> HeldOut:
+        tests = [test for _, test in self.folds[:count]]
+        fold = np.repeat(np.arange(count), [len(test) for test in tests])
+        outputs = np.vstack([result.outputs for result in self.results[:count]])
+        return HeldOut(np.concatenate(tests), fold, outputs)
 
 
 def cross_validate(
@@ -123,6 +155,8 @@ def cross_validate(
 ) -> CrossValidation:
     """Folds take turns on all the cores or, which suits small fits, run side by side."""
 
+    favoured = favoured_class(data)
+
     def run(fold: Fold, progress: Progress = silent) -> FoldResult:
         (train, test), start = fold, thread_time()
         model = fit(data.take(train), part(progress, 0, 0.9))
@@ -131,7 +165,7 @@ def cross_validate(
         batches = np.array_split(test, -(-len(test) // batch_rows))
         for rows, _ in steps(batches, part(progress, 0.9, 0.97)):
             stages = model.stages(data.X[rows], sizes) if sizes else [model.outputs(data.X[rows])]
-            curve, last = error_curve(stages, data.y[rows], data.task)
+            curve, last = error_curve(stages, data.y[rows], data.task, favoured)
             errors.append(curve * (len(rows) / len(test)))
             outputs.append(last)
         inspected = inspect(model, fold, part(progress, 0.97, 1)) if inspect else None

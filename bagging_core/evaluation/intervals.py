@@ -28,6 +28,9 @@ class Estimate:
     def margin(self) -> float:
         return (self.high - self.low) / 2
 
+    def moved_to(self, mean: float) -> "Estimate":
+        return Estimate(mean, self.low + (mean - self.mean), self.high + (mean - self.mean))
+
     @property
     def beyond_chance(self) -> bool:
         """For a difference: whether the interval leaves out zero."""

@@ -10,19 +10,34 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.ensemble.committee import decide
 from bagging_core.evaluation.folds import Fold
 
-# Fewer test rows than this say too little about the target's spread to give an R² of their own.
+# Fewer test rows than this say too little about the target's spread within a period.
 MIN_ROWS_FOR_SPREAD = 5
 
 
 def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:
-    """For each fold, the error that scores zero: its accuracy or R² is 1 - error / scale."""
+    """For each fold, the mean error that scores zero: 1, or the target's variance.
+
+    By time that is the variance within each period, so that following a trend earns nothing.
+    """
     if data.classes is not None:
         return np.ones(len(folds))
     targets = [data.y[test] for _, test in folds]
-    if all(len(y) >= MIN_ROWS_FOR_SPREAD and np.ptp(y) > 0 for y in targets):
-        return np.array([y.var() for y in targets])
-    # If one fold has no R² of its own, all share the table's spread. Their mean is the pooled R².
-    return np.full(len(folds), data.y.var())
+    if data.split == "time" and min(map(len, targets)) >= MIN_ROWS_FOR_SPREAD:
+        scales = np.array([y.var() for y in targets])
+    else:
+        scales = np.array([np.mean((y - data.y.mean()) ** 2) for y in targets])
+    return scales if scales.sum() > 1e-12 * data.y.var() else np.full(len(folds), data.y.var())
+
+
+def rarest_class(data: Dataset) -> int:
+    """Of classes that are equally rare, the last: "yes" rather than "no"."""
+    sizes = np.bincount(data.y, minlength=len(data.classes or ()))
+    return len(sizes) - 1 - int(sizes[::-1].argmin())
+
+
+def favoured_class(data: Dataset) -> int:
+    """Of two classes, an even vote goes to the rarer, as it does under a threshold of 50%."""
+    return rarest_class(data) if len(data.classes or ()) == 2 else 0
 
 
 def loss(answers: Array, y: Array, task: Task) -> Floats:
@@ -30,14 +45,18 @@ def loss(answers: Array, y: Array, task: Task) -> Floats:
     return (answers - y) ** 2 if task == "regression" else 1.0 * (answers != y)
 
 
-def row_errors(outputs: Floats, y: Array, task: Task) -> Floats:
-    errors = loss(decide(outputs, task == "classification"), y, task)
+def row_errors(outputs: Floats, y: Array, task: Task, favoured: int = 0) -> Floats:
+    """`favoured` is the class that wins a tie."""
+    answers = decide(outputs, task == "classification")
+    if favoured:
+        answers[outputs[:, favoured] == outputs[:, 0]] = favoured
+    errors = loss(answers, y, task)
     return np.where(np.isnan(outputs[:, 0]), np.nan, errors)
 
 
-def mean_error(outputs: Floats, y: Array, task: Task) -> float:
+def mean_error(outputs: Floats, y: Array, task: Task, favoured: int = 0) -> float:
     """The error rate or the mean squared error; NaN if no row has an output."""
-    errors = row_errors(outputs, y, task)
+    errors = row_errors(outputs, y, task, favoured)
     errors = errors[~np.isnan(errors)]
     return float(errors.mean()) if len(errors) else np.nan
 
@@ -51,9 +70,11 @@ def score(outputs: Floats, y: Array, task: Task) -> float:
     return float(metrics.r2_score(y, answers)) if len(y) and np.ptp(y) else np.nan
 
 
-def error_curve(stages: Iterable[Floats], y: Array, task: Task) -> tuple[Floats, Floats]:
+def error_curve(
+    stages: Iterable[Floats], y: Array, task: Task, favoured: int = 0
+) -> tuple[Floats, Floats]:
     """The mean error at each size of a growing ensemble, and its outputs at the last."""
     errors = []
     for outputs in stages:
-        errors.append(mean_error(outputs, y, task))
+        errors.append(mean_error(outputs, y, task, favoured))
     return np.array(errors), outputs

@@ -46,7 +46,7 @@ class Widths:
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Of the held-out predictions of a number."""
+    """Of the held-out predictions of a number, in every pass over the rows."""
 
     actual: Floats
     predicted: Floats
@@ -59,8 +59,8 @@ class Residuals:
 
 def held_out_residuals(validation: CrossValidation) -> Residuals:
     data, held = validation.data, validation.held_out
-    actual, predicted = data.y[held.rows], held.outputs[:, 0]
-    misses = np.abs(actual - predicted)
+    predicted = held.outputs[:, 0]
+    misses = np.abs(data.y[held.rows] - predicted)
     # Rows of one group, or one date, err together: they count as one case.
     cases = units(data, data.split)[held.rows]
     covered = []
@@ -76,7 +76,8 @@ def held_out_residuals(validation: CrossValidation) -> Residuals:
         stops_at_zero=bool(data.n_rows >= MIN_ROWS_FOR_FLOOR and data.y.min() >= 0),
         coverage=float(np.concatenate(covered).mean()) if covered else None,
     )
-    return Residuals(actual, predicted, widths)
+    pooled = validation.pooled
+    return Residuals(data.y[pooled.rows], pooled.outputs[:, 0], widths)
 
 
 def _calibrate(predicted: Floats, misses: Floats, cases: Ints) -> Widths:

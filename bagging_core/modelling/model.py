@@ -29,6 +29,10 @@ class Model:
     # For each class of the data set, whether the training rows had it. Empty for a number.
     has_class: Bools
 
+    @property
+    def batch_rows(self) -> int:
+        return self.recipe.kind.batch_rows
+
     def prepare(self, X: Floats) -> Floats:
         return X if self.preparer is None else self.preparer.transform(X)
 

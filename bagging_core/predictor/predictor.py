@@ -1,21 +1,45 @@
-"""A fitted model with all that it needs to answer for new rows."""
+"""Fitted models with all that they need to answer for new rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.evaluation.residuals import LEVEL, Widths
-from bagging_core.jobs import Progress, silent, steps
-from bagging_core.modelling.model import Model
+from bagging_core.jobs import Progress, chunks, silent, steps
+from bagging_core.predictor.labels import Label
+from bagging_core.predictor.new_score import NewScore, score_new_rows
+from bagging_core.predictor.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.predictor.threshold import Threshold, choose_classes
-from bagging_core.tables.files.reading import Source
+from bagging_core.tables import Source
 from bagging_core.tables.options import Ambiguity, ReadOptions
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table, with_free_names
-from bagging_core.wording import amount, quoted
+from bagging_core.wording import amount, counted, listed, quoted
+
+BATCH_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One model. A row gets the one that uses the most of what is known about it."""
+
+    # Its features, as positions in the schema's matrix.
+    features: tuple[int, ...]
+    # The schema's optional columns that it reads.
+    needs: tuple[str, ...]
+    model: Any
+    # None for classes.
+    widths: Widths | None
+    # Its held-out accuracy or R².
+    promise: float
+
+    def outputs(self, X: Floats) -> Floats:
+        is_whole = len(self.features) == X.shape[1]
+        return self.model.outputs(X if is_whole else X.take(self.features, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +48,15 @@ class Predictions:
     frame: pd.DataFrame
     added: list[str]
     notes: tuple[str, ...]
+    warnings: tuple[ShiftWarning, ...]
+    # Where the new rows have the target.
+    score: NewScore | None
+
+    @property
+    def sentences(self) -> list[str]:
+        """All that there is to say, the warnings first."""
+        score = [self.score.sentence] if self.score else []
+        return [*(warning.message for warning in self.warnings), *score, *self.notes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,46 +76,94 @@ class Predictor:
     schema: Schema
     # How the first file was read, which settles what a later one leaves open.
     reading: ReadOptions
-    model: Model
-    # None for a number, which has widths instead.
-    classes: tuple[str, ...] | None
+    # The first needs no optional column.
+    variants: tuple[Variant, ...]
+    # None for a number.
+    labels: tuple[Label, ...] | None
+    # Set wherever there are two classes.
     threshold: Threshold | None
-    widths: Widths | None
+    profile: Profile
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        return self.schema.target.levels
+
+    def read(self, source: Source, name: str = "") -> Table:
+        return read_new_rows(self.schema, source, self.reading, name)
 
     def predict(self, source: Source) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`."""
-        predictions = self.predict_table(read_new_rows(self.schema, source, self.reading))
-        frame = predictions.frame
+        found = self.predict_table(self.read(source))
+        frame, answers = found.frame, found.added[0]
+        if self.classes and self.labels:
+            frame[answers] = frame[answers].map(dict(zip(self.classes, self.labels, strict=True)))
         if isinstance(source, pd.DataFrame) and len(source) == len(frame):
             # A caller's own frame keeps its types and its index.
-            frame = pd.concat([source, frame[predictions.added].set_index(source.index)], axis=1)
-        frame.attrs["notes"] = list(predictions.notes)
+            frame = pd.concat([source, frame[found.added].set_index(source.index)], axis=1)
+        frame.attrs["notes"] = found.sentences
         return frame
+
+    def check(self, source: Source) -> list[ShiftWarning]:
+        """How the rows of a file or frame differ from the training rows."""
+        return self.compare(self.schema.encode(self.read(source))[0])
+
+    def compare(self, X: Floats) -> list[ShiftWarning]:
+        used = {entry.name for entry in self.schema.inputs if not entry.optional}
+        for place in np.unique(self.route(X)):
+            used.update(self.variants[place].needs)
+        return compare(self.profile, self.schema.features, X, used)
+
+    def route(self, X: Floats) -> Ints:
+        """For each row of the schema's matrix, the position of its variant."""
+        chosen = np.zeros(len(X), np.intp)
+        for place, variant in sorted(enumerate(self.variants), key=lambda x: len(x[1].needs)):
+            chosen[np.all([self._has(name, X) for name in variant.needs], axis=0)] = place
+        return chosen
 
     def predict_table(self, table: Table, progress: Progress = silent) -> Predictions:
         X, notes = self.schema.encode(table)
-        batches = np.array_split(X, -(-len(X) // self.model.recipe.kind.batch_rows))
-        outputs = np.vstack([self.model.outputs(rows) for rows, _ in steps(batches, progress)])
+        chosen = self.route(X)
+        outputs, ends = np.empty((len(X), len(self.classes or "y"))), np.empty((2, len(X)))
+        batches = [
+            (variant, rows[span.start : span.stop])
+            for place, variant in enumerate(self.variants)
+            for rows in [np.flatnonzero(chosen == place)]
+            for span in chunks(range(len(rows)), getattr(variant.model, "batch_rows", BATCH_ROWS))
+        ]
+        for (variant, rows), _ in steps(batches, progress):
+            outputs[rows] = variant.outputs(X[rows])
+            if variant.widths:
+                ends[:, rows] = variant.widths.interval(outputs[rows, 0])
+        if self.classes is None:
+            answers: Array = outputs[:, 0]
+            ours = {"prediction": answers, "lower_90": ends[0], "upper_90": ends[1]}
+        else:
+            answers = choose_classes(outputs, self.classes, self.threshold)
+            ours = {"prediction": np.array(self.classes, dtype=object)[answers]}
+            ours |= {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
         cells = table.cells()
-        added = with_free_names(self._columns(outputs), cells.columns)
+        added = with_free_names(ours, cells.columns)
         frame = pd.concat([cells, pd.DataFrame(added, index=cells.index)], axis=1)
+        promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
+        score = score_new_rows(self.schema, table, outputs, promise)
         return Predictions(
-            frame, list(added), (*notes, self.widths.sentence) if self.widths else notes
+            frame, list(added), (*self._notes(chosen), *notes), tuple(self.compare(X)), score
         )
 
     def predict_row(self, cells: Iterable[tuple[str, object]]) -> RowPrediction:
         X, notes = self.schema.encode(self.schema.row(dict(cells)), repeat_notes=False)
-        outputs, answers = self.model.outputs(X), self.model.answers(X)[:, 0]
-        if self.widths:
-            low, high = (float(end[0]) for end in self.widths.interval(outputs[:, 0]))
+        chosen = self.route(X)
+        variant = self.variants[chosen[0]]
+        notes = (*(x.message for x in self.compare(X)), *notes, *self._notes(chosen))
+        outputs, answers = variant.outputs(X), variant.model.answers(X[:, variant.features])[:, 0]
+        if variant.widths:
+            low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0]))
             sentence = (
                 f"The ensemble predicts {amount(outputs[0, 0], high - low)} for "
-                f"{quoted(self.schema.target)}, with a {LEVEL:.0%} interval from "
+                f"{quoted(self.schema.target.name)}, with a {LEVEL:.0%} interval from "
                 f"{amount(low, high - low)} to {amount(high, high - low)}."
             )
-            return RowPrediction(
-                sentence, answers, outputs[0], (low, high), (*notes, self.widths.sentence)
-            )
+            return RowPrediction(sentence, answers, outputs[0], (low, high), notes)
         classes, threshold = self.classes or (), self.threshold
         answer = choose_classes(outputs, classes, threshold)[0]
         sentence = (
@@ -97,14 +178,32 @@ class Predictor:
             )
         return RowPrediction(sentence, answers, outputs[0], None, notes)
 
-    def _columns(self, outputs: Floats) -> dict[str, Array]:
-        if self.widths:
-            low, high = self.widths.interval(outputs[:, 0])
-            return {"prediction": outputs[:, 0], "lower_90": low, "upper_90": high}
-        classes = self.classes or ()
-        answers = np.array(classes, dtype=object)[choose_classes(outputs, classes, self.threshold)]
-        chances = {f"probability_{label}": outputs[:, place] for place, label in enumerate(classes)}
-        return {"prediction": answers, **chances}
+    def _has(self, column: str, X: Floats) -> Bools:
+        cells = X[:, [feature.column for feature in self.schema.features].index(column)]
+        if column in self.profile.columns:
+            return filled_rows(self.profile, column, cells)
+        # The group column, in which a label that training never saw is missing.
+        return ~np.isnan(cells)
+
+    def _notes(self, chosen: Ints) -> list[str]:
+        """Which model answered for how many rows, and what its intervals are worth."""
+        notes, counts = [], np.bincount(chosen, minlength=len(self.variants))
+        optional = [entry.name for entry in self.schema.inputs if entry.optional]
+        groups = [name for name in optional if name not in self.profile.columns]
+        give_aways = [name for name in optional if name not in groups]
+        for variant, count in zip(self.variants, counts.tolist(), strict=True):
+            ways = [f"for a {'known' if x in variant.needs else 'new'} {quoted(x)}" for x in groups]
+            if give_aways and give_aways[0] in variant.needs:
+                ways.append(f"with {listed(give_aways)}, filled here as in training")
+            elif give_aways:
+                ways.append(f"without {listed(give_aways)}")
+            if count and ways:
+                verb = "is" if count == 1 else "are"
+                notes.append(
+                    f"{counted(count, 'row')} {verb} predicted by the model {', '.join(ways)}."
+                )
+        widths = self.variants[int(counts.argmax())].widths
+        return [*notes, widths.sentence] if widths else notes
 
 
 def read_new_rows(schema: Schema, source: Source, first: ReadOptions, name: str = "") -> Table:

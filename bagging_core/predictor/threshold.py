@@ -10,6 +10,7 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.committee import decide
 from bagging_core.errors import InputError
+from bagging_core.evaluation.losses import rarest_class
 from bagging_core.wording import quoted
 
 
@@ -25,12 +26,18 @@ class Threshold:
             raise InputError(f"The threshold must be from 0 to 1, not {self.value!r:.60}.")
 
 
+def even_threshold(data: Dataset) -> Threshold | None:
+    """What answers the likelier of two classes."""
+    classes = data.classes or ()
+    return Threshold(classes[rarest_class(data)], 0.5) if len(classes) == 2 else None
+
+
 def choose_classes(outputs: Floats, classes: tuple[str, ...], threshold: Threshold | None) -> Ints:
     """Each row's class position."""
     if threshold is None:
         return decide(outputs, is_classification=True)
     positive = classes.index(threshold.label)
-    return np.where(outputs[:, positive] >= threshold.value, positive, 1 - positive)
+    return np.where(outputs[:, positive] >= round(threshold.value, 12), positive, 1 - positive)
 
 
 def check_threshold(threshold: Threshold | None, data: Dataset) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagging_core.arrays import Ints
+from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part, silent
@@ -43,6 +43,17 @@ class Prepared:
     # Every choice as it was resolved, so that a later file is treated alike.
     setup: TableSetup
     schema: Schema
+    # The columns that the user asked for, and those that a set-up names as give-aways.
+    chosen_features: frozenset[str] = frozenset()
+    named_give_aways: frozenset[str] = frozenset()
+    # The group column as a category, where it may serve as a feature for known groups. It is then
+    # the schema's last input, and no part of `dataset`.
+    group_codes: Floats | None = None
+
+    @property
+    def key(self) -> tuple[str, TableSetup, frozenset[str]]:
+        """What stands for it in a cache."""
+        return self.dataset.key, self.setup, self.chosen_features
 
 
 def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = silent) -> Prepared:
@@ -70,24 +81,29 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         columns = [time if column.name == time.name else column for column in columns]
     features = [x for x in columns if x is not target and x.name not in reasons]
     _check_features(features, reasons, time)
-    inputs = tuple(
-        Input.of(x, choices.codes_of(x.name), x.name in choices.verbatim) for x in features
-    )
+    group_name = structure.group_column.name if structure.group_column else None
+
+    def as_input(column: Column) -> Input:
+        return Input.of(column, choices.codes_of(column.name), column.name in choices.verbatim)
+
+    inputs, group_codes = tuple(map(as_input, features)), None
+    if group_name and group_name not in choices.used | choices.ignored:
+        labels = choices.reader(table.columns.index(group_name)).read("category").take(rows)
+        inputs, group_codes = (*inputs, replace(as_input(labels), optional=True)), labels.values
     schema = Schema(
-        inputs, table.columns, target.name, table.has_header, table.delimiter, table.decimal
+        inputs, table.columns, as_input(target), table.has_header, table.delimiter, table.decimal
     )
     dataset = Dataset(
         name=table.name,
         X=schema.matrix(features),
         y=target.values + 0.0 if task == "regression" else target.values.astype(np.intp),
-        features=schema.features,
+        features=tuple(feature for x in inputs[: len(features)] for feature in x.features()),
         target=target.name,
         classes=target.levels,
         copies=structure.copies,
         groups=structure.groups,
         time=structure.time,
     )
-    group_name = structure.group_column.name if structure.group_column else None
     time_name = time.name if time else None
     reports = tuple(_report(column, target, group_name, reasons) for column in columns)
     # What bears on the score comes before what was merely converted.
@@ -103,13 +119,25 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         roles=tuple(
             (x.name, "ignored" if x.name in reasons else "feature")
             for x in columns
-            if x is not target
+            if x is not target and (x.name != group_name or group_codes is None)
         ),
         kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
         group=group_name or (is_plain and setup.group),
         time=time_name or (is_plain and setup.time),
     )
-    return Prepared(dataset, rows, reports, group_name, time_name, tuple(notes), resolved, schema)
+    return Prepared(
+        dataset,
+        rows,
+        reports,
+        group_name,
+        time_name,
+        tuple(notes),
+        resolved,
+        schema,
+        frozenset(choices.used),
+        frozenset(choices.give_aways),
+        group_codes,
+    )
 
 
 def _check_size(table: Table) -> None:
@@ -159,7 +187,12 @@ def _roles_and_structure(
     others = [column for column in columns if column is not target]
     reasons = dict.fromkeys(choices.ignored - {target.name}, _BY_CHOICE)
 
-    kept = choices.used | {target.name} | {x.name for x in others if is_axis(x, others, target)}
+    kept = (
+        choices.used
+        | choices.give_aways
+        | {target.name}
+        | {x.name for x in others if is_axis(x, others, target)}
+    )
 
     def leave_out(judged: list[Column], rows: Ints | None = None) -> list[Column]:
         for column in judged:

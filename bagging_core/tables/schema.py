@@ -1,8 +1,9 @@
 """How a table's columns became a matrix, kept so that new rows are encoded alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,8 @@ class Input:
     parts: tuple[str, ...] = ()
     # What was converted in the first table.
     notes: tuple[str, ...] = ()
+    # New rows may lack it: the group column, or a give-away.
+    optional: bool = False
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -77,7 +80,7 @@ class Schema:
     inputs: tuple[Input, ...]
     # Of the table that it was made from.
     table_columns: tuple[str, ...]
-    target: str
+    target: Input
     has_header: bool
     delimiter: str
     decimal: Decimal | None
@@ -101,13 +104,25 @@ class Schema:
             self._column(entry, table, position)
             for entry, position in zip(self.inputs, self._positions(table), strict=True)
         ]
-        if not repeat_notes:
-            for entry, column in zip(self.inputs, columns, strict=True):
-                column.notes = tuple(note for note in column.notes if note not in entry.notes)
+        for entry, column in zip(self.inputs, columns, strict=True):
+            is_news = (repeat_notes or note not in entry.notes for note in column.notes)
+            column.notes = () if entry.optional else tuple(compress(column.notes, is_news))
         return self.matrix(columns), (*table.notes, *column_notes(columns))
 
+    def targets(self, table: Table) -> Floats | None:
+        """Class positions or numbers, if the new rows have the target. NaN where it is unknown."""
+        position = table.find(self.target.name)
+        if not table.has_header and len(table.columns) < len(self.table_columns):
+            return None
+        return None if position is None else self._column(self.target, table, position).values
+
+    def with_optional(self, names: Collection[str]) -> "Schema":
+        inputs = (replace(x, optional=True) if x.name in names else x for x in self.inputs)
+        return replace(self, inputs=tuple(inputs))
+
     def matrix(self, columns: Sequence[Column]) -> Floats:
-        pairs = zip(self.inputs, columns, strict=True)
+        """Of the first inputs, one for each column."""
+        pairs = zip(self.inputs, columns, strict=False)
         features = [values for entry, column in pairs for values in entry.expand(column.values)]
         X = np.empty((len(features[0]), len(features)))
         # Block by block, which keeps the transposition in the cache.
@@ -118,12 +133,12 @@ class Schema:
         X += 0.0
         return X
 
-    def _positions(self, table: Table) -> list[int]:
+    def _positions(self, table: Table) -> Sequence[int | None]:
         positions = [table.find(entry.name) for entry in self.inputs]
         if not self.has_header and not table.has_header:
             names = list(self.table_columns)
             if len(table.columns) == len(names) - 1:
-                names.remove(self.target)
+                names.remove(self.target.name)
             if len(table.columns) < len(names) or any(
                 x.null_count < len(x) for x in table.contents[len(names) :]
             ):
@@ -135,16 +150,20 @@ class Schema:
             order = {name: position for position, name in enumerate(names)}
             return [order[entry.name] for entry in self.inputs]
         if absent := [
-            x.name for x, found in zip(self.inputs, positions, strict=True) if found is None
+            x.name
+            for x, found in zip(self.inputs, positions, strict=True)
+            if found is None and not x.optional
         ]:
             hint = "" if table.has_header else " The file seems to have no header."
             raise InputError(
                 f"The new rows lack {counted(len(absent), 'column')} that the model needs: "
                 f"{listed(absent, 20)}.{hint}"
             )
-        return [position for position in positions if position is not None]
+        return positions
 
-    def _column(self, entry: Input, table: Table, position: int) -> Column:
+    def _column(self, entry: Input, table: Table, position: int | None) -> Column:
+        if position is None:
+            return Column(entry.name, entry.kind, np.full(table.n_rows, np.nan))
         hint = entry.spelling
         saved_alike = table.delimiter == self.delimiter and table.decimal in (None, self.decimal)
         if not saved_alike and (table.decimal or table.delimiter == ","):

@@ -9,7 +9,8 @@ from pydantic import FailFast, PlainSerializer, PositiveInt, ValidateAs
 from bagging_core.datasets.dataset import Task
 
 Kind = Literal["number", "category", "date", "time of day", "text"]
-Use = Literal["feature", "ignored"]
+# A give-away is left out, but for new rows that have it.
+Use = Literal["feature", "ignored", "give-away"]
 # FailFast, or a file with a million wrong values would have each of them described.
 Names = Annotated[tuple[str, ...], FailFast()]
 
@@ -51,6 +52,8 @@ class TableSetup:
     # A column's name, True to find one from the data, or False for none.
     group: str | bool = True
     time: str | bool = True
+    # Whether wild target values stay in the headline.
+    keep_extremes: bool = False
 
     def __post_init__(self) -> None:
         # Equal choices compare and hash alike, in whatever order they were made.

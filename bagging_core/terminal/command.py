@@ -8,11 +8,12 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from bagging_core.analysis.classes import rarest_class
 from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
 from bagging_core.errors import InputError
+from bagging_core.evaluation.losses import rarest_class
 from bagging_core.exports.report import report
 from bagging_core.exports.script import script
 from bagging_core.exports.spreadsheet import to_csv
@@ -73,18 +74,19 @@ def _analyse(flags: Flags) -> None:
     quiet, setup = flags["quiet"], _setup(flags)
     with progress_line("Reading", quiet) as progress:
         table = read_table(flags["file"], options=setup.reading)
-        prepared = prepare(table, setup.table, part(progress, 0.4, 1))
+        prepared = prepare(table, setup.table, part(progress, 0.4, 0.8))
+        screening = screen(prepared, part(progress, 0.8, 1))
         new_rows = None
         if "predict" in flags:
             # Before the long work, which a missing column would waste.
-            new_rows = read_new_rows(prepared.schema, flags["predict"], setup.reading)
+            new_rows = read_new_rows(screening.schema, flags["predict"], setup.reading)
     if "threshold" in flags:
         data = prepared.dataset
         rarest = data.classes[rarest_class(data)] if data.classes else ""
         threshold = Threshold(flags.get("positive", rarest), flags["threshold"])
         setup = replace(setup, threshold=threshold)
     with progress_line("Training and testing", quiet) as progress:
-        analysis = judge(table, prepared, setup, progress)
+        analysis = judge(table, screening, setup, progress)
     with progress_line("Measuring importance", quiet) as progress:
         analysis.measure_importance(progress)
     files, notes = _results(flags, analysis, new_rows)
@@ -106,7 +108,9 @@ def _setup(flags: Flags) -> Setup:
         return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
 
     setup = Setup.load(flags["setup"]) if "setup" in flags else Setup()
-    choices = {name: flags.get(name) for name in ("target", "task", "group", "time")}
+    choices = {
+        name: flags.get(name) for name in ("target", "task", "group", "time", "keep_extremes")
+    }
     table = setup.table
     for column in flags.get("use", ()):
         table = table.with_role(column, "feature")
@@ -131,7 +135,7 @@ def _results(
                 new_rows, part(progress, 0.5, 0.7)
             )
             files[flags["output"]] = to_csv(predictions.frame, part(progress, 0.7, 1))
-        notes = [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.notes]
+        notes = [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.sentences]
     if "report" in flags:
         with progress_line("Writing the report", flags["quiet"]) as progress:
             files[flags["report"]] = report(analysis, progress)

@@ -8,14 +8,6 @@ from bagging_core.errors import InputError
 
 
 class _Parser(argparse.ArgumentParser):
-    def format_help(self) -> str:
-        # Only the help waits for the catalogue, which imports scikit-learn.
-        from bagging_core.learners.catalogue import LEARNERS
-
-        for action in self._actions:
-            vars(action)["learners"] = ", ".join(LEARNERS)
-        return super().format_help()
-
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
@@ -41,7 +33,7 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
     many = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
     add("--target", metavar="COLUMN", help="the column to predict: a name, or a position from 1")
     add("--ignore", **many, help="columns to leave out")  # type: ignore[arg-type]
-    add("--use", **many, help="columns to use even if they look useless")  # type: ignore[arg-type]
+    add("--use", **many, help="columns to use that would be left out")  # type: ignore[arg-type]
     add("--task", choices=["classification", "regression"], help="default: found from the target")
     add(
         "--kind",
@@ -58,6 +50,7 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
         help="a value that means missing, such as -200",
     )
     add("--verbatim", **many, help="columns whose labels count exactly as written")  # type: ignore[arg-type]
+    add("--keep-extremes", action="store_true", help="keep wild target values in the headline")
     add("--group", metavar="COLUMN", help="score on groups that were not trained on")
     add("--no-group", dest="group", action="store_false", help="look for no groups")
     add("--time", metavar="COLUMN", help="score on dates later than those trained on")
@@ -81,7 +74,7 @@ def _add_results(group: argparse._ArgumentGroup) -> None:
 def _add_ensemble(group: argparse._ArgumentGroup) -> None:
     """Each destination but the scheduler is a field of `Recipe`."""
     add = group.add_argument
-    add("--learner", metavar="NAME", help="one of %(learners)s")
+    add("--learner", metavar="NAME", help="such as tree; an unknown name lists them all")
     add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
     add("--members", type=int, metavar="N", help="the size of the ensemble (default: 100)")
     add("--bag-size", type=bag_size, metavar="N", help="rows per bag: 500, or a share such as 0.5")

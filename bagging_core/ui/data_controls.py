@@ -5,9 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from bagging_core.analysis.scenarios import screen
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ui import controls, settings, text, upload, work
+from bagging_core.wording import counted, joined, listed
 
 UPLOAD = "upload"
 _DEFAULT = DataSettings()
@@ -89,3 +91,18 @@ _CONTROLS = {
         "data-seed", "Data seed", 0, 999_999, _DEFAULT.seed, "Another seed draws other rows."
     ),
 }
+
+
+def choose_scored_data(default_source: str) -> Dataset:
+    """`choose_data` for pages that score as the verdict does: without what it sets aside."""
+    data, prepared = choose_data(default_source), upload.current()
+    if data_settings() or prepared is None:
+        return data
+    screening = work.compute("Looking for give-aways", screen, prepared)
+    aside = [listed(screening.left_out)] if screening.left_out else []
+    if n_wild := data.n_rows - screening.data.n_rows:
+        aside.append(counted(n_wild, "wild target value"))
+    if aside:
+        with st.sidebar:
+            text.note(f"As on Your data, this page leaves out {joined(aside)}.")
+    return screening.data

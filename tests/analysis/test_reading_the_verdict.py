@@ -11,9 +11,7 @@ from bagging_core import analyze
 from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.figures.panels import error_panels
 from bagging_core.analysis.figures.reasons import boundary_panel
-from bagging_core.analysis.findings import findings
 from bagging_core.cli import main
-from bagging_core.evaluation.intervals import Estimate
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.tables import ReadOptions, TableSetup
 from bagging_core.ui.upload.state import Upload, _load
@@ -41,11 +39,22 @@ def test_a_lead_in_every_period_is_said_but_not_called_clear():
     lead = result.findings[1]
     assert "in all 5 periods" in lead.text and "chance" in lead.text and lead.caution
 
-    unsure = Estimate(0.1, -0.01, 0.21)
-    for always in (True, False):
-        score = replace(result.headline, gain=unsure, always_gains=always)
-        texts = [x.text for x in findings(replace(result, scores=(score, *result.scores[1:])))]
-        assert any(text.startswith("Bagging may have helped") for text in texts) == always
+
+@pytest.mark.parametrize(
+    ("gains", "said"), [([1, 1, 1, 1, 90], "may have helped"), ([-1, 1, 1, 1, 90], "made no clear")]
+)
+def test_a_gain_in_every_fold_is_said_but_not_called_clear(gains, said):
+    make = Maker(0)
+    result = analyze(make.noise(2100).assign(y=make.coin(2100)), "y", members=2)
+    ensemble = result.tested[0].ensemble
+    worse = [
+        replace(x, errors=x.errors + gain / 1000)
+        for x, gain in zip(ensemble.results, gains, strict=True)
+    ]
+    tested = replace(result.tested[0], single=replace(ensemble, results=worse))
+    assert any(
+        note.startswith(f"Bagging {said}") for note in replace(result, tested=(tested,)).notes
+    )
 
 
 def test_a_missing_code_in_the_target_is_said_before_the_score():

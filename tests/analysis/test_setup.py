@@ -46,7 +46,9 @@ def test_rows_stay_rows_and_shares_stay_shares(size):
 
 
 def test_a_version_1_file_is_written_back_as_it_was():
-    assert Setup.load(FROZEN).to_dict() == json.loads(FROZEN.read_text())
+    saved, written = json.loads(FROZEN.read_text()), Setup.load(FROZEN).to_dict()
+    assert written["table"].pop("keep_extremes") is False
+    assert written == saved | {"version": 2}
 
 
 def test_a_bag_size_of_1_is_all_rows_only_where_it_is_given():
@@ -64,7 +66,7 @@ def test_the_learners_are_those_of_the_catalogue_at_the_time(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "other"}, "not a set-up"),
         ({"model": {"members": 0}}, '"model.members" in the set-up must be at least 1, not 0'),
         ({"model": {"members": 10_001}}, "at most 10,000, not 10001"),
@@ -80,7 +82,7 @@ def test_the_learners_are_those_of_the_catalogue_at_the_time(monkeypatch):
         ({"recipe": {}}, 'no entry "recipe"'),
         ({"model": []}, "named entries"),
         ({"reading": {"skip_lines": -1}}, "skip_lines"),
-        ({"table": {"roles": {"age": "target"}}}, "table.roles.age.* 'feature' or 'ignored'"),
+        ({"table": {"roles": {"age": "target"}}}, "table.roles.age.* 'feature', 'ignored' or"),
         ({"table": {"missing_codes": {"age": [-1]}}}, "missing_codes.age.* text, not -1"),
         ({"threshold": {"class": "yes", "value": 2}}, "threshold.* not 2"),
         ({"threshold": {"value": 0.5}}, 'threshold.* lacks "class"'),

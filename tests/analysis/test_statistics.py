@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -30,15 +30,18 @@ def test_one_model_and_guessing_score_as_in_scikit_learn():
         (result.headline.single, line),
         (result.headline.baseline, DummyRegressor()),
     ):
-        assert ours == pytest.approx(cross_val_score(model, data.X, data.y, cv=splits).mean())
+        passes = [
+            cross_val_predict(model, data.X, data.y, cv=splits[k : k + 5]) for k in (0, 5, 10)
+        ]
+        assert ours == pytest.approx(np.mean([metrics.r2_score(data.y, one) for one in passes]))
 
 
 def test_class_figures_match_scikit_learn():
     make = Maker(0)
     result = analyze(make.ordinary_classes(), make.target)
-    held = result.validation.held_out
+    held = result.validation.pooled
     y, chance = result.data.y[held.rows], held.outputs[:, 1]
-    assert sorted(held.rows) == list(range(result.rows_used))
+    assert sorted(held.rows) == sorted(3 * list(range(result.rows_used)))
     counts = confusion(result.validation, Threshold("yes", 0.3))
     assert (counts.counts == metrics.confusion_matrix(y, chance >= 0.3)).all()
     assert counts.balanced_accuracy == pytest.approx(
@@ -46,9 +49,18 @@ def test_class_figures_match_scikit_learn():
     )
     expected = metrics.precision_recall_fscore_support(y, chance >= 0.3)[:3]
     assert np.allclose([counts.precision, counts.recall, counts.f1], expected)
+
+    def by_fold(metric):
+        scores = [metric(y[held.fold == k], chance[held.fold == k]) for k in range(15)]
+        return np.average(scores, weights=np.bincount(held.fold))
+
     curves = class_curves(result.validation, 1)
-    assert curves.roc_area == pytest.approx(metrics.roc_auc_score(y, chance))
-    assert curves.average_precision == pytest.approx(metrics.average_precision_score(y, chance))
+    assert curves.roc_area == pytest.approx(by_fold(metrics.roc_auc_score))
+    assert curves.average_precision == pytest.approx(by_fold(metrics.average_precision_score))
+    entry = result.to_dict()["scores"][0]
+    assert (entry["auc"], entry["brier"]) == pytest.approx(
+        (curves.roc_area, 2 * np.mean((chance - y) ** 2))
+    )
 
 
 def test_noise_gets_no_importance_beside_a_weak_flag():

@@ -49,24 +49,24 @@ def test_drift_is_judged_on_later_dates_against_the_last_known_value(make):
     assert (later.split, shuffled.split) == ("time", "rows")
     assert later.bagged <= 0 and shuffled.bagged > 0.85
     y = frame[make.target].to_numpy()
-    held = [
-        1 - np.mean((y[test] - y[train[-1]]) ** 2) / y[test].var()
-        for train, test in result.validation.folds
-    ]
-    assert later.last_known == pytest.approx(np.mean(held))
-    assert "last known value" in result.notes[1] and "clearly" not in result.notes[1]
-    assert not result.leaks
+    missed = sum(np.sum((y[test] - y[train[-1]]) ** 2) for train, test in result.validation.folds)
+    spread = sum(len(test) * y[test].var() for _, test in result.validation.folds)
+    assert later.last_known == pytest.approx(1 - missed / spread)
+    assert "last known value" in result.notes[1] and "clearly beats" not in result.notes[1]
+    assert not result.leaking
 
 
 def test_the_first_sentence_names_a_leak_with_both_scores(make):
     result = analyze(make.leaking(), make.target)
-    with_it, without = result.scores
-    assert make.special in result.used and without.without == (make.special,)
+    without, with_it = result.scores
+    assert make.special not in {*result.used, *result.importance} and without.without == (
+        make.special,
+    )
     assert with_it.bagged == 1 and 0.6 < without.bagged < 0.8
     first = result.notes[0]
     assert make.special in first and "100%" in first and f"{without.bagged:.1%}" in first
     left_out = analyze(Maker(0).leaking(), Maker(0).target, ignore=[Maker(0).special])
-    assert not left_out.leaks
+    assert not left_out.leaking
 
 
 def test_rare_noise_is_no_better_than_always_no(make):
@@ -75,12 +75,13 @@ def test_rare_noise_is_no_better_than_always_no(make):
     assert not any("ranks" in note or "Bagging helped" in note for note in result.notes)
 
 
-def test_a_rare_class_that_can_be_ranked_is_pointed_out():
+def test_a_rare_class_that_can_be_ranked_leads_with_the_ranking():
     make = Maker(4)
     frame = make.noise(1500)
     risk = frame.iloc[:, 0] + make.random.normal(size=1500)
     result = analyze(make.finish(frame, np.where(risk > 2.6, "yes", "no")), make.target)
-    assert any("still ranks" in note for note in result.notes)
+    assert "the tenth that the ensemble ranks highest" in result.notes[0]
+    assert not any("no better" in note for note in result.notes)
 
 
 def test_a_tiny_class_is_kept_and_named(make):
@@ -112,7 +113,7 @@ def test_an_ordinary_table_raises_no_alarm(make, kind):
 
 @pytest.mark.parametrize("source", [key for key in SOURCES if key not in ("blobs", "digits")])
 def test_built_in_data_raises_no_alarm(source):
-    assert not analyze(load(DataSettings(source)), members=3).leaks
+    assert not analyze(load(DataSettings(source)), members=3).leaking
 
 
 def test_bagging_is_found_to_help_trees_and_not_lines():

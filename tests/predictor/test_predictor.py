@@ -2,6 +2,7 @@ import gc
 import weakref
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bagging_core import analyze
@@ -31,3 +32,14 @@ def test_built_in_data_keeps_its_categories_and_gaps():
     predictor = analyze(Dataset("sizes", X, y, features, "price"), members=5).predictor()
     for level, price in zip(features[0].levels, (0, 10, 20), strict=True):
         assert predictor.predict_row({"size": level, "x": ""}.items()).output == [price]
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (1.0, 2.5), (False, True), ("1", "2"), ("no", "yes")])
+def test_predictions_have_the_targets_own_type(labels, tmp_path):
+    frame = Maker(0).noise(100)
+    frame["y"] = np.array(labels)[1 * (frame.iloc[:, 0] + frame.iloc[:, 1] > 0)]
+    predicted = analyze(frame, "y", members=15).predict(frame).prediction
+    assert (predicted == frame.y).mean() > 0.95
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    predicted = analyze(tmp_path / "rows.csv", "y", members=15).predict(tmp_path / "rows.csv")
+    assert (predicted.prediction == pd.read_csv(tmp_path / "rows.csv").y).mean() > 0.95

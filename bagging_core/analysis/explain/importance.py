@@ -62,7 +62,7 @@ def measure_importance(
         for (fold, step), result in zip(steps(folds, progress), validation.results, strict=False)
     ]
     # Rounding leaves an unused column at exactly zero.
-    falls = (np.array(losses) / validation.scales[: len(folds), None]).round(12) + 0.0
+    falls = (1 - validation.scores_of(losses)).round(12) + 0.0
     estimates = [estimate(column, folds) for column in falls.T]
     return dict(sorted(zip(data.columns, estimates, strict=True), key=lambda pair: -pair[1].mean))
 

@@ -16,10 +16,11 @@ def suspects(analysis: Evidence) -> pd.DataFrame:
     data, held = analysis.data, analysis.validation.held_out
     y = data.y[held.rows]
     if data.classes is None:
-        errors = analysis.residuals
-        doubt = errors.misses / np.maximum(errors.widths.at(errors.predicted), 1e-6 * data.y.std())
+        predicted = held.outputs[:, 0]
+        halves = analysis.residuals.widths.at(predicted)
+        doubt = np.abs(y - predicted) / np.maximum(halves, 1e-6 * data.y.std())
         order = _worst(doubt, MIN_WIDTHS)
-        account = {"Recorded": y[order], "Predicted": errors.predicted[order]}
+        account = {"Recorded": y[order], "Predicted": predicted[order]}
     else:
         predicted, labels = held.outputs.argmax(axis=1), np.array(data.classes, dtype=object)
         doubt = np.where(predicted == y, 0, held.outputs.max(axis=1))
@@ -29,7 +30,7 @@ def suspects(analysis: Evidence) -> pd.DataFrame:
             "Predicted": labels[predicted[order]],
             "Probability": doubt[order],
         }
-    rows, table = analysis.prepared.rows[held.rows[order]], analysis.table
+    rows, table = analysis.table_rows[held.rows[order]], analysis.table
     frame = pd.DataFrame({"Row": rows + 1, **account})
     cells = table.take(rows).cells().iloc[:, : SHOWN_COLUMNS + 1]
     cells = cells.drop(columns=data.target, errors="ignore")

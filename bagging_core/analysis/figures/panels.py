@@ -78,14 +78,16 @@ def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]
     table = pd.DataFrame(
         {
             "Class": counts.classes,
-            "Rows": counts.counts.sum(axis=1),
+            "Rows": counts.counts.sum(axis=1) // counts.passes,
             "Recall": map(percent, counts.recall),
             "Precision": map(percent, counts.precision),
             "F1": map(percent, counts.f1),
         }
     )
+    passes = f", with every row tested {counts.passes} times" * (counts.passes > 1)
     right = (
-        f"{counts.counts.trace():,} of {counts.counts.sum():,} held-out rows get the right class. "
+        f"{counts.counts.trace():,} of {counts.counts.sum():,} held-out predictions are right "
+        f"({percent(counts.accuracy)}){passes}. "
         f"With each class counting equally, the balanced accuracy is "
         f"{percent(counts.balanced_accuracy)}."
     )

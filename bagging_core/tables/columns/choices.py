@@ -28,6 +28,7 @@ class Choices:
         roles.update(dict.fromkeys(map(self._position, setup.ignored), "ignored"))
         self.ignored = {table.columns[x] for x, role in roles.items() if role == "ignored"}
         self.used = {table.columns[x] for x, role in roles.items() if role == "feature"}
+        self.give_aways = {table.columns[x] for x, role in roles.items() if role == "give-away"}
         self.kinds = self._by_position(setup.kinds)
         self.verbatim = {
             table.columns[x] for x in self._by_position((x, True) for x in setup.verbatim)

@@ -99,7 +99,13 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
         select("Change a column", names, name, lambda x: state.update({"column in hand": x}))
     with second:
         roles = {role: _ROLES[role] for role in dict.fromkeys(("feature", "ignored", column.role))}
-        select("Role", roles, column.role, partial(_set_role, column), disabled=is_target)
+        select(
+            "Role",
+            roles,
+            column.role,
+            lambda role: change_setup(lambda setup: setup.with_role(name, role)),
+            disabled=is_target,
+        )
     with third:
         select(
             "Kind",
@@ -134,13 +140,6 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
                 lambda on: _set(verbatim=(*others, name) if on else others),
             ),
         )
-
-
-def _set_role(column: ColumnReport, role: Any) -> None:
-    """A group column that is given another role no longer makes the groups."""
-    change_setup(lambda setup: setup.with_role(column.name, role))
-    if column.role == "group":
-        _set(group=False)
 
 
 def _change_table(setup: TableSetup, prepared: Prepared) -> None:

@@ -7,7 +7,8 @@ from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from bagging_core.analysis.scoring import score_plan
+from bagging_core.analysis.scenarios import Scenario
+from bagging_core.analysis.scoring import validate_plan
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult, cross_validate
@@ -53,7 +54,7 @@ def advice(means, seed=0):
 )
 def test_one_model_and_bagging_score_as_in_the_verdict(data):
     recipe = Recipe(members=10)
-    verdict = score_plan(data, make_plan(recipe, data))[0]
+    verdict = validate_plan(Scenario(data), make_plan(recipe, data)).score
     single, bagged = (
         study.validate_method(data, method, "tree") for method in study.methods(data, recipe)[:2]
     )

@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import analyze, judge
 from bagging_core.lessons.your_data.view import input_table
@@ -31,7 +32,7 @@ def voter(frame, target):
 
     def verdict(voting):
         setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
-        return judge(table, prepared, setup, fit=kept)
+        return judge(table, screen(prepared), setup, fit=kept)
 
     return verdict
 
@@ -45,7 +46,7 @@ def test_another_voting_rule_trains_nothing_and_scores_as_a_fresh_run(trained, k
     frame = getattr(make, kind)()
     verdict = voter(frame, make.target)
     first = verdict("average")
-    first.final_model()
+    first.predictor()
     assert trained
     trained.clear()
     second = verdict(voting)

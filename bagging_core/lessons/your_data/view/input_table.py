@@ -8,6 +8,7 @@ import streamlit as st
 
 from bagging_core.analysis.builtin import as_table
 from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
 from bagging_core.datasets.catalogue import DataSettings
@@ -16,13 +17,13 @@ from bagging_core.jobs import Progress
 from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.tables import Prepared, Table
+from bagging_core.tables.setup import Use
 from bagging_core.ui import settings, text, upload, work
 from bagging_core.ui.data_controls import UPLOAD, data_settings
 from bagging_core.ui.server.cache import ResultCache, visitor_cache
 from bagging_core.ui.upload import state as upload_state
 from bagging_core.wording import counted, listed, quoted
 
-_LEFT_OUT = "left out of built-in data"
 # Members × training rows, or training cells, above which a fold's model is not worth keeping.
 MAX_KEPT_FIT = 1_200_000
 
@@ -36,7 +37,7 @@ class InputTable:
 
     @property
     def key(self) -> Hashable:
-        return self.source, self.table.digest, self.prepared.setup
+        return self.source, self.table.digest, self.prepared.key
 
     @property
     def is_file(self) -> bool:
@@ -48,8 +49,7 @@ def input_table(data: Dataset) -> InputTable:
     if built_in is None and file and file.table and file.prepared:
         return InputTable(file.table, file.prepared, file.name)
     assert built_in is not None
-    left_out = st.session_state.setdefault(_LEFT_OUT, {}).get(built_in, ())
-    return InputTable(*work.remember(as_table, data, left_out), built_in)
+    return InputTable(*work.remember(as_table, data), built_in)
 
 
 def show_table_upload() -> None:
@@ -71,19 +71,31 @@ def describe(given: InputTable) -> None:
         upload.choose_target(file, f"Column to predict, from {size}")
         return
     text.note(f"{data.name}, a built-in example: predicting {quoted(data.target)} from {size}.")
-    if left_out := given.prepared.setup.ignored:
-        label = f"Put {text.literal(listed(left_out))} back"
-        st.button(label, on_click=st.session_state.pop, args=(_LEFT_OUT, None))
 
 
-def leave_out(given: InputTable, columns: tuple[str, ...]) -> None:
-    """A button's callback."""
-    if given.is_file:
+def offer_other_choices(screening: Screening) -> None:
+    """One click undoes what the verdict did about a file's give-aways and wild values."""
+
+    def set_roles(columns: tuple[str, ...], role: Use) -> None:
         upload.change_setup(
-            lambda setup: reduce(lambda own, name: own.with_role(name, "ignored"), columns, setup)
+            lambda setup: reduce(lambda x, name: x.with_role(name, role), columns, setup)
         )
-    else:
-        st.session_state[_LEFT_OUT] = {given.source: (*given.prepared.setup.ignored, *columns)}
+
+    kept = tuple(name for name in screening.leaking if name not in screening.left_out)
+    with st.container(horizontal=True):
+        if screening.left_out:
+            label = f"Put {text.literal(listed(screening.left_out, 3))} back"
+            st.button(label, on_click=set_roles, args=(screening.left_out, "feature"))
+        if 0 < len(kept) < len(screening.data.columns):
+            label = f"Leave out {text.literal(listed(kept, 3))}"
+            st.button(label, on_click=set_roles, args=(kept, "give-away"))
+        if len(screening.extremes):
+            values, keeps = counted(len(screening.extremes), "wild value"), screening.keeps_extremes
+            st.button(
+                f"{'Leave out' if keeps else 'Keep'} the {values}",
+                on_click=upload.change_setup,
+                args=(lambda setup: replace(setup, keep_extremes=not keeps),),
+            )
 
 
 def analysis_of(given: InputTable, setup: Setup) -> Analysis:
@@ -91,7 +103,8 @@ def analysis_of(given: InputTable, setup: Setup) -> Analysis:
 
 
 def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
-    return judge(given.table, given.prepared, setup, progress, partial(kept_fit, visitor_cache()))
+    screening = screen(given.prepared)
+    return judge(given.table, screening, setup, progress, partial(kept_fit, visitor_cache()))
 
 
 def kept_fit(cache: ResultCache, recipe: Recipe, training: Dataset, progress: Progress) -> Fit:

@@ -62,6 +62,10 @@ def show_file_predictions(analysis: Analysis) -> None:
     shown = "" if len(frame) <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
     text.finding(f"Predicted {counted(len(frame), 'row')} of {new.name}.{shown}")
     with st.container(gap="xsmall"):
+        for warning in predictions.warnings:
+            text.warning(warning.message)
+        if predictions.score:
+            text.finding(predictions.score.sentence)
         for note in predictions.notes:
             text.note(note)
     own = list(frame)[: -len(predictions.added)][:PREVIEW_COLUMNS]
@@ -99,7 +103,7 @@ def _held(analysis: Analysis) -> dict[str, Any]:
 
 
 def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
-    table = read_new_rows(analysis.prepared.schema, new.content, new.answers, new.name)
+    table = read_new_rows(analysis.screening.schema, new.content, new.answers, new.name)
     return analysis.predictor(part(progress, 0, 0.7)).predict_table(table, part(progress, 0.7, 1))
 
 
@@ -153,7 +157,7 @@ def _field(name: str, cell: str, levels: tuple[str, ...] | None, typed: dict[str
 
 
 def _first_row(analysis: Analysis) -> dict[str, str]:
-    data, table, row = analysis.data, analysis.table, analysis.prepared.rows[0]
+    data, table, row = analysis.data, analysis.table, analysis.table_rows[0]
     cells = {}
     for name, (position, *_) in data.positions.items():
         value, levels = data.X[0, position], data.features[position].levels

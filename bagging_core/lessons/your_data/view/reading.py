@@ -12,11 +12,11 @@ from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
-from bagging_core.lessons.your_data.view.input_table import InputTable, leave_out
+from bagging_core.lessons.your_data.view.input_table import InputTable, offer_other_choices
 from bagging_core.tables.columns.display import feature_name
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.upload.columns import offer_codes
-from bagging_core.wording import counted, listed
+from bagging_core.wording import counted
 
 MAX_LISTED_COLUMNS = 200
 SHOWN_NOTES = 5
@@ -26,12 +26,10 @@ _AUTOMATIC = -1
 def show_verdict(analysis: Analysis, given: InputTable) -> None:
     words, picture = st.columns([6, 5], gap="medium")
     with words.container(gap="xsmall"):
-        for place, finding in enumerate(analysis.findings):
+        for finding in analysis.findings:
             (text.warning if finding.caution else text.finding)(finding.text)
-            if place == 0 and 0 < len(analysis.leaking) < len(analysis.used):
-                label = f"Leave out {text.literal(listed(analysis.leaking, 3))}"
-                st.button(label, on_click=leave_out, args=(given, analysis.leaking))
         if given.is_file:
+            offer_other_choices(analysis.screening)
             offer_codes(given.prepared, "verdict")
         notes = analysis.method_notes
         for note in notes[:SHOWN_NOTES]:

@@ -1,0 +1,128 @@
+"""What the verdict says of the table itself: give-aways, wild values, groups and small numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bagging_core.analysis.evidence import Evidence
+from bagging_core.analysis.finding import Finding
+from bagging_core.analysis.leaks import Leak
+from bagging_core.wording import (
+    METRIC_NAMES,
+    SPLIT_NAMES,
+    amount,
+    counted,
+    joined,
+    listed,
+    quoted,
+    score_text,
+)
+
+MIN_CLASS_ROWS = 10
+FEW_CASES = 30
+
+
+def give_aways(analysis: Evidence) -> Iterator[Finding]:
+    leaks, left_out = analysis.screening.leaks, analysis.screening.left_out
+    if not leaks:
+        return
+    task, split = analysis.task, analysis.headline.split
+    they, are, them = ("it", "is", "it") if len(analysis.leaking) == 1 else ("they", "are", "them")
+    causes = ", and ".join(_cause(leak, quoted(analysis.data.target)) for leak in leaks)
+    with_them = analysis.beside_headline(without=()) or analysis.headline
+    without = analysis.beside_headline(without=analysis.leaking)
+    rest = "no column is left" if without is None else score_text(without.bagged, task)
+    is_spare = without is not None and without.bagged >= with_them.bagged
+    where = "" if split == "rows" else f" on {SPLIT_NAMES[split]}"
+    if left_out == analysis.leaking:
+        advice = f"The verdict leaves {them} out. If {they} {are} known in time, put {them} back."
+    else:
+        advice = f"Unless {they} {are} known at the time of predicting, leave {them} out."
+    yield Finding(
+        f"{causes}{', though the other columns do as well' if is_spare else ''}: "
+        f"{METRIC_NAMES[task]}{where} is {score_text(with_them.bagged, task)} with {them} "
+        f"and {rest} without. {advice}",
+        caution=True,
+    )
+
+
+def _cause(leak: Leak, target: str) -> str:
+    names, is_one = listed(leak.columns), len(leak.columns) == 1
+    if leak.kind == "alone":
+        return f"{names} {'gives' if is_one else 'each give'} {target} away"
+    if leak.kind == "named":
+        return f"The set-up names {names} as giving {target} away"
+    if leak.kind == "part":
+        return f"{names} {'looks' if is_one else 'each look'} like the main part of {target}"
+    return f"{target} is the {leak.kind} of {names}"
+
+
+def extremes(analysis: Evidence) -> Iterator[Finding]:
+    screening, task = analysis.screening, analysis.task
+    if not len(wild := screening.extremes):
+        return
+    y, rows = analysis.prepared.dataset.y, analysis.prepared.rows
+    named = [f"{amount(y[row], 1)} in row {rows[row] + 1:,}" for row in wild[:5]]
+    named += [f"{len(wild) - 5:,} more"] * (len(wild) > 5)
+    rest, them = np.delete(y, wild), "it" if len(wild) == 1 else "them"
+    treatment = f"keeps {them}" if screening.keeps_extremes else f"leaves {them} out"
+    with_them, without = (analysis.beside_headline(with_extremes=way) for way in (True, False))
+    assert with_them and without
+    yield Finding(
+        f"{quoted(analysis.data.target)} is {joined(named)}, where all other rows lie between "
+        f"{amount(rest.min())} and {amount(rest.max())}. R² is "
+        f"{score_text(with_them.bagged, task)} with {them} and {score_text(without.bagged, task)} "
+        f"without. The verdict {treatment}.",
+        caution=True,
+    )
+
+
+def other_splits(analysis: Evidence) -> Iterator[Finding]:
+    task, group = analysis.task, quoted(analysis.prepared.group_column or "group")
+    is_grouped = analysis.headline.split == "groups"
+
+    def figure(split: str) -> str | None:
+        score = analysis.beside_headline(split=split, known_groups=is_grouped)
+        return f"{METRIC_NAMES[task]} is {score_text(score.bagged, task)}" if score else None
+
+    if is_grouped:
+        later, shuffled = figure("time"), figure("rows")
+        known = f"{later} on later dates; with the rows shuffled, {shuffled}" if later else shuffled
+        yield Finding(f"For a {group} that is already in the table, {known}.")
+    elif analysis.headline.split == "time":
+        yield Finding(
+            f"With the rows shuffled, {figure('rows')}. That applies only to filling gaps between "
+            "known dates, not to forecasting."
+        )
+
+
+def doubtful_target(analysis: Evidence) -> Iterator[Finding]:
+    column = next(column for column in analysis.prepared.columns if column.role == "target")
+    if column.suggested_code:
+        yield Finding(
+            f"The figures below take {column.suggested_code} in {quoted(column.name)} for a real "
+            "value. If it means missing, declare that first.",
+            caution=True,
+        )
+
+
+def small_numbers(analysis: Evidence) -> Iterator[Finding]:
+    data = analysis.data
+    cases = analysis.validation.n_cases
+    if cases < FEW_CASES:
+        tested = counted(cases, "group" if data.split == "groups" else "distinct row")
+        yield Finding(f"Only {tested} could be tested, so every figure is rough.", caution=True)
+    if data.classes is None:
+        return
+    sizes = np.bincount(data.y, minlength=len(data.classes))
+    small = np.flatnonzero(sizes < MIN_CLASS_ROWS)
+    names = [data.classes[position] for position in small]
+    if len(small) == 1:
+        rows = counted(int(sizes[small[0]]), "row")
+        yield Finding(f"The class {listed(names)} is too small to judge: it has {rows}.", True)
+    elif names:
+        yield Finding(
+            f"The classes {listed(names)} are too small to judge: each has fewer than "
+            f"{MIN_CLASS_ROWS} rows.",
+            caution=True,
+        )

@@ -1,0 +1,138 @@
+"""The questions that a table poses: with or without its give-aways, for new or known groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bagging_core.analysis.extremes import find_extremes
+from bagging_core.analysis.leaks import Leak, find_leaks
+from bagging_core.arrays import Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, silent
+from bagging_core.tables.preparing import Prepared
+from bagging_core.tables.schema import Schema
+from bagging_core.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    data: Dataset
+    # The give-aways that it leaves out.
+    without: tuple[str, ...] = ()
+    # Whether the tested rows belong to groups that training saw.
+    known_groups: bool = False
+    with_extremes: bool = False
+    # What a new row must have, beyond the headline's columns, to be predicted by this scenario's
+    # model. None where the score is only for comparison.
+    needs: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """A prepared table, with what would flatter or swamp its score set aside."""
+
+    prepared: Prepared
+    leaks: tuple[Leak, ...]
+    # The give-aways that the headline leaves out.
+    left_out: tuple[str, ...]
+    # Rows of the data set with a wild target.
+    extremes: Ints
+
+    @property
+    def keeps_extremes(self) -> bool:
+        return self.prepared.setup.keep_extremes
+
+    @property
+    def leaking(self) -> tuple[str, ...]:
+        return tuple(name for leak in self.leaks for name in leak.columns)
+
+    @property
+    def schema(self) -> Schema:
+        return self.prepared.schema.with_optional(self.left_out)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The rows of the prepared data set that the headline uses."""
+        return self._rows(self.keeps_extremes)
+
+    @cached_property
+    def data(self) -> Dataset:
+        """What the headline is about."""
+        return self._variant(self.left_out, self.keeps_extremes)
+
+    def scenarios(self) -> list[Scenario]:
+        """The headline first."""
+        omissions = [self.left_out, (), self.leaking]
+        has_rest = len(self.leaking) < len(self.data.columns) + len(self.left_out)
+        found = [
+            scenario
+            for without in dict.fromkeys(omissions if has_rest else [()])
+            for scenario in self._splits(without)
+        ]
+        if len(self.extremes):
+            other = not self.keeps_extremes
+            found.append(Scenario(self._variant(self.left_out, other), self.left_out, False, other))
+        return found
+
+    def _splits(self, without: tuple[str, ...]) -> Iterator[Scenario]:
+        data = (
+            self.data if without == self.left_out else self._variant(without, self.keeps_extremes)
+        )
+        extra = tuple(name for name in self.left_out if name not in without)
+        needs = extra if set(without) <= set(self.left_out) else None
+        scenario = Scenario(
+            data, without, False, self.keeps_extremes and len(self.extremes) > 0, needs
+        )
+        yield scenario
+        if data.groups is not None:
+            data, needs = self._with_group(replace(data, groups=None), needs)
+            scenario = replace(scenario, data=data, known_groups=True, needs=needs)
+            yield scenario
+        if data.time is not None:
+            yield replace(scenario, data=replace(data, time=None), needs=None)
+
+    def _with_group(
+        self, data: Dataset, needs: tuple[str, ...] | None
+    ) -> tuple[Dataset, tuple[str, ...] | None]:
+        codes, group = self.prepared.group_codes, self.prepared.group_column
+        if codes is None or group is None:
+            return data, None
+        X = np.column_stack([data.X, codes[self.rows]])
+        features = (*data.features, self.prepared.schema.features[-1])
+        return replace(data, X=X, features=features), None if needs is None else (*needs, group)
+
+    def _rows(self, with_extremes: bool) -> Ints:
+        rows = np.arange(self.prepared.dataset.n_rows)
+        return rows if with_extremes else np.delete(rows, self.extremes)
+
+    def _variant(self, without: tuple[str, ...], with_extremes: bool) -> Dataset:
+        data = self.prepared.dataset
+        if len(self.extremes) and not with_extremes:
+            data = data.take(self._rows(with_extremes))
+        return data.select(
+            [place for place, x in enumerate(data.features) if x.column not in without]
+        )
+
+
+def screen(prepared: Prepared, progress: Progress = silent) -> Screening:
+    data = prepared.dataset
+    _check_scale(data)
+    found = Screening(prepared, (), (), find_extremes(data))
+    leaks = find_leaks(found.data, [prepared.time_column, prepared.group_column], progress)
+    found = replace(found, leaks=leaks)
+    if named := [x for x in data.columns if x in prepared.named_give_aways - {*found.leaking}]:
+        found = replace(found, leaks=(*leaks, Leak(tuple(named), "named")))
+    left_out = tuple(name for name in found.leaking if name not in prepared.chosen_features)
+    return replace(found, left_out=left_out if len(found.leaking) < len(data.columns) else ())
+
+
+def _check_scale(data: Dataset) -> None:
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not 0 < data.y.var() < np.inf:
+            raise InputError(
+                f"The values of {quoted(data.target)} are too large or too small to square. "
+                "Give them in other units."
+            )
