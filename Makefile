@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4
 
-.PHONY: run test lint bench browser requirements
+.PHONY: run test quick lint bench browser requirements
 
 run: .venv/.app
 	$(BIN)/streamlit run app.py $(FLAGS)
 
 test: .venv/.dev browser
-	$(BIN)/pytest $(FLAGS)
+	$(PYTEST) $(FLAGS)
+
+quick: .venv/.dev
+	$(PYTEST) -m "not slow" $(FLAGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,7 +1,56 @@
+"""The fixtures that start other programs, and how the tests are shared out among the cores."""
+
+import os
+import subprocess
+import sys
+
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support.dashboard import Visitor, launch, serving
+from tests.support.dashboard import ROOT, Visitor, launch, serving
+
+# A test that uses one of these, directly or through another, starts a process.
+SLOW_FIXTURES = {"browser", "server", "python", "dask_cluster"}
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    # Workers fill the cores. OpenMP's and BLAS's threads would only spin, waiting for each other.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    from bagging_core.ensemble.warmup import compile_all_kernels
+
+    # Once, into Numba's cache on disk, instead of once in each worker and server.
+    compile_all_kernels()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    slow_files = set()
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
+            slow_files.add(item.path)
+    # Workers take a file at a time. With the longest first, they end together.
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Runs a new interpreter with these arguments, and gives the ended process."""
+
+    def run(*arguments, cwd=ROOT, status=0, **environment):
+        ended = subprocess.run(
+            [sys.executable, *arguments],
+            cwd=cwd,
+            env={**os.environ, **environment},
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert ended.returncode == status, f"{ended.stdout[-200:]}\n{ended.stderr}"
+        return ended
+
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -13,17 +62,29 @@ def server():
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        # No page lives long enough to repay JavaScript's optimising compilers.
+        yield launch(playwright, "--js-flags=--no-opt --no-maglev")
+
+
+@pytest.fixture(scope="session")
+def tab(browser):
+    """One for all tests, since a new tab takes seconds to compile Streamlit's and Plotly's scripts.
+
+    Each link that it opens is a new visit to the server.
+    """
+    return Visitor(browser, "")
 
 
 @pytest.fixture
-def visitor(browser, server):
+def visitor(tab, server):
     """A new visitor, who must cause no traceback and reach no other host."""
-    logged = len(server.log())
-    visitor = Visitor(browser, server.url)
-    yield visitor
-    visitor.context.close()
+    logged, size = len(server.log()), tab.page.viewport_size
+    tab.url = server.url
+    tab.requests.clear()
+    tab.script_errors.clear()
+    yield tab
+    for other in tab.context.pages[1:]:
+        other.close()
+    tab.page.set_viewport_size(size)
     assert "Traceback" not in server.log()[logged:], server.log()[logged:]
-    assert not [
-        url for url in visitor.requests if not url.startswith((server.url, "data:", "blob:"))
-    ]
+    assert not [url for url in tab.requests if not url.startswith((server.url, "data:", "blob:"))]

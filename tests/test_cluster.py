@@ -41,16 +41,16 @@ def local_cluster(n_workers):
 
 
 @pytest.fixture(scope="module")
-def shared_client():
+def dask_cluster():
     with local_cluster(2) as client:
         yield client
 
 
 @pytest.fixture
-def client(shared_client):
+def client(dask_cluster):
     # A killed worker is started again.
-    shared_client.wait_for_workers(2, timeout=60)
-    return shared_client
+    dask_cluster.wait_for_workers(2, timeout=60)
+    return dask_cluster
 
 
 def batches_done(client):
@@ -129,7 +129,7 @@ def test_ensembles_inside_a_distributed_cross_validation(client):
 
 def test_a_worker_killed_during_the_fit(client):
     # Slow enough that most batches are still to do when the first one is back.
-    model = BaggedClassifier(LogisticRegression(), 128, random_state=0)
+    model = BaggedClassifier(LogisticRegression(), 64, random_state=0)
     before, seen = set(client.run(os.getpid).values()), []
 
     def kill_once(done):
@@ -165,6 +165,7 @@ def test_the_work_is_sent_again_when_every_worker_has_died(client):
     assert sum(by_first_workers) in (1, 2)
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_workers(monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
     with (

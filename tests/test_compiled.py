@@ -1,14 +1,9 @@
 """Numba's cache: a second start compiles nothing, and never runs stale code."""
 
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 from bagging_core import compiled
 from bagging_core.ensemble.warmup import compile_all_kernels
-
-ROOT = Path(compiled.__file__).parents[1]
 
 EVERY_LAYOUT = """
 import pickle
@@ -67,17 +62,12 @@ def middle():
 """
 
 
-def output_of(script, folder):
-    command = [sys.executable, "-B", "-c", script]
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def test_a_second_process_compiles_nothing_whatever_the_layout():
+def test_a_second_process_compiles_nothing_whatever_the_layout(python):
     compile_all_kernels()
-    assert output_of(EVERY_LAYOUT, ROOT) == "[]\n"
+    assert python("-c", EVERY_LAYOUT).stdout == "[]\n"
 
 
-def test_a_kernel_follows_a_change_in_a_file_that_it_only_reaches(tmp_path):
+def test_a_kernel_follows_a_change_in_a_file_that_it_only_reaches(python, tmp_path):
     package = tmp_path / "toy"
     package.mkdir()
     shutil.copy(compiled.__file__, package)
@@ -87,5 +77,5 @@ def test_a_kernel_follows_a_change_in_a_file_that_it_only_reaches(tmp_path):
     seen = []
     for answer in (1, 1, 2):
         (package / "constants.py").write_text(f"ANSWER = {answer}")
-        seen.append(output_of(ask, tmp_path).strip())
+        seen.append(python("-B", "-c", ask, cwd=tmp_path).stdout.strip())
     assert seen == ["1 0", "1 1", "2 0"]

@@ -1,17 +1,14 @@
 """The manual's examples run as they stand, and its links lead somewhere."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.ui.navigation import COURSE
+from tests.support.dashboard import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -20,12 +17,9 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path):
+def test_the_examples_run(python, page, tmp_path):
     (tmp_path / "examples.py").write_text("\n".join(examples(page)))
-    run = subprocess.run(
-        [sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stderr
+    python("examples.py", cwd=tmp_path)
 
 
 def test_links_between_pages_lead_somewhere():

@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import sysconfig
 import venv
 
@@ -17,16 +15,15 @@ from tests.support.replay import copy_context
 
 
 @pytest.fixture
-def installed(tmp_path):
+def installed(python, tmp_path):
     """The command, in an environment that borrows this one's libraries but not its checkout."""
     copy_context(tmp_path / "source")
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
-    subprocess.run([*build, tmp_path / "source"], check=True)
+    python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, tmp_path / "source")
     shutil.rmtree(tmp_path / "source")
     venv.create(tmp_path / "env", symlinks=True)
-    install = [sys.executable, "-m", "uv", "pip", "install", "--no-deps", "--offline", "--no-cache"]
+    install = ["-m", "uv", "pip", "install", "--no-deps", "--offline", "--no-cache"]
     wheels = tmp_path.glob("*.whl")
-    subprocess.run([*install, "--python", tmp_path / "env/bin/python", *wheels], check=True)
+    python(*install, "--python", tmp_path / "env/bin/python", *wheels)
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     # Kernels that the checkout has compiled already.

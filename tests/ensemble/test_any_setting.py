@@ -1,9 +1,5 @@
 """No parameter, member or table may take a kernel out of bounds, or give a quiet wrong result."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,17 +19,13 @@ from bagging_core import BaggedClassifier, BaggedRegressor, InputError, NetClass
 X, Y = make_classification(600, 4, class_sep=3, flip_y=0, random_state=0)
 
 
-def test_random_settings_stay_within_bounds(pytestconfig):
+def test_random_settings_stay_within_bounds(python, pytestconfig):
     checked = {
         "NUMBA_BOUNDSCHECK": "1",
         "NUMBA_OPT": "0",
         "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("checked-kernels")),
     }
-    command = [sys.executable, "-m", "tests.support.settings_sweep", "0", "400"]
-    done = subprocess.run(
-        command, cwd=pytestconfig.rootpath, env=os.environ | checked, capture_output=True, text=True
-    )
-    assert done.returncode == 0, f"Seed {done.stdout.split()[-1:]}\n{done.stderr}"
+    done = python("-m", "tests.support.settings_sweep", "0", "400", **checked)
     assert done.stdout.count("works") > 120
 
 

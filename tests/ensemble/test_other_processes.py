@@ -47,6 +47,7 @@ def test_read_only_arrays_compile_nothing(member, tmp_path, monkeypatch):
     np.testing.assert_equal(found, expected)
 
 
+@pytest.mark.slow
 def test_the_multiprocessing_backend_gives_the_same_members_with_progress():
     model, seen = BaggedClassifier(n_estimators=200, n_jobs=2, random_state=0), []
     expected = model.fit(X, Y).predict_proba(X)

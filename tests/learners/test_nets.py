@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 import tracemalloc
 from dataclasses import replace
 from importlib.util import find_spec
@@ -17,11 +15,19 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from bagging_core import BaggedClassifier, BaggedRegressor, InputError, NetClassifier, NetRegressor
+from bagging_core import (
+    BaggedClassifier,
+    BaggedRegressor,
+    InputError,
+    NetClassifier,
+    NetRegressor,
+    analyze,
+)
 from bagging_core.learners.nets import devices
 from bagging_core.learners.nets.devices import DEVICES, Device, available_devices
 from bagging_core.learners.nets.network import Network
 from bagging_core.modelling.recipe import Recipe
+from tests.support.uploads import birds
 
 X, NUMBERS = make_friedman1(120, 5, noise=1, random_state=0)
 TARGETS = {0: NUMBERS, 2: (NUMBERS > 14).astype(int), 3: np.digitize(NUMBERS, [12, 17])}
@@ -221,13 +227,13 @@ def test_asking_for_a_missing_gpu():
         Recipe("net", device="cuda").ensemble("regression").fit(X, NUMBERS)
 
 
-def test_the_cpu_never_imports_pytorch(tmp_path):
+def test_the_cpu_never_imports_pytorch(python, tmp_path):
     (tmp_path / "torch.py").write_text("raise SystemExit('imported')")
     script = (
         f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from bagging_core import NetRegressor;"
         "NetRegressor(epochs=1).fit([[0], [1]], [0, 1]).predict([[2]])"
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    python("-c", script)
 
 
 @pytest.mark.parametrize(
@@ -256,5 +262,5 @@ def test_missing_values_are_refused():
 
 def test_a_recipe_sets_the_layers():
     assert Recipe("net", 8, layers=2).member("regression").hidden_layer_sizes == (8, 8)
-    with pytest.raises(InputError, match="1 or 2 hidden layers"):
-        Recipe("net", layers=3).member("regression")
+    with pytest.raises(InputError, match="layers"):
+        analyze(birds(), "species", learner="net", layers=3)

@@ -3,12 +3,12 @@
 import pytest
 
 from bagging_core.ui.navigation import COURSE
-from tests.support.pages import Page
+from tests.support.pages import LIGHT, Page
 
 
 @pytest.mark.parametrize("stop", COURSE, ids=lambda stop: stop.script)
 def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
-    page = Page(stop.script)
+    page = Page(f"{stop.script}?{LIGHT}")
     assert page.app.title[0].value.endswith("?")
     assert page.findings()
     assert page.charts()

@@ -18,25 +18,6 @@ ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 2)
 
-# The page shows that it is busy only once the server has answered, which a busy server does late.
-_WATCH_SOCKET = """
-const send = WebSocket.prototype.send;
-WebSocket.prototype.send = function (message) {
-  window.answerDue = performance.now() + 10000;
-  this.addEventListener("message", () => (window.answerDue = 0), { once: true });
-  return send.call(this, message);
-};"""
-_SETTLED = """() => {
-  const app = document.querySelector('[data-testid="stApp"]');
-  const busy = app?.dataset.testScriptState !== "notRunning"
-    || performance.now() < window.answerDue
-    || !document.querySelector("h1")
-    || document.querySelector('[aria-busy="true"], [data-testid="stSkeleton"]')
-    || [...document.querySelectorAll("details")].some((part) => part.getAnimations().length);
-  window.calmPolls = busy ? 0 : window.calmPolls + 1;
-  return window.calmPolls > 9;
-}"""
-
 
 def refuse_faults(problems):
     """The dashboard tells an exception as a problem, in words of its own."""
@@ -80,17 +61,17 @@ def _wait_until_healthy(process):
         with contextlib.suppress(OSError):
             urllib.request.urlopen(f"{process.url}/_stcore/health", timeout=5).close()
             return
-        time.sleep(0.2)
+        time.sleep(0.05)
     raise RuntimeError(f"The server did not start:\n{process.log()}")
 
 
-def launch(playwright):
+def launch(playwright, *flags):
     """The system's Chromium if there is one, and else the one that Playwright installs."""
     found = filter(
         None, map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))
     )
     path = os.environ.get("CHROMIUM") or next(found, None)
-    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *flags])
 
 
 class Visitor:
@@ -100,11 +81,21 @@ class Visitor:
             viewport={"width": width, "height": height}, color_scheme=theme
         )
         self.context.set_default_timeout(PATIENCE_MS)
-        self.context.add_init_script(_WATCH_SOCKET)
+        self.context.add_init_script(path=Path(__file__).with_name("settled.js"))
         self.page = self.context.new_page()
         self.requests, self.script_errors = [], []
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+        self._loading = set()
+        self.page.on("request", self._note_request)
+        for end in ("requestfinished", "requestfailed"):
+            self.page.on(end, lambda request: self._loading.discard(request))
+
+    def _note_request(self, request):
+        # What the page before was still loading is never reported as ended.
+        if request.is_navigation_request():
+            self._loading.clear()
+        self._loading.add(request)
 
     def open(self, link=""):
         self.page.goto(f"{self.url}/{link}")
@@ -112,8 +103,12 @@ class Visitor:
 
     def settle(self):
         """Wait until the server and the charts are done, and check that nothing broke."""
-        self.page.evaluate("window.calmPolls = 0")
-        self.page.wait_for_function(_SETTLED, polling=50)
+        deadline, seen = time.monotonic() + PATIENCE_MS / 1000, None
+        # A script that arrives starts more work, so the last round is one in which nothing loads.
+        while seen != len(self.requests):
+            assert time.monotonic() < deadline, f"Still loading: {self._loading}"
+            seen = None if self._loading else len(self.requests)
+            self.page.evaluate("settled", PATIENCE_MS)
         refuse_faults(self.problems())
         assert not self.script_errors, self.script_errors
         return self
@@ -145,8 +140,10 @@ class Visitor:
 
     def upload(self, name, content, place=0):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        before = self.page.evaluate("runsAsked")
         with self.page.expect_response(lambda response: "upload_file" in response.url):
             self.page.locator("input[type=file]").nth(place).set_input_files(file)
+        self.page.wait_for_function("before => runsAsked > before", arg=before)
         return self.settle()
 
     def chart(self, key):

@@ -25,6 +25,9 @@ from bagging_core.ui import navigation, plots
 from bagging_core.ui.server import faults
 from tests.support.dashboard import PATIENCE_MS, ROOT
 
+# Link settings under which every page has little to compute.
+LIGHT = "members=8&rounds=5&resamples=3&gain-members=2&boosting-rounds=5&subspace-members=2"
+
 # AppTest would search every installed package for components, once for each visitor.
 _components = cache(BidiComponentManager)
 
@@ -62,6 +65,11 @@ class Page:
                 self._script_entrypoint, self._on_script_error = page._main, on_error
                 page._media = runtime.get_instance().media_file_mgr
                 super().start()
+
+            def script_stopped(self):
+                # Asked every millisecond, which would keep taking the GIL from the page.
+                self._script_thread.join(1)
+                return super().script_stopped()
 
         with (
             patch.object(app_test, "LocalScriptRunner", Runner),

@@ -15,7 +15,7 @@ from streamlit import runtime
 
 from bagging_core.lessons.your_data.view import input_table
 from bagging_core.tables import Table
-from bagging_core.ui.server import cache, launcher, queue, startup
+from bagging_core.ui.server import cache, launcher, queue, startup, visitors
 from bagging_core.ui.upload import state as upload_state
 
 MEMORY_BYTES, CPU_SECONDS = 8 * 2**30, 900
@@ -74,5 +74,6 @@ if __name__ == "__main__":
     before(input_table, "judge", fail_on_request)
     # The queue then keeps its order, however slow the machine is.
     queue.LONG_SECONDS = float("inf")
+    visitors.SWEEP_SECONDS = 0.5
     startup.ROUTES.append(Route("/probe", report))
     launcher.serve(sys.argv[1:])

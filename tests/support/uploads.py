@@ -1,4 +1,4 @@
-"""Small files for uploads."""
+"""Small files for uploads, and the sentences that a page should say about them."""
 
 import numpy as np
 import pandas as pd
@@ -19,3 +19,15 @@ def birds(n_rows=240, seed=0):
     )
     frame.loc[generator.choice(n_rows, 8), "wing"] = np.nan
     return frame.to_csv(index=False).encode()
+
+
+def semicolons(frame):
+    return frame.to_csv(sep=";", decimal=",", index=False).encode()
+
+
+def target_last(frame, target):
+    return frame[[*frame.columns.drop(target), target]]
+
+
+def sentences(analysis):
+    return [finding.text for finding in analysis.findings]

@@ -1,9 +1,7 @@
 import csv
-import io
 import json
 import os
 import runpy
-import subprocess
 import sys
 from html.parser import HTMLParser
 
@@ -13,7 +11,6 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.cli import main
-from bagging_core.exports.spreadsheet import to_csv
 from tests.support.traps import HOSTILE, Maker, hostile_table
 
 MAKE = Maker(7)
@@ -24,6 +21,8 @@ FRAME = MAKE.ordinary_classes()
 def run(tmp_path, monkeypatch, capsys):
     """Runs the command in a folder that holds data.csv; gives its status, output and errors."""
     monkeypatch.chdir(tmp_path)
+    # A parallel run hands its terminal's width down, and text would be wrapped to it.
+    monkeypatch.delenv("COLUMNS", raising=False)
     FRAME.to_csv("data.csv", index=False)
 
     def command(*arguments, file="data.csv", target=MAKE.target):
@@ -151,28 +150,8 @@ def test_hostile_text_stays_text_everywhere(run, tmp_path, monkeypatch):
     assert repeated.scores == analyze(file, HOSTILE["target"], members=9).scores
 
 
-@pytest.mark.parametrize("cell", ["-3", "+4.5", "-1,5", "-1e-3", "-12%", "-", "a=b", "two\nlines"])
-def test_numbers_and_plain_text_are_not_escaped(cell):
-    written = to_csv(pd.DataFrame({"a": [cell], "b": [-2.5]})).decode()
-    assert list(csv.reader(io.StringIO(written)))[1] == [cell, "-2.5"]
-
-
-@pytest.mark.parametrize("cell", ["=1", "+A1", "-1+1", "@SUM(1)", "\t=1", "\r=1", " =1", "-1\n=2"])
-def test_formulas_are_escaped_in_cells_and_names(cell):
-    written = to_csv(pd.DataFrame({cell: [cell]})).decode()
-    assert list(csv.reader(io.StringIO(written, newline=""))) == [[f"'{cell}"]] * 2
-
-
 @pytest.mark.parametrize("arguments", [["--help"], ["analyze", "--help"]])
-def test_help_imports_nothing_heavy(arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "bagging_core.cli", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+def test_help_imports_nothing_heavy(python, arguments):
+    done = python("-X", "importtime", "-m", "bagging_core.cli", *arguments)
     assert "--target" in done.stdout
     assert "argparse" in done.stderr and "numpy" not in done.stderr
-
-
-def test_a_csv_written_in_batches_reads_back_whole(monkeypatch):
-    monkeypatch.setattr("bagging_core.exports.spreadsheet.BATCH_ROWS", 4)
-    frame = pd.DataFrame({"place": ["Oslo"] * 9 + ["Köln"], "size": np.arange(10) / 4})
-    written = to_csv(frame)
-    assert written.startswith(b"\xef\xbb\xbf") and pd.read_csv(io.BytesIO(written)).equals(frame)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from bagging_core.ui.navigation import COURSE
 from tests.support.dashboard import free_port
+from tests.support.pages import LIGHT
 
 # Another port is another host to the `visitor` fixture, which fails on any request to one.
 OUTSIDE = f"http://127.0.0.1:{free_port()}"
@@ -52,14 +53,16 @@ def look(visitor):
 
 
 def test_markup_in_a_file_stays_literal_on_every_page(visitor):
-    visitor.open("?data=upload&members=8").upload(FILE, marked_up())
-    shown = {}
+    visitor.open(f"?data=upload&{LIGHT}").upload(FILE, marked_up())
+    shown, n_views = {}, 0
     for stop in COURSE:
         shown[stop.script] = look(visitor.go_to(stop.title, stop.menu))
         views = visitor.page.locator(VIEWS)
+        n_views += views.count()
         for view in views.get_by_role("radio").all()[1:]:
             view.click()
             shown[stop.script] += look(visitor.settle())
+    assert n_views == len(VIEWS.split(", "))
     assert FILE in shown["playground"]
     assert [mark for mark in (FILE, *MARKS) if mark not in shown["your_data"]] == []
     assert not [url for url in visitor.requests if "zq" in url and not url.startswith("data:")]

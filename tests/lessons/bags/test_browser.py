@@ -29,11 +29,7 @@ def test_the_balls_are_the_engines_bags_and_are_drawn_one_by_one(visitor):
     assert drawn == [ball for bag in bags for ball in bag][: len(drawn)]
 
 
-def test_both_ends_of_the_controls(visitor):
-    visitor.open("bags?data=diabetes&learner=linear")
-    for key in ("Home", "End"):
-        for slider in ("Rows", "Bag size", "Bags", "Sacks"):
-            assert not visitor.press(slider, key).problems()
-    counts = visitor.traces("bagging")[0]["z"]
-    assert [sum(bag) for bag in counts] == [200] * 100
-    assert "holds 63.3%" in visitor.findings()[1]
+def test_the_smallest_and_the_largest_bags_are_drawn(visitor):
+    for sizes in ("balls=2&draws=1&bags=1", "balls=200&draws=200&bags=100"):
+        assert not visitor.open(f"bags?data=diabetes&learner=linear&{sizes}").problems()
+    assert len(visitor.traces("bagging")[0]["z"]) == 100

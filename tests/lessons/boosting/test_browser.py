@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +23,8 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
     assert len(set(bagging)) > 2
     assert len(set(boosting)) == 1
 
+    scrubber.fill(str(int(scrubber.get_attribute("max")) - 3))
+    expect(figure).not_to_contain_text(re.compile("1 tree,|50 trees,"))
     visitor.page.get_by_role("button", name="Play", exact=True).click()
     expect(figure).to_contain_text("50 trees,")
     assert len(set(figure.evaluate(MARKS)[1])) > 2

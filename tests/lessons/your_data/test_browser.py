@@ -1,32 +1,19 @@
 import io
 import json
-import re
 import runpy
 import sys
 
 import pandas as pd
 
 from bagging_core import analyze
-from bagging_core.datasets.catalogue import DataSettings, load
 from tests.support.traps import HOSTILE, Maker, hostile_table
+from tests.support.uploads import semicolons, sentences, target_last
 
 COLUMNS = "The columns, and what was done to them"
 
 
-def semicolons(frame):
-    return frame.to_csv(sep=";", decimal=",", index=False).encode()
-
-
-def target_last(frame, target):
-    return frame[[*frame.columns.drop(target), target]]
-
-
 def verdict(visitor):
     return visitor.page.locator(".lab-finding, .lab-warning").all_inner_texts()
-
-
-def sentences(analysis):
-    return [finding.text for finding in analysis.findings]
 
 
 def send(visitor, widget, name, content):
@@ -57,19 +44,6 @@ def open_offline(visitor, report):
     assert not errors
     assert not [url for url in visitor.requests[before:] if not url.startswith("data:")]
     return tab
-
-
-def test_it_opens_on_the_verdict_that_python_gives(visitor, tmp_path):
-    expected = analyze(load(DataSettings("breast-cancer")))
-    assert verdict(visitor.open("your-data")) == sentences(expected)
-    visitor.click("Errors")
-    before = visitor.traces("confusion")[0]["text"]
-    visitor.press(re.compile("Answer .*malignant"), "PageDown", 3)
-    after = visitor.traces("confusion")[0]["text"]
-    assert after[0][0] > before[0][0] and after[1][0] > before[1][0]
-    visitor.click("Save")
-    repeated = runpy.run_path(download(visitor, "script", tmp_path))["analysis"]
-    assert repeated.scores == expected.scores and repeated.setup.threshold.value < 0.5
 
 
 def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
@@ -105,7 +79,7 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     assert f"probability of {likeliest:.0%}" in visitor.settle().findings()[-1]
 
     visitor.click("Save")
-    assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 1
+    assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 2
     assert analyze(frame, setup=tmp_path / "setup.json").scores == expected.scores
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["analysis.py"])
@@ -113,34 +87,6 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     assert runpy.run_path(script)["analysis"].scores == expected.scores
     report = open_offline(visitor, download(visitor, "report", tmp_path))
     assert report.locator(".findings li").all_inner_texts() == sentences(expected)
-
-
-def test_a_saved_setup_is_taken_back_exactly(visitor, tmp_path):
-    make = Maker(12)
-    content = semicolons(make.leaking())
-    settings = {"members": 9, "complexity": 7, "bag_size": 0.37, "seed": 5}
-    expected = analyze(content, make.target, ignore=[make.special], **settings)
-    saved = json.loads(expected.setup.to_json()) | {"threshold": {"class": "no", "value": 0.3}}
-    visitor.open("your-data").click("Saved set-up")
-    send(visitor, "set-up", "broken.json", b"{")
-    assert "not valid JSON" in visitor.problems()[0]
-    send(visitor, "set-up", "setup.json", json.dumps(saved).encode())
-    visitor.page.keyboard.press("Escape")
-    send(visitor, "table", "next month.csv", content)
-    assert verdict(visitor) == sentences(expected)
-    visitor.click("Save")
-    assert json.loads(download(visitor, "set-up", tmp_path).read_text()) == saved
-
-
-def test_one_click_removes_a_leak(visitor):
-    make = Maker(13)
-    frame = target_last(make.leaking(), make.target)
-    send(visitor.open("your-data"), "table", "refunds.csv", semicolons(frame))
-    assert verdict(visitor)[0].startswith(f'"{make.special}" gives')
-    visitor.page.get_by_role("button", name="Leave out").click()
-    assert verdict(visitor.settle()) == sentences(
-        analyze(frame, make.target, ignore=[make.special])
-    )
 
 
 def test_hostile_text_stays_literal(visitor, tmp_path):

@@ -2,8 +2,6 @@
 
 import io
 import signal
-import subprocess
-import sys
 
 import pandas as pd
 import pyarrow as pa
@@ -11,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.support.client import PATIENCE_SECONDS, Client
-from tests.support.dashboard import Visitor
 from tests.support.servers import inside, probed, table, wait_for
 
 MB = 2**20
@@ -111,19 +108,18 @@ def test_a_fault_is_told_calmly_and_logged_without_data(server, client, name, me
     assert f"{name}: 200 rows, 9 columns" in client.texts("note")
 
 
-def test_a_fault_fails_a_test_in_the_browser_too(server, browser):
-    visitor = Visitor(browser, server.url)
-    with visitor.context:
-        visitor.open(f"your-data?{LINK}")
-        with pytest.raises(AssertionError, match=r"raised an exception.*fault of its own"):
-            visitor.upload("fault.csv", table(200))
+def test_a_fault_fails_a_test_in_the_browser_too(server, tab):
+    tab.url = server.url
+    tab.open(f"your-data?{LINK}")
+    with pytest.raises(AssertionError, match=r"raised an exception.*fault of its own"):
+        tab.upload("fault.csv", table(200))
+    # Left open, it would keep asking for this server after its end.
+    tab.page.goto("about:blank")
 
 
-def test_a_mistyped_limit_stops_the_start(monkeypatch):
-    monkeypatch.setenv("BAGGING_LAB_MAX_ROWS", "2e6")
-    command = [sys.executable, "-m", "bagging_core.cli", "--server.headless=true"]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
-    assert ended.returncode == 2
+def test_a_mistyped_limit_stops_the_start(python):
+    command = ["-m", "bagging_core.cli", "--server.headless=true"]
+    ended = python(*command, status=2, BAGGING_LAB_MAX_ROWS="2e6")
     assert "BAGGING_LAB_MAX_ROWS must be a whole number" in ended.stderr
 
 

@@ -82,9 +82,9 @@ def test_charts_uploads_and_downloads_work_behind_the_login(browser, proxy, tmp_
     logged_in = partial(browser.new_context, http_credentials=LOGIN, ignore_https_errors=True)
     visitor = Visitor(SimpleNamespace(new_context=logged_in), f"https://{HOST}:{proxy}/bagging")
     with visitor.context:
-        assert visitor.open("bags").page.locator(".js-plotly-plot").count()
+        assert visitor.open("bags?members=5").page.locator(".js-plotly-plot").count()
         assert visitor.go_to("Playground").traces("ensemble")
-        visitor.open("your-data?members=5")
+        visitor.go_to("Your data")
         # Larger than nginx accepts by default.
         visitor.upload("private.csv", table(20_000, "confidential"))
         assert "8 columns and 20,000 rows" in visitor.page.get_by_test_id("stMain").inner_text()

@@ -28,15 +28,22 @@ def server(running):
     assert not inside(running)["reached"]
 
 
+def look(client, number, settings="&noise=0.4"):
+    """Opens the Playground where `slide` ends."""
+    return client.open("", f"members=30&data-seed={number}{settings}").settle()
+
+
 def slide(client, number):
-    client.open("", f"members=30&data-seed={number}").settle().unfold("Shape the data")
+    look(client, number, "").unfold("Shape the data")
     for noise in (0.1, 0.4):
         client.move("Noise", noise).settle()
 
 
 def analyse(client, number):
-    client.open("your-data", "data=upload&members=20").settle()
+    # Without a file, "Your data" would first analyse its built-in example.
+    client.open("bags", "data=upload&members=20").settle()
     client.upload("data.csv", table(100 + number, f"visitor{number}z", number, 3)).settle()
+    client.open("your-data").settle()
 
 
 def results(client):
@@ -52,7 +59,7 @@ def test_twenty_visitors_at_once_each_see_what_they_would_see_alone(server):
         with Client(server.url) as client:
             if barrier:
                 barrier.wait(PATIENCE_SECONDS)
-            (analyse if number % 2 else slide)(client, number)
+            (analyse if number % 2 else slide if barrier else look)(client, number)
         return client
 
     with ThreadPoolExecutor(20) as pool:
@@ -65,7 +72,8 @@ def test_twenty_visitors_at_once_each_see_what_they_would_see_alone(server):
 
 
 def start_heavy(client):
-    return client.open("your-data", HEAVY_LINK).settle().upload("big.csv", table(HEAVY_ROWS))
+    # On a busy machine the built-in example is a heavy job too, so its end is not waited for.
+    return client.open("your-data", HEAVY_LINK).upload("big.csv", table(HEAVY_ROWS))
 
 
 def test_a_heavy_job_queues_while_light_ones_pass_and_stops_on_cancel_or_leaving(server):

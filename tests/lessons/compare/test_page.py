@@ -1,0 +1,25 @@
+import pytest
+
+from tests.support.pages import Page
+from tests.support.uploads import birds
+
+
+@pytest.mark.slow
+def test_it_names_a_winner_and_one_click_adopts_a_variant():
+    # The Playground's earlier data must not make it forget the adopted bag.
+    page = Page().go_to("compare")
+    assert "Choose gradient boosting" in page.findings()[0]
+    assert "gap to gradient boosting" in str(page.charts()["ranking"]["layout"])
+    assert "gap to one tree" in str(page.click("One model").charts()["ranking"]["layout"])
+
+    bag = page.click("Patches").go_to("playground").control("Rows in each bag")
+    assert bag.proto.format % bag.value == "187 of 375"
+    assert page.control("Draw with replacement").value is False
+    assert {"data": "friedman-1", "features": "0.5"}.items() <= page.settings().items()
+
+
+def test_the_sweep_takes_a_file_with_categories_and_gaps():
+    page = Page("compare?data=upload&contest=bag&members=5").upload("birds.csv", birds())
+    curves = {trace.get("name"): trace["y"] for trace in page.traces("bag-size")}
+    assert 0.7 < curves["Bagging"][-1] <= 1
+    assert curves["Pasting"][0] < curves["Pasting"][4]

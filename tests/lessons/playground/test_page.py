@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from bagging_core import BaggedClassifier, playground_rows
+from tests.support.pages import Page
+from tests.support.uploads import birds
+
+
+def test_a_link_obeys_the_bounds_of_the_controls():
+    page = Page("?members=99999999&rows=-5&noise=nan&learner=%3Cb%3E&bag=x&edits=add_1&look=row_0")
+    assert "1,000 trees" in page.findings()[0]
+    assert "made 15 draws" in page.findings()[1]
+
+
+def test_a_slow_learner_fills_in_and_a_curve_shows_its_truth():
+    page = Page("?data=sine&learner=neighbours&members=30&voting=median")
+    assert "30 neighbours models" in page.findings()[0]
+    truth = next(trace for trace in page.traces("ensemble") if trace["name"] == "Truth")
+    assert truth["y"] == pytest.approx(np.sin(truth["x"]))
+
+
+def test_settings_that_cannot_work_give_a_message_and_keep_the_controls():
+    page = Page("?replace=no&bag=375&voting=weighted&members=5")
+    assert "Every bag holds every row" in page.problems()[0]
+    assert not page.move("Rows in each bag", 374).problems()
+
+
+def test_an_upload_and_the_ensemble_follow_the_visitor_through_the_pages(tmp_path):
+    (tmp_path / "birds.csv").write_bytes(birds())
+    page = Page("?members=30").select("Data", "Your own file").upload("birds.csv", birds())
+    axes = (page.charts()["single"]["layout"][axis]["title"]["text"] for axis in ("xaxis", "yaxis"))
+    features = [["island", "beak", "wing", "mass"].index(name) for name in axes]
+    rows = playground_rows(file=tmp_path / "birds.csv", features=features)
+    model = BaggedClassifier(n_estimators=30, random_state=0).fit(rows.X_train, rows.y_train)
+    shown = page.figures(1)
+    assert shown["Test"] == f"{model.score(rows.X_test, rows.y_test):.1%}"
+    assert any("trained on only 2 features" in note for note in page.notes())
+    assert any("the test row's species is" in note for note in page.go_to("bags").notes())
+    assert "bias² + noise" in page.go_to("bias-variance").findings()[0]
+    assert page.traces("pair")[0]["y"] == ["One tree", "30 trees"]
+    assert page.go_to("playground").figures(1) == shown

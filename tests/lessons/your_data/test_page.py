@@ -1,0 +1,50 @@
+import json
+import re
+import runpy
+
+from bagging_core import analyze
+from bagging_core.datasets.catalogue import DataSettings, load
+from tests.support.pages import Page
+from tests.support.traps import Maker
+from tests.support.uploads import semicolons, sentences, target_last
+
+TABLE, SETUP = re.compile("^Bring a table"), "Treat the table as an earlier one was"
+
+
+def verdict(page):
+    return page.texts("finding", "warning")
+
+
+def test_it_opens_on_the_verdict_that_python_gives(tmp_path):
+    expected, page = analyze(load(DataSettings("breast-cancer"))), Page("your-data")
+    assert verdict(page) == sentences(expected)
+    before = page.click("Errors").traces("confusion")[0]["text"]
+    after = page.move(re.compile("Answer .*malignant"), 0.2).traces("confusion")[0]["text"]
+    assert after[0][0] > before[0][0] and after[1][0] > before[1][0]
+    (script := tmp_path / "analysis.py").write_bytes(
+        page.click("Save").download("Download the script")
+    )
+    repeated = runpy.run_path(script)["analysis"]
+    assert repeated.scores == expected.scores and repeated.setup.threshold.value == 0.2
+
+
+def test_a_saved_setup_is_taken_back_exactly():
+    make = Maker(12)
+    content = semicolons(make.leaking())
+    settings = {"members": 9, "complexity": 7, "bag_size": 0.37, "seed": 5}
+    expected = analyze(content, make.target, ignore=[make.special], **settings)
+    saved = json.loads(expected.setup.to_json()) | {"threshold": {"class": "no", "value": 0.3}}
+    page = Page("your-data").upload("broken.json", b"{", SETUP)
+    assert "not valid JSON" in page.problems()[0]
+    page.upload("setup.json", json.dumps(saved).encode(), SETUP)
+    assert verdict(page.upload("next month.csv", content, TABLE)) == sentences(expected)
+    assert json.loads(page.click("Save").download("Download the set-up")) == saved
+
+
+def test_one_click_removes_a_leak():
+    make = Maker(13)
+    frame = target_last(make.leaking(), make.target)
+    page = Page("your-data").upload("refunds.csv", semicolons(frame), TABLE)
+    assert verdict(page)[0].startswith(f'"{make.special}" gives')
+    page.click(re.compile("^Leave out"))
+    assert verdict(page) == sentences(analyze(frame, make.target, ignore=[make.special]))

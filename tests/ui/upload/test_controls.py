@@ -1,0 +1,67 @@
+"""The upload controls, on two small pages that show what they give."""
+
+import numpy as np
+import streamlit as st
+
+from bagging_core.ui import text, upload
+from tests.support.files import shop, workbook
+from tests.support.pages import Page
+
+SHOP = shop()
+SEMICOLONS = SHOP.to_csv(index=False, sep=";", decimal=",").encode("cp1252")
+
+
+def elsewhere():
+    with st.sidebar:
+        data = upload.choose_file()
+    if data:
+        missing = np.isnan(data.X).sum()
+        columns = " ".join(data.columns)
+        text.finding(f"{data.name}: {data.target} from {columns}; {data.split}; {missing} missing")
+
+
+def columns():
+    elsewhere()
+    upload.column_editor()
+
+
+def app():
+    st.navigation([st.Page(columns), st.Page(elsewhere)]).run()
+
+
+def test_choices_survive_a_page_switch_and_a_bad_file():
+    page = Page("columns", app).upload("shop.csv", SEMICOLONS)
+    assert page.findings() == ["shop.csv: sold from town day price stock; rows; 0 missing"]
+    page.select("Target", "price").select("Change a column", "day").select("Role", "Left out")
+    chosen = ["shop.csv: price from town stock sold; rows; 0 missing"]
+    assert page.go_to("elsewhere").findings() == chosen
+    assert "Role" not in page.labels()
+
+    page.upload("bad.csv", b"a,b,c\n")
+    assert page.problems() == ["bad.csv: The table has a header but no rows of data."]
+    assert page.go_to("columns").findings() == chosen
+    assert page.click("Keep it as it was").problems() == []
+
+    page.select("Target", "day")
+    assert "holds dates" in page.problems()[0]
+    assert page.findings() == chosen
+    page.upload("next.csv", shop(seed=1).to_csv(index=False).encode())
+    assert page.findings() == [chosen[0].replace("shop", "next")]
+    assert "town day stock" in page.click("Undo my choices").findings()[0]
+
+
+def test_an_ambiguous_file_and_a_missing_code_take_one_click_each():
+    frame = SHOP.assign(day=["01/02/2024", "03/04/2024"] * 20)
+    frame["stock"] = np.where(frame.index < 4, -999, frame.stock)
+    page = Page("columns", app).upload("open.csv", frame.to_csv(index=False).encode())
+    assert 'column "day"' in page.problems()[0]
+    assert page.click("Day first (31/01/2024)").problems() == []
+    assert page.click("Treat -999 as missing in 1 column").findings()[0].endswith("4 missing")
+    assert "; time;" in page.select("Time column", "day").findings()[0]
+    assert "; groups;" in page.select("Group column", "town").findings()[0]
+
+
+def test_another_sheet_is_chosen_and_the_file_removed():
+    page = Page("columns", app).upload("book.xlsx", workbook(A=SHOP, B=SHOP[["price", "sold"]]))
+    assert page.select("Sheet", "B").findings() == ["book.xlsx: sold from price; rows; 0 missing"]
+    assert page.click("Remove the file").findings() == []
