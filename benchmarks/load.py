@@ -48,7 +48,7 @@ def _time_slider(learner: Client) -> None:
             analyst.wait_until(lambda: analyst.progress)
             times = [_move(learner) for _ in range(MOVES)]
             notes = analyst.click("Cancel").settle().texts("note")
-            assert "Training and testing: cancelled." in notes, "The analysis ended too soon."
+            assert "Stopped training and testing." in notes, "The analysis ended too soon."
         beside = statistics.median(times)
         slower = ratio(beside / alone, 3, at_most=True)
         row(name, duration(alone), duration(beside), slower, "3x", duration(max(times)))

@@ -45,7 +45,8 @@ with left:
     st.subheader(recipe.single_name, anchor=False)
     panels.show_model(single, "single", on_click, picked, effects[0] if edits else None)
 with right:
-    waiting = "" if shown == recipe else f" (of {recipe.members:,}, still training)"
+    state = "stopped" if work.is_stopped() else "still training"
+    waiting = "" if shown == recipe else f" (of {recipe.members:,}, {state})"
     st.subheader(f"Ensemble of {shown.members_text}{waiting}", anchor=False)
     panels.show_model(bagged, "ensemble", on_click, picked, effects[1] if edits else None)
 plots.let_the_browser_draw()

@@ -80,7 +80,7 @@ else:
         # Asking only for the first missing one draws the page again after each.
         sweep = work.when_ready(f"Testing {name}", study.sweep_sizes, data, learner, members)
         if sweep is None:
-            text.finding(f"Testing {name} at every size.")
+            text.finding(work.outlook(f"Testing {name} at every size."))
             break
         sweeps[learner] = sweep
     else:

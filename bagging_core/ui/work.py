@@ -35,6 +35,8 @@ class _Run:
     results: dict[Hashable, Any]
     postponed: list[Callable[[], object]] = field(default_factory=list)
     is_handed_on: bool = False
+    # The label of postponed work that the visitor has cancelled.
+    stopped: str = ""
     n_bars: int = 0
 
 
@@ -53,8 +55,7 @@ def compute(label: str, function: Callable[..., Result], *args: Any) -> Result:
 
     def watched() -> Result:
         if st.session_state.get("cancelled") == key:
-            text.note(f"{label}: cancelled.")
-            st.button("Start again", on_click=st.session_state.pop, args=("cancelled", None))
+            _show_stopped(label)
             st.stop()
         with (
             JOB_QUEUE.job(visitors.current()) as job,
@@ -74,11 +75,25 @@ def when_ready(label: str, function: Callable[..., Result], *args: Any) -> Resul
 
     The work is done once the page is drawn, and then the page runs again.
     """
-    result = _recall(_key(function, args))
+    key = _key(function, args)
+    result = _recall(key)
     if result is not _MISSING:
         return result
-    _run.get().postponed.append(lambda: compute(label, function, *args))
+    if st.session_state.get("cancelled") == key:
+        _run.get().stopped = label
+    else:
+        _run.get().postponed.append(lambda: compute(label, function, *args))
     return None
+
+
+def is_stopped() -> bool:
+    """Whether the visitor has cancelled what `when_ready` was asked for, so nothing follows."""
+    return bool(_run.get().stopped)
+
+
+def outlook(coming: str) -> str:
+    """The sentence that ends a rough result: what is `coming`, unless that was cancelled."""
+    return "Stopped there." if is_stopped() else coming
 
 
 def begin_run(progress_slot: DeltaGenerator) -> None:
@@ -90,6 +105,9 @@ def begin_run(progress_slot: DeltaGenerator) -> None:
 
 def finish_run() -> None:
     run = _run.get()
+    if run.stopped:
+        _show_stopped(run.stopped)
+        run.postponed.clear()
     for job in run.postponed:
         job()
     visitor_cache().show(run.results)
@@ -102,6 +120,21 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...]) -> Hashable:
     # By repr, because a bag size of 1 row equals one of 1.0 (all rows) in any other comparison.
     inputs = tuple(getattr(arg, "key", arg) for arg in args)
     return function.__module__, function.__qualname__, inputs, repr(inputs)
+
+
+def _show_stopped(label: str) -> None:
+    """Where the Cancel button was, so that it is in view."""
+    with _open_box():
+        text.note(f"Stopped {label[0].lower()}{label[1:]}.")
+        st.button("Start again", on_click=st.session_state.pop, args=("cancelled", None))
+
+
+def _open_box() -> DeltaGenerator:
+    run = _run.get()
+    run.n_bars += 1
+    return run.slot.container(
+        key=f"progress-{run.n_bars}", border=True, horizontal=True, vertical_alignment="center"
+    )
 
 
 def _in_hand() -> dict[Hashable, Any]:
@@ -154,14 +187,8 @@ class _Bar:
         self._bar.progress(min(max(done, 0.0), 1.0), status)
 
     def _open(self) -> DeltaGenerator:
-        run = _run.get()
-        run.n_bars += 1
-        box = run.slot.container(
-            key=f"progress-{run.n_bars}", border=True, horizontal=True, vertical_alignment="center"
-        )
+        box = _open_box()
         bar = box.empty()
-        cancel = {"cancelled": self._key}
-        box.button(
-            "Cancel", key=f"cancel-{run.n_bars}", on_click=st.session_state.update, args=(cancel,)
-        )
+        key, cancel = f"cancel-{_run.get().n_bars}", {"cancelled": self._key}
+        box.button("Cancel", key=key, on_click=st.session_state.update, args=(cancel,))
         return bar

@@ -46,9 +46,8 @@ def show_ranking(whole: Dataset, bagging: Recipe) -> None:
     ranking = Ranking(_validations_so_far(data, methods, bagging.learner), len(methods))
     waiting = methods[len(ranking.validations) :]
     if waiting:
-        text.finding(
-            f"{len(ranking.validations)} of {len(methods)} methods are in. Next: {waiting[0].noun}."
-        )
+        coming = work.outlook(f"Next: {waiting[0].noun}.")
+        text.finding(f"{len(ranking.validations)} of {len(methods)} methods are in. {coming}")
     else:
         guessing = work.remember(study.validate_method, data, study.GUESSING, bagging.learner)
         text.finding(recommendation(ranking, guessing, data.task))
@@ -126,7 +125,8 @@ def show_bag_size(whole: Dataset, bagging: Recipe) -> None:
     text.finding(
         sweep_reading(final, data.task)
         if final
-        else f"A first look, with {first.members} members. All {bagging.members:,} follow."
+        else f"A first look, with {first.members} members. "
+        + work.outlook(f"All {bagging.members:,} follow.")
     )
     figure = sweep_figure(sweep, alone, single.name, data.task)
     plots.show(figure, "bag-size", "The scores of bagging and pasting by the size of the bag")

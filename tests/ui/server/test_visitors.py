@@ -87,7 +87,7 @@ def test_a_heavy_job_queues_while_light_ones_pass_and_stops_on_cancel_or_leaving
                 assert results(light)
                 assert QUEUED.encode() not in light.received
             second.click("Cancel").settle()
-            assert "Training and testing: cancelled." in second.texts("note")
+            assert "Stopped training and testing." in second.texts("note")
             wait_for(server, jobs=1)
             second.click("Start again").wait_until(lambda: QUEUED in second.progress)
         wait_for(server, jobs=1)

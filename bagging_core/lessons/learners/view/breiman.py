@@ -34,7 +34,8 @@ def show_breiman() -> None:
     text.finding(
         breiman.reading(final)
         if final
-        else f"A first look, from {FIRST_REPEATS} repeats. All {repeats} follow."
+        else f"A first look, from {FIRST_REPEATS} repeats. "
+        + work.outlook(f"All {repeats} follow.")
     )
     panels = st.grid(4, min_column_width=220)
     for (source, problem), ours in zip(breiman.PROBLEMS.items(), reruns, strict=True):

@@ -55,7 +55,7 @@ def show_gains() -> None:
         reading(final.learners)
         if final
         else f"A first look, from {gains.rounds} training sets and ensembles of {gains.members}. "
-        "The full experiment follows."
+        + work.outlook("The full experiment follows.")
     )
     left, right = st.columns(2, gap="large")
     with left:
