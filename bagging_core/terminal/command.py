@@ -15,6 +15,7 @@ from bagging_core.analysis.verdict import judge
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.exports.report import report
+from bagging_core.exports.saving import saving
 from bagging_core.exports.script import script
 from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.jobs import part
@@ -91,7 +92,8 @@ def _analyse(flags: Flags) -> None:
         analysis.measure_importance(progress)
     files, notes = _results(flags, analysis, new_rows)
     for path, content in files.items():
-        path.write_bytes(content)
+        with saving(path) as stream:
+            stream.write(content)
     if "json" in flags:
         result = analysis.to_dict() | ({"prediction_notes": notes} if new_rows else {})
         print(json.dumps(result, indent=2, allow_nan=False), flush=True)
