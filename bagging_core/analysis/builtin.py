@@ -31,6 +31,7 @@ def as_table(data: Dataset, ignored: Collection[str] = ()) -> tuple[Table, Prepa
         ignored=tuple(ignored),
         roles=tuple((x.name, "feature") for x in data.features),
         kinds=tuple((x.name, "category" if x.levels else "number") for x in data.features),
+        keep_codes=True,
         verbatim=tuple(x.name for x in data.features if x.levels),
         group=False,
         time=False,

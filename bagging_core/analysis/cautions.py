@@ -98,6 +98,12 @@ def other_splits(analysis: Evidence) -> Iterator[Finding]:
 
 def doubtful_target(analysis: Evidence) -> Iterator[Finding]:
     column = next(column for column in analysis.prepared.columns if column.role == "target")
+    if column.found_codes:
+        yield Finding(
+            f"Rows in which {quoted(column.name)} is {joined(column.found_codes)} are left out, "
+            "since that is taken to mean missing.",
+            caution=True,
+        )
     if column.suggested_code:
         yield Finding(
             f"The figures below take {column.suggested_code} in {quoted(column.name)} for a real "

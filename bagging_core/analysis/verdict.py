@@ -36,6 +36,7 @@ def analyze(
     time: str | bool | None = None,
     use: Iterable[str] = (),
     keep_extremes: bool | None = None,
+    keep_codes: bool | None = None,
     setup: Setup | Mapping[str, Any] | str | Path | None = None,
     progress: Progress = silent,
     **model: Any,
@@ -44,10 +45,11 @@ def analyze(
 
     `source` is a path or a pandas frame, and `target` a column's name or its position from 1.
     `group` and `time` name a column, or are False for none; by default they are found from the
-    data. `use` names columns to keep that would be left out, and `keep_extremes` keeps wild
-    target values. `setup` is a saved set-up, as a path or a dictionary, which the other arguments
-    override. Further keywords, such as `members=200` or `learner="linear"`, set the ensemble.
-    Unusable data or settings raise `InputError`.
+    data. `use` names columns to keep that would be left out, `keep_extremes` keeps wild target
+    values, and `keep_codes` takes -999 and the like for numbers. `setup` is a saved set-up, as a
+    path or a dictionary, which the other arguments override. Further keywords, such as
+    `members=200` or `learner="linear"`, set the ensemble. Unusable data or settings raise
+    `InputError`.
     """
     if isinstance(setup, str | Path):
         setup = Setup.load(setup)
@@ -57,7 +59,13 @@ def analyze(
     for column in [use] if isinstance(use, str) else use:
         setup = replace(setup, table=setup.table.with_role(str(column), "feature"))
     setup = setup.with_model(model).with_table(
-        ignored, target=target, task=task, group=group, time=time, keep_extremes=keep_extremes
+        ignored,
+        target=target,
+        task=task,
+        group=group,
+        time=time,
+        keep_extremes=keep_extremes,
+        keep_codes=keep_codes,
     )
     if isinstance(source, Dataset):
         table, prepared = as_table(source, setup.table.ignored)

@@ -10,8 +10,8 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part, silent
 from bagging_core.tables.columns.choices import Choices
+from bagging_core.tables.columns.codes import likely_code
 from bagging_core.tables.columns.column import Column
-from bagging_core.tables.columns.missing import likely_code
 from bagging_core.tables.columns.notes import ColumnReport, Role, column_notes, role_notes
 from bagging_core.tables.columns.roles import is_axis, reason_to_leave_out
 from bagging_core.tables.columns.target import FEWEST_ROWS, check_target, infer_task, last_usable
@@ -105,7 +105,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         time=structure.time,
     )
     time_name = time.name if time else None
-    reports = tuple(_report(column, target, group_name, reasons) for column in columns)
+    reports = tuple(_report(x, target, group_name, reasons, choices) for x in columns)
     # What bears on the score comes before what was merely converted.
     notes += [*role_notes(reports), *structure.notes, *table.notes]
     notes += column_notes([target, *features])
@@ -122,6 +122,10 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
             if x is not target and (x.name != group_name or group_codes is None)
         ),
         kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
+        missing_codes=(
+            *setup.missing_codes,
+            *((x.name, code) for x in reports for code in x.found_codes),
+        ),
         group=group_name or (is_plain and setup.group),
         time=time_name or (is_plain and setup.time),
     )
@@ -233,13 +237,17 @@ def _check_features(
 
 
 def _report(
-    column: Column, target: Column, group: str | None, reasons: dict[str, str]
+    column: Column, target: Column, group: str | None, reasons: dict[str, str], choices: Choices
 ) -> ColumnReport:
     role: Role = "ignored" if column.name in reasons else "feature"
     role = "target" if column is target else "group" if column.name == group else role
-    is_measured = column.kind == "number" and role in ("feature", "target")
-    code = likely_code(column.known, *column.extremes) if is_measured else None
-    reason = reasons.get(column.name, "")
     return ColumnReport(
-        column.name, column.kind, role, reason, column.n_missing, code, column.notes
+        column.name,
+        column.kind,
+        role,
+        reasons.get(column.name, ""),
+        column.n_missing,
+        likely_code(column) if role in ("feature", "target") else None,
+        column.notes,
+        choices.found_codes.get(column.name, ()),
     )

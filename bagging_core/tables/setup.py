@@ -47,6 +47,8 @@ class TableSetup:
     roles: Roles = ()
     kinds: Kinds = ()
     missing_codes: Codes = ()
+    # Whether a value such as -999 stays a number unless it is among those.
+    keep_codes: bool = False
     # Columns whose labels are taken as written: "NA" is no missing mark, and "Yes" is not "yes".
     verbatim: Names = ()
     # A column's name, True to find one from the data, or False for none.
@@ -77,11 +79,6 @@ class TableSetup:
 
     def with_missing_code(self, column: str, code: str) -> "TableSetup":
         return replace(self, missing_codes=(*self.missing_codes, (column, code)))
-
-    def with_missing_codes(self, column: str, codes: Iterable[str]) -> "TableSetup":
-        """With these as the column's only codes."""
-        others = (pair for pair in self.missing_codes if pair[0] != column)
-        return replace(self, missing_codes=(*others, *((column, code.strip()) for code in codes)))
 
     def codes_by_column(self) -> dict[str, Names]:
         return _codes_by_column(self.missing_codes)

@@ -110,9 +110,8 @@ def _setup(flags: Flags) -> Setup:
         return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
 
     setup = Setup.load(flags["setup"]) if "setup" in flags else Setup()
-    choices = {
-        name: flags.get(name) for name in ("target", "task", "group", "time", "keep_extremes")
-    }
+    names = ("target", "task", "group", "time", "keep_extremes", "keep_codes")
+    choices = {name: flags.get(name) for name in names}
     table = setup.table
     for column in flags.get("use", ()):
         table = table.with_role(column, "feature")

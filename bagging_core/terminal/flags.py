@@ -49,6 +49,7 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
         metavar=("COLUMN", "CODE"),
         help="a value that means missing, such as -200",
     )
+    add("--keep-codes", action="store_true", help="take no other number for missing, not even -999")
     add("--verbatim", **many, help="columns whose labels count exactly as written")  # type: ignore[arg-type]
     add("--keep-extremes", action="store_true", help="keep wild target values in the headline")
     add("--group", metavar="COLUMN", help="score on groups that were not trained on")

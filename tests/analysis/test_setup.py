@@ -47,7 +47,7 @@ def test_rows_stay_rows_and_shares_stay_shares(size):
 
 def test_a_version_1_file_is_written_back_as_it_was():
     saved, written = json.loads(FROZEN.read_text()), Setup.load(FROZEN).to_dict()
-    assert written["table"].pop("keep_extremes") is False
+    assert not any(written["table"].pop(name) for name in written["table"].keys() - saved["table"])
     assert written == saved | {"version": 2}
 
 

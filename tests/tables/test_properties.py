@@ -124,7 +124,9 @@ def test_any_choices_give_a_data_set_or_a_clear_error():
             continue
         n_tables += 1
         assert_same(prepare(table, result.setup).dataset, result.dataset)
-        np.testing.assert_array_equal(result.schema.encode(table)[0][result.rows], result.dataset.X)
+        codes = [] if result.group_codes is None else [result.group_codes]
+        expected = np.column_stack([result.dataset.X, *codes])
+        np.testing.assert_array_equal(result.schema.encode(table)[0][result.rows], expected)
     assert n_tables > 50
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress
+from bagging_core.tables.columns.codes import clear_codes
 from bagging_core.tables.columns.column import Column, Spelling
 from bagging_core.tables.columns.kinds import ColumnReader
 from bagging_core.tables.setup import TableSetup
@@ -35,6 +36,8 @@ class Choices:
         }
         codes = self._by_position(setup.codes_by_column().items())
         self._codes = {table.columns[position]: found for position, found in codes.items()}
+        # Those among the codes that the values showed, once the columns are read.
+        self.found_codes: dict[str, tuple[str, ...]] = {}
         named = {x for x in (self.group, self.time) if not isinstance(x, bool)}
         self.not_the_target = named | {x for x, role in roles.items() if role == "ignored"}
 
@@ -46,7 +49,7 @@ class Choices:
         )
 
     def codes_of(self, name: str) -> tuple[str, ...]:
-        return self._codes.get(name, ())
+        return self._codes.get(name, ()) + self.found_codes.get(name, ())
 
     def reader(self, position: int) -> ColumnReader:
         name = self.table.columns[position]
@@ -55,16 +58,22 @@ class Choices:
     def read_columns(self, progress: Progress) -> list[Column]:
         columns, n_columns = [], len(self.table.columns)
         for position in range(n_columns):
-            column = self.reader(position).read(self.kinds.get(position))
-            if column.kind == "text" and column.name in self.used:
-                column = self.reader(position).read("category")
-            if codes := self.codes_of(column.name):
-                column.notes += (f"{listed(codes)} is declared as missing",)
-            columns.append(column)
+            columns.append(self._read(position))
             if position % (n_columns // _REPORTS + 1) == 0:
                 progress(position / n_columns)
+        self.found_codes = {} if self.setup.keep_codes else clear_codes(columns)
+        for position in map(self.table.columns.index, self.found_codes):
+            columns[position] = self._read(position)
         self._settle_doubts(columns)
         return columns
+
+    def _read(self, position: int) -> Column:
+        column = self.reader(position).read(self.kinds.get(position))
+        if column.kind == "text" and column.name in self.used:
+            column = self.reader(position).read("category")
+        if codes := self._codes.get(column.name):
+            column.notes += (f"{listed(codes)} is declared as missing",)
+        return column
 
     def _settle_doubts(self, columns: list[Column]) -> None:
         """What one column leaves open, the others may show."""

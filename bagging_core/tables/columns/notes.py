@@ -26,6 +26,8 @@ class ColumnReport:
     suggested_code: str | None = None
     # What was converted, as clauses.
     notes: tuple[str, ...] = ()
+    # Values that so clearly stand for "missing" that they count as that.
+    found_codes: tuple[str, ...] = ()
 
 
 def column_notes(columns: Sequence[Column]) -> list[str]:
@@ -40,7 +42,12 @@ def column_notes(columns: Sequence[Column]) -> list[str]:
 def role_notes(reports: Sequence[ColumnReport]) -> list[str]:
     left_out = _names_by((x.reason, x.name) for x in reports if x.role == "ignored")
     codes = _names_by((x.suggested_code, x.name) for x in reports if x.suggested_code)
+    found = _names_by((code, x.name) for x in reports for code in x.found_codes)
     return [
+        *(
+            f"In {listed(names)}, {code} stands apart from the other values and counts as missing."
+            for code, names in found.items()
+        ),
         *(f"Left out {listed(names)}: {reason}." for reason, names in left_out.items()),
         *(
             f"In {listed(names)}, {code} looks like a code for a missing value. "

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from typing import Any, get_args
 
 import pandas as pd
@@ -48,29 +47,34 @@ def _set(**choices: Any) -> None:
 
 
 def offer_codes(prepared: Prepared, place: str) -> None:
-    """A button for each likely code for a missing value. `place` tells two such rows apart."""
-    names = defaultdict(list)
+    """A button to overrule each code for a missing value. `place` tells two such rows apart."""
+    pairs = defaultdict(list)
     for column in prepared.columns:
+        for code in column.found_codes:
+            pairs[code, "a number"].append((column.name, code))
         if column.suggested_code:
-            names[column.suggested_code].append(column.name)
-
-    def declare(code: str, setup: TableSetup) -> TableSetup:
-        return replace(
-            setup, missing_codes=(*setup.missing_codes, *((x, code) for x in names[code]))
-        )
-
-    if not names:
+            pairs[column.suggested_code, "missing"].append((column.name, column.suggested_code))
+    if not pairs:
         return
     row = st.container(horizontal=True)
-    for code in names:
-        label = f"Treat {code} as missing in {counted(len(names[code]), 'column')}"
+    for (code, meaning), cells in pairs.items():
         row.button(
-            label,
-            key=f"code-{place}-{code}",
-            type="primary",
-            on_click=change_setup,
-            args=(partial(declare, code),),
+            f"Treat {code} as {meaning} in {counted(len(cells), 'column')}",
+            key=f"code-{place}-{code}-{meaning}",
+            type="primary" if meaning == "missing" else "secondary",
+            on_click=_switch_codes,
+            args=(prepared, set(cells)),
         )
+
+
+def _switch_codes(prepared: Prepared, pairs: set[tuple[str, str]]) -> None:
+    """Each pair of a column and a value becomes a code for missing, or ceases to be one."""
+    before = set(prepared.setup.missing_codes)
+    if pairs & before:
+        # The search would find it again, so the codes that remain are named instead.
+        _set(missing_codes=tuple(before ^ pairs), keep_codes=True)
+    else:
+        change_setup(lambda setup: replace(setup, missing_codes=(*setup.missing_codes, *pairs)))
 
 
 def _overview(upload: Upload) -> pd.DataFrame:
@@ -116,7 +120,7 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
             disabled=is_target,
         )
     with fourth:
-        codes = list(upload.setup.codes_by_column().get(name, ()))
+        codes = list(prepared.setup.codes_by_column().get(name, ()))
         st.multiselect(
             "Also missing",
             sorted({*codes, column.suggested_code or ""} - {""}),
@@ -126,7 +130,7 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
             **bound(
                 "codes",
                 codes,
-                lambda x: change_setup(lambda setup: setup.with_missing_codes(name, x)),
+                lambda new: _switch_codes(prepared, {(name, x.strip()) for x in {*new} ^ {*codes}}),
             ),
         )
     if column.kind == "category":

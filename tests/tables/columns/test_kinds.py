@@ -227,14 +227,10 @@ def test_a_curve_keeps_its_axis():
     )
 
 
-def test_a_missing_code_is_suggested_and_changes_nothing_until_declared():
+def test_a_declared_code_is_missing_in_any_spelling():
     cells = ["-200", "-200,0", "1,5", "2", "7,25", "3"]
-    result = prepared(with_column(cells))
-    assert (report(result).suggested_code, report(result).n_missing) == ("-200", 0)
     declared = report(prepared(with_column(cells), missing_codes=[("c", "-200")]))
     assert (declared.suggested_code, declared.n_missing) == (None, 2)
-    for scale in (np.arange(-1, 5), np.arange(100), np.arange(-200, 200, 50)):
-        assert report(prepared(with_column(np.tile(scale, 2)))).suggested_code is None
 
 
 def test_kinds_and_roles_can_be_overridden():

@@ -56,6 +56,8 @@ def test_an_ambiguous_file_and_a_missing_code_take_one_click_each():
     page = Page("columns", app).upload("open.csv", frame.to_csv(index=False).encode())
     assert 'column "day"' in page.problems()[0]
     assert page.click("Day first (31/01/2024)").problems() == []
+    assert page.findings()[0].endswith("4 missing")
+    assert page.click("Treat -999 as a number in 1 column").findings()[0].endswith(" 0 missing")
     assert page.click("Treat -999 as missing in 1 column").findings()[0].endswith("4 missing")
     assert "; time;" in page.select("Time column", "day").findings()[0]
     assert "; groups;" in page.select("Group column", "town").findings()[0]
