@@ -1,6 +1,7 @@
 """One fold's training rows, prepared for every kind of learner, and its rows out of bag."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bagging_core.auto.encoding import (
     fit_encoding,
     screen_features,
 )
-from bagging_core.auto.inputs import Inputs, fit_inputs
+from bagging_core.auto.inputs import MAX_FLAGS, Inputs, View, fit_inputs
 from bagging_core.auto.target import TargetScale
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_groups, bag_units
@@ -21,13 +22,14 @@ from bagging_core.learners.boosting.booster import Booster
 from bagging_core.learners.boosting.workspace import Rules
 from bagging_core.sampling import Bags, at_most
 
-# Rows × features, or rows × classes, that boosting trains on; and rows × features for the others.
-BOOSTED_CELLS, CLASS_CELLS, SAMPLED_CELLS = 20_000_000, 4_000_000, 2_000_000
-# The out-of-bag rows that are watched during training, as a share of those bounds and at most.
-WATCHED_SHARE, MAX_WATCHED = 0.25, 20_000
+# Boosting trains on this many rows × features, or rows × classes; the other learners on this many
+# rows × inputs, of which steps and class shares add about so many.
+BOOSTED_CELLS, CLASS_CELLS, SAMPLED_CELLS, ADDED_INPUTS = 20_000_000, 4_000_000, 6_000_000, 60
+WATCHED_ONE_IN = 4
+SMOOTH_VIEWS: tuple[View, ...] = ("plain", "bent", "stepped")
 # A short run of boosting says which columns matter. Their relevance is a root of their gain.
 SCOUT, SCOUT_ROUNDS = Rules(16, 0.15, 0.5, 1.0, 0.5, 16, 1.0, 5.0), 30
-RELEVANCE_POWER, LEAST_GAIN = 0.25, 0.003
+RELEVANCE_POWER, LEAST_GAIN = 0.33, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +39,16 @@ class Bag:
     n_classes: int
     seed: int
     encoding: Encoding
-    inputs: dict[str, Inputs]
+    inputs: Inputs
     # For a number: its scale without and with the logarithm, which only a skewed target takes.
     scales: tuple[TargetScale, TargetScale] | None
     n_watched: int
-    table: BinnedTable
+    tables: dict[View, BinnedTable]
     y: Array
-    # The rows of `table` that the other learners get, what bags draw whole there, and those rows
-    # "encoded" and as each of `inputs`.
+    # The rows of `tables` that the other learners get, what bags draw whole there, and their views.
     sampled: Ints
     groups: Ints | None
-    views: dict[str, Array]
+    views: dict[View, Array]
 
     @property
     def n_sampled(self) -> int:
@@ -60,51 +61,64 @@ class Bag:
         self, place: int, n_members: int = 1, share: float = 1.0, replace: bool = True
     ) -> Bags:
         """Of the sampled training rows, for the component at this place."""
-        n_rows, n_features = self.n_sampled, len(self.table.bins)
+        n_rows, n_features = self.n_sampled, len(self.encoding.sources)
         size, seed = max(1, round(share * n_rows)), self.seed + place
         return Bags(n_rows, n_features, n_members, size, replace, seed, groups=self.groups)
 
 
-def row_bounds(data: Dataset) -> tuple[int, int]:
-    """The most training rows of a bag: for boosting, and for the other learners."""
-    n_features = min(len(data.features), MAX_FEATURES)
-    boosted = min(BOOSTED_CELLS // n_features, CLASS_CELLS // len(data.classes or "y"))
-    return boosted, min(boosted, SAMPLED_CELLS // max(n_features, 20))
+@dataclass(frozen=True)
+class Shape:
+    """What a bag of a data set holds, at most."""
+
+    n_classes: int
+    n_features: int
+    # Training rows: for boosting, and for the other learners.
+    n_boosted: int
+    n_sampled: int
+    n_watched: int
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        n_classes, n_features = len(data.classes or ()), min(len(data.features), MAX_FEATURES)
+        n_levels = sum(len(feature.levels or ()) for feature in data.features)
+        boosted = min(BOOSTED_CELLS // n_features, CLASS_CELLS // max(1, n_classes))
+        sampled = min(
+            boosted, SAMPLED_CELLS // (n_features + min(n_levels, MAX_FLAGS) + ADDED_INPUTS)
+        )
+        rows = (min(data.n_rows, bound) for bound in (boosted, sampled, sampled // WATCHED_ONE_IN))
+        return cls(n_classes, n_features, *rows)
 
 
-def prepare_bag(data: Dataset, shift: float | None, job: tuple[Fold, int]) -> Bag:
+def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fold, int]) -> Bag:
     (train, test), seed = job
-    max_boosted, max_sampled = row_bounds(data)
-    training = data.take(at_most(train, max_boosted))
-    watched = at_most(test, min(MAX_WATCHED, int(WATCHED_SHARE * max_sampled)))
-    y, n_classes, scales = np.append(training.y, data.y[watched]), len(data.classes or ()), None
-    if not n_classes:
+    training, watched = data.take(at_most(train, shape.n_boosted)), at_most(test, shape.n_watched)
+    y, scales = np.append(training.y, data.y[watched]), None
+    if not shape.n_classes:
         scales = TargetScale.of(training.y, None), TargetScale.of(training.y, shift)
         training = replace(training, y=scales[True].forward(training.y))
     encoding, encoded = fit_encoding(training, screen_features(training, seed), seed)
     encoded = np.vstack([encoded, encoding.encode(data.X[watched])])
     table = bin_table(encoded, training.n_rows)
 
-    rows = at_most(np.arange(training.n_rows), max_sampled)
-    sampled = np.append(rows, np.arange(training.n_rows, len(y)))
-    sample, encoded = training.take(rows), encoded[sampled]
+    rows = at_most(np.arange(training.n_rows), shape.n_sampled)
+    sample, sampled = training.take(rows), np.append(rows, np.arange(training.n_rows, len(y)))
     relevance = _relevance(table.take(rows), sample, seed)
-    inputs = fit_inputs(sample, encoded[: len(rows)], encoding.sources, relevance)
-    X = np.vstack([sample.X, data.X[watched]])
-    views = {name: one.transform(X, encoded).astype(np.float32) for name, one in inputs.items()}
-    groups = None if bag_groups(sample) is None else bag_units(sample)
+    inputs = fit_inputs(sample, encoded[rows], encoding.sources, relevance)
+    pairs = bin_table(inputs.pair_columns(encoded), training.n_rows)
+    paired = BinnedTable(*map(np.concatenate, zip(table, pairs, strict=True)))
+    views = inputs.views(np.vstack([sample.X, data.X[watched]]), encoded[sampled], SMOOTH_VIEWS)
     return Bag(
-        n_classes,
-        seed,
-        encoding,
-        inputs,
-        scales,
-        len(watched),
-        table,
-        y,
-        sampled,
-        groups,
-        views | {"encoded": encoded},
+        n_classes=shape.n_classes,
+        seed=seed,
+        encoding=encoding,
+        inputs=inputs,
+        scales=scales,
+        n_watched=len(watched),
+        tables={"paired": paired, "encoded": paired.select(slice(len(table.bins)))},
+        y=y,
+        sampled=sampled,
+        groups=None if bag_groups(sample) is None else bag_units(sample),
+        views=views | {name: views[name].astype(np.float32) for name in SMOOTH_VIEWS},
     )
 
 

@@ -1,54 +1,107 @@
 """Which learners the mix has and how long they may train, from the table's shape alone."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from bagging_core.auto.bag import row_bounds
-from bagging_core.auto.encoding import MAX_FEATURES
+from bagging_core.auto.bag import Shape
 from bagging_core.auto.linear import Kernel, Linear
 from bagging_core.auto.nets import Net
 from bagging_core.auto.stopping import Component, growing_stages
 from bagging_core.auto.trees import Boosted, RandomForest
-from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
-from bagging_core.learners.boosting.workspace import Rules
+from bagging_core.learners.boosting.workspace import MAX_LEAVES, Rules
 
 Effort = Literal["quick", "normal", "thorough"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+# The most passes over the folds, and the factor on every learner's steps or members.
+PASSES: dict[Effort, int] = {"quick": 1, "normal": 1, "thorough": 3}
+LENGTHS: dict[Effort, float] = {"quick": 0.5, "normal": 1, "thorough": 2.5}
+
+# A boosted tree draws about this many features and, at most, rows.
+TREE_FEATURES, TREE_ROWS = 48, 160_000
+# A booster's most rounds; and its work, in cells, in all and between two reports of progress.
+ROUNDS, BOOSTING_CELLS, STAGE_CELLS = 800, 2_500_000_000, 150_000_000
+# The sum of a booster's learning rates over the rounds that it can afford.
+LEAST_REACH = 40
+# Multiplications between two reports of a net's progress.
+STAGE_PRODUCTS = 3_000_000_000
+# The leaves × classes of a forest's tree.
+FOREST_LEAVES, FOREST_CELLS = 3_000, 24_000
+# Rows × features × classes for a linear or kernel model.
+LINEAR_ROWS, LINEAR_CELLS = 30_000, 200_000_000
 
 
-def count_passes(data: Dataset, effort: Effort) -> int:
-    return 3 if effort == "thorough" else 1
-
-
-def choose_components(data: Dataset, effort: Effort, is_skewed: bool) -> list[Component]:
+def choose_components(shape: Shape, effort: Effort) -> list[Component]:
+    """A kind's first component is the one that stands for it alone."""
     if effort not in EFFORTS:
         raise InputError(f"The effort must be one of: {', '.join(EFFORTS)}.")
-    n_features, n_classes = min(len(data.features), MAX_FEATURES), len(data.classes or ())
-    n_boosted, n_sampled = (min(bound, data.n_rows) for bound in row_bounds(data))
-    hessian = 0.25 if n_classes else 1.0
-
-    def boosted(leaves: int, rate: float, bins: int, logarithm: bool) -> Boosted:
-        tree_share = min(1.0, 64 / n_features)
-        rules = Rules(leaves, rate, 0.5, tree_share, 0.4, bins, hessian, 5 * hessian)
-        cells = n_boosted * (min(n_features, 64) + n_classes)
-        stages = growing_stages(min(1000, 6_000_000_000 // cells), 20, 200_000_000 // cells)
-        return Boosted(rules=rules, logarithm=logarithm, stages=stages)
-
-    batch = int(np.clip(n_sampled // 300, 64, 256))
-    stages = growing_stages(2000, 15, 500)
-    return [
-        boosted(24 if n_boosted < 20_000 else 64, 0.08, 96, True),
-        boosted(6, 0.15, 24, False),
-        RandomForest(
-            n_trees=20,
-            share=1.0,
-            min_leaf=1 + n_sampled * max(1, n_classes // 8) // 2000,
-            split_share=1 / 3,
-        ),
-        Net(hidden=(64, 64), batch_size=batch, learning_rate=0.1, logarithm=True, stages=stages),
-        Kernel(n_landmarks=256, reach=2.0, share=min(1.0, 20_000 / n_sampled), logarithm=True),
-        Linear(share=0.9),
-        Linear(share=0.9, view="bent", logarithm=True),
+    length, leaves = LENGTHS[effort], int(np.clip(0.8 * shape.n_boosted**0.4, 16, MAX_LEAVES))
+    components: list[Component] = [
+        _boosted(shape, length, leaves, 96, logarithm=True),
+        _net(shape, length, view="stepped"),
+        _forest(shape, length),
+        Linear(share=_linear_share(shape, shape.n_features), view="bent", logarithm=True),
+        Linear(share=_linear_share(shape, shape.n_features)),
     ]
+    if effort != "quick":
+        n_landmarks = 256 if effort == "normal" else 640
+        share = _linear_share(shape, n_landmarks, 1)
+        components[1:1] = [
+            _boosted(shape, 0.7 * length, leaves // 3 + 2, 24, view="paired"),
+            _net(shape, length, view="bent", logarithm=True),
+            Kernel(n_landmarks=n_landmarks, reach=2.0, share=share, logarithm=True),
+        ]
+    if effort == "thorough":
+        components += [
+            _boosted(shape, length, min(2 * leaves, MAX_LEAVES), 48, view="paired", logarithm=True),
+            _boosted(shape, length, 4, 255),
+            _net(shape, length, 3, view="stepped", logarithm=True),
+            _net(shape, length, 3, view="plain"),
+            Kernel(n_landmarks=n_landmarks, reach=2.0, share=share, view="stepped"),
+        ]
+    return components
+
+
+def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any) -> Boosted:
+    """A shorter run takes longer steps."""
+    row_share = min(0.5, TREE_ROWS / shape.n_boosted)
+    tree_share = min(1.0, max(0.25, TREE_FEATURES / shape.n_features))
+    # A row costs each of its columns if it is drawn, and its classes in any case.
+    columns = row_share * (tree_share * shape.n_features + 16)
+    cells = int(shape.n_boosted * (columns + 2 + shape.n_classes / 2))
+    rounds = int(length * min(ROUNDS, BOOSTING_CELLS // cells))
+    rate = min(0.4, max(0.09 / length, LEAST_REACH / rounds))
+    # About the hessian of one row.
+    row = 0.25 if shape.n_classes else 1.0
+    rules = Rules(leaves, rate, row_share, tree_share, 0.4, bins, 2 * row, 3 * row)
+    stages = growing_stages(rounds, int(1.5 / rate), STAGE_CELLS // cells)
+    return Boosted(rules=rules, stages=stages, **reading)
+
+
+def _net(shape: Shape, length: float, depth: int = 2, **reading: Any) -> Net:
+    units = 64 if shape.n_sampled < 10_000 and shape.n_classes < 20 else 96
+    batch_size = int(np.clip(shape.n_sampled // 150, 64, 256))
+    steps = int(length * np.clip(shape.n_sampled // 3, 1_600, 4_000))
+    products = batch_size * units * (2 * shape.n_features + depth * units + 4 * shape.n_classes)
+    shortest = max(20, shape.n_sampled // (2 * batch_size))
+    stages = growing_stages(steps, shortest, STAGE_PRODUCTS // products)
+    return Net(hidden=(units,) * depth, batch_size=batch_size, stages=stages, **reading)
+
+
+def _forest(shape: Shape, length: float) -> RandomForest:
+    leaves = min(FOREST_LEAVES, FOREST_CELLS // max(1, shape.n_classes))
+    share = min(1.0, 10 * leaves / shape.n_sampled)
+    return RandomForest(
+        n_trees=int(20 * length),
+        share=share,
+        min_leaf=1 + int(share * shape.n_sampled / leaves),
+        split_share=min(1 / 3, 2 / shape.n_features**0.5),
+    )
+
+
+def _linear_share(shape: Shape, n_inputs: int, most: float = 0.9) -> float:
+    rows = min(
+        LINEAR_ROWS, LINEAR_CELLS // (max(n_inputs, 100) * (shape.n_classes + n_inputs // 8 + 1))
+    )
+    return min(most, rows / shape.n_sampled)

@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.auto.bag import Bag, prepare_bag
-from bagging_core.auto.effort import Effort, choose_components, count_passes
+from bagging_core.auto.bag import Bag, Shape, prepare_bag
+from bagging_core.auto.effort import PASSES, Effort, choose_components
 from bagging_core.auto.mix import BagModel, Mix, Part, row_blocks
 from bagging_core.auto.stopping import Component, fit_component
 from bagging_core.auto.target import log_shift
@@ -21,7 +21,7 @@ from bagging_core.cluster import current_client
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.evaluation.folds import Fold, count_repeats, folds, validation_folds
-from bagging_core.jobs import Progress, part, run_batches, silent, steps
+from bagging_core.jobs import Progress, part, run_batches, silent
 from bagging_core.sampling import at_most
 from bagging_core.sampling.streams import member_seeds
 
@@ -85,13 +85,12 @@ def fit_bags(
     data: Dataset, dealt: Sequence[Fold], effort: Effort, seed: int, progress: Progress
 ) -> FittedBags:
     """`dealt` are whole passes over the rows, of which the first few are used."""
-    shift = log_shift(data)
-    components = choose_components(data, effort, shift is not None)
-    layout = _lay_out(data, dealt, count_passes(data, effort))
+    shape = Shape.of(data)
+    components, layout = choose_components(shape, effort), lay_out(data, dealt, PASSES[effort])
     seeds = (member_seeds(seed, 0, 0, len(layout.folds)) >> np.uint64(2)).tolist()
     jobs = list(zip(layout.folds, seeds, strict=True))
     bags = run_batches(
-        partial(prepare_bag, data, shift),
+        partial(prepare_bag, data, shape, log_shift(data)),
         jobs,
         progress=part(progress, 0, 0.08),
         shares_memory=True,
@@ -113,7 +112,7 @@ def _splittable_folds(data: Dataset) -> list[Fold]:
         return folds(replace(data, copies=None), "rows")
 
 
-def _lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
+def lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
     if data.split == "time":
         # One more bag advises the first fold, and a last one has every row.
         first, count = dealt[0][0], len(dealt)
@@ -133,13 +132,13 @@ def _fit_models(
     bags: list[Bag], layout: Layout, components: list[Component], progress: Progress
 ) -> list[BagModel]:
     fit, jobs = partial(fit_component, bags, layout.advisers), list(enumerate(components))
-    if (
-        current_client.get()
-        or bags[-1].table.bins.size * max(1, bags[0].n_classes // 4) <= SMALL_CELLS
-    ):
+    cells = bags[-1].tables["encoded"].bins.size * max(1, bags[0].n_classes // 4)
+    if current_client.get() or cells <= SMALL_CELLS:
         fitted = run_batches(fit, jobs, progress=progress)
     else:
-        fitted = [fit(job, step) for job, step in steps(jobs, progress)]
+        costs = np.cumsum([0, *(component.cost for component in components)])
+        ends = (costs / costs[-1]).tolist()
+        fitted = [fit(job, part(progress, *ends[job[0] : job[0] + 2])) for job in jobs]
     return [
         BagModel(
             bag.encoding,

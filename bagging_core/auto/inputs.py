@@ -1,90 +1,93 @@
-"""Encoded features as the inputs of nets, kernels and linear models: finite, and of unit size."""
+"""The views of the encoded features that the learners read. Views that differ make members differ.
 
-from dataclasses import dataclass, replace
-from typing import Any
+- encoded: as they are.
+- paired: those, and the sums and differences of relevant columns, along which trees can cut.
+- plain: standardised, with 0/1 flags for common levels and for missing values.
+- bent: the same with long tails pulled in, and weighted by relevance.
+- stepped: those, and soft steps at the quantiles of relevant columns, for sharp changes.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal
 
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.auto.standard import Standard
 from bagging_core.datasets.dataset import Dataset
 
-# A column with values further out than this many spreads has its tails pulled in firmly.
-LONG_TAIL, FIRM_BEND, GENTLE_BEND = 4, 0.7, 5.0
-# Spreads from the centre: the most that is computed with, and the least at which inputs are cut.
-FARTHEST, LIMIT = 1e9, 6
+View = Literal["encoded", "paired", "plain", "bent", "stepped"]
+
 MAX_FLAGS, MIN_FLAGGED_ROWS, MIN_FLAGGED_SHARE = 256, 5, 1 / 400
+# Only columns with this many values, in a sample of rows, are paired or get steps.
+MIN_VALUES, SAMPLED_ROWS = 5, 1_000
+MAX_PAIRS, MAX_STEPPED = 8, 12
+STEP_QUANTILES, STEP_SLOPE, STEP_HEIGHT = (0.2, 0.4, 0.6, 0.8), 2, 0.75
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Each encoded column standardised, then 0/1 flags for common levels and missing values."""
-
-    # Of a quarter of each value, whose differences cannot overflow. A gap takes the centre.
-    centres: Floats
-    spreads: Floats
-    # Whether the inverse hyperbolic sine pulls in the tails.
-    is_bent: bool
-    means: Floats
-    factors: Floats
-    limits: Floats
+    plain: Standard
+    bent: Standard
+    # Of each encoded column, and then of each flag.
+    relevance: Floats
     # A flag's feature, and its level or NaN.
     flagged: Ints
     levels: Floats
-    # For the columns and the flags.
-    weights: Floats
+    # 2 × pairs of encoded columns.
+    pairs: Ints
+    # Each step's column, and where it rises.
+    stepped: Ints
+    knots: Floats
 
-    def transform(self, X: Floats, encoded: Floats) -> Floats:
-        standard = (self._scaled(encoded) - self.means) * self.factors
+    def views(self, X: Floats, encoded: Floats, names: Collection[View]) -> dict[View, Floats]:
+        views: dict[View, Floats] = {"encoded": encoded}
+        if "paired" in names:
+            views["paired"] = np.hstack([encoded, self.pair_columns(encoded)])
         cells = X.take(self.flagged, axis=1)
         flags = (cells == self.levels) | np.isnan(cells) & np.isnan(self.levels)
-        return np.hstack([standard.clip(-self.limits, self.limits), flags]) * self.weights
+        if "plain" in names:
+            views["plain"] = np.hstack([self.plain.apply(encoded), flags])
+        if "bent" in names or "stepped" in names:
+            bent = self.bent.apply(encoded)
+            views["bent"] = np.hstack([bent, flags]) * self.relevance
+        if "stepped" in names:
+            rises = STEP_SLOPE * (bent.take(self.stepped, axis=1) - self.knots)
+            steps = rises / np.sqrt(1 + rises**2) * (STEP_HEIGHT * self.relevance[self.stepped])
+            views["stepped"] = np.hstack([views["bent"], steps])
+        return views
 
-    def _scaled(self, encoded: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            scaled = ((encoded / 4 - self.centres) / self.spreads).clip(-FARTHEST, FARTHEST)
-        scaled[np.isnan(scaled)] = 0
-        return np.arcsinh(scaled) if self.is_bent else scaled
+    def pair_columns(self, encoded: Floats) -> Floats:
+        columns, places = np.unique(self.pairs, return_inverse=True)
+        bent = self.bent.apply(encoded, columns)
+        first, second = (bent.take(own, axis=1) for own in places.reshape(2, -1))
+        return np.hstack([first + second, first - second])
 
 
-def fit_inputs(
-    training: Dataset, encoded: Floats, sources: Ints, relevance: Floats
-) -> dict[str, Inputs]:
-    """The "plain" inputs, and the "bent" ones, which are weighted by each column's relevance."""
-    centres, spreads = _centres_and_spreads(encoded / 4)
+def fit_inputs(training: Dataset, encoded: Floats, sources: Ints, relevance: Floats) -> Inputs:
+    """`sources` gives the feature behind each encoded column."""
+    plain, bent = Standard.plain_and_bent(encoded)
     by_feature = np.zeros(len(training.features))
     np.maximum.at(by_feature, sources, relevance)
     flagged, levels = _flags(training, np.unique(sources), by_feature)
-    ones = np.ones(len(sources) + len(flagged))
-    plain = Inputs(centres, spreads, False, centres, centres, centres, flagged, levels, ones)
-    bends = np.where(np.abs(plain._scaled(encoded)).max(axis=0) > LONG_TAIL, FIRM_BEND, GENTLE_BEND)
-    weights = np.append(relevance, by_feature[flagged])
-    bent = replace(
+    ordered = np.sort(bent.apply(encoded[:: 1 + len(encoded) // SAMPLED_ROWS]), axis=0)
+    n_values = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
+    ranked = np.argsort(-relevance, kind="stable")
+    best = ranked[n_values[ranked] >= MIN_VALUES][:MAX_STEPPED]
+    pairs = sorted(combinations(best, 2), key=lambda pair: -relevance[pair[0]] * relevance[pair[1]])
+    knots = ordered[(np.array(STEP_QUANTILES) * len(ordered)).astype(np.intp)][:, best]
+    return Inputs(
         plain,
-        spreads=spreads * np.minimum(bends, 1e308 / spreads.clip(1)),
-        is_bent=True,
-        weights=weights,
+        bent,
+        np.append(relevance, by_feature[flagged]),
+        flagged,
+        levels,
+        np.array(pairs[:MAX_PAIRS], np.intp).reshape(-1, 2).T,
+        np.tile(best, len(knots)),
+        knots.ravel(),
     )
-    return {"plain": _standardised(plain, encoded), "bent": _standardised(bent, encoded)}
-
-
-def _centres_and_spreads(values: Floats) -> tuple[Floats, Floats]:
-    """The median, and the middle four fifths in standard deviations of a normal distribution."""
-    ordered, n_present = np.sort(values, axis=0), np.count_nonzero(values == values, axis=0)
-    places = (np.array([[0.1], [0.5], [0.9]]) * n_present).astype(np.intp)
-    low, centres, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
-    # Where most values are equal, the others' mean distance stands in.
-    distances = np.nan_to_num(np.abs(values - centres))
-    others = (distances / np.count_nonzero(distances, axis=0).clip(1)).sum(axis=0)
-    spreads = np.where(high > low, (high - low) / 2.56, others)
-    return centres, np.where(spreads > 0, spreads, 1)
-
-
-def _standardised(inputs: Inputs, encoded: Floats) -> Inputs:
-    scaled = inputs._scaled(encoded)
-    means, deviations = scaled.mean(axis=0), scaled.std(axis=0)
-    factors = 1 / np.where(deviations > 1e-9, deviations, np.inf)
-    reach = 0 * means if inputs.is_bent else 1.5 * np.abs(scaled - means).max(axis=0) * factors
-    return replace(inputs, means=means, factors=factors, limits=reach.clip(LIMIT))
 
 
 def _flags(training: Dataset, features: Ints, relevance: Floats) -> tuple[Ints, Floats]:

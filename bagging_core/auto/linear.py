@@ -9,6 +9,7 @@ from scipy.linalg import solve_triangular
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.auto.bag import Bag
+from bagging_core.auto.inputs import View
 from bagging_core.auto.ridge import ridge_path
 from bagging_core.auto.stopping import Component, Stage, squared_error
 from bagging_core.learners.seam import Members
@@ -25,7 +26,7 @@ Basis = tuple[Callable[[Array], Array], Callable[[Floats], Members]]
 @dataclass(frozen=True, kw_only=True)
 class Linear(Component):
     kind, tolerance = "Linear models", 0.0005
-    view: str = "plain"
+    view: View = "plain"
     stages: tuple[int, ...] = (4, 2, 2, 2, 2)
     # Of the sampled rows, drawn without replacement.
     share: float
@@ -51,7 +52,7 @@ class Kernel(Linear):
     """Nyström's approximation of a kernel model."""
 
     kind = "Kernel models"
-    view: str = "bent"
+    view: View = "bent"
     n_landmarks: int
     # The squared distance at which likeness has halved, in units of the inputs' summed variance.
     reach: float

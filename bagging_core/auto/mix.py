@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.auto.encoding import Encoding
-from bagging_core.auto.inputs import Inputs
+from bagging_core.auto.inputs import Inputs, View
 from bagging_core.auto.target import TargetScale
 from bagging_core.auto.vote import Vote
 from bagging_core.jobs import chunks, run_batches
@@ -22,8 +22,7 @@ class Part:
     """One component's members on one bag."""
 
     members: Members
-    # What they read: "encoded", or the name of one of the bag's inputs.
-    view: str
+    view: View
     # None for classes.
     scale: TargetScale | None
 
@@ -41,13 +40,11 @@ class BagModel:
     """All that was fitted on one bag, with a part for each component."""
 
     encoding: Encoding
-    inputs: dict[str, Inputs]
+    inputs: Inputs
     parts: tuple[Part, ...]
 
-    def views(self, X: Floats) -> dict[str, Floats]:
-        encoded, read = self.encoding.encode(X), {part.view for part in self.parts}
-        views = {name: self.inputs[name].transform(X, encoded) for name in read & set(self.inputs)}
-        return views | {"encoded": encoded}
+    def views(self, X: Floats) -> dict[View, Floats]:
+        return self.inputs.views(X, self.encoding.encode(X), {part.view for part in self.parts})
 
 
 @dataclass(frozen=True, eq=False)

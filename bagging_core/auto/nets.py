@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from bagging_core.arrays import Array
 from bagging_core.auto.bag import Bag
+from bagging_core.auto.inputs import View
 from bagging_core.auto.stopping import Component, Stage, squared_error
 from bagging_core.learners.nets.compiled import Adam, descend
 from bagging_core.learners.nets.members import Nets, Scaling
@@ -14,11 +17,11 @@ from bagging_core.learners.nets.network import Network
 
 @dataclass(frozen=True, kw_only=True)
 class Net(Component):
-    kind, patience, tolerance = "Neural nets", 3, 0.003
-    view: str = "bent"
+    kind, cost, patience, tolerance = "Neural nets", 2, 2, 0.003
+    view: View = "bent"
     hidden: tuple[int, ...]
     batch_size: int
-    learning_rate: float
+    learning_rate: float = 0.1
 
     def train(self, bag: Bag, place: int) -> Iterator[Stage]:
         X, y = bag.views[self.view], bag.targets(self.logarithm)[bag.sampled]
@@ -27,21 +30,20 @@ class Net(Component):
         first = network.first_weights(random)
         strides = (network.fan_ins() ** -0.5).astype(np.float32)
         adam = Adam(first, first.copy(), 0 * first, 0 * first, strides)
-        as_given = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
         targets, shapes, done = y.astype(np.float32), np.array(network.shapes), 0
+        watched = np.vstack([X[bag.n_sampled :].T, np.ones((1, bag.n_watched), np.float32)])
         for n_steps in self.stages:
             n_draws = n_steps * self.batch_size
             laps = [random.permutation(bag.n_sampled) for _ in range(n_draws // bag.n_sampled + 1)]
             batches = np.concatenate(laps)[:n_draws].reshape(n_steps, -1)
             descend(X, targets, bag.n_classes, batches, shapes, adam, done, self.learning_rate)
-            done += n_steps
-            nets = Nets(
-                network,
-                as_given,
-                adam.average[None].astype(np.float64),
-                None,
-                np.array([[0, 1.0]]),
-                "cpu",
-            )
-            loss = squared_error(nets.output(X[bag.n_sampled :], 0), y[bag.n_sampled :])
-            yield Stage(np.array([loss]), lambda _, nets=nets: nets)  # type: ignore[misc]
+            done, weights = done + n_steps, adam.average[None].copy()
+            scores = network.forward(np, network.layers(np, weights), watched)[-1]
+            loss = squared_error(network.expected(np, scores)[0].T, y[bag.n_sampled :])
+            yield Stage(np.array([loss]), partial(_as_members, network, weights))
+
+
+def _as_members(network: Network, weights: Array, step: int) -> Nets:
+    as_given = Scaling(np.zeros(network.n_inputs), np.ones(network.n_inputs))
+    # In float32, a matrix product rounds a row differently with its place in the batch.
+    return Nets(network, as_given, weights.astype(np.float64), None, np.array([[0, 1.0]]), "cpu")

@@ -10,6 +10,7 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.auto.bag import Bag
+from bagging_core.auto.inputs import View
 from bagging_core.jobs import Progress, run_batches, silent, steps
 from bagging_core.learners.seam import Members
 
@@ -25,11 +26,13 @@ class Component(ABC):
     """One learner at one setting, which is fitted on every bag."""
 
     kind: ClassVar[str]
+    # Its rough share of the time, for the progress bar.
+    cost: ClassVar[int] = 1
     # Training ends after this many stages in a row that lower the loss by less than `tolerance`.
     patience: ClassVar[int] = 1
     tolerance: ClassVar[float] = 0.001
     # Which of a bag's views it reads, and whether it learns a skewed target's logarithm.
-    view: str = "encoded"
+    view: View = "encoded"
     logarithm: bool = False
     # The length of each stage, in the learner's own steps.
     stages: tuple[int, ...] = (1,)
@@ -40,10 +43,10 @@ class Component(ABC):
 
 
 def growing_stages(total: int, shortest: int, longest: int) -> tuple[int, ...]:
-    """Each adds a quarter to the steps so far, within these bounds."""
+    """Each adds a third to the steps so far, within these bounds."""
     stages: list[int] = []
     while sum(stages) < total:
-        stages.append(max(1, min(max(shortest, sum(stages) // 4), longest)))
+        stages.append(max(1, min(max(shortest, sum(stages) // 3), longest)))
     return tuple(stages)
 
 

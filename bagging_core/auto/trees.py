@@ -19,13 +19,13 @@ from bagging_core.learners.trees.family import TreeFamily
 
 @dataclass(frozen=True, kw_only=True)
 class Boosted(Component):
-    kind, patience = "Boosted trees", 2
+    kind, cost, patience = "Boosted trees", 4, 2
     rules: Rules
 
     def train(self, bag: Bag, place: int) -> Iterator[Stage]:
         y, seed = bag.targets(self.logarithm), bag.bags(place).learner_seeds(range(1))[0]
         booster = Booster.start(
-            bag.table, y, len(y) - bag.n_watched, bag.n_classes, self.rules, seed
+            bag.tables[self.view], y, len(y) - bag.n_watched, bag.n_classes, self.rules, seed
         )
         base, grown = booster.base, list[Trees]()
 

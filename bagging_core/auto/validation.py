@@ -12,7 +12,7 @@ from bagging_core.auto.mix import Mix
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult
 from bagging_core.evaluation.folds import count_repeats, validation_folds
-from bagging_core.evaluation.losses import mean_error
+from bagging_core.evaluation.losses import favoured_class, mean_error
 from bagging_core.jobs import Deferred, Progress, part, silent, steps
 
 
@@ -80,4 +80,8 @@ def validate_mix(
 
 
 def _result(outputs: Floats, y: Floats, data: Dataset, model: Mix | None = None) -> FoldResult:
-    return FoldResult(np.array([mean_error(outputs, y, data.task)]), outputs, inspected=model)
+    return FoldResult(
+        np.array([mean_error(outputs, y, data.task, favoured_class(data))]),
+        outputs,
+        inspected=model,
+    )

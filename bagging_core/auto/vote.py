@@ -11,9 +11,10 @@ from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.auto.stopping import squared_error
 
 # The pull towards equal weights, and towards no calibration, in rows' worth of loss.
-EVENNESS, STEADINESS = 10, 2
+EVENNESS, STEADINESS = 15, 0.5
+BANDS, BAND_ROWS, PRECISION_POWER = 8, 20, 0.8
 # A smaller say is not worth the time that it takes to predict.
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.03
 POWERS = (0.25, 4)
 # Shared out among the classes before calibration, so that none is ever ruled out.
 DOUBT = 2e-4
@@ -50,6 +51,8 @@ def fit_vote(outputs: Sequence[Floats], y: Array, is_logged: Bools, emphasis: Fl
     factors = factors.clip(0.5, 2)
     truth = y[:, None] if width == 1 else np.eye(width)[y]
     misses = np.array([f * output - truth for f, output in zip(factors, outputs, strict=True)])
+    if width == 1:
+        emphasis = emphasis * _precisions(truth[:, 0], np.median(misses[:, :, 0], axis=0))
     misses *= np.sqrt(emphasis[:, None]) / (np.abs(misses).max() or 1)
     weights = _least_squares(np.einsum("arw,brw->ab", misses, misses), len(y))
     vote = Vote(weights, factors, 1.0)
@@ -62,6 +65,14 @@ def fit_vote(outputs: Sequence[Floats], y: Array, is_logged: Bools, emphasis: Fl
 
     best = minimize_scalar(loss, bounds=POWERS, options={"xatol": 0.01})
     return Vote(weights, factors, float(best.x))
+
+
+def _precisions(y: Floats, misses: Floats) -> Floats:
+    """Less weight for the bands of predictions that miss widely, so a few rows do not decide."""
+    band = np.argsort(np.argsort(y + misses)) * min(BANDS, 1 + len(y) // BAND_ROWS) // len(y)
+    squares = (misses / (np.abs(misses).max() or 1)) ** 2
+    variances = np.bincount(band, squares) / np.bincount(band)
+    return (variances + 0.02 * squares.mean() + 1e-12)[band] ** -PRECISION_POWER
 
 
 def _least_squares(products: Floats, n_rows: int) -> Floats:

@@ -26,6 +26,9 @@ class BinnedTable(NamedTuple):
     def take(self, rows: Ints) -> "BinnedTable":
         return self._replace(bins=self.bins.take(rows, axis=1))
 
+    def select(self, features: Ints | slice) -> "BinnedTable":
+        return BinnedTable(self.bins[features], self.edges[features], self.n_bins[features])
+
 
 def bin_table(X: Floats, n_known: int | None = None) -> BinnedTable:
     """Only the first `n_known` rows have a say in the edges."""

@@ -51,7 +51,7 @@ class BoostingFamily:
         drawn = zip(members, bags.features(members), bags.learner_seeds(members), strict=True)
         for member, features, seed in drawn:
             rows = bags.draws(member)
-            own = BinnedTable(*(field[features] for field in table)).take(rows)
+            own = table.select(features).take(rows)
             booster = Booster.start(own, y[rows], len(rows), n_classes, rules, seed)
             trees = booster.advance(int(self.template.n_rounds))[1]
             # The splits name the member's own features, and must name the table's.
