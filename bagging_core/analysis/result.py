@@ -80,9 +80,12 @@ class Analysis(Evidence):
         data = self.prepared.dataset
         return profile_of(data, self.prepared.time_column)
 
-    def predict(self, source: Source) -> pd.DataFrame:
-        """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`."""
-        return self.predictor().predict(source)
+    def predict(self, source: Source, **reading: Any) -> pd.DataFrame:
+        """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
+
+        `reading` takes options for this file alone, such as `sheet="March"`.
+        """
+        return self.predictor().predict(source, **reading)
 
     def with_threshold(self, threshold: Threshold | None) -> "Analysis":
         """The same fits, with another rule for predictions."""

@@ -21,6 +21,7 @@ from bagging_core.modelling.plan import FitModel, make_plan
 from bagging_core.predictor.labels import labels_in, labels_of
 from bagging_core.predictor.threshold import check_threshold
 from bagging_core.tables import Source, Table, prepare, read_table
+from bagging_core.tables.files.frames import as_pandas, is_frame
 
 # The shares of the progress bar that are spent before any ensemble is fitted.
 READING_SHARE, SCREENED_SHARE = 0.03, 0.05
@@ -43,7 +44,8 @@ def analyze(
 ) -> Analysis:
     """How well `target` can be predicted from the other columns, and whether bagging helps.
 
-    `source` is a path or a pandas frame, and `target` a column's name or its position from 1.
+    `source` is a path, an open file, or a pandas, Polars or Arrow table. `target` is a column's
+    name or its position from 1.
     `group` and `time` name a column, or are False for none; by default they are found from the
     data. `use` names columns to keep that would be left out, `keep_extremes` keeps wild target
     values, and `keep_codes` takes -999 and the like for numbers. `setup` is a saved set-up, as a
@@ -70,8 +72,10 @@ def analyze(
     if isinstance(source, Dataset):
         table, prepared = as_table(source, setup.table.ignored)
     else:
-        table = read_table(source, options=setup.reading)
-        prepared = prepare(table, setup.table, part(progress, 0, READING_SHARE))
+        source = as_pandas(source) if is_frame(source) else source
+        reading = part(progress, 0, READING_SHARE / 2)
+        table = read_table(source, "", setup.reading, reading, target=setup.table.target)
+        prepared = prepare(table, setup.table, part(progress, READING_SHARE / 2, READING_SHARE))
     screening = screen(prepared, part(progress, READING_SHARE, SCREENED_SHARE))
     analysis = judge(table, screening, setup, part(progress, SCREENED_SHARE, 1))
     if isinstance(source, pd.DataFrame) and analysis.labels:

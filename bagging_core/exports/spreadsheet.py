@@ -1,42 +1,136 @@
-"""Tables as CSV that is safe to open in a spreadsheet."""
+"""A user's rows with columns of ours, saved as their file was."""
 
-import codecs
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import PurePath
+from typing import IO
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from bagging_core.jobs import Progress, chunks, silent, steps
+from bagging_core.errors import InputError
+from bagging_core.exports.delimited import write_delimited
+from bagging_core.exports.xlsx import Batch, write_xlsx
+from bagging_core.jobs import Progress, chunks, silent
+from bagging_core.tables.columns.numbers import without_float_noise
+from bagging_core.tables.options import Decimal
+from bagging_core.tables.table import Cells, Dialect, Original, Table
 
-_STARTS_A_FORMULA = r"[\t\r]|\s*[=+\-@]"
-# A signed number as people write it, or a lone dash for "missing". Neither runs as a formula.
-_HARMLESS = r" *(?:-+|[+\-] ?[$€£¥]? ?[.,]?\d[\d.,' ]*(?:[eE][+\-]?\d+)? ?[%$€£¥]?) *"
-BATCH_ROWS = 20_000
+BATCH_CELLS = 400_000
+_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+_OTHER_SUFFIXES = (".xls", ".xlsb", ".xlsm", ".ods", ".parquet")
 
 
-def to_csv(frame: pd.DataFrame, progress: Progress = silent) -> bytes:
-    """The frame without its index. Text that would run as a formula gets a leading apostrophe."""
-    batches = chunks(range(len(frame)), BATCH_ROWS)
-    parts = [_text(pd.DataFrame([_defused(pd.Series(frame.columns)).tolist()]))]
-    parts += [_lines(frame.iloc[rows.start : rows.stop]) for rows, _ in steps(batches, progress)]
+def check_table_name(name: str | PurePath) -> None:
+    if (suffix := PurePath(name).suffix.lower()) in _OTHER_SUFFIXES:
+        raise InputError(f"{name} cannot be written as {suffix}. End its name in .csv or .xlsx.")
+
+
+def suffix_for(table: Table, name: str | PurePath = "") -> str:
+    """That of xlsx or CSV: as the output's name says, and else as the table was saved."""
+    suffix = PurePath(name).suffix.lower()
+    is_workbook = table.sheet is not None and suffix not in _TEXT_SUFFIXES
+    return ".xlsx" if is_workbook or suffix == ".xlsx" else ".csv"
+
+
+def write_rows(
+    stream: IO[bytes],
+    table: Table,
+    added: Iterable[pd.DataFrame],
+    name: str | PurePath = "",
+    progress: Progress = silent,
+) -> None:
+    """Every row of the table's file, with more columns. `name` is the output's.
+
+    `added` gives these for the table's rows of data, in order and in one or more batches of any
+    size. Each is written before the next is asked for.
+    """
+    original = table.original or Original(table.contents, np.arange(table.n_rows))
+    first = next(added := iter(added))
+    upper, *lower = original.header or [list(table.columns)]
+    header = [[*upper, *first.columns], *([*row, *[""] * first.shape[1]] for row in lower)]
+    batches = _batches(original, chain([first], added), progress)
+    if suffix_for(table, name) == ".xlsx":
+        write_xlsx(stream, header, batches, original, table.sheet, _decimal_in_text(table))
+    else:
+        texts = (batch.columns for batch in batches)
+        dialect = _dialect(table.dialect, header, original.contents)
+        write_delimited(stream, header, texts, dialect, _decimal_in_text(table))
+
+
+def rows_as_bytes(table: Table, added: pd.DataFrame) -> bytes:
+    write_rows(stream := io.BytesIO(), table, [added])
+    return stream.getvalue()
+
+
+def to_csv(frame: pd.DataFrame, like: Table | None = None) -> bytes:
+    """The frame without its index, in the dialect of the file that its cells come from."""
+    header, columns = [list(map(str, frame.columns))], _columns(frame)
+    spans = chunks(range(len(frame)), BATCH_CELLS // len(columns))
+    batches = ([cells[span.start : span.stop] for cells in columns] for span in spans)
+    dialect = _dialect(like.dialect if like else None, header, columns)
+    decimal = _decimal_in_text(like) if like else "."
+    write_delimited(stream := io.BytesIO(), header, batches, dialect, decimal)
+    return stream.getvalue()
+
+
+def _batches(
+    original: Original, added: Iterable[pd.DataFrame], progress: Progress
+) -> Iterator[Batch]:
+    n_rows, n_done, start = len(original.contents[0]), 0, 0
+    for frame in added:
+        size = BATCH_CELLS // (len(original.contents) + frame.shape[1])
+        for span in chunks(range(len(frame)), size):
+            places = original.rows[n_done : (n_done := n_done + len(span))]
+            stop = original.rows[n_done] if n_done < len(original.rows) else n_rows
+            # Rows without data get nothing added.
+            picks = np.full(stop - start, -1)
+            picks[places - start] = np.arange(len(span))
+            ours = _columns(frame.iloc[span.start : span.stop])
+            own = [cells[start:stop] for cells in original.contents]
+            yield Batch(
+                range(start, stop), own + [x.take(pa.array(picks, mask=picks < 0)) for x in ours]
+            )
+            progress((start := stop) / n_rows)
+
+
+def _columns(frame: pd.DataFrame) -> list[Cells]:
+    columns = []
+    for _, series in frame.items():
+        if pd.api.types.is_float_dtype(series):
+            values = pa.array(without_float_noise(series.to_numpy(float)), from_pandas=True)
+        else:
+            is_whole = pd.api.types.is_integer_dtype(series)
+            values = (
+                pa.array(series) if is_whole else pa.array(series.astype("str")).cast(pa.string())
+            )
+        columns.append(
+            pa.chunked_array(values if isinstance(values, pa.ChunkedArray) else [values])
+        )
+    return columns
+
+
+def _decimal_in_text(table: Table) -> Decimal:
+    """Where no number shows it, semicolons suggest that the comma is taken."""
+    if table.dialect is None:
+        return "."
+    return table.decimal or ("," if table.delimiter == ";" else ".")
+
+
+def _dialect(saved: Dialect | None, header: list[list[str]], columns: Iterable[Cells]) -> Dialect:
+    """As the file was saved, if that can hold the labels in the added columns' names."""
+    dialect, names = saved or Dialect(), "".join(header[0])
+    if names.encode(dialect.encoding, "ignore").decode(dialect.encoding) != names:
+        return replace(dialect, encoding="utf-8", has_mark=True)
+    if dialect.has_mark is not None:
+        return dialect
     # Excel needs the mark to read anything but ASCII as UTF-8.
-    mark = b"" if all(part.isascii() for part in parts) else codecs.BOM_UTF8
-    return b"".join([mark, *parts])
-
-
-def _lines(frame: pd.DataFrame) -> bytes:
-    safe = frame.copy(deep=False)
-    for position, kind in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(position, _defused(frame.iloc[:, position]))
-    return _text(safe)
-
-
-def _text(safe: pd.DataFrame) -> bytes:
-    # With both characters in the line end, a cell that holds either one is quoted.
-    text = safe.to_csv(index=False, header=False, lineterminator="\r\n", float_format="%.15g")
-    return text.encode()
-
-
-def _defused(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str")
-    risky = text.str.match(f"(?:{_STARTS_A_FORMULA})") & ~text.str.fullmatch(_HARMLESS)
-    return text.mask(risky, "'" + text) if risky.any() else text
+    texts = (cells for cells in columns if cells.type == pa.string())
+    is_plain = names.isascii() and all(
+        pc.all(pc.string_is_ascii(x), min_count=0).as_py() for x in texts
+    )
+    return replace(dialect, has_mark=not is_plain)

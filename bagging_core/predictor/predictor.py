@@ -1,7 +1,8 @@
 """Fitted models with all that they need to answer for new rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows
 from bagging_core.predictor.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.predictor.threshold import Threshold, choose_classes
+from bagging_core.stored import from_plain
 from bagging_core.tables import Source
-from bagging_core.tables.options import Ambiguity, ReadOptions
+from bagging_core.tables.files.frames import as_pandas, is_frame
+from bagging_core.tables.new_rows import read_new_rows
+from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import amount, counted, listed, quoted
@@ -44,13 +48,18 @@ class Variant:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    # Every new row in order: its own cells as text, then the `added` columns.
-    frame: pd.DataFrame
-    added: list[str]
+    table: Table
+    # For each of its rows of data, the prediction and then its interval or probabilities.
+    added: pd.DataFrame
     notes: tuple[str, ...]
     warnings: tuple[ShiftWarning, ...]
     # Where the new rows have the target.
     score: NewScore | None
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """Every row of the file in order: its own cells as text, then the `added` columns."""
+        return self.table.beside(self.added)
 
     @property
     def sentences(self) -> list[str]:
@@ -88,18 +97,32 @@ class Predictor:
     def classes(self) -> tuple[str, ...] | None:
         return self.schema.target.levels
 
-    def read(self, source: Source, name: str = "") -> Table:
-        return read_new_rows(self.schema, source, self.reading, name)
+    @property
+    def _written_classes(self) -> Array:
+        """Numbers among them take a file's decimal mark, and are numbers in a workbook."""
+        is_numbered = self.schema.target.spelling.numbered
+        return np.array(self.classes, dtype=float if is_numbered else object)
 
-    def predict(self, source: Source) -> pd.DataFrame:
-        """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`."""
-        found = self.predict_table(self.read(source))
-        frame, answers = found.frame, found.added[0]
+    def read(self, source: Source, **reading: Any) -> Table:
+        own = from_plain(ReadOptions, reading, "reading options")
+        return read_new_rows(self.schema, source, self.reading, own=own)
+
+    def predict(self, source: Source, **reading: Any) -> pd.DataFrame:
+        """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
+
+        `reading` takes options for this file alone, such as `sheet="March"`.
+        """
+        source = as_pandas(source) if is_frame(source) else source
+        found = self.predict_table(self.read(source, **reading))
+        added, answers = found.added, found.added.columns[0]
         if self.classes and self.labels:
-            frame[answers] = frame[answers].map(dict(zip(self.classes, self.labels, strict=True)))
-        if isinstance(source, pd.DataFrame) and len(source) == len(frame):
+            typed = dict(zip(self._written_classes, self.labels, strict=True))
+            added[answers] = added[answers].map(typed)
+        if isinstance(source, pd.DataFrame):
             # A caller's own frame keeps its types and its index.
-            frame = pd.concat([source, frame[found.added].set_index(source.index)], axis=1)
+            frame = pd.concat([source, added.set_index(source.index)], axis=1)
+        else:
+            frame = found.table.beside(added)
         frame.attrs["notes"] = found.sentences
         return frame
 
@@ -139,15 +162,13 @@ class Predictor:
             ours = {"prediction": answers, "lower_90": ends[0], "upper_90": ends[1]}
         else:
             answers = choose_classes(outputs, self.classes, self.threshold)
-            ours = {"prediction": np.array(self.classes, dtype=object)[answers]}
+            ours = {"prediction": self._written_classes[answers]}
             ours |= {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
-        cells = table.cells()
-        added = with_free_names(ours, cells.columns)
-        frame = pd.concat([cells, pd.DataFrame(added, index=cells.index)], axis=1)
+        added = pd.DataFrame(with_free_names(ours, table.columns))
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         score = score_new_rows(self.schema, table, outputs, promise)
         return Predictions(
-            frame, list(added), (*self._notes(chosen), *notes), tuple(self.compare(X)), score
+            table, added, (*self._notes(chosen), *notes), tuple(self.compare(X)), score
         )
 
     def predict_row(self, cells: Iterable[tuple[str, object]]) -> RowPrediction:
@@ -204,18 +225,3 @@ class Predictor:
                 )
         widths = self.variants[int(counts.argmax())].widths
         return [*notes, widths.sentence] if widths else notes
-
-
-def read_new_rows(schema: Schema, source: Source, first: ReadOptions, name: str = "") -> Table:
-    """New rows that the model can use. What the file leaves open is settled as for the `first`."""
-    options = ReadOptions(encoding=first.encoding)
-    while True:
-        try:
-            table = schema.read(source, name, options)
-            schema.encode(table)
-            return table
-        except Ambiguity as doubt:
-            settled = getattr(first, doubt.option)
-            if settled == getattr(options, doubt.option):
-                raise
-            options = replace(options, **{doubt.option: settled})

@@ -90,9 +90,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     if group_name and group_name not in choices.used | choices.ignored:
         labels = choices.reader(table.columns.index(group_name)).read("category").take(rows)
         inputs, group_codes = (*inputs, replace(as_input(labels), optional=True)), labels.values
-    schema = Schema(
-        inputs, table.columns, as_input(target), table.has_header, table.delimiter, table.decimal
-    )
+    schema = Schema.of(table, inputs, as_input(target))
     dataset = Dataset(
         name=table.name,
         X=schema.matrix(features),

@@ -16,11 +16,11 @@ from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.kinds import ColumnReader
 from bagging_core.tables.columns.labels import match_labels
 from bagging_core.tables.columns.notes import column_notes
-from bagging_core.tables.files.reading import AUTOMATIC, Source, read_table
-from bagging_core.tables.options import Decimal, ReadOptions
+from bagging_core.tables.files.reading import read_table
+from bagging_core.tables.options import Decimal
 from bagging_core.tables.setup import Kind
-from bagging_core.tables.table import Table
-from bagging_core.wording import counted, listed
+from bagging_core.tables.table import UNCALCULATED, Dialect, Table
+from bagging_core.wording import counted, listed, quoted
 
 _BLOCK_CELLS = 2**17
 
@@ -41,6 +41,8 @@ class Input:
     notes: tuple[str, ...] = ()
     # New rows may lack it: the group column, or a give-away.
     optional: bool = False
+    # Its second name, such as "Q1" for a survey's question.
+    heading: str = ""
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -62,6 +64,10 @@ class Input:
             column.notes,
         )
 
+    def position_in(self, table: Table) -> int | None:
+        position = table.find(self.name)
+        return table.find(self.heading) if position is None and self.heading else position
+
     def features(self) -> list[Feature]:
         if self.parts:
             return [Feature(f"{self.name} ({part})", self.name) for part in self.parts]
@@ -81,22 +87,28 @@ class Schema:
     # Of the table that it was made from.
     table_columns: tuple[str, ...]
     target: Input
-    has_header: bool
+    header_rows: int
     delimiter: str
     decimal: Decimal | None
+
+    @classmethod
+    def of(cls, table: Table, inputs: Sequence[Input], target: Input) -> "Schema":
+        *inputs, target = (
+            replace(x, heading=table.headings[x.name]) if x.name in table.headings else x
+            for x in (*inputs, target)
+        )
+        return cls(
+            tuple(inputs), table.columns, target, table.header_rows, table.delimiter, table.decimal
+        )
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
         return tuple(feature for entry in self.inputs for feature in entry.features())
 
-    def read(self, source: Source, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
-        """A file of new rows. Knowing the columns settles what a short file cannot show."""
-        return read_table(source, name, options, expected=[entry.name for entry in self.inputs])
-
     def row(self, cells: Mapping[str, object]) -> Table:
         """One typed row, as a table. Its text is read the way the first file was written."""
-        table = self.read(pd.DataFrame([cells]))
-        return replace(table, delimiter=self.delimiter, decimal=None)
+        table = read_table(pd.DataFrame([cells]))
+        return replace(table, dialect=Dialect(self.delimiter), decimal=None)
 
     def encode(self, table: Table, repeat_notes: bool = True) -> tuple[Floats, tuple[str, ...]]:
         """The matrix of every row of `table`, and notes. An unseen category is NaN."""
@@ -111,7 +123,7 @@ class Schema:
 
     def targets(self, table: Table) -> Floats | None:
         """Class positions or numbers, if the new rows have the target. NaN where it is unknown."""
-        position = table.find(self.target.name)
+        position = self.target.position_in(table)
         if not table.has_header and len(table.columns) < len(self.table_columns):
             return None
         return None if position is None else self._column(self.target, table, position).values
@@ -134,8 +146,8 @@ class Schema:
         return X
 
     def _positions(self, table: Table) -> Sequence[int | None]:
-        positions = [table.find(entry.name) for entry in self.inputs]
-        if not self.has_header and not table.has_header:
+        positions = [entry.position_in(table) for entry in self.inputs]
+        if not self.header_rows and not table.has_header:
             names = list(self.table_columns)
             if len(table.columns) == len(names) - 1:
                 names.remove(self.target.name)
@@ -164,6 +176,8 @@ class Schema:
     def _column(self, entry: Input, table: Table, position: int | None) -> Column:
         if position is None:
             return Column(entry.name, entry.kind, np.full(table.n_rows, np.nan))
+        if table.columns[position] in table.uncalculated and not entry.optional:
+            raise InputError(f"In column {quoted(entry.name)}, {UNCALCULATED}.")
         hint = entry.spelling
         saved_alike = table.delimiter == self.delimiter and table.decimal in (None, self.decimal)
         if not saved_alike and (table.decimal or table.delimiter == ","):

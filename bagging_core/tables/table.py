@@ -8,13 +8,50 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bagging_core import limits
-from bagging_core.arrays import Ints
+from bagging_core.arrays import Array, Ints
 from bagging_core.tables.options import Decimal, ReadOptions
 
 # Text with null for an empty cell, or the numbers of a format that stores them as such.
 Cells: TypeAlias = pa.ChunkedArray
+
+
+EXACT_WHOLE_NUMBERS = 2.0**53
+UNCALCULATED = (
+    "formulas have no saved values, and count as missing until the workbook is opened and saved "
+    "in a spreadsheet program"
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How delimited text was saved."""
+
+    # "" where there is only one column.
+    delimiter: str = ","
+    # A codec that writes no byte-order mark by itself.
+    encoding: str = "utf-8"
+    # None for plain ASCII, which shows no preference.
+    has_mark: bool | None = None
+    line_end: str = "\r\n"
+    # Whether a first line such as "sep=;" names the delimiter.
+    is_declared: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A file of new rows as it stands, so that it can be written back."""
+
+    # With the rows that hold no data, such as empty ones.
+    contents: tuple[Cells, ...]
+    # The positions of the rows of data.
+    rows: Ints
+    header: list[list[str]] = field(default_factory=list)
+    # Of a workbook, by column: number formats, and the values that were turned into text.
+    formats: Mapping[int, str] = field(default_factory=dict)
+    values: Mapping[int, Array] = field(default_factory=dict)
 
 
 @dataclass
@@ -25,9 +62,14 @@ class Grid:
     names: list[str] | None
     columns: list[Cells]
     notes: list[str] = field(default_factory=list)
-    delimiter: str = ","
+    # The file's own rows of names, each with a cell for every column.
+    header: list[list[str]] = field(default_factory=list)
+    dialect: Dialect | None = None
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
+    # Columns of formulas without saved values.
+    uncalculated: list[int] = field(default_factory=list)
+    original: Original | None = None
 
     @property
     def n_rows(self) -> int:
@@ -47,10 +89,24 @@ class Table:
     # Of a workbook: all its sheets, and the one that was read.
     sheets: tuple[str, ...]
     sheet: str | None
-    has_header: bool
-    delimiter: str
+    header_rows: int
+    # None where the table was not delimited text.
+    dialect: Dialect | None
     # The decimal mark, if the options or the first rows show it.
     decimal: Decimal | None
+    # A second name of some columns, such as "Q1" for a survey's question.
+    headings: Mapping[str, str]
+    # Columns of formulas without saved values.
+    uncalculated: frozenset[str]
+    original: Original | None
+
+    @property
+    def has_header(self) -> bool:
+        return self.header_rows > 0
+
+    @property
+    def delimiter(self) -> str:
+        return self.dialect.delimiter if self.dialect else ","
 
     @property
     def n_rows(self) -> int:
@@ -66,7 +122,15 @@ class Table:
         return pa.table(texts, names=list(self.columns)).to_pandas()
 
     def take(self, rows: Ints) -> "Table":
-        return replace(self, contents=tuple(cells.take(rows) for cells in self.contents))
+        contents = tuple(cells.take(rows) for cells in self.contents)
+        return replace(self, contents=contents, original=None)
+
+    def beside(self, added: pd.DataFrame) -> pd.DataFrame:
+        """The file's cells, then `added`, which has a row for each row of data."""
+        if self.original is None:
+            return pd.concat([self.cells(), added], axis=1)
+        cells = replace(self, contents=self.original.contents).cells()
+        return pd.concat([cells, added.set_axis(self.original.rows).reindex(cells.index)], axis=1)
 
     def find(self, name: str) -> int | None:
         """The position of the column with this name, in any letter case if none has it exactly."""
@@ -78,6 +142,8 @@ class Table:
         loose: dict[str, int | None] = {}
         for position, key in enumerate(map(name_key, self.columns)):
             loose[key] = None if key in loose else position
+        for name, heading in self.headings.items():
+            loose.setdefault(name_key(heading), self.columns.index(name))
         return {name: position for position, name in enumerate(self.columns)}, loose
 
 
@@ -86,7 +152,18 @@ def name_key(name: str) -> str:
 
 
 def as_text(cells: Cells) -> Cells:
-    return cells if cells.type == pa.string() else cells.cast(pa.string())
+    if cells.type == pa.string():
+        return cells
+    texts = cells.cast(pa.string())
+    if pa.types.is_floating(cells.type):
+        # Arrow would write the code 4006382205267 as 4.006382205267e+12.
+        is_whole = pc.and_(
+            pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), EXACT_WHOLE_NUMBERS)
+        )
+        if pc.any(is_whole).as_py():
+            whole = pc.if_else(is_whole, cells, None).cast(pa.int64())
+            return pc.coalesce(whole.cast(pa.string()), texts)
+    return texts
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

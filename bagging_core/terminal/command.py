@@ -17,13 +17,13 @@ from bagging_core.evaluation.losses import rarest_class
 from bagging_core.exports.report import report
 from bagging_core.exports.saving import saving
 from bagging_core.exports.script import script
-from bagging_core.exports.spreadsheet import to_csv
+from bagging_core.exports.spreadsheet import check_table_name, write_rows
 from bagging_core.jobs import part
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.predictor.predictor import read_new_rows
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
-from bagging_core.tables import Ambiguity, ReadOptions, Table, prepare, read_table
+from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, prepare, read_table
+from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.terminal.files import check_outputs
 from bagging_core.terminal.printing import verdict_text
 from bagging_core.terminal.screen import literal, progress_line
@@ -57,6 +57,9 @@ def run(arguments: Namespace) -> None:
 def _check(flags: Flags) -> None:
     if ("predict" in flags) != ("output" in flags):
         raise InputError("--predict NEW and --output OUT.csv go together.")
+    if "predict_sheet" in flags and "predict" not in flags:
+        raise InputError("--predict-sheet names a sheet of the file to --predict; give both.")
+    check_table_name(flags.get("output", ""))
     if "positive" in flags and "threshold" not in flags:
         raise InputError("--positive names the class of a --threshold; give both.")
     outputs = {_flag(name): flags[name] for name in _OUTPUTS if name in flags}
@@ -74,13 +77,14 @@ def _workers(address: str | None) -> AbstractContextManager[Any]:
 def _analyse(flags: Flags) -> None:
     quiet, setup = flags["quiet"], _setup(flags)
     with progress_line("Reading", quiet) as progress:
-        table = read_table(flags["file"], options=setup.reading)
+        reading = part(progress, 0, 0.4)
+        table = read_table(flags["file"], "", setup.reading, reading, target=setup.table.target)
         prepared = prepare(table, setup.table, part(progress, 0.4, 0.8))
         screening = screen(prepared, part(progress, 0.8, 1))
         new_rows = None
         if "predict" in flags:
             # Before the long work, which a missing column would waste.
-            new_rows = read_new_rows(screening.schema, flags["predict"], setup.reading)
+            new_rows = _new_rows(flags, screening.schema, setup.reading)
     if "threshold" in flags:
         data = prepared.dataset
         rarest = data.classes[rarest_class(data)] if data.classes else ""
@@ -90,10 +94,11 @@ def _analyse(flags: Flags) -> None:
         analysis = judge(table, screening, setup, progress)
     with progress_line("Measuring importance", quiet) as progress:
         analysis.measure_importance(progress)
-    files, notes = _results(flags, analysis, new_rows)
-    for path, content in files.items():
+    notes = _predict(flags, analysis, new_rows) if new_rows else []
+    for path, content in _results(flags, analysis).items():
         with saving(path) as stream:
             stream.write(content)
+    files = [flags[name] for name in _OUTPUTS if name in flags]
     if "json" in flags:
         result = analysis.to_dict() | ({"prediction_notes": notes} if new_rows else {})
         print(json.dumps(result, indent=2, allow_nan=False), flush=True)
@@ -103,6 +108,15 @@ def _analyse(flags: Flags) -> None:
         print(verdict_text(analysis, notes), flush=True)
         if files:
             print(f"\nWrote {literal(', '.join(map(str, files)))}", flush=True)
+
+
+def _new_rows(flags: Flags, schema: Schema, first: ReadOptions) -> Table:
+    own = ReadOptions(sheet=flags.get("predict_sheet"))
+    try:
+        return read_new_rows(schema, flags["predict"], first, own=own)
+    except Ambiguity as doubt:
+        option = "predict_sheet" if doubt.option == "sheet" else doubt.option
+        raise Ambiguity(f"{flags['predict']}: {doubt}", option, doubt.choices) from doubt
 
 
 def _setup(flags: Flags) -> Setup:
@@ -125,18 +139,19 @@ def _setup(flags: Flags) -> Setup:
     return setup.with_model(given(Recipe)).with_table(flags.get("ignore", ()), **choices)
 
 
-def _results(
-    flags: Flags, analysis: Analysis, new_rows: Table | None
-) -> tuple[dict[Path, bytes], list[str]]:
-    """The content of each file, and notes on the predictions. Nothing is written half done."""
-    files, notes = {}, []
-    if new_rows is not None:
-        with progress_line("Predicting", flags["quiet"]) as progress:
-            predictions = analysis.predictor(part(progress, 0, 0.5)).predict_table(
-                new_rows, part(progress, 0.5, 0.7)
-            )
-            files[flags["output"]] = to_csv(predictions.frame, part(progress, 0.7, 1))
-        notes = [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.sentences]
+def _predict(flags: Flags, analysis: Analysis, new_rows: Table) -> list[str]:
+    """Writes the output, and gives the notes on it."""
+    with progress_line("Predicting", flags["quiet"]) as progress:
+        predictor = analysis.predictor(part(progress, 0, 0.5))
+        predictions = predictor.predict_table(new_rows, part(progress, 0.5, 0.7))
+        with saving(path := flags["output"]) as stream:
+            write_rows(stream, new_rows, [predictions.added], path, part(progress, 0.7, 1))
+    return [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.sentences]
+
+
+def _results(flags: Flags, analysis: Analysis) -> dict[Path, bytes]:
+    """The content of each of the other files."""
+    files = {}
     if "report" in flags:
         with progress_line("Writing the report", flags["quiet"]) as progress:
             files[flags["report"]] = report(analysis, progress)
@@ -144,7 +159,7 @@ def _results(
         files[flags["script"]] = script(analysis, str(flags["file"]))
     if "save_setup" in flags:
         files[flags["save_setup"]] = analysis.setup.to_json().encode()
-    return files, notes
+    return files
 
 
 def _flag(name: str, value: object = True) -> str:

@@ -20,7 +20,9 @@ def analyze_parser() -> argparse.ArgumentParser:
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    parser.add_argument("file", type=Path, metavar="FILE", help="delimited text, xlsx or Parquet")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="delimited text, a workbook or Parquet"
+    )
     _add_columns(parser.add_argument_group("columns"))
     _add_results(parser.add_argument_group("results"))
     _add_ensemble(parser.add_argument_group("ensemble"))
@@ -64,7 +66,8 @@ def _add_results(group: argparse._ArgumentGroup) -> None:
     add("--json", action="store_true", help="print one JSON object instead of text")
     add("--report", type=Path, metavar="OUT.html", help="write a report that opens offline")
     add("--predict", type=Path, metavar="NEW", help="predict this file's rows; needs --output")
-    add("--output", type=Path, metavar="OUT.csv", help="where the predictions go")
+    add("--predict-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
+    add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
     add("--threshold", type=float, metavar="P", help="of two classes, answer --positive from P up")
     add("--positive", metavar="CLASS", help="the threshold's class (default: the rarer one)")
     add("--script", type=Path, metavar="OUT.py", help="write a script that repeats the analysis")

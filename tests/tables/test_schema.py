@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 
 from bagging_core.errors import InputError
+from bagging_core.tables.new_rows import read_new_rows
 from tests.support.files import prepared, shop, with_column, workbook
 
 SHOP = shop()
 
 
 def encoded(schema, source):
-    return schema.encode(schema.read(source.encode() if isinstance(source, str) else source))
+    return schema.encode(
+        read_new_rows(schema, source.encode() if isinstance(source, str) else source)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +33,7 @@ def test_new_rows_in_any_order_and_format(first):
 def test_one_row_alone_gives_the_same_as_in_a_batch(first):
     text, result = first
     header, *lines = text.splitlines()
-    typed = result.schema.read(text.encode()).cells().to_dict("records")
+    typed = read_new_rows(result.schema, text.encode()).cells().to_dict("records")
     for line, cells, expected in zip(lines, typed, result.dataset.X, strict=True):
         np.testing.assert_array_equal(encoded(result.schema, f"{header}\n{line}")[0], [expected])
         np.testing.assert_array_equal(result.schema.encode(result.schema.row(cells))[0], [expected])

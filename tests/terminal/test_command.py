@@ -65,7 +65,7 @@ def test_every_new_row_comes_back_in_order(run):
     new = FRAME.head(30).iloc[::-1, ::-1].drop(columns=MAKE.target).assign(code="007")
     new.to_csv("new.csv", sep=";", index=False)
     assert run("--members", "9", "--predict", "new.csv", "--output", "out.csv")[0] == 0
-    written = pd.read_csv("out.csv", dtype={"code": str})
+    written = pd.read_csv("out.csv", sep=";", dtype={"code": str})
     assert written[list(new)].equals(new.reset_index(drop=True))
     assert np.allclose(written.probability_no + written.probability_yes, 1)
     assert (written.prediction.to_numpy() == FRAME[MAKE.target][new.index]).mean() > 0.9

@@ -31,8 +31,9 @@ def playground_rows(
     `shape` takes `rows`, `noise`, `label_noise`, `imbalance`, `classes` and `seed`.
     """
     if file is not None:
-        table = read_table(file, options=from_plain(ReadOptions, reading or {}, "reading options"))
-        data = prepare(table, from_plain(TableSetup, columns or {}, "set-up")).dataset
+        options = from_plain(ReadOptions, reading or {}, "reading options")
+        setup = from_plain(TableSetup, columns or {}, "set-up")
+        data = prepare(read_table(file, options=options, target=setup.target), setup).dataset
     elif source in SOURCES:
         data = load(DataSettings(source, **shape))
     else:

@@ -67,3 +67,10 @@ def flags(mask: pa.BooleanArray) -> Bools:
 
 def matches(texts: pa.StringArray, pattern: str) -> Bools:
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def equal_to(cells: Cells, text: str, padding: str = PADDING) -> Bools:
+    """For each cell. An empty one equals the empty text."""
+    if cells.type != pa.string():
+        return flags(cells.is_null()) & (text == "")
+    return flags(pc.equal(pc.utf8_trim(cells, padding), text).fill_null(text == ""))

@@ -31,6 +31,7 @@ _COMMON_MARKS = pc.SetLookupOptions(
 )
 _NO_TEXT = pa.scalar(None, pa.string())
 _TO_NUMBERS = pc.CastOptions.safe(pa.float64())
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _FIRST_CELLS = 200
 _FEW_LABELS, _MOST_UNITS = 20, 4
 
@@ -138,6 +139,21 @@ def read_numbers(
 
 def number_label(value: float) -> str:
     return repr(value + 0.0).removesuffix(".0")
+
+
+def without_float_noise(values: Floats) -> Floats:
+    """0.30000000000000004 as 0.3: rounded to 15 digits."""
+    with np.errstate(all="ignore"):
+        digits = 14 - np.floor(np.log10(np.abs(values)))
+        # Only these powers of ten are exact.
+        scale = 10.0 ** np.where((digits >= 0) & (digits <= 22), digits, np.nan)
+        rounded = np.rint(values * scale) / scale
+    return np.where(np.isnan(rounded), values, rounded)
+
+
+def unmistakable(number: str) -> str:
+    """A stored number's text, with one more zero if its point could pass for a thousands mark."""
+    return f"{number}0" if _LIKE_THOUSANDS.fullmatch(number) else number
 
 
 def _normalised(texts: pa.StringArray) -> pa.StringArray:

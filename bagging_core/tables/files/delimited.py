@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -16,6 +15,7 @@ from bagging_core.arrays import Ints
 from bagging_core.errors import InputError
 from bagging_core.tables.files import dialect, trimming
 from bagging_core.tables.files.header import Row, find_start, n_filled
+from bagging_core.tables.files.request import Request
 from bagging_core.tables.options import Ambiguity, ReadOptions
 from bagging_core.tables.table import Grid, check_shape
 from bagging_core.wording import counted, quoted
@@ -24,6 +24,7 @@ _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNOREC
 _BLANK_LINES = re.compile(rb"[\s,;|]*[\r\n]|")
 # A line end, or a last line that stands apart.
 _CLEAN_END = re.compile(rb"[\r\n]\Z|[\r\n]\s*[\r\n][^\r\n]*\Z")
+_BLANK_END = re.compile(rb"(\r\n|\r|\n)[ \r\n]*+\Z")
 _BLOCK_BYTES = 2**20
 # More ragged lines than any footer has. Reading on would only delay the message.
 _MOST_RAGGED = 1000
@@ -57,9 +58,15 @@ class Text:
         return self.line_at(found.start() if found else len(self.content))
 
 
-def read_delimited(raw: bytes, options: ReadOptions, expected: Collection[str]) -> Grid:
-    content, notes = dialect.as_utf8(raw, options.encoding)
+def read_delimited(raw: bytes, request: Request) -> Grid:
+    options, first = request.options, request.first
+    content, saved = dialect.as_utf8(raw, options.encoding, first.encoding if first else None)
+    request.progress(0.1)
+    is_plain = options.encoding or saved.encoding == "utf-8"
+    notes = [] if is_plain else [f"The text is read as {saved.encoding}."]
     content = content.removesuffix(b"\x1a")
+    if first:
+        content = _without_spare_line_ends(content)
     top = _top(content, options.skip_lines)
     delimiter = options.delimiter
     if declared := _SEPARATOR_LINE.match(content, top):
@@ -77,7 +84,13 @@ def read_delimited(raw: bytes, options: ReadOptions, expected: Collection[str]) 
     lines = list(dialect.head_lines(content[n_above:]))
     if not b"".join(lines).strip():
         raise InputError("The file is empty.")
-    written = delimiter or dialect.find_delimiter(lines, expected)
+    written = delimiter or dialect.find_delimiter(lines, request.expected)
+    saved = replace(
+        saved,
+        delimiter=written.replace(dialect.NO_DELIMITER, ""),
+        line_end="\n" if lines[0].endswith(b"\n") and b"\r\n" not in lines[0] else "\r\n",
+        is_declared=declared is not None,
+    )
     content, delimiter = dialect.without_padding(content, lines, written)
     lines = list(dialect.head_lines(content[n_above:]))
     rows, above = dialect.split_rows(lines, delimiter)
@@ -85,23 +98,36 @@ def read_delimited(raw: bytes, options: ReadOptions, expected: Collection[str]) 
         raise InputError("The file is empty.")
     check_shape(0, max(map(len, rows)) - 1)
 
-    start = find_start(rows, options, expected)
+    start = find_start(rows, request)
     text = Text(content, n_above + sum(map(len, lines[: above[start.body]])), delimiter)
-    names = None if start.header is None else rows[start.header]
     width = dialect.usual_width(rows[start.body :])[0]
-    names, needed = _fit_names(names, rows[start.body :], width, notes)
+    names, needed = _fit_names(start.names, rows[start.body :], width, notes)
     width = max(width, needed) if names is None or needed < len(names) else len(names)
     block = max(_BLOCK_BYTES, 200 * max(map(len, lines)))
-    columns, odd = _parse(text, width, needed, min(block, 2**26), options)
+    columns, odd = _parse(text, width, needed, min(block, 2**26), request)
     _check_quotes(text, columns)
 
-    names = None if names is None else (names + [""] * width)[:width]
-    grid = Grid(names, columns, notes + start.notes, delimiter)
+    names = None if names is None else _of_width(names, width)
+    header = start.header if start.header[1:] or names is None else [names]
+    grid = Grid(names, columns, notes + start.notes, [_of_width(x, width) for x in header], saved)
     ragged = [line for line in odd if _is_ragged(line.cells, needed, width)]
     may_be_cut = not _CLEAN_END.search(content[-1000:].replace(b"\r\n", b"\n"))
-    kept = trimming.data_rows(grid, options.keep_footer, [line.row for line in ragged], may_be_cut)
-    trimming.keep_rows(grid, _without_ragged(kept, ragged, text, needed, options, grid.notes))
+    kept = trimming.data_rows(grid, request, [line.row for line in ragged], may_be_cut)
+    trimming.keep_rows(
+        grid, _without_ragged(kept, ragged, text, needed, options, grid.notes), request
+    )
     return grid
+
+
+def _without_spare_line_ends(content: bytes) -> bytes:
+    """Among new rows an empty line is a row, but not after the last one, or from doubled ends."""
+    content = content.replace(b"\r\r\n", b"\r\n")
+    blank = _BLANK_END.search(content, max(len(content) - 4096, 0))
+    return content[: blank.end(1)] if blank else content
+
+
+def _of_width(row: Row, width: int) -> Row:
+    return (row + [""] * width)[:width]
 
 
 def _top(content: bytes, skip_lines: int | None) -> int:
@@ -145,7 +171,7 @@ def _is_ragged(cells: Row, needed: int, width: int) -> bool:
 
 
 def _parse(
-    text: Text, width: int, needed: int, block: int, options: ReadOptions
+    text: Text, width: int, needed: int, block: int, request: Request
 ) -> tuple[list[pa.ChunkedArray], list[OddLine]]:
     """Every row, with the odd lines cut or filled up to the table's width."""
     odd: list[OddLine] = []
@@ -154,7 +180,7 @@ def _parse(
     def collect(line: pyarrow.csv.InvalidRow) -> str:
         cells = next(csv.reader([line.text], delimiter=text.delimiter), [])
         odd.append(OddLine(line.number - 1, line.text, cells))
-        if options.ragged is None and _is_ragged(cells, needed, width):
+        if request.options.ragged is None and _is_ragged(cells, needed, width):
             ragged.append(odd[-1])
         return "error" if len(ragged) > _MOST_RAGGED else "skip"
 
@@ -162,10 +188,14 @@ def _parse(
     source = pa.py_buffer(text.content)[text.body :]
     batches, n_rows = [], 0
     try:
-        for batch in _batches(source, schema, text, block, collect) if len(source) else ():
+        keep_empty = request.first is not None
+        for batch in (
+            _batches(source, schema, text, block, collect, keep_empty) if len(source) else ()
+        ):
             batches.append(batch)
             n_rows += len(batch)
             check_shape(n_rows + len(odd), needed)
+            request.progress(0.1 + 0.8 * min(len(batches) * block / len(source), 1))
     except pa.ArrowInvalid as error:
         _check_strictly(text)
         if ragged:
@@ -180,7 +210,7 @@ def _parse(
 
 
 def _batches(
-    source: pa.Buffer, schema: pa.Schema, text: Text, block: int, on_odd: object
+    source: pa.Buffer, schema: pa.Schema, text: Text, block: int, on_odd: object, keep_empty: bool
 ) -> pa.RecordBatchReader:
     # Only a single thread can tell the number of an odd line.
     reading = pyarrow.csv.ReadOptions(
@@ -189,6 +219,7 @@ def _batches(
     parsing = pyarrow.csv.ParseOptions(
         delimiter=text.delimiter,
         newlines_in_values=b'"' in text.content,
+        ignore_empty_lines=not keep_empty,
         invalid_row_handler=on_odd,
     )
     converting = pyarrow.csv.ConvertOptions(

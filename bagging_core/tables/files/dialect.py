@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 
 from bagging_core.errors import InputError
 from bagging_core.tables.files.header import HEAD_ROWS, Row, form
-from bagging_core.tables.table import check_shape, name_key
+from bagging_core.tables.table import Dialect, check_shape, name_key
 from bagging_core.wording import quoted
 
 # In the order in which they win a tie: commas may be decimal marks, the others hardly are.
@@ -23,7 +23,8 @@ NO_DELIMITER = "\x1f"
 LINE = re.compile(rb"[^\r\n]*+(?:\r*\n|\r|\Z)")
 _QUOTED = rb'("(?:[^"]++|"")*+")'
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\ue000-\uf8ff]")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNICODE = ["utf_8", "utf_16"]
+_ENCODINGS = [*_UNICODE, "cp1252"]
 _HEAD_BYTES = 2**18
 _LONGEST_LINE = 2**24
 
@@ -31,29 +32,35 @@ _LONGEST_LINE = 2**24
 csv.field_size_limit(_LONGEST_LINE)
 
 
-def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    if encoding is not None:
-        try:
-            return raw.decode(encoding).removeprefix("\ufeff").encode(), []
-        except (LookupError, ValueError) as error:
+def as_utf8(raw: bytes, encoding: str | None, otherwise: str | None) -> tuple[bytes, Dialect]:
+    """`otherwise` takes the place of cp1252, for text that is not Unicode."""
+    if encoding is None:
+        # The first that decodes it. Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
+        matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+        found = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
+        encoding = found if found in _UNICODE else otherwise or found
+        if encoding is None or _is_binary(raw, encoding):
             raise InputError(
-                f"The file cannot be read in the encoding {quoted(encoding)}."
-            ) from error
-    # The first that decodes it. Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
-    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
-    if match is not None:
-        is_utf8 = match.encoding == "utf_8"
-        text = raw.removeprefix(codecs.BOM_UTF8) if is_utf8 else str(match).encode()
-        start = text[:4096].decode(errors="ignore")
-        if len(_CONTROL.findall(start)) <= len(start) / 20:
-            return text, [] if is_utf8 else [
-                f"The text is read as {match.encoding.replace('_', '-')}."
-            ]
-    raise InputError(
-        "The file is binary, or text in an unusual encoding. "
-        "Save it as CSV (UTF-8), xlsx or Parquet, or name its encoding."
-    )
+                "The file is binary, or text in an unusual encoding. "
+                "Save it as CSV (UTF-8), xlsx or Parquet, or name its encoding."
+            )
+        if found == "utf_8":
+            has_mark = None if raw.isascii() else raw.startswith(codecs.BOM_UTF8)
+            return raw.removeprefix(codecs.BOM_UTF8), Dialect(has_mark=has_mark)
+    try:
+        codec = codecs.lookup(encoding).name.removesuffix("-sig")
+        if codec in ("utf-16", "utf-32"):
+            codec += "-be" if raw.startswith("\ufeff".encode(f"{codec}-be")) else "-le"
+        text = raw.decode(codec)
+        saved = Dialect(encoding=codec, has_mark=text.startswith("\ufeff"))
+        return text.removeprefix("\ufeff").encode(), saved
+    except (LookupError, ValueError) as error:
+        raise InputError(f"The file cannot be read in the encoding {quoted(encoding)}.") from error
+
+
+def _is_binary(raw: bytes, encoding: str) -> bool:
+    start = raw[:4096].decode(encoding, errors="ignore")
+    return len(_CONTROL.findall(start)) > len(start) / 20
 
 
 def head_lines(text: bytes) -> Iterator[bytes]:

@@ -1,7 +1,11 @@
 """Parquet files and data frames as a grid. Numbers stay numbers; all else becomes text."""
 
 import hashlib
+import json
+import uuid
 from contextlib import suppress
+from decimal import Decimal
+from typing import Any, Protocol
 
 import pandas as pd
 import pyarrow as pa
@@ -10,13 +14,40 @@ import pyarrow.parquet as pq
 
 from bagging_core import limits
 from bagging_core.errors import InputError
-from bagging_core.tables.table import Cells, Grid, check_shape
+from bagging_core.jobs import chunks, steps
+from bagging_core.tables.columns.numbers import unmistakable
+from bagging_core.tables.files.request import Request
+from bagging_core.tables.files.trimming import trim
+from bagging_core.tables.table import EXACT_WHOLE_NUMBERS, Cells, Grid, as_text, check_shape
 from bagging_core.wording import listed
 
+_UUID_BYTES = 16
+_PARQUET_STEPS = 10
 
-def read_frame(frame: pd.DataFrame) -> Grid:
+
+class ArrowTable(Protocol):
+    """A table of Arrow, Polars, DuckDB and the like."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+def is_frame(source: object) -> bool:
+    return hasattr(source, "__arrow_c_stream__")
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    return _as_arrow(frame).to_pandas(integer_object_nulls=True)
+
+
+def read_frame(frame: Any) -> Grid:
+    if not isinstance(frame, pd.DataFrame):
+        table = _as_arrow(frame)
+        check_shape(*table.shape)
+        return _arrow_grid(table, keep_all=False)
     check_shape(*frame.shape)
-    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
+    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
         frame = frame.reset_index(allow_duplicates=True)
     names = [" ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in frame.columns]
     return Grid(names, [_series_cells(series) for _, series in frame.items()])
@@ -31,50 +62,102 @@ def frame_digest(grid: Grid) -> "hashlib._Hash":
     return digest
 
 
-def read_parquet(raw: bytes) -> Grid:
+def read_parquet(raw: bytes, request: Request) -> Grid:
     try:
-        table = _load_parquet(raw)
-        # A frame's unnamed index is its row numbers, which its CSV would not hold either.
-        columns = [
-            (name, _arrow_cells(cells))
-            for name, cells in zip(table.column_names, table.columns, strict=True)
-            if not name.startswith("__index_level_") or pa.types.is_temporal(cells.type)
-        ]
+        grid = _arrow_grid(_load_parquet(raw, request), keep_all=request.first is not None)
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError("The Parquet file is truncated or damaged.") from error
-    usable = [(name, cells) for name, cells in columns if cells is not None]
-    grid = Grid([name for name, _ in usable], [cells for _, cells in usable])
-    if skipped := [name for name, cells in columns if cells is None]:
+    # A frame that was saved has no empty lines or totals to pass over.
+    return grid if request.first else trim(grid, request)
+
+
+def _as_arrow(frame: ArrowTable) -> pa.Table:
+    try:
+        return pa.table(frame)
+    except (pa.ArrowException, TypeError) as error:
+        raise InputError(f"A {type(frame).__name__} is no table of named columns.") from error
+
+
+def _arrow_grid(table: pa.Table, keep_all: bool) -> Grid:
+    """With `keep_all`, lists and binary data are written out as text."""
+    grid, skipped = Grid([], []), []
+    for field, stored in zip(table.schema, table.columns, strict=True):
+        periods = _periods(field, stored)
+        # A frame's unnamed index is its row numbers, which its CSV would not hold either.
+        is_dated = periods is not None or pa.types.is_temporal(stored.type)
+        if field.name.startswith("__index_level_") and not is_dated:
+            continue
+        cells = _arrow_cells(stored) if periods is None else periods
+        if cells is None and keep_all:
+            cells = _written_out(stored.to_pylist())
+        if cells is None:
+            skipped.append(field.name)
+        else:
+            grid.names = [*(grid.names or ()), field.name]
+            grid.columns.append(cells)
+    if skipped:
         grid.notes.append(f"Skipped {listed(skipped)}: lists and binary data cannot be used.")
     return grid
 
 
-def _load_parquet(raw: bytes) -> pa.Table:
+def _load_parquet(raw: bytes, request: Request) -> pa.Table:
     metadata = pq.read_metadata(pa.BufferReader(raw))
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     check_shape(max(metadata.num_rows, sum(x.num_rows for x in groups)), metadata.num_columns)
     limits.UNPACKED_MB.check(sum(x.total_byte_size for x in groups) / 2**20, "The file")
     schema = metadata.schema.to_arrow_schema()
-    flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    nested = [field.name for field in schema if pa.types.is_nested(field.type)]
+    if nested and request.first:
+        n_values = sum(x.column(n).num_values for x in groups for n in range(x.num_columns))
+        limits.CELLS.check(n_values, "The table")
+        nested = []
     # Repeated texts stay packed until it is known how large they are unpacked.
     packed = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
-    file = pq.ParquetFile(pa.BufferReader(raw), metadata=metadata, read_dictionary=packed)
-    table = file.read(None if len(flat) == len(schema) else flat, use_threads=False)
+    file = pq.ParquetFile(
+        pa.BufferReader(raw),
+        metadata=metadata,
+        read_dictionary=packed,
+        # In nanoseconds, the year 9999 overflows.
+        coerce_int96_timestamp_unit="us",
+    )
+    wanted = [name for name in schema.names if name not in nested] if nested else None
+    spans = chunks(range(len(groups)), -(-len(groups) // _PARQUET_STEPS)) or [range(0)]
+    table = pa.concat_tables(
+        file.read_row_groups(span, wanted, use_threads=False)
+        for span, _ in steps(spans, request.progress)
+    )
     table.validate(full=True)
     limits.UNPACKED_MB.check(sum(map(_unpacked_bytes, table.columns)) / 2**20, "The file")
-    for field in schema:
-        if pa.types.is_nested(field.type):
-            table = table.append_column(field.name, pa.nulls(len(table), pa.list_(pa.null())))
+    for name in nested:
+        table = table.append_column(name, pa.nulls(len(table), pa.list_(pa.null())))
     return table
 
 
 def _unpacked_bytes(cells: Cells) -> int:
+    if pa.types.is_struct(cells.type):
+        return sum(map(_unpacked_bytes, cells.flatten()))
+    if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
+        return _unpacked_bytes(pc.list_flatten(cells))
     if not pa.types.is_dictionary(cells.type) or pa.types.is_primitive(cells.type.value_type):
         return int(cells.nbytes)
     sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
     return sum(pc.sum(size).as_py() or 0 for size in sizes)
+
+
+def _periods(field: pa.Field, cells: Cells) -> Cells | None:
+    """pandas stores quarters, months and weeks as a count since 1970, with a note of the step."""
+    about = field.metadata or {}
+    # Arrow knows the type only once pandas has had cause to tell it.
+    if getattr(field.type, "extension_name", "") == "pandas.period":
+        step = field.type.freq
+    elif about.get(b"ARROW:extension:name") == b"pandas.period":
+        step = json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    else:
+        return None
+    counts = cells.cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+    return _series_cells(pd.Series(pd.PeriodIndex.from_ordinals(counts, freq=step)))
 
 
 def _series_cells(series: pd.Series) -> Cells:
@@ -83,17 +166,38 @@ def _series_cells(series: pd.Series) -> Cells:
         with suppress(pa.ArrowException, TypeError):
             cells = _arrow_cells(pa.chunked_array([pa.array(series, from_pandas=True)]))
     if cells is None:
-        texts = series.astype(object).map(str).where(series.notna(), None)
-        cells = pa.chunked_array([pa.array(texts, pa.string(), from_pandas=True)])
+        cells = _written_out(series.astype(object).where(series.notna(), None).tolist())
     return cells
+
+
+def _written_out(values: list[Any]) -> Cells:
+    def text(value: Any) -> str:
+        if isinstance(value, bytes):
+            return str(uuid.UUID(bytes=value)) if len(value) == _UUID_BYTES else value.hex()
+        return unmistakable(str(value)) if isinstance(value, float | Decimal) else str(value)
+
+    texts = [value if value is None or type(value) is str else text(value) for value in values]
+    return pa.chunked_array([pa.array(texts, pa.string())])
 
 
 def _arrow_cells(cells: Cells) -> Cells | None:
     """None for what has no text."""
     if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
+        # Arrow cannot pick from the string views that Polars uses.
+        is_view = pa.types.is_string_view(cells.type.value_type)
+        kind = pa.string() if is_view else cells.type.value_type
+        cells = pa.chunked_array(
+            [x.dictionary.cast(kind).take(x.indices) for x in cells.chunks], kind
+        )
     if pa.types.is_integer(cells.type):
         return cells
+    if cells.type in (pa.uuid(), pa.binary(_UUID_BYTES)):
+        return _written_out(cells.to_pylist())
+    if pa.types.is_decimal(cells.type):
+        numbers = cells.cast(pa.string()).cast(pa.float64())
+        # Codes of more digits than a float keeps stay text.
+        is_exact = not pc.any(pc.greater_equal(pc.abs(numbers), EXACT_WHOLE_NUMBERS)).as_py()
+        return numbers if is_exact else _written_out(cells.to_pylist())
     if pa.types.is_floating(cells.type):
         # 0.1 in single precision is written as 0.1, and not as the 0.10000000149 that it is.
         cells = cells if cells.type == pa.float64() else cells.cast(pa.string()).cast(pa.float64())
@@ -102,7 +206,14 @@ def _arrow_cells(cells: Cells) -> Cells | None:
     if pa.types.is_boolean(cells.type):
         return pc.if_else(cells, "True", "False")
     if pa.types.is_duration(cells.type):
-        return pc.divide(cells.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6)
+        seconds = pc.divide(
+            cells.cast(pa.duration("us"), safe=False)
+            .cast(pa.int64())
+            .cast(pa.float64(), safe=False),
+            1e6,
+        )
+        texts = pc.replace_substring_regex(as_text(seconds), r"\.\d{3}$", r"\00")
+        return pc.binary_join_element_wise(texts, "s", " ")
     try:
         texts = cells.cast(pa.string())
     except pa.ArrowException:

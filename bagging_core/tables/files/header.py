@@ -10,11 +10,12 @@ from bagging_core.tables.columns.dates import is_clock_like, is_date_like
 from bagging_core.tables.columns.distinct import PADDING
 from bagging_core.tables.columns.missing import MARKS
 from bagging_core.tables.columns.numbers import is_sign, unit_of
-from bagging_core.tables.options import ReadOptions
+from bagging_core.tables.files import naming
+from bagging_core.tables.files.naming import Row as Row
+from bagging_core.tables.files.request import Request
 from bagging_core.tables.table import name_key
 from bagging_core.wording import counted, quoted
 
-Row = list[str]
 HEAD_ROWS = 100
 # Of a wider table, only this many columns at each end are looked at.
 _EDGE = 40
@@ -24,8 +25,11 @@ _BARE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 
 @dataclass(frozen=True)
 class Start:
-    # Positions among the rows that were given.
-    header: int | None
+    # None where there is no header.
+    names: Row | None
+    # The rows that they come from.
+    header: list[Row]
+    # The position of the first row of data, among the rows that were given.
     body: int
     notes: list[str]
 
@@ -87,29 +91,47 @@ def shown(row: Row) -> str:
     return quoted(" ".join(row[:20]))
 
 
-def find_start(rows: Sequence[Row], options: ReadOptions, expected: Collection[str]) -> Start:
-    """`rows` has at least one that is not blank. `expected` are names that the header may hold."""
+def find_start(rows: Sequence[Row], request: Request) -> Start:
+    """`rows` has at least one that is not blank."""
+    options, expected = request.options, request.expected
     filled = [index for index, row in enumerate(rows) if any(x.strip(PADDING) for x in row)]
     body = Body([rows[index] for index in filled[len(filled) // 2 :]])
-    first, is_header = filled[0], options.header
+    first, is_header, named = filled[0], options.header, None
     if options.skip_lines is None:
         named = _named_row(rows, filled, expected) if is_header is not False else None
         first = _first_row(rows, filled, body) if named is None else named
         is_header = is_header if named is None else True
+        if named is None and request.first and not request.first.header_rows:
+            # Without a header, a first row with blanks or rare labels must not pass for a title.
+            first = next(x for x in filled if x == first or len(rows[x]) >= len(rows[first]))
+            is_header = is_header if body.forms else bool(is_header)
     after = [index for index in filled if index > first]
     if is_header is None:
         is_header = _is_header(rows[first], [rows[index] for index in after], body)
 
+    header, names, top, last = [rows[first]], rows[first], first, first
+    if is_header and options.skip_lines is None:
+        has_row_above = first - 1 in filled
+        if (
+            has_row_above
+            and named is None
+            and naming.is_second_survey_row(rows[first], rows[first + 1 :])
+        ):
+            top, after, has_row_above = first - 1, [first, *after], False
+        if lower := _lower_header_rows(rows, after, body, request):
+            header, last = [rows[index] for index in (top, *lower)], lower[-1]
+            names = naming.with_rows_below(header)
+        elif has_row_above and (named_so := naming.with_row_above(rows[first - 1], names)):
+            header, names, top = [named_so], named_so, first - 1
+
     notes = []
-    if above := [index for index in filled if index < first]:
+    if above := [index for index in filled if index < top]:
         example = shown(rows[above[0]])
         notes.append(f"Skipped {counted(len(above), 'line')} above the table, from {example}.")
     if not is_header:
-        return Start(None, first, notes)
-    if options.skip_lines is None and after[1:] and _is_units(rows, after, body):
-        notes.append(f"Skipped the line of units or descriptions {shown(rows[after[0]])}.")
-        return Start(first, after[0] + 1, notes)
-    return Start(first, first + 1, notes)
+        return Start(None, [], first, notes)
+    notes += [f"The line {shown(row)} belongs to the header." for row in header[1:]]
+    return Start(names, header, last + 1, notes)
 
 
 def _named_row(rows: Sequence[Row], filled: list[int], expected: Collection[str]) -> int | None:
@@ -217,13 +239,37 @@ def _is_year(value: float) -> bool:
     return value.is_integer() and 1800 <= value <= 2100
 
 
-def _is_units(rows: Sequence[Row], after: list[int], body: Body) -> bool:
-    fitting, other = body.judge(rows[after[0]])
-    if fitting or not other:
+def _lower_header_rows(
+    rows: Sequence[Row], after: list[int], body: Body, request: Request
+) -> list[int]:
+    """Up to two rows of units, descriptions or a survey's options below the names."""
+    # New rows lose none on mere likelihood, unless the first file had such rows too.
+    n_likely = request.first.header_rows - 1 if request.first else 2
+    lower: list[int] = []
+    for place, index in enumerate(after[:-1][:2]):
+        later = [rows[x] for x in after[place + 1 :]]
+        if body.judge(rows[index])[0] and not naming.is_import_row(later[0]):
+            break
+        is_likely = place < n_likely and _describes_columns(rows[index], body, Body(later))
+        is_survey = naming.is_second_survey_row(rows[index], later)
+        if not (is_likely or is_survey or naming.is_import_row(rows[index])):
+            break
+        lower.append(index)
+    return lower
+
+
+def _describes_columns(row: Row, body: Body, later: Body) -> bool:
+    """Words above numbers, or unheard-of ones above columns with few labels."""
+    cells = later.view(row)
+    if any(cell and cell in column for cell, column in zip(cells, later.columns, strict=True)):
         return False
-    later = Body([rows[index] for index in after[1:]])
-    cells = later.view(rows[after[0]])
-    recurs = any(cell and cell in column for cell, column in zip(cells, later.columns, strict=True))
-    return not recurs and (
-        len(other) > 1 or n_filled(cells) < later.n_used or "(" in "".join(cells)
-    )
+    own = body.view(row)
+    words = [x for x in body.judge(row)[1] if not form(own[x])]
+    if words:
+        return len(words) > 1 or n_filled(cells) < later.n_used or "(" in "".join(cells)
+    closed = [
+        column
+        for cell, column in zip(cells, later.columns, strict=True)
+        if form(cell) == "" and 1 < len(set(column)) <= len(column) / 10
+    ]
+    return len(closed) > 1

@@ -56,7 +56,7 @@ def current() -> Prepared | None:
 
 def choose_file() -> Dataset | None:
     """The controls for the file and its target."""
-    file = take_file("file", "File", "CSV or other delimited text, xlsx, or Parquet.")
+    file = take_file("file", "File", "CSV or other delimited text, a workbook, or Parquet.")
     if file is not None:
         upload_state.add_file(file.file_id, file.name, file.getvalue())
         st.rerun()

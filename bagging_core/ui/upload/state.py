@@ -128,7 +128,11 @@ def settle() -> None:
 def _load(upload: Upload) -> Upload:
     upload = replace(upload, prepared=None, problem="", question=None)
     try:
-        table = upload.table or read_table(upload.content, upload.name, upload.options)
+        # A sheet that the visitor chose stands, whatever the target was before.
+        target = None if upload.options.sheet else upload.setup.target
+        table = upload.table or read_table(
+            upload.content, upload.name, upload.options, target=target
+        )
         columns = frozenset(table.columns)
         earlier = upload.made_for or columns
         # Without a header, any wider table has the same names.

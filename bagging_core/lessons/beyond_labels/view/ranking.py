@@ -43,7 +43,8 @@ def show_ranking(
 
 def _as_csv(data: Dataset, file: ScoredFile | None, scores: Floats) -> bytes:
     rows = anomalies.oddest(scores)
-    return to_csv(anomalies.ranking(_cells(data, file, rows), scores, rows))
+    ranked = anomalies.ranking(_cells(data, file, rows), scores, rows)
+    return to_csv(ranked, file.table if file else None)
 
 
 def _cells(data: Dataset, file: ScoredFile | None, rows: Ints) -> pd.DataFrame:

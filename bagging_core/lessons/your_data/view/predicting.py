@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from bagging_core.analysis.figures.scores import vote_figure
 from bagging_core.analysis.result import Analysis
 from bagging_core.errors import InputError
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.exports.spreadsheet import to_csv
+from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for
 from bagging_core.jobs import Progress, part
 from bagging_core.lessons.your_data.view.reading import show_table
-from bagging_core.predictor.predictor import Predictions, RowPrediction, read_new_rows
+from bagging_core.predictor.predictor import Predictions, RowPrediction
 from bagging_core.tables import Ambiguity, ReadOptions
+from bagging_core.tables.files.reading import AUTOMATIC
+from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.ui import plots, text, upload, work
 from bagging_core.ui.upload import state as upload_state
 from bagging_core.ui.upload.widgets import bound, select
@@ -24,6 +27,10 @@ from bagging_core.wording import counted
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
 MAX_FIELDS, FIELDS_ACROSS, MAX_OPTIONS = 12, 3, 200
+_MIME = {
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 _NEW_ROWS, _TYPED = "new rows", "typed row"
 
 
@@ -32,8 +39,8 @@ class _NewRows:
     file_id: str
     name: str
     content: bytes = field(repr=False)
-    # What settles the doubts that the file leaves.
-    answers: ReadOptions
+    # Its sheet, and what settles the doubts that it leaves.
+    answers: ReadOptions = AUTOMATIC
 
     @property
     def key(self) -> Hashable:
@@ -45,9 +52,7 @@ def show_file_predictions(analysis: Analysis) -> None:
     state = _held(analysis)
     help = "It needs the columns that the model uses, in any order."
     if file := upload.take_file("new-rows", "New rows", help):
-        state[_NEW_ROWS] = _NewRows(
-            file.file_id, file.name, file.getvalue(), analysis.setup.reading
-        )
+        state[_NEW_ROWS] = _NewRows(file.file_id, file.name, file.getvalue())
         st.rerun()
     if (new := state.get(_NEW_ROWS)) is None:
         return
@@ -57,10 +62,16 @@ def show_file_predictions(analysis: Analysis) -> None:
         text.problem(f"{new.name}: {error}")
         if isinstance(error, Ambiguity):
             _ask(new, error, state)
+        if new.answers != AUTOMATIC:
+            afresh = {_NEW_ROWS: replace(new, answers=AUTOMATIC)}
+            st.button("Undo my choices for this file", on_click=state.update, args=(afresh,))
         return
-    frame = predictions.frame
-    shown = "" if len(frame) <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
-    text.finding(f"Predicted {counted(len(frame), 'row')} of {new.name}.{shown}")
+    table, added = predictions.table, predictions.added
+    if len(table.sheets) > 1:
+        sheets = dict(zip(table.sheets, table.sheets, strict=True))
+        select("Sheet of the new rows", sheets, table.sheet, partial(_answer, new, state, "sheet"))
+    shown = "" if table.n_rows <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
+    text.finding(f"Predicted {counted(table.n_rows, 'row')} of {new.name}.{shown}")
     with st.container(gap="xsmall"):
         for warning in predictions.warnings:
             text.warning(warning.message)
@@ -68,10 +79,17 @@ def show_file_predictions(analysis: Analysis) -> None:
             text.finding(predictions.score.sentence)
         for note in predictions.notes:
             text.note(note)
-    own = list(frame)[: -len(predictions.added)][:PREVIEW_COLUMNS]
-    show_table(frame.head(PREVIEW_ROWS)[predictions.added + own])
+    own = table.cells(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
+    show_table(added.head(PREVIEW_ROWS).join(own))
+    name = f"predictions{suffix_for(table)}"
     label = "Download the predictions"
-    text.download(label, lambda: to_csv(frame), "predictions.csv", mime="text/csv", type="primary")
+    text.download(
+        label,
+        lambda: rows_as_bytes(table, added),
+        name,
+        mime=_MIME[suffix_for(table)],
+        type="primary",
+    )
 
 
 def show_row_prediction(analysis: Analysis) -> None:
@@ -103,8 +121,9 @@ def _held(analysis: Analysis) -> dict[str, Any]:
 
 
 def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
-    table = read_new_rows(analysis.screening.schema, new.content, new.answers, new.name)
-    return analysis.predictor(part(progress, 0, 0.7)).predict_table(table, part(progress, 0.7, 1))
+    schema, first = analysis.screening.schema, analysis.setup.reading
+    table = read_new_rows(schema, new.content, first, new.name, new.answers, part(progress, 0, 0.2))
+    return analysis.predictor(part(progress, 0.2, 0.8)).predict_table(table, part(progress, 0.8, 1))
 
 
 def _predict_row(
@@ -115,8 +134,12 @@ def _predict_row(
 
 def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:
     for label, value in doubt.choices.items():
-        settled = replace(new, answers=replace(new.answers, **{doubt.option: value}))
-        st.button(text.literal(label), on_click=state.update, args=({_NEW_ROWS: settled},))
+        st.button(text.literal(label), on_click=_answer, args=(new, state, doubt.option, value))
+
+
+def _answer(new: _NewRows, state: dict[str, Any], option: str, value: object) -> None:
+    changes: dict[str, Any] = {option: value}
+    state[_NEW_ROWS] = replace(new, answers=replace(new.answers, **changes))
 
 
 def _form(analysis: Analysis) -> tuple[tuple[str, str], ...]:

@@ -1,0 +1,30 @@
+"""What a caller wants of a file, as the reader of each format receives it."""
+
+from dataclasses import dataclass
+
+from bagging_core.jobs import Progress
+from bagging_core.tables.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class FirstFile:
+    """What the training table tells about a file of new rows, which may be too short to show it."""
+
+    # The header's cells above the columns that the model reads.
+    headings: tuple[str, ...]
+    header_rows: int
+    # For a file that is not Unicode.
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    options: ReadOptions
+    progress: Progress
+    target: str | None = None
+    # Set for rows to predict.
+    first: FirstFile | None = None
+
+    @property
+    def expected(self) -> tuple[str, ...]:
+        return self.first.headings if self.first else ()

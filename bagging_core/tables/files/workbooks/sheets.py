@@ -1,0 +1,226 @@
+"""Choosing a workbook's sheet, and reading it as a grid."""
+
+import io
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, part
+from bagging_core.tables.files.header import HEAD_ROWS, Start, find_start, n_filled
+from bagging_core.tables.files.request import Request
+from bagging_core.tables.files.trimming import trim
+from bagging_core.tables.files.workbooks import cells
+from bagging_core.tables.files.workbooks.cells import Values
+from bagging_core.tables.files.workbooks.ods import survey_ods
+from bagging_core.tables.files.workbooks.survey import Details, Survey
+from bagging_core.tables.files.workbooks.xls import survey_xls
+from bagging_core.tables.files.workbooks.xlsb import survey_xlsb
+from bagging_core.tables.files.workbooks.xlsx import survey_xlsx
+from bagging_core.tables.options import Ambiguity
+from bagging_core.tables.table import UNCALCULATED, Grid, name_key
+from bagging_core.wording import listed, quoted
+
+SIGNATURES = _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# The part that shows each zipped format.
+_SURVEYS = {
+    "xl/workbook.xml": survey_xlsx,
+    "xl/workbook.bin": survey_xlsb,
+    "content.xml": survey_ods,
+}
+_BATCH_CELLS = 200_000
+# A smaller sheet is taken for a cover or a legend, if a larger one follows.
+_TABLE_ROWS = 20
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    CalamineError,
+    EOFError,
+    ExpatError,
+    LookupError,
+    OSError,
+    ParseError,
+    RuntimeError,
+    ValueError,
+)
+
+
+def read_workbook(raw: bytes, request: Request) -> Grid:
+    try:
+        survey, has_merged_cells = _survey(raw, part(request.progress, 0, 0.3))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        about = [x for x in workbook.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
+        names = tuple(entry.name for entry in about)
+        shown = [entry.name for entry in about if entry.visible == SheetVisibleEnum.Visible]
+
+        def load(name: str) -> CalamineSheet:
+            request.progress(0.3)
+            return workbook.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
+
+        sheet = _choose_sheet(load, names, shown, request)
+        details = survey(sheet.name)
+        if has_merged_cells:
+            details.merged = sheet.merged_cell_ranges
+        grid = _sheet_grid(sheet, details, request)
+    except BaseException as error:
+        # A panic in calamine's Rust has a class that cannot be imported.
+        is_damage = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
+        if isinstance(error, InputError) or not is_damage:
+            raise
+        raise InputError("The workbook is truncated, damaged or locked by a password.") from error
+    grid.sheets, grid.sheet = names, sheet.name
+    if others := [name for name in names if name != sheet.name]:
+        grid.notes.insert(0, f"Read the sheet {quoted(sheet.name)}, and not {listed(others)}.")
+    return grid
+
+
+def _survey(raw: bytes, progress: Progress) -> tuple[Survey, bool]:
+    """Refuses what is too large. Also tells whether calamine knows the format's merged cells."""
+    if raw.startswith(_XLS):
+        return survey_xls(raw, progress), True
+    archive = zipfile.ZipFile(io.BytesIO(raw))
+    found = [survey for name, survey in _SURVEYS.items() if name in archive.NameToInfo]
+    if len(found) != 1:
+        raise InputError(
+            "The file is an archive but no workbook. Unpack it, or save it as xlsx or CSV."
+        )
+    return found[0](archive, progress), found[0] is not survey_ods
+
+
+def _choose_sheet(
+    load: Callable[[str], CalamineSheet], names: tuple[str, ...], shown: list[str], request: Request
+) -> CalamineSheet:
+    chosen = request.options.sheet
+    if chosen is not None and chosen not in names:
+        message = f"There is no sheet {quoted(chosen)}. The workbook has {listed(names)}."
+        raise Ambiguity(message, "sheet", dict(zip(names, names, strict=True)))
+    if chosen is not None:
+        sheet = load(chosen)
+        if request.target and not request.target.isdecimal() and not _n_wanted(sheet, request):
+            _point_to_target(
+                [x for x in names if _n_wanted(load(x), request)], chosen, request.target
+            )
+        return sheet
+
+    n_wanted = len(set(request.expected)) or bool(request.target)
+    best, best_merit = None, (0, False, 0)
+    for name in [*shown, *(name for name in names if name not in shown)]:
+        if best is not None and name not in shown and best_merit[0] >= n_wanted:
+            break
+        sheet = load(name)
+        is_table = sheet.width > 1 and sheet.height >= _TABLE_ROWS
+        # Of several tables with the wanted columns, the first wins.
+        merit = _n_wanted(sheet, request), is_table, 0 if is_table else sheet.width * sheet.height
+        if merit > best_merit:
+            best, best_merit = sheet, merit
+        if is_table and merit[0] >= n_wanted:
+            break
+    if best is None:
+        raise InputError("The workbook is empty.")
+    return best
+
+
+def _n_wanted(sheet: CalamineSheet, request: Request) -> int:
+    """How many of the model's columns, or of the target, the sheet's header has."""
+    wanted = request.expected or ((request.target,) if request.target else ())
+    head = _head(sheet, request)[0] if wanted else []
+    if not head:
+        return 0
+    start = _start(head, request)
+    found = {name_key(cell) for row in (start.names or [], *start.header) for cell in row}
+    return sum(name_key(name) in found for name in set(wanted))
+
+
+def _point_to_target(sheets: list[str], chosen: str, target: str) -> None:
+    if sheets:
+        raise Ambiguity(
+            f"The column {quoted(target)} is not on the sheet {quoted(chosen)}, "
+            f"but on {listed(sheets)}.",
+            "sheet",
+            dict(zip(sheets, sheets, strict=True)),
+        )
+
+
+def _head(sheet: CalamineSheet, request: Request) -> tuple[list[Values], int, Iterator[Values]]:
+    """The first rows from one that is not blank, the sheet's row of that one, and the rest."""
+    rows: Iterator[Values] = iter(())
+    if sheet.height:
+        rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
+    for top, row in enumerate(rows):
+        if top >= (request.options.skip_lines or 0) and n_filled(cells.texts(row)):
+            return [row, *islice(rows, HEAD_ROWS - 1)], top, rows
+    return [], 0, rows
+
+
+def _start(head: list[Values], request: Request) -> Start:
+    return find_start([cells.texts(row) for row in head], request)
+
+
+def _sheet_grid(sheet: CalamineSheet, details: Details, request: Request) -> Grid:
+    head, top, rows = _head(sheet, request)
+    if not head or not sheet.start or not sheet.end:
+        raise InputError(f"The sheet {quoted(sheet.name)} is empty.")
+    left, width = sheet.start[1], len(head[0])
+    uncalculated = {
+        x - left: found for x, found in details.uncalculated.items() if 0 <= x - left < width
+    }
+    start = _start(head, request)
+    rows, top = chain(head[start.body :], rows), top + start.body
+    if uncalculated:
+        rows = _blanked(rows, top, uncalculated)
+    if details.merged:
+        rows = cells.with_merged_cells(rows, top, left, details.merged)
+
+    formats = [details.format_of(left + column) for column in range(width)]
+    chunks: list[list[pa.Array]] = [[] for _ in formats]
+    own: list[Values] = [[] for _ in formats]
+    n_read, n_rows = 0, sheet.end[0] + 1 - top
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, 100))):
+        for column, values in enumerate(zip(*batch, strict=True)):
+            chunks[column].append(cells.chunk(values, formats[column]))
+            own[column] += values if request.first else ()
+        n_read += len(batch)
+        request.progress(0.5 + 0.5 * min(n_read / n_rows, 1))
+
+    grid = Grid(start.names, list(map(cells.joined, chunks)), start.notes, start.header)
+    _note_formulas(grid, {x: sum(row >= top for row in found) for x, found in uncalculated.items()})
+    trim(grid, request)
+    if grid.original:
+        kept = {
+            column: np.array(values, dtype=object)
+            for column, values in enumerate(own)
+            if grid.columns[column].type == pa.string()
+        }
+        grid.original = replace(grid.original, formats=dict(enumerate(formats)), values=kept)
+    return grid
+
+
+def _blanked(rows: Iterator[Values], top: int, places: dict[int, set[int]]) -> Iterator[Values]:
+    for number, row in enumerate(rows, top):
+        for column, found in places.items():
+            row[column] = None if number in found else row[column]
+        yield row
+
+
+def _note_formulas(grid: Grid, counts: dict[int, int]) -> None:
+    counts = {column: count for column, count in sorted(counts.items()) if count}
+    if counts:
+        names = [(grid.names and grid.names[x]) or f"column {x + 1}" for x in counts]
+        grid.notes.append(f"In {listed(names)}, {UNCALCULATED}.")
+        grid.uncalculated = [column for column, count in counts.items() if count > grid.n_rows / 2]

@@ -1,0 +1,76 @@
+"""What is found out about a sheet before calamine gives every cell in its range memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bagging_core import limits
+from bagging_core.errors import InputError
+from bagging_core.tables.files.header import HEAD_ROWS
+from bagging_core.tables.table import check_shape
+
+# A column's number format is that of most of its numbers in so many first rows.
+FORMAT_ROWS = 3 * HEAD_ROWS
+_BYTES_A_CELL = 32
+# A larger range with under one cell in a hundred filled comes from a stray cell.
+_LARGEST_SPARSE_RANGE = 2_000_000
+# The formats that a workbook names by number, without spelling them out.
+BUILT_IN_FORMATS = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%"}
+
+# The first and the last cell, each as a row and a column from 0.
+Range = tuple[tuple[int, int], tuple[int, int]]
+
+
+@dataclass
+class Details:
+    """What calamine does not tell. Rows and columns count from A1."""
+
+    format_uses: defaultdict[int, Counter[str]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
+    # Where calamine cannot tell them for this format.
+    merged: list[Range] | None = None
+    # By column, the rows of formulas without saved values.
+    uncalculated: dict[int, set[int]] = field(default_factory=dict)
+
+    def format_of(self, column: int) -> str:
+        uses = self.format_uses.get(column)
+        return uses.most_common(1)[0][0] if uses else ""
+
+
+# The details of the sheet with a name.
+Survey = Callable[[str], Details]
+
+
+@dataclass
+class Size:
+    """The memory that a workbook's cells take, and the range of the sheet being counted."""
+
+    n_bytes: int = 0
+    n_rows: int = 0
+    n_columns: int = 0
+    n_filled: int = 0
+
+    def add(self, n_rows: int, n_columns: int, n_cells: int = 1, n_bytes: int = 0) -> None:
+        """Cells that reach so far from A1. A long text may be stored once and used often."""
+        self.n_rows, self.n_columns = max(self.n_rows, n_rows), max(self.n_columns, n_columns)
+        self.n_filled += n_cells
+        self.n_bytes += n_bytes
+
+    def check(self) -> None:
+        # Titles and the header are no rows of data.
+        check_shape(self.n_rows - HEAD_ROWS, 1)
+        limits.UNPACKED_MB.check(self.n_bytes / 2**20, "The workbook")
+
+    def end_sheet(self, *, stays_in_memory: bool) -> None:
+        area = self.n_rows * self.n_columns
+        self.check()
+        if area > max(_LARGEST_SPARSE_RANGE, 100 * self.n_filled):
+            raise InputError(
+                f"A sheet spans {self.n_rows:,} rows and {self.n_columns:,} columns but is almost "
+                "empty. Delete the stray cells far from the table."
+            )
+        check_shape(self.n_rows - HEAD_ROWS, self.n_columns)
+        self.n_bytes += area * _BYTES_A_CELL * stays_in_memory
+        limits.UNPACKED_MB.check(max(area * _BYTES_A_CELL, self.n_bytes) / 2**20, "The workbook")
+        self.n_rows = self.n_columns = self.n_filled = 0

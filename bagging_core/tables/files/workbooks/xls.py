@@ -1,0 +1,47 @@
+"""An xls workbook's size and number formats."""
+
+import io
+
+import xlrd
+
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, steps
+from bagging_core.tables.files.workbooks.survey import FORMAT_ROWS, Details, Size, Survey
+
+
+def survey_xls(raw: bytes, progress: Progress) -> Survey:
+    try:
+        book = xlrd.open_workbook(
+            file_contents=raw,
+            logfile=io.StringIO(),
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+        )
+        size = Size()
+        found = {
+            name: _details(book, name, size) for name, _ in steps(book.sheet_names(), progress)
+        }
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        # xlrd meets damage with whatever exception the next line happens to raise.
+        raise ValueError(error) from error
+    return lambda sheet: found.get(sheet, Details())
+
+
+def _details(book: xlrd.Book, name: str, size: Size) -> Details:
+    sheet, details = book.sheet_by_name(name), Details()
+    for row in range(sheet.nrows):
+        values = sheet.row_values(row)
+        if filled := [column for column, value in enumerate(values) if value != ""]:
+            n_bytes = sum(len(value) for value in values if isinstance(value, str))
+            size.add(row + 1, filled[-1] + 1, len(filled), n_bytes)
+        for column in filled if row < FORMAT_ROWS else ():
+            if sheet.cell_type(row, column) == xlrd.XL_CELL_NUMBER:
+                style = book.xf_list[sheet.cell_xf_index(row, column)]
+                details.format_uses[column][book.format_map[style.format_key].format_str or ""] += 1
+    size.end_sheet(stays_in_memory=True)
+    book.unload_sheet(name)
+    return details
