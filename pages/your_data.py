@@ -3,19 +3,22 @@
 import streamlit as st
 
 from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading
+from bagging_core.lessons.your_data.view.calls import show_calls, with_rule
 from bagging_core.lessons.your_data.view.input_table import (
     analysis_of,
     describe,
     input_table,
-    show_table_upload,
 )
-from bagging_core.ui import controls, upload
+from bagging_core.lessons.your_data.view.table import show_columns
+from bagging_core.ui import controls, text, upload
 from bagging_core.ui.data_controls import choose_data
 
 VIEWS = {
+    "table": "The table",
     "scores": "Scores",
     "errors": "Errors",
     "reasons": "Reasons",
+    "calls": "Whom to call",
     "predict": "Predict",
     "save": "Save",
 }
@@ -25,10 +28,6 @@ with upload.target_on_page():
     data = choose_data("breast-cancer")
 setup = choices.choose_setup(data)
 given = input_table(data)
-
-with st.container():
-    if not given.is_file:
-        show_table_upload()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.container():
         describe(given)
@@ -42,17 +41,25 @@ with st.container():
 analysis = analysis_of(given, setup)
 reading.show_verdict(analysis, given)
 
-view = controls.choice("view", "Look further", VIEWS, "scores", style="bare buttons")
+views = {key: label for key, label in VIEWS.items() if key != "calls" or data.classes}
+view = controls.choice("view", "Look further", views, "scores", style="bare buttons")
 with st.container(key=f"view-{view}"):
-    if view == "scores":
+    if view == "table":
+        show_columns(analysis)
+    elif view == "scores":
         reading.show_scores(analysis)
     elif view == "errors":
-        reading.show_errors(choices.choose_threshold(analysis))
+        reading.show_errors(with_rule(analysis))
+    elif view == "calls":
+        show_calls(analysis)
+    elif setup.effort and not analysis.kinds:
+        # These train further or hand something over, which must be of the model that stays.
+        text.note("This waits for the mix. For the bagged trees, choose the learner Decision tree.")
     elif view == "reasons":
         reading.show_reasons(analysis)
     elif view == "predict":
-        analysis = choices.choose_threshold(analysis)
+        analysis = with_rule(analysis)
         predicting.show_file_predictions(analysis)
         predicting.show_row_prediction(analysis)
     else:
-        downloads.show_downloads(choices.choose_threshold(analysis), given)
+        downloads.show_downloads(with_rule(analysis), given)

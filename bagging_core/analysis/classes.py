@@ -16,6 +16,8 @@ MAX_CURVE_POINTS = 400
 CALIBRATION_BINS = 10
 # How many times as common as the rarest class the commonest is, where balanced bags may help.
 LOPSIDED = 3
+# Of two classes, one is rare below this share of the rows.
+RARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,3 +112,7 @@ def _measured(
 def _thinned(xs: Floats, ys: Floats) -> Floats:
     kept = np.unique(np.linspace(0, len(xs) - 1, MAX_CURVE_POINTS).round().astype(np.intp))
     return np.column_stack([xs[kept], ys[kept]])
+
+
+def has_rare_class(data: Dataset, share: float = RARE) -> bool:
+    return len(data.classes or ()) == 2 and np.bincount(data.y).min() < share * data.n_rows

@@ -9,12 +9,14 @@ from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.finding import Finding
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.baselines import commonest_class
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import rarest_class
-from bagging_core.evaluation.measures import measured
+from bagging_core.evaluation.measures import measured, measured_lead
 from bagging_core.wording import (
     SPLIT_NAMES,
     amount,
+    counted,
     gap_text,
     quoted,
     score_text,
@@ -35,7 +37,7 @@ def findings(analysis: Evidence) -> tuple[Finding, ...]:
         _against_guessing,
         cautions.other_splits,
         _gain,
-        _members,
+        _mix if analysis.kinds else _members,
         cautions.small_numbers,
     )
     return tuple(finding for write in parts for finding in write(analysis))
@@ -106,7 +108,7 @@ def _against_guessing(analysis: Evidence) -> Iterator[Finding]:
 
 
 def _gain(analysis: Evidence) -> Iterator[Finding]:
-    tested, task, recipe = analysis.tested[0], analysis.task, analysis.plan.recipe
+    tested, recipe = analysis.tested[0], analysis.plan.recipe
     ensemble, single, one = tested.ensemble, tested.single, recipe.single_text
     if recipe.balanced:
         ours, theirs = (measured(x, "balanced_accuracy").mean for x in (ensemble, single))
@@ -116,11 +118,14 @@ def _gain(analysis: Evidence) -> Iterator[Finding]:
             f"guessing {1 / len(analysis.classes or ()):.1%}."
         )
         return
-    gain, alone = ensemble.lead_over(single), f"{one} scores {score_text(single.score.mean, task)}"
-    size = gap_text(abs(gain.mean), task)
+    gain, size = _lead(analysis, ensemble, single)
+    measure = "an AUC of " * analysis.ranks_first
+    alone = f"{one} scores {measure}{analysis.leading(single)[1]}"
+    if analysis.kinds:
+        alone += f" and {recipe.members_text} {analysis.leading(ensemble)[1]}"
     if abs(gain.mean) < NO_GAIN:
-        text = f"Bagging made no difference: {alone} too."
-    elif ensemble.always_beats(single) and not gain.beyond_chance:
+        text = f"Bagging made no difference: {alone}{'' if analysis.kinds else ' too'}."
+    elif not analysis.ranks_first and ensemble.always_beats(single) and not gain.beyond_chance:
         text = (
             f"Bagging may have helped: {alone}, and the ensemble gains {size}. It is ahead "
             f"{_unconfirmed(analysis)}."
@@ -138,6 +143,32 @@ def _gain(analysis: Evidence) -> Iterator[Finding]:
         did = "helped" if is_useful else "only brought the score nearer to guessing"
         text = f"Bagging {did}: {alone}, and the gain of {size} is beyond chance."
     yield Finding(text)
+
+
+def _mix(analysis: Evidence) -> Iterator[Finding]:
+    tested = analysis.tested[0]
+    gain, size = _lead(analysis, tested.validation, tested.ensemble)
+    if abs(gain.mean) < NO_GAIN:
+        change = "scores the same as the trees"
+    else:
+        change = f"{'adds' if gain.mean > 0 else 'gives up'} {size}"
+        change += ", beyond chance" if gain.beyond_chance else ", which could be chance"
+    first = max(tested.kinds, key=lambda kind: kind.weight)
+    yield Finding(
+        f"Mixing {counted(len(tested.kinds), 'kind')} of bagged learner {change}. The largest say, "
+        f"{first.weight:.0%}, goes to the {first.name.lower()}."
+    )
+
+
+def _lead(
+    analysis: Evidence, first: CrossValidation, second: CrossValidation
+) -> tuple[Estimate, str]:
+    """In the measure that leads, with its size as text."""
+    if analysis.ranks_first:
+        lead = measured_lead(first, second, "auc")
+        return lead, f"{abs(lead.mean):.3f}"
+    lead = first.lead_over(second)
+    return lead, gap_text(abs(lead.mean), analysis.task)
 
 
 def guess_name(analysis: Evidence) -> str:

@@ -2,30 +2,35 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from bagging_core.analysis.classes import confusion
+from bagging_core.analysis.decisions import Stakes, check_class, decision_sentence
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.explain.importance import MAX_COLUMNS
 from bagging_core.analysis.finding import Finding
 from bagging_core.analysis.findings import findings
 from bagging_core.analysis.scoring import Tested
+from bagging_core.analysis.setup import AUTO
+from bagging_core.arrays import Array
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.residuals import held_out_residuals
 from bagging_core.jobs import Deferred, Progress, silent, steps
 from bagging_core.predictor.labels import Label
-from bagging_core.predictor.predictor import Predictor, Variant
+from bagging_core.predictor.predictor import Predictions, Predictor, Variant
 from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_threshold, even_threshold
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
+from bagging_core.tables.table import with_free_names
 from bagging_core.wording import quoted, score_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Evidence):
+class Verdict(Evidence):
     """The verdict on a table. Whatever else costs time is computed when first asked for."""
 
     measure_importance: Deferred[dict[str, Estimate]]
@@ -39,13 +44,18 @@ class Analysis(Evidence):
     @property
     def method_notes(self) -> tuple[str, ...]:
         """What was done to the table and the settings on the way to the verdict."""
-        notes = list(self.plan.notes)
+        notes = [
+            f"For the bagged trees alone: {note}" if self.kinds else note
+            for note in self.plan.notes
+        ]
         if len(self.used) > MAX_COLUMNS:
             notes.append(
                 f"Importance is measured for the {MAX_COLUMNS} columns that look most useful in "
                 "each fold's training rows; the others count as 0."
             )
-        if threshold := self.setup.threshold:
+        if self.decision:
+            notes.append(decision_sentence(self.decision, self.data.n_rows))
+        elif threshold := self.threshold:
             accuracy = score_text(confusion(self.validation, threshold).accuracy, self.task)
             notes.append(
                 f"Predictions answer {quoted(threshold.label)} from a probability of "
@@ -70,9 +80,15 @@ class Analysis(Evidence):
         schema = self.screening.schema
         usable = [tested for tested in self.tested if tested.scenario.needs is not None]
         variants = tuple(_variant(tested, schema, step) for tested, step in steps(usable, progress))
-        threshold = self.setup.threshold or even_threshold(self.data)
+        threshold = self.threshold or even_threshold(self.data)
         return Predictor(
-            schema, self.setup.reading, variants, self.labels, threshold, self._profile
+            schema,
+            self.setup.reading,
+            variants,
+            self.labels,
+            threshold,
+            self._profile,
+            self.decision.selection if self.decision else None,
         )
 
     @cached_property
@@ -87,10 +103,28 @@ class Analysis(Evidence):
         """
         return self.predictor().predict(source, **reading)
 
-    def with_threshold(self, threshold: Threshold | None) -> "Analysis":
+    def with_threshold(self, threshold: Threshold | None) -> Self:
         """The same fits, with another rule for predictions."""
         check_threshold(threshold, self.data)
-        return replace(self, setup=replace(self.setup, threshold=threshold))
+        return replace(self, setup=replace(self.setup, threshold=threshold, stakes=None))
+
+    def with_stakes(self, stakes: Stakes) -> Self:
+        """The same fits, with the rows to pick chosen by these."""
+        check_class(stakes.label, self.data)
+        return replace(self, setup=replace(self.setup, threshold=None, stakes=stakes))
+
+    def held_out_rows(self) -> Predictions:
+        """The table's tested rows, with their number and the probabilities of models that did not
+        train on them.
+        """
+        held, classes = self.validation.held_out, self.classes or ()
+        order = np.argsort(held.rows)
+        rows, outputs = self.table_rows[held.rows[order]], held.outputs[order]
+        ours: dict[str, Array] = {"row": rows + 1}
+        ours |= {f"probability_{label}": outputs[:, place] for place, label in enumerate(classes)}
+        ours |= self.decision.selection.columns(outputs[:, self.positive]) if self.decision else {}
+        added = pd.DataFrame(with_free_names(ours, self.table.columns))
+        return Predictions(self.table.take(rows), added)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -106,6 +140,17 @@ class Analysis(Evidence):
             "gives_away": list(self.leaking),
             "extreme_rows": (self.prepared.rows[self.screening.extremes] + 1).tolist(),
             "scores": [tested.to_dict() for tested in self.tested],
+            "learner": AUTO if self.kinds else self.plan.recipe.learner,
+            "kinds": [
+                {
+                    "name": x.name,
+                    "alone": x.alone.score.mean,
+                    "bagged": x.bagged.score.mean,
+                    "weight": x.weight,
+                }
+                for x in self.kinds
+            ],
+            "decision": self.decision.to_dict() if self.decision else None,
             "enough_members": self.curve.enough,
             "importance": self.importance,
             "notes": list(self.notes),

@@ -1,25 +1,53 @@
-"""The scores as a table of text, the same on the page, in the report and in the terminal."""
+"""The scores as tables of text, the same on the page, in the report and in the terminal."""
 
 import pandas as pd
 
-from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.scoring import Score
-from bagging_core.wording import SPLIT_NAMES, listed, score_text
+from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.scoring import Score, Tested
+from bagging_core.wording import SPLIT_NAMES, listed, score_text, sentence_case
 
 
-def score_table(analysis: Analysis) -> pd.DataFrame:
-    def row(score: Score) -> dict[str, str]:
-        is_shuffled = score.split != analysis.headline.split
-        tested = "shuffled rows" if is_shuffled else SPLIT_NAMES[score.split]
+def score_table(analysis: Verdict) -> pd.DataFrame:
+    recipe = analysis.plan.recipe
+
+    def row(tested: Tested) -> dict[str, str]:
+        score = tested.score
         values = {
-            "Ensemble": score.bagged,
-            analysis.plan.recipe.single_name: score.single,
+            "The mix": score.bagged if tested.kinds else None,
+            f"Bagged {recipe.kind.noun}s": tested.ensemble.score.mean,
+            recipe.single_name: score.single,
             "Guessing": score.baseline,
             "Last known value": score.last_known,
         }
-        return {
-            "Tested on": tested + (f", without {listed(score.without)}" if score.without else ""),
-            **{k: score_text(v, analysis.task) for k, v in values.items() if v is not None},
-        }
+        texts = {k: score_text(v, analysis.task) for k, v in values.items() if v is not None}
+        return {"Tested on": _tested_on(score, analysis), **texts}
 
-    return pd.DataFrame([row(score) for score in analysis.scores]).fillna("")
+    return pd.DataFrame(map(row, analysis.tested)).fillna("")
+
+
+def kinds_table(analysis: Verdict) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Kind": sentence_case(kind.name),
+            "Alone": analysis.leading(kind.alone)[1],
+            "Bagged": analysis.leading(kind.bagged)[1],
+            "Say": f"{kind.weight:.0%}",
+        }
+        for kind in sorted(analysis.kinds, key=lambda kind: -kind.weight)
+    )
+
+
+def _tested_on(score: Score, analysis: Verdict) -> str:
+    rows = SPLIT_NAMES[score.split]
+    if score.known_groups:
+        rows = f"{rows if score.split == 'time' else 'more rows'} of known groups"
+    elif score.split != analysis.headline.split:
+        rows = "shuffled rows"
+    parts = [rows]
+    if score.without:
+        parts.append(f"without {listed(score.without)}")
+    elif analysis.headline.without:
+        parts.append(f"with {listed(analysis.headline.without)}")
+    if score.with_extremes != analysis.headline.with_extremes:
+        parts.append(f"{'with' if score.with_extremes else 'without'} the wild values")
+    return ", ".join(parts)

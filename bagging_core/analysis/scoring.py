@@ -1,7 +1,7 @@
 """The ensemble, one model and guessing, cross-validated on the same folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from bagging_core.analysis.scenarios import Scenario
 from bagging_core.arrays import Floats
+from bagging_core.auto.effort import Effort
+from bagging_core.auto.validation import KindResult, validate_mix
 from bagging_core.datasets.dataset import Split
 from bagging_core.evaluation.baselines import fit_guess, fit_last_known
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector, cross_validate
@@ -59,6 +61,7 @@ class Tested:
     # The model that predicts: its held-out results, and itself on all rows.
     validation: CrossValidation
     model: Deferred[Any]
+    kinds: tuple[KindResult, ...] = ()
 
     @cached_property
     def score(self) -> Score:
@@ -103,6 +106,7 @@ class Tested:
         known = {key: x.mean for key, x in self.measures.items() if not np.isnan(x.mean)}
         return {
             **{name: getattr(score, name) for name in plain},
+            "plain_ensemble": self.ensemble.score.mean,
             "without": list(score.without),
             "bagged_interval": ends(score.interval),
             "gain_interval": ends(score.gain),
@@ -131,6 +135,14 @@ def validate_plan(
     guesses = tuple(map(validate, [fit_guess, fit_last_known][: 1 + (data.split == "time")]))
     model = Deferred(lambda progress: plan.fit(data, progress).without_rows())
     return Tested(scenario, ensemble, single, guesses, ensemble, model)
+
+
+def with_mix(tested: Tested, effort: Effort, seed: int, progress: Progress = silent) -> Tested:
+    """The same scenario, predicted by the mix of several kinds of learner."""
+    mix = validate_mix(
+        tested.scenario.data, progress, effort=effort, seed=seed, trees=tested.ensemble
+    )
+    return replace(tested, validation=mix.validation, model=mix.model, kinds=mix.kinds)
 
 
 def size_curve(validation: CrossValidation) -> SizeCurve:

@@ -8,14 +8,18 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from bagging_core.analysis.decisions import Stakes
+from bagging_core.auto.effort import EFFORTS, Effort
 from bagging_core.errors import InputError
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import ReadOptions, TableSetup
+from bagging_core.wording import listed
 
 FORMAT, VERSION = "bagging-lab-setup", 2
 MAX_BYTES = 2**24
+AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,36 @@ class Setup:
     # Whether a very wide table may give each member only some of its features.
     subspaces: bool = True
     threshold: Threshold | None = None
+    # Where it is set, it chooses the threshold.
+    stakes: Stakes | None = None
+    # How hard the mix of several learners tries. None is the plain ensemble of `recipe`.
+    effort: Effort | None = "normal"
 
     def with_model(self, settings: Mapping[str, Any]) -> "Setup":
         """With these fields of the recipe changed, each checked as it is in a file."""
+        settings, effort = dict(settings), self.effort
+        if settings.get("learner") == AUTO or "effort" in settings:
+            return self._with_mix(settings)
+        if settings.keys() - {"seed"}:
+            effort = None
         checked = from_plain(Recipe, settings, "model's settings")
         recipe = replace(self.recipe, **{name: getattr(checked, name) for name in settings})
         subspaces = self.subspaces and "feature_share" not in settings
-        return replace(self, recipe=recipe, subspaces=subspaces)
+        return replace(self, recipe=recipe, subspaces=subspaces, effort=effort)
+
+    def _with_mix(self, settings: dict[str, Any]) -> "Setup":
+        effort = settings.pop("effort", self.effort or "normal")
+        if settings.get("learner") == AUTO:
+            del settings["learner"]
+        if others := sorted(settings.keys() - {"seed"}):
+            raise InputError(
+                f"The learner {AUTO}, which alone has an effort, chooses its own members and bags. "
+                f"Leave out {listed(others)}, or name a learner and no effort."
+            )
+        if effort not in EFFORTS:
+            raise InputError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r:.60}.")
+        mix = replace(self, recipe=Recipe(seed=self.recipe.seed), subspaces=True, effort=effort)
+        return mix.with_model(settings)
 
     def with_table(self, ignore: Iterable[str] = (), **choices: Any) -> "Setup":
         """With more columns left out, and those of the table's choices that are not None."""
@@ -44,7 +71,10 @@ class Setup:
         return replace(self, table=from_plain(TableSetup, entries | given, "set-up"))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, "version": VERSION, **to_plain(self)}
+        entries = to_plain(self)
+        if effort := entries.pop("effort"):
+            entries["model"] = {"learner": AUTO, "effort": effort, "seed": self.recipe.seed}
+        return {"format": FORMAT, "version": VERSION, **entries}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2) + "\n"
@@ -59,7 +89,10 @@ class Setup:
                 f"reads versions up to {VERSION}."
             )
         choices = {name: entries[name] for name in entries if name not in ("format", "version")}
-        return from_plain(cls, choices, "set-up")
+        model = choices.get("model")
+        if isinstance(model, Mapping) and model.get("learner") == AUTO:
+            return from_plain(cls, choices | {"model": {}}, "set-up").with_model(model)
+        return from_plain(cls, {**choices, "effort": None}, "set-up")
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Setup":

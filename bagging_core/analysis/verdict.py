@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.decisions import check_class
 from bagging_core.analysis.explain.importance import keep_for_importance, measure_importance
-from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
-from bagging_core.analysis.scoring import validate_plan
+from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.jobs import Deferred, Progress, part, silent, steps
@@ -25,6 +26,8 @@ from bagging_core.tables.files.frames import as_pandas, is_frame
 
 # The shares of the progress bar that are spent before any ensemble is fitted.
 READING_SHARE, SCREENED_SHARE = 0.03, 0.05
+# The bagged trees' share of the rest, where the mix follows them.
+TREES_SHARE = 0.3
 
 
 def analyze(
@@ -50,8 +53,8 @@ def analyze(
     data. `use` names columns to keep that would be left out, `keep_extremes` keeps wild target
     values, and `keep_codes` takes -999 and the like for numbers. `setup` is a saved set-up, as a
     path or a dictionary, which the other arguments override. Further keywords, such as
-    `members=200` or `learner="linear"`, set the ensemble. Unusable data or settings raise
-    `InputError`.
+    `members=200` or `learner="linear"`, ask for that plain ensemble instead of the mix, whose
+    `effort` is "quick", "normal" or "thorough". Unusable data or settings raise `InputError`.
     """
     if isinstance(setup, str | Path):
         setup = Setup.load(setup)
@@ -84,19 +87,44 @@ def analyze(
 
 
 def judge(
+    table: Table, screening: Screening, setup: Setup, progress: Progress = silent
+) -> Analysis:
+    if setup.effort is None:
+        return judge_plain(table, screening, setup, progress)
+    trees = judge_plain(table, screening, setup, part(progress, 0, TREES_SHARE), explain=False)
+    return improve(trees, part(progress, TREES_SHARE, 1))
+
+
+def improve(analysis: Analysis, progress: Progress = silent) -> Analysis:
+    """From the verdict of the bagged trees to that of the mix."""
+    effort, seed = analysis.setup.effort or "normal", analysis.setup.recipe.seed
+    tested = tuple(with_mix(x, effort, seed, step) for x, step in steps(analysis.tested, progress))
+    importance = Deferred(partial(measure_importance, tested[0].validation))
+    return replace(analysis, tested=tested, measure_importance=importance)
+
+
+def judge_plain(
     table: Table,
     screening: Screening,
     setup: Setup,
     progress: Progress = silent,
     fit: FitModel = fit_model,
+    explain: bool = True,
 ) -> Analysis:
-    """`fit` may be a cache, so that another voting rule reuses the members."""
+    """`fit` may be a cache, so that another voting rule reuses the members. `explain` keeps what
+    importance will need.
+    """
     prepared, data = screening.prepared, screening.data
     check_threshold(setup.threshold, data)
+    if setup.stakes:
+        check_class(setup.stakes.label, data)
     plan = replace(make_plan(setup.recipe, prepared.dataset, setup.subspaces), fit_model=fit)
     tested = tuple(
         validate_plan(
-            scenario, plan, step, keep_for_importance(data) if scenario.data is data else None
+            scenario,
+            plan,
+            step,
+            keep_for_importance(data) if explain and scenario.data is data else None,
         )
         for scenario, step in steps(screening.scenarios(), progress)
     )

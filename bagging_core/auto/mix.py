@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -53,6 +54,8 @@ class Mix:
     # Each component's kind, in plain words.
     kinds: tuple[str, ...]
     vote: Vote
+    # How many rows to predict between two reports of progress.
+    batch_rows: ClassVar[int] = 4 * BLOCK_ROWS
 
     @classmethod
     def of(cls, bags: Sequence[BagModel], kinds: Sequence[str], vote: Vote) -> "Mix":

@@ -17,7 +17,7 @@ from bagging_core.jobs import Deferred, Progress, part, silent, steps
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class KindResult:
     name: str
     # Its first member in each fold, and the weighted mean of all its members there.
     alone: CrossValidation
@@ -30,7 +30,7 @@ class Kind:
 class MixValidation:
     # In the first pass, each fold's `inspected` is the `Mix` that gave its outputs.
     validation: CrossValidation
-    kinds: tuple[Kind, ...]
+    kinds: tuple[KindResult, ...]
     model: Deferred[Mix]
 
 
@@ -68,7 +68,7 @@ def validate_mix(
             bagged[name].append(_result(every, y, data))
     scored = [layout.folds[own] for own in layout.scored]
     kinds = tuple(
-        Kind(
+        KindResult(
             name,
             CrossValidation(data, scored, alone[name]),
             CrossValidation(data, scored, bagged[name]),

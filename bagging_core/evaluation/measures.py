@@ -26,6 +26,8 @@ class Measure:
     is_share: bool = False
 
     def text(self, value: float) -> str:
+        if self.name == "AUC":
+            return f"{value:.3f}"
         return score_text(value, "classification") if self.is_share else amount(value)
 
 

@@ -1,1 +1,1 @@
-"""What a user takes away: spreadsheets, the report and the script."""
+"""Tables as files and as HTML."""

@@ -1,7 +1,7 @@
 """Fitted models with all that they need to answer for new rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
+from bagging_core.auto.mix import Mix
 from bagging_core.evaluation.residuals import LEVEL, Widths
 from bagging_core.jobs import Progress, chunks, silent, steps
+from bagging_core.modelling.model import Model
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows
+from bagging_core.predictor.selection import Selection
 from bagging_core.predictor.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.predictor.threshold import Threshold, choose_classes
 from bagging_core.stored import from_plain
@@ -24,8 +27,6 @@ from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import amount, counted, listed, quoted
 
-BATCH_ROWS = 20_000
-
 
 @dataclass(frozen=True, eq=False)
 class Variant:
@@ -35,7 +36,7 @@ class Variant:
     features: tuple[int, ...]
     # The schema's optional columns that it reads.
     needs: tuple[str, ...]
-    model: Any
+    model: Model | Mix
     # None for classes.
     widths: Widths | None
     # Its held-out accuracy or R².
@@ -51,10 +52,19 @@ class Predictions:
     table: Table
     # For each of its rows of data, the prediction and then its interval or probabilities.
     added: pd.DataFrame
-    notes: tuple[str, ...]
-    warnings: tuple[ShiftWarning, ...]
+    notes: tuple[str, ...] = ()
+    warnings: tuple[ShiftWarning, ...] = ()
     # Where the new rows have the target.
-    score: NewScore | None
+    score: NewScore | None = None
+
+    def order(self, position: int) -> Ints:
+        """The rows, with the likeliest of the class at this position first."""
+        return np.argsort(-self.added.iloc[:, 1 + position].to_numpy(), kind="stable")
+
+    def ranked(self, position: int) -> "Predictions":
+        order = self.order(position)
+        added = self.added.iloc[order].reset_index(drop=True)
+        return replace(self, table=self.table.take(order), added=added)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -71,8 +81,8 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class RowPrediction:
     sentence: str
-    # Each member's class position or number, and the ensemble's output.
-    answers: Floats
+    # Each member's class position or number or, of a mix, each kind's output; and the ensemble's.
+    answers: Floats | dict[str, Floats]
     output: Floats
     interval: tuple[float, float] | None
     notes: tuple[str, ...]
@@ -92,6 +102,7 @@ class Predictor:
     # Set wherever there are two classes.
     threshold: Threshold | None
     profile: Profile
+    selection: Selection | None = None
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -151,7 +162,7 @@ class Predictor:
             (variant, rows[span.start : span.stop])
             for place, variant in enumerate(self.variants)
             for rows in [np.flatnonzero(chosen == place)]
-            for span in chunks(range(len(rows)), getattr(variant.model, "batch_rows", BATCH_ROWS))
+            for span in chunks(range(len(rows)), variant.model.batch_rows)
         ]
         for (variant, rows), _ in steps(batches, progress):
             outputs[rows] = variant.outputs(X[rows])
@@ -164,6 +175,8 @@ class Predictor:
             answers = choose_classes(outputs, self.classes, self.threshold)
             ours = {"prediction": self._written_classes[answers]}
             ours |= {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
+            if self.selection:
+                ours |= self.selection.columns(outputs[:, self.classes.index(self.selection.label)])
         added = pd.DataFrame(with_free_names(ours, table.columns))
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         score = score_new_rows(self.schema, table, outputs, promise)
@@ -176,7 +189,12 @@ class Predictor:
         chosen = self.route(X)
         variant = self.variants[chosen[0]]
         notes = (*(x.message for x in self.compare(X)), *notes, *self._notes(chosen))
-        outputs, answers = variant.outputs(X), variant.model.answers(X[:, variant.features])[:, 0]
+        model, own, outputs = variant.model, X[:, variant.features], variant.outputs(X)
+        answers: Floats | dict[str, Floats]
+        if isinstance(model, Mix):
+            answers = {kind: output[0] for kind, output in model.kind_outputs(own).items()}
+        else:
+            answers = model.answers(own)[:, 0]
         if variant.widths:
             low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0]))
             sentence = (
@@ -189,9 +207,10 @@ class Predictor:
         answer = choose_classes(outputs, classes, threshold)[0]
         sentence = (
             f"The ensemble answers {quoted(classes[answer])}, with a probability of "
-            f"{outputs[0, answer]:.0%}. It has {np.sum(answers == answer):,} of "
-            f"{len(answers):,} votes."
+            f"{outputs[0, answer]:.0%}."
         )
+        if not isinstance(answers, dict):
+            sentence += f" It has {np.sum(answers == answer):,} of {len(answers):,} votes."
         if threshold and outputs[0, answer] < outputs[0].max():
             sentence += (
                 f" The less likely class wins because the threshold for {quoted(threshold.label)} "

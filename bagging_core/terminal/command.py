@@ -8,18 +8,21 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.api import Analysis
+from bagging_core.analysis.decisions import Stakes, check_class
+from bagging_core.analysis.report import report
 from bagging_core.analysis.scenarios import screen
+from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
-from bagging_core.exports.report import report
 from bagging_core.exports.saving import saving
-from bagging_core.exports.script import script
 from bagging_core.exports.spreadsheet import check_table_name, write_rows
 from bagging_core.jobs import part
 from bagging_core.modelling.recipe import Recipe
+from bagging_core.predictor.predictor import Predictions
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, prepare, read_table
@@ -32,7 +35,8 @@ from bagging_core.wording import counted
 Flags = dict[str, Any]
 
 _INPUTS = ("file", "predict", "setup")
-_OUTPUTS = ("output", "report", "script", "save_setup")
+_STAKES = ("hit", "false_alarm", "miss", "budget")
+_OUTPUTS = ("output", "ranked", "report", "script", "save_setup")
 _SWITCHES = {("day_first", False): "--month-first", ("header", False): "--no-header"}
 
 
@@ -60,8 +64,11 @@ def _check(flags: Flags) -> None:
     if "predict_sheet" in flags and "predict" not in flags:
         raise InputError("--predict-sheet names a sheet of the file to --predict; give both.")
     check_table_name(flags.get("output", ""))
-    if "positive" in flags and "threshold" not in flags:
-        raise InputError("--positive names the class of a --threshold; give both.")
+    check_table_name(flags.get("ranked", ""))
+    if "positive" in flags and not flags.keys() & {"threshold", "ranked", *_STAKES}:
+        raise InputError("--positive names the class of a --threshold, of costs or of --ranked.")
+    if "threshold" in flags and flags.keys() & _STAKES:
+        raise InputError("Costs or a budget choose the threshold. Leave out --threshold.")
     outputs = {_flag(name): flags[name] for name in _OUTPUTS if name in flags}
     check_outputs(outputs, [flags[name] for name in _INPUTS if name in flags])
 
@@ -85,16 +92,21 @@ def _analyse(flags: Flags) -> None:
         if "predict" in flags:
             # Before the long work, which a missing column would waste.
             new_rows = _new_rows(flags, screening.schema, setup.reading)
-    if "threshold" in flags:
-        data = prepared.dataset
-        rarest = data.classes[rarest_class(data)] if data.classes else ""
-        threshold = Threshold(flags.get("positive", rarest), flags["threshold"])
-        setup = replace(setup, threshold=threshold)
+    setup = _with_rule(setup, flags, screening.data)
     with progress_line("Training and testing", quiet) as progress:
         analysis = judge(table, screening, setup, progress)
     with progress_line("Measuring importance", quiet) as progress:
         analysis.measure_importance(progress)
-    notes = _predict(flags, analysis, new_rows) if new_rows else []
+    predictions = _predict(flags, analysis, new_rows) if new_rows else None
+    notes = []
+    if predictions:
+        notes = [f"Predicted {counted(predictions.table.n_rows, 'row')}.", *predictions.sentences]
+    if path := flags.get("ranked"):
+        classes = analysis.classes or ()
+        position = classes.index(flags.get("positive", classes[analysis.positive]))
+        ranked = (predictions or analysis.held_out_rows()).ranked(position)
+        with saving(path) as stream:
+            write_rows(stream, ranked.table, [ranked.added], path)
     for path, content in _results(flags, analysis).items():
         with saving(path) as stream:
             stream.write(content)
@@ -136,17 +148,33 @@ def _setup(flags: Flags) -> Setup:
     table = replace(table, verbatim=(*table.verbatim, *flags.get("verbatim", ())))
     reading = from_plain(ReadOptions, to_plain(setup.reading) | given(ReadOptions), "set-up")
     setup = replace(setup, reading=reading, table=table)
-    return setup.with_model(given(Recipe)).with_table(flags.get("ignore", ()), **choices)
+    model = given(Recipe) | {name: flags[name] for name in ["effort"] if name in flags}
+    return setup.with_model(model).with_table(flags.get("ignore", ()), **choices)
 
 
-def _predict(flags: Flags, analysis: Analysis, new_rows: Table) -> list[str]:
-    """Writes the output, and gives the notes on it."""
+def _with_rule(setup: Setup, flags: Flags, data: Dataset) -> Setup:
+    """With the threshold, the costs or the budget that the flags give."""
+    label = flags.get("positive", data.classes[rarest_class(data)] if data.classes else "")
+    amounts = {name: flags[name] for name in _STAKES if name in flags}
+    if amounts or "ranked" in flags:
+        check_class(label, data)
+    if amounts:
+        return replace(
+            setup, threshold=None, stakes=from_plain(Stakes, {"class": label, **amounts}, "stakes")
+        )
+    if "threshold" in flags:
+        return replace(setup, threshold=Threshold(label, flags["threshold"]), stakes=None)
+    return setup
+
+
+def _predict(flags: Flags, analysis: Analysis, new_rows: Table) -> Predictions:
+    """Also writes the output."""
     with progress_line("Predicting", flags["quiet"]) as progress:
         predictor = analysis.predictor(part(progress, 0, 0.5))
         predictions = predictor.predict_table(new_rows, part(progress, 0.5, 0.7))
         with saving(path := flags["output"]) as stream:
             write_rows(stream, new_rows, [predictions.added], path, part(progress, 0.7, 1))
-    return [f"Predicted {counted(new_rows.n_rows, 'row')}.", *predictions.sentences]
+    return predictions
 
 
 def _results(flags: Flags, analysis: Analysis) -> dict[Path, bytes]:

@@ -25,6 +25,7 @@ def analyze_parser() -> argparse.ArgumentParser:
     )
     _add_columns(parser.add_argument_group("columns"))
     _add_results(parser.add_argument_group("results"))
+    _add_stakes(parser.add_argument_group("whom to call: rows of the class --positive"))
     _add_ensemble(parser.add_argument_group("ensemble"))
     _add_reading(parser.add_argument_group("reading, where the file does not show it"))
     return parser
@@ -69,16 +70,26 @@ def _add_results(group: argparse._ArgumentGroup) -> None:
     add("--predict-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
     add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
     add("--threshold", type=float, metavar="P", help="of two classes, answer --positive from P up")
-    add("--positive", metavar="CLASS", help="the threshold's class (default: the rarer one)")
+    add("--positive", metavar="CLASS", help="the class to find (default: the rarest)")
     add("--script", type=Path, metavar="OUT.py", help="write a script that repeats the analysis")
     add("--save-setup", type=Path, metavar="OUT.json", help="write the set-up, for --setup")
     add("--quiet", action="store_true", help="show no progress")
 
 
-def _add_ensemble(group: argparse._ArgumentGroup) -> None:
-    """Each destination but the scheduler is a field of `Recipe`."""
+def _add_stakes(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
-    add("--learner", metavar="NAME", help="such as tree; an unknown name lists them all")
+    add("--hit", type=float, metavar="X", help="what picking a row of the class is worth")
+    add("--false-alarm", type=float, metavar="X", help="what picking another row costs")
+    add("--miss", type=float, metavar="X", help="what passing over a row of the class costs")
+    add("--budget", type=int, metavar="N", help="instead of costs: pick the N likeliest rows")
+    add("--ranked", type=Path, metavar="OUT.csv", help="write the rows, the likeliest first")
+
+
+def _add_ensemble(group: argparse._ArgumentGroup) -> None:
+    """Each destination but the effort and the scheduler is a field of `Recipe`."""
+    add = group.add_argument
+    add("--learner", metavar="NAME", help="auto (default), or one kind, such as tree")
+    add("--effort", metavar="LEVEL", help="of auto: quick, normal (default) or thorough")
     add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
     add("--members", type=int, metavar="N", help="the size of the ensemble (default: 100)")
     add("--bag-size", type=bag_size, metavar="N", help="rows per bag: 500, or a share such as 0.5")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
-from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.score_table import score_table
+from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.terminal.screen import literal
 from bagging_core.wording import METRIC_NAMES, counted, gap_text
 
@@ -33,6 +33,9 @@ def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> st
         [f"Held-out {METRIC_NAMES[task]}", *_table([list(scores), *scores.to_numpy().tolist()])],
         [f"Importance: {IMPORTANCE_NAMES[task]} when a column is shuffled", *_table(importance)],
     ]
+    if analysis.kinds:
+        kinds = kinds_table(analysis)
+        blocks.insert(3, ["The mix", *_table([list(kinds), *kinds.to_numpy().tolist()])])
     for title, notes in (("Notes", analysis.method_notes), ("The new rows", prediction_notes)):
         if notes:
             blocks.append([title, *_paragraphs(notes, "  - ")])

@@ -32,15 +32,20 @@ def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
 
     With `sizes=False` the page sets the members, the bag size and the replacement itself.
     """
-    settings.forget_on_change(_BAGGED_DATA, data.name, "bag")
     with st.sidebar:
         recipe = replace(default, learner=choose_learner(data, default.learner))
-        if sizes:
-            recipe = _sizes(data, recipe)
-        with controls.folded("The learner"):
-            recipe = _learner_settings(data, recipe)
-        with controls.folded("Bags and voting"):
-            return _bags_and_voting(data, recipe)
+        return choose_settings(data, recipe, work.remember(_training_rows, data) if sizes else None)
+
+
+def choose_settings(data: Dataset, recipe: Recipe, n_rows: int | None) -> Recipe:
+    """All but the learner. Bags draw from `n_rows`; with None, the page sets the sizes."""
+    settings.forget_on_change(_BAGGED_DATA, data.name, "bag")
+    if n_rows is not None:
+        recipe = _sizes(data, recipe, n_rows)
+    with controls.folded("The learner"):
+        recipe = _learner_settings(data, recipe)
+    with controls.folded("Bags and voting"):
+        return _bags_and_voting(data, recipe)
 
 
 def choose_learner(
@@ -97,8 +102,7 @@ def _bag_rows(recipe: Recipe, n_rows: int) -> int:
     return min(n_rows, resolve_size(recipe.bag_size, n_rows))
 
 
-def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
-    n_rows = work.remember(_training_rows, data)
+def _sizes(data: Dataset, recipe: Recipe, n_rows: int) -> Recipe:
     members = choose_members(recipe.members)
     default_rows = _bag_rows(recipe, n_rows)
     most_rows = min(n_rows, recipe.kind.max_bag or n_rows)
@@ -108,8 +112,8 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
         min(2, most_rows),
         most_rows,
         default_rows,
-        "How many rows each member draws from the training rows, which are three quarters of the "
-        "table. At the right end a bag is as large as any training set, such as a fold's.",
+        "How many rows each member draws from those that it may train on. At the right end a bag "
+        "is as large as its training set.",
         format=f"%d of {n_rows}",
     )
     with_replacement = controls.toggle(
@@ -119,7 +123,8 @@ def _sizes(data: Dataset, recipe: Recipe) -> Recipe:
         "On is bagging: a row can be drawn again. Off is pasting: each row at most once.",
     )
     # Shares stay shares, because cross-validation trains on another number of rows.
-    size = 1.0 if rows == n_rows else recipe.bag_size if rows == default_rows else rows
+    is_full = rows in (n_rows, work.remember(_training_rows, data))
+    size = 1.0 if is_full else recipe.bag_size if rows == default_rows else rows
     return replace(recipe, members=members, bag_size=size, replace=with_replacement)
 
 

@@ -23,6 +23,10 @@ def finding(sentence: str) -> None:
     st.html(f'<p class="lab-finding">{escape(sentence)}</p>')
 
 
+def heading(user_text: str) -> None:
+    st.html(f"<strong>{escape(user_text)}</strong>")
+
+
 def note(sentence: str) -> None:
     st.html(f'<p class="lab-note">{escape(sentence)}</p>')
 

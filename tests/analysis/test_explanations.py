@@ -7,7 +7,7 @@ from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures.reasons import boundary_panel
-from bagging_core.exports.report import report
+from bagging_core.analysis.report import report
 from bagging_core.predictor.threshold import Threshold
 
 FLIPPED = [7, 90, 333]
@@ -33,7 +33,7 @@ def frame():
 
 @pytest.fixture(scope="module")
 def result(frame):
-    return analyze(frame, "approved")
+    return analyze(frame, "approved", learner="tree")
 
 
 def test_the_small_tree_finds_the_rule(result):

@@ -41,14 +41,14 @@ def test_a_saved_setup_gives_the_same_result(kind):
 
 @pytest.mark.parametrize("size", [1.0, 0.5, 50])
 def test_rows_stay_rows_and_shares_stay_shares(size):
-    saved = Setup(recipe=Recipe(bag_size=size)).to_json()
+    saved = Setup(recipe=Recipe(bag_size=size), effort=None).to_json()
     assert repr(Setup.from_json(saved).recipe.bag_size) == repr(size)
 
 
 def test_a_version_1_file_is_written_back_as_it_was():
     saved, written = json.loads(FROZEN.read_text()), Setup.load(FROZEN).to_dict()
     assert not any(written["table"].pop(name) for name in written["table"].keys() - saved["table"])
-    assert written == saved | {"version": 2}
+    assert written == saved | {"version": 2, "stakes": None}
 
 
 def test_a_bag_size_of_1_is_all_rows_only_where_it_is_given():
@@ -98,3 +98,27 @@ def test_a_bad_entry_is_named(change, cause):
 def test_other_files_are_refused(content):
     with pytest.raises(InputError):
         Setup.from_json(content)
+
+
+@pytest.mark.parametrize(
+    ("settings", "effort"),
+    [
+        ({}, "normal"),
+        ({"seed": 3}, "normal"),
+        ({"effort": "quick"}, "quick"),
+        ({"learner": "tree"}, None),
+        ({"members": 100}, None),
+        ({"voting": "average"}, None),
+    ],
+)
+def test_any_setting_of_members_or_bags_asks_for_the_plain_ensemble(settings, effort):
+    setup = Setup().with_model(settings)
+    assert setup.effort == effort and Setup.from_json(setup.to_json()) == setup
+
+
+def test_a_version_1_file_is_a_plain_ensemble_until_auto_is_named():
+    bare = Setup.from_dict({"format": "bagging-lab-setup", "version": 1})
+    assert bare.effort is None and bare.with_model({"learner": "auto"}).effort == "normal"
+    for conflict in ({"learner": "auto", "members": 5}, {"learner": "svm", "effort": "quick"}):
+        with pytest.raises(InputError, match="Leave out"):
+            bare.with_model(conflict)

@@ -38,7 +38,7 @@ def test_one_model_and_guessing_score_as_in_scikit_learn():
 
 def test_class_figures_match_scikit_learn():
     make = Maker(0)
-    result = analyze(make.ordinary_classes(), make.target)
+    result = analyze(make.ordinary_classes(), make.target, learner="tree")
     held = result.validation.pooled
     y, chance = result.data.y[held.rows], held.outputs[:, 1]
     assert sorted(held.rows) == sorted(3 * list(range(result.rows_used)))
@@ -70,7 +70,7 @@ def test_noise_gets_no_importance_beside_a_weak_flag():
     frame = pd.DataFrame(
         {"flag": flag, "noise": random.random(1000), "y": np.where(label, "a", "b")}
     )
-    found = analyze(frame, "y").measure_importance()
+    found = analyze(frame, "y", learner="tree").measure_importance()
     # A full tree answers as one training row with that flag does: right 0.75² + 0.25² of the time.
     assert found["flag"].mean == pytest.approx(0.625 - 0.5, abs=0.04)
     assert abs(found["noise"].mean) < 0.02 and not found["noise"].beyond_chance

@@ -71,7 +71,7 @@ if __name__ == "__main__":
     before(Table, "__init__", lambda table, *others: alive.add(table))
     before(upload_state.Upload, "__init__", lambda upload, *others: alive.add(upload))
     before(tempfile.SpooledTemporaryFile, "rollover", spilled.append)
-    before(input_table, "judge", fail_on_request)
+    before(input_table, "judge_plain", fail_on_request)
     # The queue then keeps its order, however slow the machine is.
     queue.LONG_SECONDS = float("inf")
     visitors.SWEEP_SECONDS = 0.5

@@ -30,4 +30,8 @@ def target_last(frame, target):
 
 
 def sentences(analysis):
-    return [finding.text for finding in analysis.findings]
+    """The verdict as the page has it: the headline, the warnings in one, and the folded rest."""
+    found = analysis.findings
+    cautions = " ".join(x.text for x in found if x.caution)
+    rest = [x.text for x in found if not (x.caution or x.is_headline)]
+    return [*(x.text for x in found if x.is_headline), *filter(None, [cautions]), *rest]

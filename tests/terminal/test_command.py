@@ -35,7 +35,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_json_and_python_agree_with_nothing_set(run):
     status, output, errors = run("--json")
     printed = json.loads(output)
-    assert (status, errors) == (0, "")
+    assert status == 0 and all(line.endswith("%") for line in errors.splitlines())
     assert printed == analyze("data.csv", MAKE.target).to_dict()
     assert printed["scores"] == analyze(FRAME, MAKE.target).to_dict()["scores"]
     assert (printed["rows"], printed["metric"]) == (len(FRAME), "accuracy")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats
+from bagging_core.auto.mix import Mix
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.modelling.model import Model
@@ -23,31 +24,40 @@ class Dependence:
     feature: Feature
     # Values of the feature; for a category, the positions of its commonest levels.
     grid: Floats
-    # Grid × outputs: the ensemble's curve, and the band that holds eight members in ten.
+    # Grid × outputs: the ensemble's curve, and a band of its members' curves.
     mean: Floats
     low: Floats
     high: Floats
+    band_name: str
 
 
 def partial_dependence(
-    model: Model, data: Dataset, position: int, progress: Progress = silent
+    model: Model | Mix, data: Dataset, position: int, progress: Progress = silent
 ) -> Dependence:
     grid = _grid(data, position)
-    n_rows = SLOW_ROWS if model.recipe.kind.max_bag else ROWS
+    n_rows = SLOW_ROWS if isinstance(model, Model) and model.recipe.kind.max_bag else ROWS
     n_rows = max(1, min(n_rows, MAX_CELLS // (len(grid) * len(data.features))))
     rows = at_most(np.arange(data.n_rows), n_rows)
     X = np.tile(data.X[rows], (len(grid), 1))
     X[:, position] = np.repeat(grid, len(rows))
+
+    def mean(outputs: Floats) -> Floats:
+        return outputs.reshape(len(grid), len(rows), -1).mean(axis=1)
+
+    feature = data.features[position]
+    if isinstance(model, Mix):
+        kinds = {kind: mean(x) for kind, x in model.kind_outputs(X).items()}
+        ends = np.quantile([whole := mean(model.outputs(X)), *kinds.values()], (0, 1), axis=0)
+        return Dependence(feature, grid, whole, ends[0], ends[1], "Range of the kinds")
     prepared, committee = model.prepare(X), model.committee
 
     def curve(members: range) -> Floats:
-        outputs = model.widen(committee.only(members).outputs(prepared))
-        return outputs.reshape(len(grid), len(rows), -1).mean(axis=1)
+        return mean(model.widen(committee.only(members).outputs(prepared)))
 
     shown = committee.sitting[:MAX_MEMBERS]
     curves = [curve(range(member, member + 1)) for member, _ in steps(shown, progress)]
     low, high = np.quantile(curves, SPREAD, axis=0)
-    return Dependence(data.features[position], grid, curve(committee.sitting), low, high)
+    return Dependence(feature, grid, curve(committee.sitting), low, high, "8 members in 10")
 
 
 def _grid(data: Dataset, position: int) -> Floats:

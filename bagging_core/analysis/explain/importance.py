@@ -6,7 +6,9 @@ members' mean accuracy, which still moves where a rare class or a lopsided vote 
 
 import numpy as np
 
+from bagging_core.analysis.classes import has_rare_class
 from bagging_core.arrays import Floats, Ints
+from bagging_core.auto.mix import Mix
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
@@ -22,8 +24,8 @@ MAX_COLUMNS = 200
 MAX_SHUFFLES = 10
 # Members × training rows, or training cells, above which a fold's model is not kept.
 MAX_KEPT_SIZE = 3_000_000
-# Rows to predict in each fold: for each column, in all, and in all for a learner that is slow.
-COLUMN_ROWS, FOLD_ROWS, SLOW_FOLD_ROWS = 2_000, 40_000, 4_000
+# Rows to predict in each fold: for each column, and in all for each kind of model.
+COLUMN_ROWS, FOLD_ROWS, MIX_FOLD_ROWS, SLOW_FOLD_ROWS = 2_000, 40_000, 12_000, 4_000
 MIN_ROWS, FOLD_CELLS = 50, 50_000_000
 BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
 
@@ -57,7 +59,7 @@ def measure_importance(
     data, folds = validation.data, validation.folds[: validation.n_folds]
     losses = [
         shuffle_losses(kept, data, fold, step)
-        if isinstance(kept := result.inspected, Model)
+        if isinstance(kept := result.inspected, Model | Mix)
         else kept
         for (fold, step), result in zip(steps(folds, progress), validation.results, strict=False)
     ]
@@ -67,15 +69,20 @@ def measure_importance(
     return dict(sorted(zip(data.columns, estimates, strict=True), key=lambda pair: -pair[1].mean))
 
 
-def shuffle_losses(model: Model, data: Dataset, fold: Fold, progress: Progress = silent) -> Floats:
+def shuffle_losses(
+    model: Model | Mix, data: Dataset, fold: Fold, progress: Progress = silent
+) -> Floats:
     """The rise in mean error for each of `data.columns`; 0 for one that was not tried."""
     train, test = fold
     features = list(data.positions.values())
     tried = _shortlist(data, train, features)
-    budget = SLOW_FOLD_ROWS if model.recipe.kind.max_bag else FOLD_ROWS
+    if isinstance(model, Mix):
+        budget = MIX_FOLD_ROWS
+    else:
+        budget = SLOW_FOLD_ROWS if model.recipe.kind.max_bag else FOLD_ROWS
     budget = min(budget, FOLD_CELLS // len(data.features))
     column_rows = max(MIN_ROWS, min(COLUMN_ROWS, budget // len(tried)))
-    rows = at_most(test, column_rows)
+    rows = _sample(data, test, column_rows)
     n_shuffles = min(MAX_SHUFFLES, column_rows // len(rows))
     random = np.random.default_rng(0)
     # Donors come from the whole test fold, so that a sample changes no column's distribution.
@@ -93,6 +100,15 @@ def shuffle_losses(model: Model, data: Dataset, fold: Fold, progress: Progress =
         errors = _errors(outputs, data, np.tile(rows, len(columns))).reshape(len(columns), -1)
         losses[columns] = errors.mean(axis=1) - intact
     return losses
+
+
+def _sample(data: Dataset, test: Ints, size: int) -> Ints:
+    """Where one of two classes is rare, as many rows of the other, or it would hardly count."""
+    if has_rare_class(data):
+        sides = [test[data.y[test] == label] for label in (0, 1)]
+        if each := min(size // 2, *map(len, sides)):
+            return np.concatenate([at_most(side, each) for side in sides])
+    return at_most(test, size)
 
 
 def _errors(outputs: Floats, data: Dataset, rows: Ints) -> Floats:

@@ -8,6 +8,7 @@ from bagging_core.analysis.evidence import Evidence
 MAX_SUSPECTS = 20
 # Another class must be at least this likely, or the miss this many half-widths of the interval.
 MIN_CONFIDENCE, MIN_WIDTHS = 0.6, 2.0
+MIN_RECALL, MAX_OWN_SHARE = 0.6, 0.45
 SHOWN_COLUMNS = 30
 
 
@@ -24,6 +25,12 @@ def suspects(analysis: Evidence) -> pd.DataFrame:
     else:
         predicted, labels = held.outputs.argmax(axis=1), np.array(data.classes, dtype=object)
         doubt = np.where(predicted == y, 0, held.outputs.max(axis=1))
+        # Most buyers of a rare product look like anybody else. A miss tells only in a class that
+        # the model usually finds, and only where it lies beyond most of that class's own doubt.
+        sizes = np.bincount(y, minlength=len(labels)).clip(1)
+        own = held.outputs[np.arange(len(y)), y]
+        recall, usual = (np.bincount(y, x, len(labels)) / sizes for x in (predicted == y, own))
+        doubt *= (recall[y] >= MIN_RECALL) & (own <= MAX_OWN_SHARE * usual[y])
         order = _worst(doubt, MIN_CONFIDENCE)
         account = {
             "Recorded": labels[y[order]],

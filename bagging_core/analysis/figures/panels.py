@@ -9,11 +9,12 @@ import pandas as pd
 from bagging_core.analysis.classes import Confusion, class_curves, confusion
 from bagging_core.analysis.figures import errors as error_charts
 from bagging_core.analysis.figures import scores
-from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.score_table import score_table
+from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.charts.base import Figure
+from bagging_core.evaluation.measures import MEASURES, measured
 from bagging_core.predictor.threshold import Threshold
-from bagging_core.wording import METRIC_NAMES, amount, counted, quoted, score_text
+from bagging_core.wording import METRIC_NAMES, amount, quoted, score_text, sentence_case
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +27,45 @@ class Panel:
     content: Figure | pd.DataFrame | str | None
 
 
-def scores_panel(analysis: Analysis) -> Panel:
-    sentence = f"Means over {counted(len(analysis.validation.folds), 'fold')}, with 95% intervals."
-    return Panel("scores", "Beside its rivals", sentence, scores.scores_figure(analysis))
+def scores_panel(analysis: Verdict) -> Panel:
+    sentence = "Scores on rows that each model did not train on, with 95% intervals."
+    return Panel(
+        "scores", "From guessing to the ensemble", sentence, scores.scores_figure(analysis)
+    )
 
 
-def members_panel(analysis: Analysis) -> Panel:
+def score_panels(analysis: Verdict) -> list[Panel]:
+    kinds = [kinds_panel(analysis)] if analysis.kinds else []
+    return [*kinds, members_panel(analysis), table_panel(analysis), measures_panel(analysis)]
+
+
+def kinds_panel(analysis: Verdict) -> Panel:
+    name = "AUC" if analysis.ranks_first else METRIC_NAMES[analysis.task]
+    sentence = (
+        f"Each kind's held-out {name} with one member and with all. Their out-of-bag "
+        "predictions decide each kind's say in the vote."
+    )
+    return Panel("kinds", "What is in the mix?", sentence, kinds_table(analysis))
+
+
+def measures_panel(analysis: Verdict) -> Panel:
+    rows = [
+        {
+            "Measure": sentence_case(MEASURES[key].name),
+            "Value": MEASURES[key].text(value.mean),
+            "95% interval": " to ".join(map(MEASURES[key].text, (value.low, value.high)))
+            if np.isfinite(value.margin)
+            else "",
+            "Guessing": MEASURES[key].text(measured(analysis.tested[0].guesses[0], key).mean),
+        }
+        for key, value in analysis.tested[0].measures.items()
+        if not np.isnan(value.mean)
+    ]
+    sentence = "For the headline's model, on the same held-out rows."
+    return Panel("measures", "Other measures", sentence, pd.DataFrame(rows))
+
+
+def members_panel(analysis: Verdict) -> Panel:
     curve = analysis.curve
     first, last = (score_text(value, analysis.task) for value in curve.scores[[0, -1]])
     sentence = (
@@ -39,25 +73,29 @@ def members_panel(analysis: Analysis) -> Panel:
         f"{curve.sizes[-1]:,}."
     )
     figure = scores.members_figure(analysis)
-    return Panel("members", "How many members are enough?", sentence, figure)
+    return Panel(
+        "members", f"How many {analysis.plan.recipe.kind.noun}s are enough?", sentence, figure
+    )
 
 
-def table_panel(analysis: Analysis) -> Panel:
-    sentence = f"Mean {METRIC_NAMES[analysis.task]}. Each line's figures come from the same folds."
+def table_panel(analysis: Verdict) -> Panel:
+    sentence = (
+        f"Held-out {METRIC_NAMES[analysis.task]}. Each line's figures come from the same rows."
+    )
     return Panel("table", "All the scores", sentence, score_table(analysis))
 
 
-def error_panels(analysis: Analysis, position: int | None = None) -> list[Panel]:
+def error_panels(analysis: Verdict, position: int | None = None) -> list[Panel]:
     """`position` is the class whose curves are shown; by default, that of the threshold."""
     if analysis.classes is None:
         return _number_panels(analysis)
-    counts = confusion(analysis.validation, analysis.setup.threshold)
+    counts = confusion(analysis.validation, analysis.threshold)
     position = analysis.positive if position is None else position
-    by_class = _class_panels(counts, analysis.setup.threshold)
+    by_class = _class_panels(counts, analysis.threshold)
     return by_class + _curve_panels(analysis, counts, position)
 
 
-def _number_panels(analysis: Analysis) -> list[Panel]:
+def _number_panels(analysis: Verdict) -> list[Panel]:
     errors = analysis.residuals
     misses = errors.misses
     sizes = (
@@ -103,7 +141,7 @@ def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]
     ]
 
 
-def _curve_panels(analysis: Analysis, counts: Confusion, position: int) -> list[Panel]:
+def _curve_panels(analysis: Verdict, counts: Confusion, position: int) -> list[Panel]:
     curves, label = class_curves(analysis.validation, position), quoted(counts.classes[position])
     if curves is None:
         sentence = f"The held-out rows do not include both {label} and another class."

@@ -10,7 +10,7 @@ from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures import scores
 from bagging_core.analysis.figures.panels import Panel
-from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.result import Verdict
 from bagging_core.charts.base import axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.datasets.dataset import Feature
@@ -24,7 +24,7 @@ from bagging_core.wording import amount, counted, gap_text, listed, quoted
 BOUNDARY_ROWS = 10_000
 
 
-def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
+def importance_panel(analysis: Verdict, progress: Progress = silent) -> Panel:
     importance = analysis.measure_importance(progress)
     name, top = next(iter(importance.items()))
     n_clear = sum(value.low > 0 for value in importance.values())
@@ -42,9 +42,7 @@ def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     return Panel("importance", "Which columns matter?", sentence, figure)
 
 
-def dependence_panel(
-    analysis: Analysis, dependence: Dependence, output: int | None = None
-) -> Panel:
+def dependence_panel(analysis: Verdict, dependence: Dependence, output: int | None = None) -> Panel:
     """`output` is the class whose probability is shown; by default, the one that moves most."""
     if len(analysis.classes or ()) == 2:
         output = analysis.positive
@@ -71,7 +69,7 @@ def dependence_panel(
     return Panel("dependence", "What does one column do?", sentence, figure)
 
 
-def surrogate_panel(analysis: Analysis) -> Panel:
+def surrogate_panel(analysis: Verdict) -> Panel:
     tree = fit_surrogate(analysis.validation)
     if analysis.classes is None:
         follows = f"follows {max(tree.fidelity, 0):.0%} of the variation in the ensemble's answers"
@@ -88,7 +86,7 @@ def surrogate_panel(analysis: Analysis) -> Panel:
     return Panel("surrogate", "The ensemble as one small tree", sentence, outline)
 
 
-def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
+def boundary_panel(analysis: Verdict, progress: Progress = silent) -> Panel:
     """The ensemble refitted on its two most important columns, so that it can be drawn."""
     places = [analysis.data.positions[name][0] for name in list(analysis.importance)[:2]]
     data = analysis.data.select(places).thinned(BOUNDARY_ROWS)
@@ -96,7 +94,9 @@ def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     model, plane = plan.fit(data, part(progress, 0, 0.5)), plane_of(data)
     outputs = map_of(model, plane, progress=part(progress, 0.5, 1))
     names = listed(data.columns)
-    if len(data.features) == len(analysis.data.features):
+    if analysis.kinds:
+        sentence = f"Bagged trees fitted on {names} alone, with the rows on top."
+    elif len(data.features) == len(analysis.data.features):
         sentence = f"The ensemble's answers over {names}, with the rows on top."
     else:
         sentence = f"The ensemble refitted on {names} alone, with the rows on top."
@@ -108,11 +108,18 @@ def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     return Panel("boundary", "The picture on the top columns", sentence, figure)
 
 
-def suspects_panel(analysis: Analysis) -> Panel:
+def suspects_panel(analysis: Verdict) -> Panel:
     rows = suspects(analysis)
     title = "Which rows may be mislabelled?"
     if rows.empty:
-        return Panel("suspects", title, "No row strongly contradicts the ensemble.", None)
+        return Panel(
+            "suspects",
+            title,
+            "No row strongly contradicts the ensemble, in a class that it usually finds."
+            if analysis.classes
+            else "No row strongly contradicts the ensemble.",
+            None,
+        )
     sentence = (
         "These rows most contradict a model that never saw them: check them at their source. "
         "Row 1 is the first row of data."

@@ -6,7 +6,8 @@ import numpy as np
 
 from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
-from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.result import Verdict
+from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
 from bagging_core.charts.traces import band, bars, dots, line
@@ -15,58 +16,54 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.predictor.predictor import RowPrediction
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
-from bagging_core.wording import METRIC_NAMES, score_text, sentence_case
+from bagging_core.wording import METRIC_NAMES, sentence_case
 
 SHOWN_COLUMNS = 15
 # With room for a tick label at the very end of the horizontal axis.
 MARGIN = {"l": 8, "r": 24, "t": 8, "b": 8}
 
 
-def scores_figure(analysis: Analysis) -> Figure:
-    score, task = analysis.headline, analysis.task
+def scores_figure(analysis: Verdict) -> Figure:
+    """The climb from guessing to the model that predicts, in the measure that leads."""
+    tested, recipe = analysis.tested[0], analysis.plan.recipe
+    names = ("Guessing", "Last known value")
     rows = [
-        ("Ensemble", score.bagged, score.interval, palette.ENSEMBLE),
-        (analysis.plan.recipe.single_name, score.single, score.single_interval, palette.SINGLE),
-        ("Guessing", score.baseline, None, palette.MEMBER),
+        (name, guess, palette.MEMBER) for name, guess in zip(names, tested.guesses, strict=False)
     ]
-    if score.last_known is not None:
-        rows.append(("Last known value", score.last_known, None, palette.MEMBER))
-    for other in analysis.scores[1:]:
-        if other.split == score.split:
-            rows.append(("Without give-aways", other.bagged, other.interval, palette.ENSEMBLE))
-        elif not other.without:
-            rows.append(("Rows shuffled", other.bagged, other.interval, palette.ENSEMBLE))
-    traces = [
-        dots(
-            [value],
-            [place],
-            name,
-            {
-                "color": colour,
-                "size": 12,
-                "symbol": "circle-open" if place > 1 and spread else "circle",
-            },
-            mode="markers+text",
-            text=[score_text(value, task)],
-            textposition="top center",
-            error_x=whiskers([spread], colour) if spread else None,
-            cliponaxis=False,
-            hoverinfo="skip",
+    rows.append((recipe.single_name, tested.single, palette.SINGLE))
+    rows.append((f"Bagged {recipe.kind.noun}s", tested.ensemble, palette.ENSEMBLE))
+    if analysis.kinds:
+        rows.append(("The mix", tested.validation, palette.OUT_OF_BAG))
+    traces = []
+    for place, (name, validation, colour) in enumerate(rows):
+        value, text = analysis.leading(validation)
+        traces.append(
+            dots(
+                [value.mean],
+                [place],
+                name,
+                {"color": colour, "size": 12},
+                mode="markers+text",
+                text=[text],
+                textposition="top center",
+                error_x=whiskers([value], colour) if place >= len(tested.guesses) else None,
+                cliponaxis=False,
+                hoverinfo="skip",
+            )
         )
-        for place, (name, value, spread, colour) in enumerate(rows)
-    ]
-    names = named_axis([row[0] for row in rows], range=[len(rows) - 0.5, -0.8])
-    return figure(
-        traces, _score_axis(task), names, 90 + 52 * len(rows), showlegend=False, margin=MARGIN
-    )
+    across = axis("Held-out AUC") if analysis.ranks_first else _score_axis(analysis.task)
+    down = named_axis([row[0] for row in rows], range=[len(rows) - 0.6, -0.8])
+    return figure(traces, across, down, 60 + 42 * len(rows), showlegend=False, margin=MARGIN)
 
 
-def members_figure(analysis: Analysis) -> Figure:
+def members_figure(analysis: Verdict) -> Figure:
     curve = analysis.curve
     ends, single_name = [curve.sizes[0], curve.sizes[-1]], analysis.plan.recipe.single_name
     enough = curve.scores[curve.sizes.index(curve.enough)]
     traces = [
-        line(curve.sizes, curve.scores, "Ensemble", palette.ENSEMBLE),
+        line(
+            curve.sizes, curve.scores, f"Bagged {analysis.plan.recipe.kind.noun}s", palette.ENSEMBLE
+        ),
         line(ends, [analysis.headline.single] * 2, single_name, palette.SINGLE, "dash"),
         dots([curve.enough], [enough], "Enough", {"color": palette.ENSEMBLE, "size": 12}),
     ]
@@ -99,7 +96,7 @@ def dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fig
         y = axis(f"Predicted {plain(data.target, 30)}")
     else:
         y = axis(f"Probability of {plain(data.classes[output], 24)}", tickformat=".2~%")
-    members = {"name": "8 members in 10", "showlegend": True}
+    members = {"name": dependence.band_name, "showlegend": True}
     if feature.levels is not None or len(dependence.grid) < 3:
         places = np.arange(len(dependence.grid))
         pale = palette.faded(palette.MEMBER, 0.4)
@@ -121,6 +118,8 @@ def dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fig
 
 
 def vote_figure(vote: RowPrediction, data: Dataset) -> Figure:
+    if isinstance(vote.answers, dict):
+        return _kinds_figure({**vote.answers, "the mix": vote.output}, data)
     if data.classes is not None:
         votes = np.bincount(vote.answers.astype(np.intp), minlength=len(data.classes))
         shown = np.sort(np.argsort(-votes, kind="stable")[:SHOWN_COLUMNS]).tolist()
@@ -136,6 +135,26 @@ def vote_figure(vote: RowPrediction, data: Dataset) -> Figure:
         line(vote.interval, [0, 0], "90% interval", palette.OUT_OF_BAG, mode="lines+markers"),
     ]
     return figure(traces, axis(plain(data.target)), axis("Members"), 280, bargap=0.05)
+
+
+def _kinds_figure(outputs: dict[str, Floats], data: Dataset) -> Figure:
+    """What each kind says: the number, or the probability of the likeliest class."""
+    *kinds, whole = outputs.values()
+    shown = int(whole.argmax())
+    values = [float(output[shown]) for output in outputs.values()]
+    colours = [palette.MEMBER] * len(kinds) + [palette.OUT_OF_BAG]
+    trace = dots(
+        values, list(range(len(values))), "Kinds", {"color": colours, "size": 12}, hoverinfo="x"
+    )
+    across = axis(plain(data.target))
+    if data.classes:
+        across = axis(
+            f"Probability of {plain(data.classes[shown], 24)}",
+            tickformat=".0%",
+            range=[-0.03, 1.03],
+        )
+    names = named_axis(list(map(sentence_case, outputs)), range=[len(values) - 0.5, -0.5])
+    return figure([trace], across, names, 70 + 34 * len(values), margin=MARGIN)
 
 
 def _score_axis(task: Task) -> dict[str, object]:

@@ -14,7 +14,8 @@ import pyarrow.csv
 from bagging_core.arrays import Ints
 from bagging_core.errors import InputError
 from bagging_core.tables.files import dialect, trimming
-from bagging_core.tables.files.header import Row, find_start, n_filled
+from bagging_core.tables.files.header import find_start, n_filled
+from bagging_core.tables.files.naming import Row
 from bagging_core.tables.files.request import Request
 from bagging_core.tables.options import Ambiguity, ReadOptions
 from bagging_core.tables.table import Grid, check_shape

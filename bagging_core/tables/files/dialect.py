@@ -12,7 +12,8 @@ from itertools import islice
 from charset_normalizer import from_bytes
 
 from bagging_core.errors import InputError
-from bagging_core.tables.files.header import HEAD_ROWS, Row, form
+from bagging_core.tables.files.header import HEAD_ROWS, form
+from bagging_core.tables.files.naming import Row
 from bagging_core.tables.table import Dialect, check_shape, name_key
 from bagging_core.wording import quoted
 

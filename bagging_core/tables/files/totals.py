@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.tables.columns.distinct import PADDING, Distinct, equal_to, flags
 from bagging_core.tables.columns.numbers import plain_numbers, read_numbers
-from bagging_core.tables.files.header import Body, Row, form, n_filled
+from bagging_core.tables.files.header import Body, form, n_filled
+from bagging_core.tables.files.naming import Row
 from bagging_core.tables.table import Cells, as_text
 
 _SAMPLE_ROWS = 500

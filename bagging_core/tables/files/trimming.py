@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from bagging_core.arrays import Bools, Ints
 from bagging_core.tables.columns.distinct import PADDING, equal_to
-from bagging_core.tables.files.header import Body, Row, form, n_filled, shown
+from bagging_core.tables.files.header import Body, form, n_filled, shown
+from bagging_core.tables.files.naming import Row
 from bagging_core.tables.files.request import Request
 from bagging_core.tables.files.totals import is_total, subtotals
 from bagging_core.tables.table import Cells, Grid, Original, as_text

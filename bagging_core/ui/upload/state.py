@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from bagging_core.analysis.setup import Setup
 from bagging_core.errors import InputError
 from bagging_core.tables import (
     Ambiguity,
@@ -34,6 +35,10 @@ class Upload:
     setup: TableSetup
     # The columns that `setup` was made for. It is dropped for a table that lacks any of them.
     made_for: frozenset[str] | None = None
+    # The choices that were made for other columns, such as those of another sheet.
+    earlier: tuple[tuple[frozenset[str], TableSetup], ...] = ()
+    # The whole saved set-up that `options` and `setup` came from. It counts once the file works.
+    saved: Setup | None = None
     table: Table | None = None
     prepared: Prepared | None = None
     problem: str = ""
@@ -68,9 +73,15 @@ def add_file(file_id: str, name: str, content: bytes) -> None:
     earlier = working()
     upload = Upload(file_id, name, content, ReadOptions(), TableSetup())
     if saved := st.session_state.get(_WAITING):
-        upload = replace(upload, options=saved[0], setup=saved[1])
+        upload = replace(upload, options=saved.reading, setup=saved.table, saved=saved)
     elif earlier:
-        upload = replace(upload, setup=earlier.setup, made_for=earlier.made_for)
+        upload = replace(
+            upload,
+            setup=earlier.setup,
+            made_for=earlier.made_for,
+            earlier=earlier.earlier,
+            saved=earlier.saved,
+        )
     st.session_state[_WISH] = upload
 
 
@@ -92,12 +103,12 @@ def change_setup(edit: Callable[[TableSetup], TableSetup]) -> None:
         change(upload, setup=edit(upload.setup))
 
 
-def load_setup(options: ReadOptions, setup: TableSetup) -> None:
+def load_setup(saved: Setup) -> None:
     """Use saved choices on the file in hand or, if there is none, on the next one."""
     if upload := in_hand():
-        change(upload, options=options, setup=setup, made_for=None)
+        change(upload, options=saved.reading, setup=saved.table, saved=saved, made_for=None)
     else:
-        st.session_state[_WAITING] = options, setup
+        st.session_state[_WAITING] = saved
 
 
 def dismiss_problem() -> None:
@@ -137,8 +148,11 @@ def _load(upload: Upload) -> Upload:
         earlier = upload.made_for or columns
         # Without a header, any wider table has the same names.
         is_alike = columns >= earlier if table.has_header else columns == earlier
-        setup = upload.setup if is_alike else TableSetup()
-        upload = replace(upload, table=table, setup=setup, made_for=columns)
+        known = dict(upload.earlier) | {earlier: upload.setup}
+        setup = known.get(columns, upload.setup if is_alike else TableSetup())
+        upload = replace(
+            upload, table=table, setup=setup, made_for=columns, earlier=tuple(known.items())
+        )
         prepared = prepare(table, setup)
     except InputError as error:
         question = (error.option, error.choices) if isinstance(error, Ambiguity) else None

@@ -13,7 +13,7 @@ COLUMNS = "The columns, and what was done to them"
 
 
 def verdict(visitor):
-    return visitor.page.locator(".lab-finding, .lab-warning").all_inner_texts()
+    return visitor.page.locator(".lab-finding, .lab-warning").all_text_contents()
 
 
 def send(visitor, widget, name, content):
@@ -50,12 +50,12 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     make = Maker(11)
     frame = target_last(make.ordinary_classes(), make.target)
     (tmp_path / "cases.csv").write_bytes(semicolons(frame))
-    send(visitor.open("your-data"), "table", "cases.csv", semicolons(frame))
-    assert verdict(visitor) == sentences(analyze(tmp_path / "cases.csv", make.target))
+    send(visitor.open("your-data?members=20"), "table", "cases.csv", semicolons(frame))
+    assert verdict(visitor) == sentences(analyze(tmp_path / "cases.csv", make.target, members=20))
 
     dropped = make.names[0]
     visitor.click(COLUMNS).select("Change a column", dropped).select("Role", "Left out")
-    expected = analyze(tmp_path / "cases.csv", make.target, ignore=[dropped])
+    expected = analyze(tmp_path / "cases.csv", make.target, ignore=[dropped], members=20)
     visitor.go_to("Playground").go_to("Your data")
     assert verdict(visitor) == sentences(expected)
 
@@ -86,15 +86,24 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     script = download(visitor, "script", tmp_path)
     assert runpy.run_path(script)["analysis"].scores == expected.scores
     report = open_offline(visitor, download(visitor, "report", tmp_path))
-    assert report.locator(".findings li").all_inner_texts() == sentences(expected)
+    assert report.locator(".findings li").all_inner_texts() == [x.text for x in expected.findings]
+
+
+def test_the_verdict_is_drawn_with_its_views_in_reach_on_a_projector(visitor):
+    visitor.page.set_viewport_size({"width": 1280, "height": 720})
+    visitor.open("your-data?effort=quick&view=calls")
+    box = visitor.page.get_by_text("Whom to call", exact=True).bounding_box()
+    assert box["y"] + box["height"] < 720
+    assert visitor.chart("scores").locator(".point").count() == 4
+    assert visitor.chart("gains").locator(".scatterlayer .js-line").count() == 3
 
 
 def test_hostile_text_stays_literal(visitor, tmp_path):
     content = hostile_table().to_csv(index=False).encode()
-    send(visitor.open("your-data"), "table", "![x](trap.png)<i>.csv", content)
+    send(visitor.open("your-data?members=20"), "table", "![x](trap.png)<i>.csv", content)
     assert HOSTILE["target"] in verdict(visitor)[0]
     main = visitor.page.get_by_test_id("stMain")
-    for view in ("Errors", "Reasons", "Predict", "Save"):
+    for view in ("The table", "Whom to call", "Errors", "Reasons", "Predict", "Save"):
         visitor.click(view)
         if view == "Predict":
             send(visitor, "new-rows", "**b**.csv", content)

@@ -4,7 +4,7 @@ import pytest
 
 from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.setup import Setup
-from bagging_core.analysis.verdict import analyze, judge
+from bagging_core.analysis.verdict import analyze, judge_plain
 from bagging_core.lessons.your_data.view import input_table
 from bagging_core.tables.files.reading import read_table
 from bagging_core.tables.preparing import prepare
@@ -32,7 +32,7 @@ def voter(frame, target):
 
     def verdict(voting):
         setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
-        return judge(table, screen(prepared), setup, fit=kept)
+        return judge_plain(table, screen(prepared), setup, fit=kept)
 
     return verdict
 

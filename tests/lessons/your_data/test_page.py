@@ -6,9 +6,9 @@ from bagging_core import analyze
 from bagging_core.datasets.catalogue import DataSettings, load
 from tests.support.pages import Page
 from tests.support.traps import Maker
-from tests.support.uploads import semicolons, sentences, target_last
+from tests.support.uploads import semicolons, sentences
 
-TABLE, SETUP = re.compile("^Bring a table"), "Treat the table as an earlier one was"
+TABLE, SETUP = "Bring your own table", "Treat the table as an earlier one was"
 
 
 def verdict(page):
@@ -17,8 +17,8 @@ def verdict(page):
 
 def test_it_opens_on_the_verdict_that_python_gives(tmp_path):
     expected, page = analyze(load(DataSettings("breast-cancer"))), Page("your-data")
-    assert verdict(page) == sentences(expected)
-    before = page.click("Errors").traces("confusion")[0]["text"]
+    assert verdict(page)[1:] == sentences(expected)
+    before = page.click("Errors").click("Where to draw the line").traces("confusion")[0]["text"]
     after = page.move(re.compile("Answer .*malignant"), 0.2).traces("confusion")[0]["text"]
     assert after[0][0] > before[0][0] and after[1][0] > before[1][0]
     (script := tmp_path / "analysis.py").write_bytes(
@@ -39,12 +39,3 @@ def test_a_saved_setup_is_taken_back_exactly():
     page.upload("setup.json", json.dumps(saved).encode(), SETUP)
     assert verdict(page.upload("next month.csv", content, TABLE)) == sentences(expected)
     assert json.loads(page.click("Save").download("Download the set-up")) == saved
-
-
-def test_one_click_removes_a_leak():
-    make = Maker(13)
-    frame = target_last(make.leaking(), make.target)
-    page = Page("your-data").upload("refunds.csv", semicolons(frame), TABLE)
-    assert verdict(page)[0].startswith(f'"{make.special}" gives')
-    page.click(re.compile("^Leave out"))
-    assert verdict(page) == sentences(analyze(frame, make.target, ignore=[make.special]))

@@ -1,28 +1,28 @@
-"""The model's settings and the threshold, as the controls or a saved set-up give them."""
+"""The model's settings, as the controls or a saved set-up give them."""
 
 from dataclasses import replace
 
 import streamlit as st
 
-from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.setup import Setup
+from bagging_core.analysis.setup import AUTO, Setup
+from bagging_core.auto.effort import EFFORTS
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
+from bagging_core.learners.catalogue import DEFAULT_LEARNER, learners_for
 from bagging_core.modelling.plan import is_wide
-from bagging_core.predictor.threshold import Threshold
+from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls, settings, text, upload
-from bagging_core.ui.data_controls import UPLOAD
-from bagging_core.ui.ensemble_controls import choose_recipe
+from bagging_core.ui.data_controls import UPLOAD, data_settings
+from bagging_core.ui.ensemble_controls import choose_settings
 from bagging_core.wording import quoted
 
-_SAVED, _AS_SHOWN, _PROBLEM = "saved set-up", "saved recipe as shown", "set-up problem"
-# The controls that start from the recipe that they are given.
-_FOLLOW_A_RECIPE = (
-    *("learner", "bag", "replace", "leaf", "entropy", "features", "split-features"),
-    *("balanced", "voting", "seed", "layers", "device", "subspaces", "threshold"),
+_ADOPTED, _AS_SHOWN, _PROBLEM = "adopted set-up", "saved recipe as shown", "set-up problem"
+# Setting any of these, here or on another page, asks for a plain ensemble.
+_OF_MEMBERS_AND_BAGS = (
+    *("members", "bag", "replace", "leaf", "entropy", "features", "split-features"),
+    *("balanced", "voting", "layers", "device", "subspaces", f"{DEFAULT_LEARNER}-complexity"),
 )
-_EVEN = 0.5
-SLIDER_PIXELS = 480
+RULE_SETTINGS = ("threshold", "decide-by", "hit", "false-alarm", "miss", "budget", "find")
 
 
 def show_setup_upload() -> None:
@@ -35,66 +35,80 @@ def show_setup_upload() -> None:
     if file is None:
         return
     try:
-        _load(Setup.from_json(file.getvalue()))
+        upload.load_setup(Setup.from_json(file.getvalue()))
+        settings.choose("data", UPLOAD)
     except InputError as error:
         state[_PROBLEM] = f"{file.name}: {error}"
     st.rerun()
 
 
 def choose_setup(data: Dataset) -> Setup:
-    """All but the threshold, which needs no training."""
-    saved = _saved(data)
-    recipe = choose_recipe(data, saved.recipe)
-    if saved is st.session_state.get(_SAVED):
-        # The controls round some values. Until one of them moves, the saved ones hold exactly.
-        is_untouched = st.session_state.setdefault(_AS_SHOWN, recipe) == recipe
-        recipe = saved.recipe if is_untouched else recipe
-    subspaces = saved.subspaces
-    if is_wide(data):
-        with st.sidebar:
-            subspaces = controls.toggle(
-                "subspaces",
-                "Few features for each member",
-                subspaces,
-                "With far more columns than rows, members that see few of them usually do better.",
-            )
-    return Setup(recipe=recipe, subspaces=subspaces)
-
-
-def choose_threshold(analysis: Analysis) -> Analysis:
-    data = analysis.data
-    if data.classes is None or len(data.classes) != 2:
-        return analysis
-    settings.forget_on_change("threshold's classes", (data.target, data.classes), "threshold")
-    start = _saved(data).threshold
-    if start is None or start.label not in data.classes:
-        start = Threshold(data.classes[analysis.positive], _EVEN)
-    with st.container(width=SLIDER_PIXELS):
-        value = controls.percent(
-            "threshold",
-            f"Answer {text.literal(start.label)} from a probability of",
-            float(start.value),
-            "A lower threshold finds more rows of this class, and raises more false alarms.",
+    """All but the threshold and the stakes, which need no training."""
+    saved = saved_setup(data)
+    if saved and saved is not st.session_state.get(_ADOPTED):
+        _adopt(saved)
+    start = saved or Setup()
+    is_plain = start.effort is None or settings.chosen().keys() & _OF_MEMBERS_AND_BAGS
+    labels = {key: learner.label for key, learner in learners_for(data.task).items()}
+    with st.sidebar:
+        learner = controls.choice(
+            "learner",
+            "Learner",
+            {AUTO: "Automatic: the best mix", **labels},
+            start.recipe.learner if is_plain else AUTO,
+            "The mix bags several kinds of learner, and lets out-of-bag rows weigh them.",
         )
-    is_plain = value == _EVEN and start is not _saved(data).threshold
-    return analysis.with_threshold(None if is_plain else replace(start, value=value))
+        if learner != AUTO:
+            return _choose_plain(data, learner, saved)
+        effort = controls.notches(
+            "effort",
+            "Effort",
+            EFFORTS,
+            start.effort or "normal",
+            "More takes longer, and is a little more accurate.",
+        )
+    return Setup(recipe=Recipe(seed=start.recipe.seed), effort=effort)
 
 
-def _saved(data: Dataset) -> Setup:
-    """The set-up that the visitor loaded, if it is for this target."""
-    saved = st.session_state.get(_SAVED)
-    return saved if saved and saved.table.target in (data.target, None) else Setup()
+def saved_setup(data: Dataset) -> Setup | None:
+    """The set-up that the visitor loaded, if it fits their file and is for this target."""
+    file = None if data_settings() else upload.working()
+    saved = file.saved if file else None
+    return saved if saved and saved.table.target in (data.target, None) else None
 
 
-def _load(setup: Setup) -> None:
+def try_balanced_bags() -> None:
+    settings.choose("balanced", True)
+    if settings.chosen().get("learner") == AUTO:
+        settings.forget("learner")
+
+
+def _choose_plain(data: Dataset, learner: str, saved: Setup | None) -> Setup:
+    start = saved or Setup()
+    recipe = choose_settings(data, replace(start.recipe, learner=learner), data.n_rows)
+    # The controls round some values. Until one of them moves, the saved ones hold exactly.
+    if saved and not saved.effort and st.session_state.setdefault(_AS_SHOWN, recipe) == recipe:
+        recipe = saved.recipe
+    subspaces = start.subspaces
+    if is_wide(data):
+        subspaces = controls.toggle(
+            "subspaces",
+            "Few features for each member",
+            subspaces,
+            "With far more columns than rows, members that see few of them usually do better.",
+        )
+    return Setup(recipe=recipe, subspaces=subspaces, effort=None)
+
+
+def _adopt(setup: Setup) -> None:
+    """The controls then start from the set-up's values."""
     recipe = setup.recipe
-    st.session_state[_SAVED] = setup
+    st.session_state[_ADOPTED] = setup
     st.session_state.pop(_AS_SHOWN, None)
     complexity = f"{recipe.learner}-complexity"
-    settings.forget(*_FOLLOW_A_RECIPE, complexity)
-    settings.choose("members", recipe.members)
+    settings.forget("learner", "effort", "seed", complexity, *_OF_MEMBERS_AND_BAGS, *RULE_SETTINGS)
+    if setup.effort is None:
+        settings.choose("members", recipe.members)
     if recipe.complexity is not None:
         settings.choose(complexity, float(recipe.complexity))
-    settings.choose("data", UPLOAD)
-    upload.load_setup(setup.reading, setup.table)
     st.toast(f"Loaded the set-up for {text.literal(quoted(str(setup.table.target)))}.")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from bagging_core.analysis.result import Analysis
-from bagging_core.exports.report import report
-from bagging_core.exports.script import script
+from bagging_core.analysis.api import Analysis
+from bagging_core.analysis.report import report
+from bagging_core.analysis.script import script
 from bagging_core.lessons.your_data.view.input_table import InputTable
 from bagging_core.ui import text, work
 

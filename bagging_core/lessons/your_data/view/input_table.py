@@ -6,11 +6,11 @@ from functools import partial, reduce
 
 import streamlit as st
 
+from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.builtin import as_table
-from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.setup import Setup
-from bagging_core.analysis.verdict import judge
+from bagging_core.analysis.verdict import improve, judge_plain
 from bagging_core.datasets.catalogue import DataSettings
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress
@@ -53,8 +53,8 @@ def input_table(data: Dataset) -> InputTable:
 
 
 def show_table_upload() -> None:
-    label = "Bring a table: CSV or other delimited text, xlsx, or Parquet"
-    file = upload.take_file("table", label, "It stays in memory, and only you can see it.")
+    help = "Delimited text, a workbook or Parquet. It stays in memory, and only you can see it."
+    file = upload.take_file("table", "Bring your own table", help)
     if file is not None:
         upload_state.add_file(file.file_id, file.name, file.getvalue())
         settings.choose("data", UPLOAD)
@@ -70,7 +70,14 @@ def describe(given: InputTable) -> None:
     if given.is_file and (file := upload.working()):
         upload.choose_target(file, f"Column to predict, from {size}")
         return
-    text.note(f"{data.name}, a built-in example: predicting {quoted(data.target)} from {size}.")
+    about, own = st.columns([6, 5], gap="medium", vertical_alignment="center")
+    with about:
+        text.warning(
+            f"This is an example, not your data: {data.name}, predicting {quoted(data.target)} "
+            f"from {size}."
+        )
+    with own:
+        show_table_upload()
 
 
 def offer_other_choices(screening: Screening) -> None:
@@ -99,12 +106,18 @@ def offer_other_choices(screening: Screening) -> None:
 
 
 def analysis_of(given: InputTable, setup: Setup) -> Analysis:
-    return work.compute("Training and testing", _judge, given, setup)
+    """The plain ensemble's at first, and the mix's once that is in."""
+    trees = replace(setup, effort=None)
+    plain = work.compute("Training and testing", _judge, given, trees)
+    if setup.effort is None:
+        return plain
+    waiting = replace(plain, setup=replace(plain.setup, effort=setup.effort))
+    return work.when_ready("Mixing in other learners", improve, waiting) or waiting
 
 
 def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
     screening = screen(given.prepared)
-    return judge(given.table, screening, setup, progress, partial(kept_fit, visitor_cache()))
+    return judge_plain(given.table, screening, setup, progress, partial(kept_fit, visitor_cache()))
 
 
 def kept_fit(cache: ResultCache, recipe: Recipe, training: Dataset, progress: Progress) -> Fit:

@@ -9,13 +9,12 @@ import numpy as np
 import pyarrow as pa
 import streamlit as st
 
+from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.figures.scores import vote_figure
-from bagging_core.analysis.result import Analysis
 from bagging_core.errors import InputError
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for
 from bagging_core.jobs import Progress, part
-from bagging_core.lessons.your_data.view.reading import show_table
+from bagging_core.lessons.your_data.view.panels import download_rows, show_rows
 from bagging_core.predictor.predictor import Predictions, RowPrediction
 from bagging_core.tables import Ambiguity, ReadOptions
 from bagging_core.tables.files.reading import AUTOMATIC
@@ -25,13 +24,10 @@ from bagging_core.ui.upload import state as upload_state
 from bagging_core.ui.upload.widgets import bound, select
 from bagging_core.wording import counted
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
+PREVIEW_ROWS = 50
 MAX_FIELDS, FIELDS_ACROSS, MAX_OPTIONS = 12, 3, 200
-_MIME = {
-    ".csv": "text/csv",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-_NEW_ROWS, _TYPED = "new rows", "typed row"
+# The latest file to predict, the latest that worked, and the typed row.
+_NEW_ROWS, _PREDICTED, _TYPED = "new rows", "predicted rows", "typed row"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +61,10 @@ def show_file_predictions(analysis: Analysis) -> None:
         if new.answers != AUTOMATIC:
             afresh = {_NEW_ROWS: replace(new, answers=AUTOMATIC)}
             st.button("Undo my choices for this file", on_click=state.update, args=(afresh,))
-        return
-    table, added = predictions.table, predictions.added
+        if (earlier := state.get(_PREDICTED, new)) is new:
+            return
+        new, predictions = earlier, work.compute("Predicting", _predict, analysis, earlier)
+    state[_PREDICTED], table = new, predictions.table
     if len(table.sheets) > 1:
         sheets = dict(zip(table.sheets, table.sheets, strict=True))
         select("Sheet of the new rows", sheets, table.sheet, partial(_answer, new, state, "sheet"))
@@ -79,17 +77,18 @@ def show_file_predictions(analysis: Analysis) -> None:
             text.finding(predictions.score.sentence)
         for note in predictions.notes:
             text.note(note)
-    own = table.cells(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
-    show_table(added.head(PREVIEW_ROWS).join(own))
-    name = f"predictions{suffix_for(table)}"
-    label = "Download the predictions"
-    text.download(
-        label,
-        lambda: rows_as_bytes(table, added),
-        name,
-        mime=_MIME[suffix_for(table)],
-        type="primary",
-    )
+    show_rows(predictions, PREVIEW_ROWS)
+    with st.container(horizontal=True):
+        download_rows(
+            "Download the predictions", "predictions", table, lambda: predictions, type="primary"
+        )
+        if analysis.classes:
+            download_rows(
+                "Download them ranked",
+                "ranked",
+                table,
+                partial(predictions.ranked, analysis.positive),
+            )
 
 
 def show_row_prediction(analysis: Analysis) -> None:

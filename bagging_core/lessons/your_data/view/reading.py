@@ -1,79 +1,74 @@
 """The verdict and its explanations on the page."""
 
-from collections.abc import Sequence
-
-import pandas as pd
 import streamlit as st
 
+from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
 from bagging_core.analysis.figures import panels, reasons
-from bagging_core.analysis.figures.panels import Panel
-from bagging_core.analysis.result import Analysis
-from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.jobs import Progress, part
+from bagging_core.lessons.your_data.view.choices import try_balanced_bags
 from bagging_core.lessons.your_data.view.input_table import InputTable, offer_other_choices
+from bagging_core.lessons.your_data.view.panels import show_content, show_panel, show_panels
 from bagging_core.tables.columns.display import feature_name
-from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui import controls, settings, text, work
 from bagging_core.ui.upload.columns import offer_codes
-from bagging_core.wording import counted
 
 MAX_LISTED_COLUMNS = 200
-SHOWN_NOTES = 5
 _AUTOMATIC = -1
 
 
 def show_verdict(analysis: Analysis, given: InputTable) -> None:
+    """One sentence and one picture, with the warnings in sight and the rest folded."""
     words, picture = st.columns([6, 5], gap="medium")
     with words.container(gap="xsmall"):
-        for finding in analysis.findings:
-            (text.warning if finding.caution else text.finding)(finding.text)
+        text.finding(next(x.text for x in analysis.findings if x.is_headline))
+        if analysis.setup.effort and not analysis.kinds:
+            text.note("This is the bagged trees' verdict, until the mix of learners is in.")
+        if cautions := [x.text for x in analysis.findings if x.caution]:
+            text.warning(" ".join(cautions))
         if given.is_file:
             offer_other_choices(analysis.screening)
             offer_codes(given.prepared, "verdict")
-        notes = analysis.method_notes
-        for note in notes[:SHOWN_NOTES]:
-            text.note(note)
-        if n_more := len(notes[SHOWN_NOTES:]):
-            text.note(f'"The columns" above has {counted(n_more, "more note")}.')
+        with st.expander("Did bagging help, and what was done?"), st.container(gap="xsmall"):
+            for finding in analysis.findings:
+                if not (finding.caution or finding.is_headline):
+                    text.finding(finding.text)
+            for note in analysis.method_notes:
+                text.note(note)
     with picture:
-        panel = panels.scores_panel(analysis)
-        _show_content(panel)
-        text.note(panel.sentence)
+        show_content(work.remember(panels.scores_panel, analysis))
 
 
 def show_scores(analysis: Analysis) -> None:
-    _side_by_side([panels.members_panel(analysis), panels.table_panel(analysis)])
+    found = work.remember(panels.score_panels, analysis)
+    show_panels(found[:2])
+    show_panels(found[2:])
 
 
 def show_errors(analysis: Analysis) -> None:
     if is_lopsided(analysis.data) and not analysis.plan.recipe.balanced:
         help = "Each member then learns from equally many rows of every class."
-        st.button("Try balanced bags", help=help, on_click=settings.choose, args=("balanced", True))
+        st.button("Try balanced bags", help=help, on_click=try_balanced_bags)
     position = _choose_class(analysis, "Class for the curves", "The rarest")
     found = work.remember(panels.error_panels, analysis, position)
-    _side_by_side(found[:2])
+    show_panels(found[:2])
     if found[2:]:
-        _side_by_side(found[2:])
+        show_panels(found[2:])
 
 
 def show_reasons(analysis: Analysis) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        _show(work.compute("Measuring importance", reasons.importance_panel, analysis))
+        show_panel(work.compute("Measuring importance", reasons.importance_panel, analysis))
     with right:
         _show_dependence(analysis)
     left, right = st.columns(2, gap="medium")
     with left:
-        _show(work.remember(reasons.surrogate_panel, analysis))
+        show_panel(work.remember(reasons.surrogate_panel, analysis))
     with right:
-        _show(work.compute("Drawing the boundary", reasons.boundary_panel, analysis))
-    _show(work.remember(reasons.suspects_panel, analysis))
-
-
-def show_table(frame: pd.DataFrame) -> None:
-    """Not `st.dataframe`, whose own download would leave a formula unescaped."""
-    st.html(f"<style>{TABLE_STYLE}</style>{html_table(frame)}")
+        show_panel(work.compute("Drawing the boundary", reasons.boundary_panel, analysis))
+    show_panel(work.remember(reasons.suspects_panel, analysis))
 
 
 def _show_dependence(analysis: Analysis) -> None:
@@ -90,7 +85,7 @@ def _show_dependence(analysis: Analysis) -> None:
         output = _choose_class(analysis, "Class", "The one that moves most")
     dependence = work.compute("Training on every row", _dependence, analysis, position)
     with place:
-        _show(reasons.dependence_panel(analysis, dependence, output))
+        show_panel(reasons.dependence_panel(analysis, dependence, output))
 
 
 def _dependence(analysis: Analysis, position: int, progress: Progress) -> Dependence:
@@ -105,24 +100,3 @@ def _choose_class(analysis: Analysis, label: str, automatic: str) -> int | None:
     options = {_AUTOMATIC: automatic, **dict(enumerate(analysis.classes))}
     position = controls.choice("class", label, options, _AUTOMATIC)
     return None if position == _AUTOMATIC else position
-
-
-def _side_by_side(own: Sequence[Panel]) -> None:
-    for column, panel in zip(st.columns(len(own), gap="medium"), own, strict=True):
-        with column:
-            _show(panel)
-
-
-def _show(panel: Panel) -> None:
-    st.subheader(panel.title, anchor=False)
-    text.note(panel.sentence)
-    _show_content(panel)
-
-
-def _show_content(panel: Panel) -> None:
-    if isinstance(panel.content, pd.DataFrame):
-        show_table(panel.content)
-    elif isinstance(panel.content, str):
-        st.code(panel.content, language=None)
-    elif panel.content is not None:
-        plots.show(panel.content, panel.key, f"{panel.title} {panel.sentence}")

@@ -11,7 +11,7 @@ from python_calamine import CellError
 
 from bagging_core.tables.columns.missing import MARKS
 from bagging_core.tables.columns.numbers import number_label, unmistakable
-from bagging_core.tables.files.header import Row
+from bagging_core.tables.files.naming import Row
 from bagging_core.tables.files.workbooks.survey import Range
 from bagging_core.tables.table import Cells
 

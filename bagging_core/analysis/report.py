@@ -10,8 +10,9 @@ from plotly.offline import get_plotlyjs
 
 from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.figures import panels, reasons
+from bagging_core.analysis.figures.calls import calls_panel
 from bagging_core.analysis.figures.panels import Panel
-from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.result import Verdict
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.wording import counted, quoted
@@ -46,13 +47,25 @@ for (const chart of document.querySelectorAll("[data-figure]")) {{
 """
 
 
-def report(analysis: Analysis, progress: Progress = silent) -> bytes:
-    summaries = (panels.scores_panel, panels.members_panel, panels.table_panel)
+def report(analysis: Verdict, progress: Progress = silent) -> bytes:
+    chapters = _quick_chapters(analysis) | {"Reasons": list(_reasons(analysis, progress))}
+    return _page(analysis, chapters).encode(errors="replace")
+
+
+def summary(analysis: Verdict) -> str:
+    """The report without the parts that need further training."""
+    return _page(analysis, _quick_chapters(analysis))
+
+
+def _quick_chapters(analysis: Verdict) -> dict[str, list[Panel]]:
     chapters = {
-        "Scores": [summary(analysis) for summary in summaries],
+        "Scores": [panels.scores_panel(analysis), *panels.score_panels(analysis)],
         "Errors": panels.error_panels(analysis),
-        "Reasons": list(_reasons(analysis, progress)),
     }
+    return chapters | ({"Whom to call": [calls_panel(analysis)]} if analysis.classes else {})
+
+
+def _page(analysis: Verdict, chapters: dict[str, list[Panel]]) -> str:
     findings = (
         f'<li class="{"caution" * finding.caution}">{escape(finding.text)}</li>'
         for finding in analysis.findings
@@ -71,10 +84,10 @@ def report(analysis: Analysis, progress: Progress = silent) -> bytes:
         notes="".join(f"<li>{escape(note)}</li>" for note in notes),
         setup=escape(analysis.setup.to_json()),
         plotly=get_plotlyjs(),
-    ).encode(errors="replace")
+    )
 
 
-def _reasons(analysis: Analysis, progress: Progress) -> Iterator[Panel]:
+def _reasons(analysis: Verdict, progress: Progress) -> Iterator[Panel]:
     yield reasons.importance_panel(analysis, part(progress, 0, 0.2))
     yield reasons.surrogate_panel(analysis)
     yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))

@@ -1,0 +1,93 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from bagging_core import InputError, analyze
+from bagging_core.analysis.decisions import gains_curve
+from bagging_core.analysis.explain.suspects import suspects
+from bagging_core.analysis.figures.calls import calls_panel
+from bagging_core.cli import main
+from bagging_core.evaluation.measures import found_in_top
+
+
+def customers(n_rows, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(n_rows, 3)).round(3), columns=list("abc"))
+    return frame.assign(bought=1 * (random.random(n_rows) < expit(1.5 * frame.a - 3.3)))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return analyze(customers(6000, 0), "bought", learner="linear", members=3)
+
+
+def test_the_gains_are_those_of_a_sorted_list(result):
+    fresh = customers(200_000, 1)
+    expected = fresh.nlargest(20_000, "a").bought.sum() / fresh.bought.sum()
+    found = gains_curve(result.validation, 1).at(0.1)
+    assert found == pytest.approx(expected, abs=0.05)
+    assert f"{found:.0%}" in result.notes[0] and f"{found:.0%}" in calls_panel(result).sentence
+
+
+def test_tied_rows_share_their_places():
+    assert found_in_top(np.arange(100) < 10, np.zeros(100), 0.3) == pytest.approx(0.3)
+
+
+def test_the_threshold_is_near_bayes_and_its_value_holds_on_fresh_rows(result):
+    decided, fresh = result.decide(hit=30, false_alarm=10, miss=10), customers(100_000, 2)
+    assert decided.decision.threshold == pytest.approx(10 / (30 + 10 + 10), abs=0.07)
+    predicted = decided.predict(fresh)
+    assert (predicted.selected == (predicted.prediction == 1)).all()
+    earned = np.where(predicted.selected, np.where(fresh.bought, 30, -10), -10 * fresh.bought)
+    assert decided.decision.value.low < 1000 * earned.mean() < decided.decision.value.high
+
+
+def test_on_noise_the_value_is_not_flattered_by_the_choice():
+    leads = []
+    for seed in range(12):
+        frame = customers(200, seed).assign(bought=np.arange(200) % 2)
+        found = analyze(frame, "bought", members=10).decide(hit=1, false_alarm=1).decision
+        leads.append(found.value.mean)
+    assert np.mean(leads) < 15
+
+
+def test_a_budget_picks_that_many_and_travels_in_the_set_up(result):
+    decided, new = result.decide(budget=50), customers(500, 3)
+    ranked = decided.ranked(new)
+    assert list(ranked.selected) == [True] * 50 + [False] * 450
+    assert list(ranked["rank"]) == list(range(1, 501)) and ranked.a.iloc[0] > 2
+    own = decided.ranked()
+    assert decided.decision.value.mean == pytest.approx((own.bought[:50] == "1").sum(), abs=4)
+    again = analyze(customers(6000, 0), setup=decided.setup.to_dict())
+    assert again.decision == decided.decision
+
+
+@pytest.mark.parametrize(
+    ("stakes", "cause"),
+    [
+        ({"hit": 5}, "false alarm"),
+        ({"hit": -1, "false_alarm": 1}, "at least 0"),
+        ({"hit": 1, "budget": 3}, "either"),
+        ({"budget": 3, "positive": 7}, "no class"),
+    ],
+)
+def test_stakes_that_make_no_sense_are_refused(result, stakes, cause):
+    with pytest.raises(InputError, match=cause):
+        result.decide(**stakes)
+
+
+def test_the_command_writes_the_ranked_list(tmp_path, capsys):
+    customers(800, 0).to_csv(tmp_path / "rows.csv", index=False)
+    flags = ["--members=10", "--budget=40", "--ranked", str(tmp_path / "calls.csv"), "--json"]
+    assert main(["analyze", str(tmp_path / "rows.csv"), *flags]) == 0
+    assert json.loads(capsys.readouterr().out)["decision"]["picked"] == 40 / 800
+    ranked = pd.read_csv(tmp_path / "calls.csv")
+    assert ranked.probability_1.is_monotonic_decreasing and ranked.selected.sum() == 40
+
+
+def test_ordinary_buyers_of_a_rare_product_are_not_called_mislabelled(result):
+    assert "1" not in set(suspects(result)["Recorded"])
+    assert result.importance["a"] > 0.05 > 10 * abs(result.importance["b"])
