@@ -212,7 +212,8 @@ class BaggedEstimator(BaseEstimator, ABC):
     def _outputs(self, X: Any) -> Floats:
         if not self._is_ready_for(X):
             check_is_fitted(self)
-            rules = {"ensure_all_finite": "allow-nan", **self._input_rules()}
+            # The members refuse the values that they cannot take, as they read them.
+            rules = {"ensure_all_finite": False, **self._input_rules()}
             X = self._as_members_see(X, validate_data(self, X, reset=False, **rules))
         if self.committee_.n_jobs == self.n_jobs:
             return self.committee_.outputs(X)
@@ -227,7 +228,6 @@ class BaggedEstimator(BaseEstimator, ABC):
             and not hasattr(self, "feature_names_in_")
             and X.shape[1:] == (self.n_features_in_,)
             and len(X) > 0
-            and not np.count_nonzero(np.isinf(X))
         )
 
     def _bags(self, X: Matrix, y: Array, n_classes: int, sample_weight: Any, groups: Any) -> Bags:

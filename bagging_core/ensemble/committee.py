@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from bagging_core.learners.seam import Matrix, Members
 # Which of these members may vote on which rows: members × rows.
 Voters = Callable[[range], Bools]
 
-# The most members × rows that are held at once, and the least that are worth a thread.
+# The most members × rows that are held at once.
 MAX_CELLS = 2**23
-MIN_THREAD_CELLS = 2**17
+# In nanoseconds: the least work that is worth a thread, and reading one value.
+MIN_THREAD_TIME, CELL_TIME = 500_000, 0.4
 # Sums in another order differ in their last bits. Rounding those off keeps a tie a tie.
 PRECISION = 1e12
 
@@ -43,8 +45,14 @@ class Committee:
         if voters is not None or self.rule == "median":
             return next(self.stages(X, [len(self.sitting)], voters))
         total = np.zeros((X.shape[0], self.members.width))
-        self._add(total, X, self.sitting, None)
-        return self._normalised(total, self._sitting_weight)
+
+        def combine(rows: slice) -> None:
+            own = total[rows]
+            self.members.add(own, X[rows], self.sitting, self._weights(self.sitting), self.hard)
+            self._normalised(own, self._sitting_weight, out=own)
+
+        self._share_rows(combine, X, self.sitting)
+        return total
 
     def stages(
         self, X: Matrix, sizes: Sequence[int], voters: Voters | None = None
@@ -80,25 +88,28 @@ class Committee:
         return self.weights[members.start : members.stop]
 
     def _add(self, total: Floats, X: Matrix, members: range, mask: Bools | None) -> None:
-        weights, n_parts = self._weights(members), len(total) * len(members) // MIN_THREAD_CELLS
+        def add_rows(rows: slice) -> None:
+            weights, own_mask = self._weights(members), None if mask is None else mask[:, rows]
+            self.members.add(total[rows], X[rows], members, weights, self.hard, own_mask)
+
+        self._share_rows(add_rows, X, members)
+
+    def _share_rows(self, work: Callable[[slice], None], X: Matrix, members: range) -> None:
+        """Threads share out the rows, so each row adds its members in one order on any machine."""
+        n_rows, n_features = X.shape
+        row_time = len(members) * self.members.row_time + n_features * CELL_TIME
+        n_parts = int(n_rows * row_time / MIN_THREAD_TIME)
         if n_parts < 2:
-            self.members.add(total, X, members, weights, self.hard, mask)
+            work(slice(None))
             return
+        parts = chunks(range(n_rows), -(-n_rows // min(n_parts, thread_count(self.n_jobs))))
+        spans = [slice(part.start, part.stop) for part in parts]
+        run_batches(work, spans, self.n_jobs, shares_memory=True)
 
-        def add_rows(rows: range) -> None:
-            span = slice(rows.start, rows.stop)
-            own_mask = None if mask is None else mask[:, span]
-            self.members.add(total[span], X[span], members, weights, self.hard, own_mask)
-
-        # Threads share out the rows, so each row adds its members in one order on any machine.
-        n_parts = min(n_parts, thread_count(self.n_jobs))
-        parts = chunks(range(len(total)), -(-len(total) // n_parts))
-        run_batches(add_rows, parts, self.n_jobs, shares_memory=True)
-
-    def _normalised(self, total: Floats, weight: Floats | float) -> Floats:
+    def _normalised(self, total: Floats, weight: Floats | float, out: Any = None) -> Floats:
         if not self.members.n_classes:
-            return total / weight
-        output = total * (PRECISION / weight)
+            return np.divide(total, weight, out)
+        output = np.multiply(total, PRECISION / weight, out)
         # The absolute value turns the -0.0 of a painted zero into 0.0.
         np.abs(np.rint(output, output), output)
         return np.divide(output, PRECISION, output)
@@ -132,4 +143,7 @@ def _median_of_present(answers: Floats) -> Floats:
 
 def decide(outputs: Floats, is_classification: bool) -> Array:
     """Class positions or numbers. A tied vote goes to the class that comes first."""
+    if is_classification and outputs.shape[-1] == 2:
+        # Several times faster than `argmax` over so short an axis.
+        return (outputs[..., 1] > outputs[..., 0]).astype(np.intp)
     return outputs.argmax(axis=-1) if is_classification else outputs[..., 0]

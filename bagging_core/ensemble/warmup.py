@@ -16,7 +16,7 @@ def compile_kernels() -> None:
     """
     X, y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
     model = BaggedClassifier(n_estimators=3, voting="weighted", oob_score=True, random_state=0)
-    model.fit(X, y).predict(np.tile(X, (20, 1)))
+    model.fit(X, y).predict(np.tile(X, (500, 1)))
     decision_surface(model, X[:, 0], X[:, 1])
     BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(X, y).predict(X)
 

@@ -31,6 +31,8 @@ class Members(ABC):
     n_members: int
     # 0 for regression.
     n_classes: int
+    # Roughly the nanoseconds that one member takes for one row. It decides when threads pay.
+    row_time: float = 4
 
     @property
     def width(self) -> int:

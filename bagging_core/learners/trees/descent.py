@@ -1,24 +1,56 @@
-"""Sending rows down the trees."""
+"""Sending rows down the trees: through their tops where there are any, and on by paths.
+
+Either way the same numbers add up in the same order.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.compiled import inlined, kernel
-from bagging_core.learners.trees.nodes import FLAG_BITS, IS_SPLIT, MISSING_RIGHT, leaf_output
+from bagging_core.compiled import inlined, kernel, pasted
+from bagging_core.learners.trees.exits import (
+    TOGETHER,
+    add_together,
+    exit_of,
+    find_exits,
+    sort_by_exit,
+    write_columns,
+)
+from bagging_core.learners.trees.nodes import Trees, leaf_output
+from bagging_core.learners.trees.paths import INTERLEAVED, descend
+from bagging_core.learners.trees.tiles import TILE
+from bagging_core.learners.trees.tops import Tops
 
-# A path is one row's way down one tree. This many take each step together, so that the processor
-# overlaps their memory reads: many rows in one tree or, for a few rows, many trees.
+# With fewer rows than this in a block, a group of trees goes down together.
 MIN_PATHS = 256
-# Steps between one removal of the finished paths and the next.
-STEPS = 3
+# A larger tree does not fit the nearest caches. Given enough rows, it is fetched in one sweep, and
+# the rows go on in the order of their exits.
+CACHED_NODES, NODES_PER_ROW = 2**14, 16
+CACHE_LINE = 64
+
+
+class Space(NamedTuple):
+    """Scratch arrays for a block of rows."""
+
+    # For each path: its row, where that row's cells begin, and its node.
+    rows: Array
+    offsets: Array
+    places: Array
+    # Where the paths of each tree in a group begin, and the last one's end.
+    starts: Array
+    # Tiles × bytes; and tiles × TOGETHER × TILE, flat.
+    columns: Array
+    exits: Array
+    # One feature in one tile.
+    values: Floats
+    ranks: Array
 
 
 @kernel
 def visit_leaves(
-    nodes: Array,
-    mixtures: Array,
-    starts: Array,
-    n_classes: int,
+    trees: Trees,
+    tops: Tops,
     X: Floats,
     block_rows: int,
     weights: Floats,
@@ -26,82 +58,141 @@ def visit_leaves(
     mask: Bools,
     total: Floats,
     leaves: Array,
-) -> None:
-    """Add the output of each tree in `starts` into `total`. An empty mask lets all of them vote.
+) -> bool:
+    """Add each tree's output into `total`. An empty mask lets all of them vote.
 
-    If `leaves` (members × rows) is not empty, it gets each row's leaf instead.
+    If `leaves` (members × rows) is not empty, it gets each row's leaf instead. Returns False, with
+    the work unfinished, on meeting an infinite value.
     """
-    block_rows = max(1, min(block_rows, len(X)))
-    n_trees = max(1, MIN_PATHS // block_rows)
-    paths = np.empty((5, n_trees * block_rows), np.uint64)
-    rows, places, ends = paths[0], paths[1], np.zeros(n_trees + 1, np.int64)
+    n_tiles = -(-block_rows // TILE) if len(tops.starts) else 0
+    n_trees = 1 if n_tiles else max(1, MIN_PATHS // block_rows)
+    paths = np.empty((4, max(block_rows, MIN_PATHS) + INTERLEAVED), np.uint64)
+    tile_bytes = 2 * TILE * tops.features[-1, 2]
+    memory = np.empty(CACHE_LINE + n_tiles * tile_bytes, np.int8)
+    aligned = memory[-np.int64(memory.ctypes.data) % CACHE_LINE :][: n_tiles * tile_bytes]
+    space = Space(
+        paths[0],
+        paths[1],
+        paths[2],
+        paths[3, : n_trees + 1],
+        aligned.reshape(n_tiles, tile_bytes),
+        np.empty(n_tiles * TOGETHER * TILE, np.uint8),
+        np.zeros(TILE),
+        np.empty(TILE, np.int64),
+    )
     for first in range(0, len(X), block_rows):
         block = X[first : first + block_rows]
-        # Looking for missing values pays only where the trees would read much of the block.
-        has_gaps = X.shape[1] > 8 * len(starts) or any_missing(block.reshape(-1))
-        for group in range(0, len(starts), n_trees):
-            members, n_paths = range(group, min(group + n_trees, len(starts))), np.uint64(0)
-            for member in members:
-                root = starts[member, 0]
-                for row in range(len(block)):
-                    rows[n_paths], places[n_paths] = row, root
-                    n_paths += np.uint64(len(mask) == 0 or mask[member, np.uint64(first + row)])
-                ends[member - group + 1] = n_paths
-            _descend(nodes, block.reshape(-1), X.shape[1], has_gaps, paths, np.int64(n_paths))
-            for member in members:
-                own, weight = mixtures[starts[member, 1] :], weights[member]
-                for path in range(
-                    np.uint64(ends[member - group]), np.uint64(ends[member - group + 1])
-                ):
-                    row, leaf = np.uint64(first) + rows[path], places[path]
-                    if len(leaves):
-                        leaves[member, row] = np.int64(leaf) - starts[member, 0]
-                    else:
-                        leaf_output(nodes[leaf], own, n_classes, weight, hard, total[row])
+        has_gaps = _any_not_finite(block.reshape(-1), True)
+        if has_gaps and _any_not_finite(block.reshape(-1), False):
+            return False
+        _visit(trees, tops, block, first, has_gaps, weights, hard, mask, total, leaves, space)
+    return True
 
 
 @inlined
-def any_missing(cells: Floats) -> bool:
+def _any_not_finite(cells: Floats, counts_missing: bool) -> bool:
     count = 0
     for cell in range(len(cells)):
-        count += np.isnan(cells[cell])
+        size = abs(cells[cell])
+        count += not size < np.inf if counts_missing else size == np.inf
     return count > 0
 
 
 @inlined
-def _descend(
-    nodes: Array, cells: Floats, width: int, has_gaps: bool, paths: Array, n_moving: int
+def _visit(
+    trees: Trees,
+    tops: Tops,
+    block: Floats,
+    first: int,
+    has_gaps: bool,
+    weights: Floats,
+    hard: bool,
+    mask: Bools,
+    total: Floats,
+    leaves: Array,
+    space: Space,
 ) -> None:
-    """Take each path from the node in `paths[1]` to its leaf."""
-    rows, leaves, moving, offsets, places = paths[0], paths[1], paths[2], paths[3], paths[4]
-    for path in range(n_moving):
-        moving[path], offsets[path], places[path] = (
-            path,
-            rows[path] * np.uint64(width),
-            leaves[path],
-        )
-    while n_moving:
-        for _ in range(STEPS):
-            if has_gaps:
-                _step(nodes, cells, offsets, places[:n_moving], True)
-            else:
-                _step(nodes, cells, offsets, places[:n_moving], False)
-        still = np.uint64(0)
-        for path in range(n_moving):
-            place = leaves[moving[path]] = places[path]
-            moving[still], offsets[still], places[still] = moving[path], offsets[path], place
-            still += np.uint64(nodes[place].test & IS_SPLIT)
-        n_moving = np.int64(still)  # type: ignore[assignment]
+    sums, columns = total[first : first + len(block)], space.columns[: -(-len(block) // TILE)]
+    for tile in range(len(columns)):
+        own = block[tile * TILE : (tile + 1) * TILE]
+        write_columns(tops, own, has_gaps, space.values, space.ranks, columns[tile])
+    stop = 0
+    while stop < len(weights):
+        is_tabulated = len(tops.outputs) > 0 and _are_whole(trees, tops, stop, TOGETHER)
+        size = TOGETHER if is_tabulated else len(space.starts) - 1
+        start, stop = stop, min(stop + size, len(weights))
+        for member in range(start, stop if len(columns) else start):
+            find_exits(tops, member, columns, has_gaps, space.exits[(member - start) * TILE :])
+        if is_tabulated:
+            add_together(tops, start, space.exits, sums)
+            continue
+        nodes = trees.nodes[trees.starts[start, 0] : trees.starts[stop, 0]]
+        sorts = len(columns) > 0 and CACHED_NODES < len(nodes) < NODES_PER_ROW * len(block)
+        n_paths = _start_paths(trees, tops, start, stop, mask, first, block, sorts, space)
+        for node in range(0, len(nodes) * sorts, CACHE_LINE // nodes.itemsize):
+            # A real read, since the processor drops prefetches that come this fast.
+            space.ranks[0] += nodes[node].test
+        if not _are_whole(trees, tops, start, 1):
+            cells = block.reshape(-1)
+            descend(trees.nodes, cells, has_gaps, space.offsets, space.places, n_paths, sorts)
+        for member in range(start, stop):
+            paths = range(space.starts[member - start], space.starts[member - start + 1])
+            root, mixtures = trees.starts[member, 0], trees.mixtures[trees.starts[member, 1] :]
+            if len(leaves):
+                found = leaves[member, first:]
+                for path in paths:
+                    found[space.rows[path]] = np.int64(space.places[path]) - root
+                continue
+            weight = weights[member]
+            for path in paths:
+                leaf, out = trees.nodes[space.places[path]], sums[space.rows[path]]
+                leaf_output(leaf, mixtures, trees.n_classes, weight, hard, out)
 
 
 @inlined
-def _step(nodes: Array, cells: Floats, offsets: Array, places: Array, has_gaps: bool) -> None:
-    for path in range(len(places)):
-        node = nodes[places[path]]
-        is_split = np.uint64(node.test & IS_SPLIT)
-        test = np.uint64(node.test) * is_split
-        value = cells[offsets[path] + (test >> np.uint64(FLAG_BITS))]
-        right = np.uint64(value > node.value) & test
-        if has_gaps:
-            right |= np.uint64(np.isnan(value)) & test // np.uint64(MISSING_RIGHT)
-        places[path] += np.uint64(node.jump) * is_split + right
+def _are_whole(trees: Trees, tops: Tops, first: int, count: int) -> bool:
+    """Whether there are that many more trees, with all their splits in their tops."""
+    last = first + count
+    if last >= len(tops.starts):
+        return False
+    n_splits = tops.starts[last] - tops.starts[first]
+    return trees.starts[last, 0] - trees.starts[first, 0] == 2 * n_splits + count
+
+
+@pasted
+def _start_paths(
+    trees: Trees,
+    tops: Tops,
+    start: int,
+    stop: int,
+    mask: Bools,
+    first: int,
+    block: Floats,
+    sorts: bool,
+    space: Space,
+) -> int:
+    """List the voting rows of these trees, at the root or at their exits. Returns how many."""
+    n_paths = space.starts[0] = 0
+    for member in range(start, stop):
+        rows, offsets, places = (
+            space.rows[n_paths:],
+            space.offsets[n_paths:],
+            space.places[n_paths:],
+        )
+        count = 0 if len(mask) else len(block)
+        for row in range(count):
+            rows[row] = row
+        for row in range(len(block) - count):
+            rows[np.uint64(count)] = row
+            count += mask[member, np.uint64(first + row)]
+        root = trees.starts[member, 0]
+        if sorts:
+            sort_by_exit(rows[:count], space.exits, offsets, places)
+        for path in range(count):
+            offsets[path], places[path] = rows[path] * np.uint64(block.shape[1]), root
+        if len(tops.starts):
+            nodes = tops.exits[tops.starts[member] + member :]
+            for path in range(count):
+                places[path] += nodes[exit_of(space.exits, rows[path])]
+        n_paths = space.starts[member - start + 1] = n_paths + count
+    return n_paths

@@ -1,6 +1,6 @@
 """How a forest is stored, one record for each node in one flat array, and how a tree is shown."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,16 @@ IS_SPLIT, MISSING_RIGHT, FLAG_BITS = 1, 2, 2
 # In a regression it has just one, with its variance, which no prediction reads.
 MIXTURE = np.dtype([("amount", np.float64), ("label", np.uint32), ("is_last", np.bool_)])
 ALL_PURE = np.empty(0, MIXTURE)
+
+
+class Trees(NamedTuple):
+    """Some consecutive members of a forest, as the kernels take them."""
+
+    nodes: Array
+    mixtures: Array
+    # (Members + 1) × 2: where each tree's nodes and mixtures begin, and the last one's end.
+    starts: Ints
+    n_classes: int
 
 
 def unpack(tree: Array) -> Array:

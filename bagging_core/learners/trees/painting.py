@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Floats
 from bagging_core.compiled import inlined, kernel
-from bagging_core.learners.trees.nodes import FLAG_BITS, IS_SPLIT, leaf_output
+from bagging_core.learners.trees.nodes import FLAG_BITS, IS_SPLIT, Trees, leaf_output
 from bagging_core.learners.trees.simd import choose
 
 
@@ -19,21 +19,19 @@ def _first_above(grid: Floats, low: int, high: int, threshold: float) -> int:
 
 @kernel
 def paint_forest(
-    nodes: Array,
-    mixtures: Array,
-    starts: Array,
-    n_classes: int,
+    trees: Trees,
     xs: Floats,
     ys: Floats,
     weights: Floats,
     hard: bool,
 ) -> Floats:
     """A leaf is a rectangle: mark its four corners, and two running sums fill it in."""
+    nodes, mixtures, starts, n_classes = trees
     width = max(1, n_classes)
     canvas = np.zeros((len(ys) + 1, len(xs) + 1, width))
     # Each open node with its pixels: left, right, bottom, top. Only nodes with pixels are kept.
     stack = np.empty((len(xs) + len(ys) + 2, 5), np.int64)
-    for member in range(len(starts)):
+    for member in range(len(weights)):
         tree, own = nodes[starts[member, 0] :], mixtures[starts[member, 1] :]
         weight, n_open = weights[member], 1
         stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3], stack[0, 4] = 0, 0, len(xs), 0, len(ys)

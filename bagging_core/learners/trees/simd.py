@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import do_boundscheck
+from numba.core.cgutils import do_boundscheck, get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 SIMD_WIDTH = 8
@@ -29,7 +29,7 @@ class _SimdModel(models.PrimitiveModel):
 _vector = _SimdType("SimdVector")
 
 
-def _repeat(builder: Any, value: Any, count: int) -> Any:
+def repeat(builder: Any, value: Any, count: int) -> Any:
     first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, count)(None))
 
@@ -38,12 +38,12 @@ def _spread(context: Any, builder: Any, signature: Any, values: Any) -> list[Any
     return [
         value
         if kind == _vector
-        else _repeat(builder, context.cast(builder, value, kind, types.float64), SIMD_WIDTH)
+        else repeat(builder, context.cast(builder, value, kind, types.float64), SIMD_WIDTH)
         for kind, value in zip(signature.args, values, strict=True)
     ]
 
 
-def _address(context: Any, builder: Any, array: Any, values: Any, vector: Any) -> Any:
+def address(context: Any, builder: Any, array: Any, values: Any, vector: Any) -> Any:
     """Of the element `values[1]` of the contiguous array `values[0]`."""
     own = context.make_array(array)(context, builder, values[0])
     if context.enable_boundscheck:
@@ -78,7 +78,7 @@ def fill(typing: Any, number: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, first: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values, _FLOATS), align=8)
+        return builder.load(address(context, builder, array, values, _FLOATS), align=8)
 
     return _vector(array, types.int64), generate
 
@@ -87,7 +87,7 @@ def load(typing: Any, array: Any, first: Any) -> Any:
 def load_every_other(typing: Any, array: Any, first: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         wide = ir.VectorType(ir.DoubleType(), 2 * SIMD_WIDTH)
-        loaded = builder.load(_address(context, builder, array, values, wide), align=8)
+        loaded = builder.load(address(context, builder, array, values, wide), align=8)
         evens = ir.VectorType(_INDEX, SIMD_WIDTH)(list(range(0, 2 * SIMD_WIDTH, 2)))
         return builder.shuffle_vector(loaded, loaded, evens)
 
@@ -100,8 +100,8 @@ def add_two(typing: Any, sums: Any, first: Any, records: Any, index: Any) -> Any
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         two = ir.VectorType(ir.DoubleType(), 2)
-        target = _address(context, builder, sums, values, two)
-        added = builder.load(_address(context, builder, records, values[2:], two), align=8)
+        target = address(context, builder, sums, values, two)
+        added = builder.load(address(context, builder, records, values[2:], two), align=8)
         builder.store(builder.fadd(builder.load(target, align=8), added), target, align=8)
 
     return types.void(sums, types.int64, records, types.int64), generate
@@ -110,7 +110,7 @@ def add_two(typing: Any, sums: Any, first: Any, records: Any, index: Any) -> Any
 @intrinsic
 def store(typing: Any, array: Any, first: Any, simd: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, values, _FLOATS), align=8)
+        builder.store(values[2], address(context, builder, array, values, _FLOATS), align=8)
 
     return types.void(array, types.int64, simd), generate
 
@@ -139,13 +139,28 @@ def choose(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
     return kind(types.boolean, kind, kind), generate
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for an element's cache line ahead of its use. An index out of bounds does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        pointer = builder.bitcast(builder.gep(data, [values[1]]), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INDEX, _INDEX, _INDEX])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every level of the cache, as data.
+        builder.call(function, [pointer, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.void(array, types.int64), generate
+
+
 @intrinsic(prefer_literal=True)
 def count_below(typing: Any, keys: Any, first: Any, width: Any, key: Any) -> Any:
     """`(keys[first : first + width] < key).sum()`, for int32 keys and a constant width."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        repeated = _repeat(builder, values[3], width.literal_value)
-        loaded = builder.load(_address(context, builder, keys, values, repeated.type), align=4)
+        repeated = repeat(builder, values[3], width.literal_value)
+        loaded = builder.load(address(context, builder, keys, values, repeated.type), align=4)
         below = builder.icmp_signed("<", loaded, repeated)
         count = builder.ctpop(builder.bitcast(below, ir.IntType(width.literal_value)))
         return builder.zext(count, ir.IntType(64))
