@@ -26,6 +26,8 @@ class BoostedTrees(Members):
 
     def __post_init__(self) -> None:
         self.n_members = len(self.bases)
+        # A small tree takes about a nanosecond a row.
+        self.row_time = self.forest.n_members / self.n_members
 
     @classmethod
     def of(cls, members: Sequence[tuple[Floats, Trees]], n_classes: int) -> Self:
