@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading
+from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading, why
 from bagging_core.lessons.your_data.view.calls import show_calls, with_rule
 from bagging_core.lessons.your_data.view.input_table import (
     analysis_of,
@@ -60,6 +60,6 @@ with st.container(key=f"view-{view}"):
     elif view == "predict":
         analysis = with_rule(analysis)
         predicting.show_file_predictions(analysis)
-        predicting.show_row_prediction(analysis)
+        why.show_row_prediction(analysis)
     else:
         downloads.show_downloads(with_rule(analysis), given)
