@@ -25,7 +25,9 @@ from bagging_core.sampling import Bags, at_most
 # Boosting trains on this many rows × features, or rows × classes; the other learners on this many
 # rows × inputs, of which steps and class shares add about so many.
 BOOSTED_CELLS, CLASS_CELLS, SAMPLED_CELLS, ADDED_INPUTS = 20_000_000, 4_000_000, 6_000_000, 60
-WATCHED_ONE_IN = 4
+WATCHED_ONE_IN = 8
+# Few enough rows for their intermediate arrays to stay in the cache.
+BLOCK_ROWS = 1_024
 SMOOTH_VIEWS: tuple[View, ...] = ("plain", "bent", "stepped")
 # A short run of boosting says which columns matter. Their relevance is a root of their gain.
 SCOUT, SCOUT_ROUNDS = Rules(16, 0.15, 0.5, 1.0, 0.5, 16, 1.0, 5.0), 30
@@ -72,6 +74,8 @@ class Shape:
 
     n_classes: int
     n_features: int
+    # Rows × classes of the whole data set.
+    n_outputs: int
     # Training rows: for boosting, and for the other learners.
     n_boosted: int
     n_sampled: int
@@ -86,27 +90,33 @@ class Shape:
             boosted, SAMPLED_CELLS // (n_features + min(n_levels, MAX_FLAGS) + ADDED_INPUTS)
         )
         rows = (min(data.n_rows, bound) for bound in (boosted, sampled, sampled // WATCHED_ONE_IN))
-        return cls(n_classes, n_features, *rows)
+        return cls(n_classes, n_features, data.n_rows * n_classes, *rows)
 
 
 def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fold, int]) -> Bag:
     (train, test), seed = job
-    training, watched = data.take(at_most(train, shape.n_boosted)), at_most(test, shape.n_watched)
-    y, scales = np.append(training.y, data.y[watched]), None
+    train, watched = at_most(train, shape.n_boosted), at_most(test, shape.n_watched)
+    both, n_training, scales = data.take(np.append(train, watched)), len(train), None
+    training, y = both.take(slice(n_training)), both.y
     if not shape.n_classes:
         scales = TargetScale.of(training.y, None), TargetScale.of(training.y, shift)
         training = replace(training, y=scales[True].forward(training.y))
-    encoding, encoded = fit_encoding(training, screen_features(training, seed), seed)
-    encoded = np.vstack([encoded, encoding.encode(data.X[watched])])
-    table = bin_table(encoded, training.n_rows)
+    encoding, encoded = fit_encoding(training, screen_features(training, seed), seed, both.X)
+    rows = at_most(np.arange(n_training), shape.n_sampled)
+    sampled = np.append(rows, np.arange(n_training, len(y)))
+    X = both.X[sampled]
+    sample = training.take(rows)
+    del both, training
 
-    rows = at_most(np.arange(training.n_rows), shape.n_sampled)
-    sample, sampled = training.take(rows), np.append(rows, np.arange(training.n_rows, len(y)))
-    relevance = _relevance(table.take(rows), sample, seed)
-    inputs = fit_inputs(sample, encoded[rows], encoding.sources, relevance)
-    pairs = bin_table(inputs.pair_columns(encoded), training.n_rows)
-    paired = BinnedTable(*map(np.concatenate, zip(table, pairs, strict=True)))
-    views = inputs.views(np.vstack([sample.X, data.X[watched]]), encoded[sampled], SMOOTH_VIEWS)
+    table = bin_table(encoded, n_training)
+    inputs = fit_inputs(
+        sample, encoded[rows], encoding.sources, _relevance(table.take(rows), sample, seed)
+    )
+    pairs = np.vstack([inputs.pair_columns(block) for block in _blocks(encoded)])
+    paired = BinnedTable(
+        *map(np.concatenate, zip(table, bin_table(pairs, n_training), strict=True))
+    )
+    encoded = encoded[sampled]
     return Bag(
         n_classes=shape.n_classes,
         seed=seed,
@@ -118,8 +128,21 @@ def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fol
         y=y,
         sampled=sampled,
         groups=None if bag_groups(sample) is None else bag_units(sample),
-        views=views | {name: views[name].astype(np.float32) for name in SMOOTH_VIEWS},
+        views=_smooth_views(inputs, X, encoded) | {"encoded": encoded},
     )
+
+
+def _smooth_views(inputs: Inputs, X: Floats, encoded: Floats) -> dict[View, Array]:
+    found: dict[View, list[Array]] = {name: [] for name in SMOOTH_VIEWS}
+    for blocks in zip(_blocks(X), _blocks(encoded), strict=True):
+        views = inputs.views(blocks[0], blocks[1], SMOOTH_VIEWS)
+        for name, own in found.items():
+            own.append(views[name].astype(np.float32))
+    return {name: np.vstack(own) for name, own in found.items()}
+
+
+def _blocks(values: Floats) -> list[Floats]:
+    return np.split(values, range(BLOCK_ROWS, len(values), BLOCK_ROWS))
 
 
 def _relevance(table: BinnedTable, sample: Dataset, seed: int) -> Floats:

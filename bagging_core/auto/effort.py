@@ -1,5 +1,6 @@
 """Which learners the mix has and how long they may train, from the table's shape alone."""
 
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -18,39 +19,46 @@ EFFORTS: tuple[Effort, ...] = get_args(Effort)
 PASSES: dict[Effort, int] = {"quick": 1, "normal": 1, "thorough": 3}
 LENGTHS: dict[Effort, float] = {"quick": 0.5, "normal": 1, "thorough": 2.5}
 
-# A boosted tree draws about this many features and, at most, rows.
-TREE_FEATURES, TREE_ROWS = 48, 160_000
-# A booster's most rounds; and its work, in cells, in all and between two reports of progress.
-ROUNDS, BOOSTING_CELLS, STAGE_CELLS = 800, 2_500_000_000, 150_000_000
+# Past this many rows × classes, the memory for out-of-bag outputs allows one component of a kind.
+MAX_OUTPUTS = 5_000_000
+# A boosted tree draws about this many features; and has at most so many rows, and leaves × classes.
+TREE_FEATURES, TREE_ROWS, TREE_VALUES = 48, 160_000, 2_400
+# A booster's most rounds. Its work, in cells, for each cube root of its rows, and in one stage.
+ROUNDS, BOOSTING_CELLS, STAGE_CELLS = 800, 22_000_000, 120_000_000
 # The sum of a booster's learning rates over the rounds that it can afford.
 LEAST_REACH = 40
 # Multiplications between two reports of a net's progress.
 STAGE_PRODUCTS = 3_000_000_000
-# The leaves × classes of a forest's tree.
-FOREST_LEAVES, FOREST_CELLS = 3_000, 24_000
+# A forest's tree has about this many leaves at most, and draws ten times as many rows.
+FOREST_LEAVES = 3_000
 # Rows × features × classes for a linear or kernel model.
-LINEAR_ROWS, LINEAR_CELLS = 30_000, 200_000_000
+LINEAR_ROWS, LINEAR_CELLS = 20_000, 150_000_000
 
 
 def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     """A kind's first component is the one that stands for it alone."""
     if effort not in EFFORTS:
         raise InputError(f"The effort must be one of: {', '.join(EFFORTS)}.")
-    length, leaves = LENGTHS[effort], int(np.clip(0.8 * shape.n_boosted**0.4, 16, MAX_LEAVES))
+    length, n_landmarks = LENGTHS[effort], 640 if effort == "thorough" else 256
+    leaves = int(np.clip(0.8 * shape.n_boosted**0.4, 16, MAX_LEAVES))
+    leaves = min(leaves, TREE_VALUES // max(1, shape.n_classes))
+    kernel = partial(Kernel, n_landmarks=n_landmarks, share=_linear_share(shape, n_landmarks, 1))
+    linear = partial(Linear, share=_linear_share(shape, shape.n_features))
     components: list[Component] = [
         _boosted(shape, length, leaves, 96, logarithm=True),
         _net(shape, length, view="stepped"),
         _forest(shape, length),
-        Linear(share=_linear_share(shape, shape.n_features), view="bent", logarithm=True),
-        Linear(share=_linear_share(shape, shape.n_features)),
+        linear(),
     ]
     if effort != "quick":
-        n_landmarks = 256 if effort == "normal" else 640
-        share = _linear_share(shape, n_landmarks, 1)
-        components[1:1] = [
+        components.insert(2, kernel(logarithm=True))
+    if shape.n_outputs > MAX_OUTPUTS:
+        return components
+    components.append(linear(view="bent", logarithm=True))
+    if effort != "quick":
+        components += [
             _boosted(shape, 0.7 * length, leaves // 3 + 2, 24, view="paired"),
             _net(shape, length, view="bent", logarithm=True),
-            Kernel(n_landmarks=n_landmarks, reach=2.0, share=share, logarithm=True),
         ]
     if effort == "thorough":
         components += [
@@ -58,7 +66,7 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
             _boosted(shape, length, 4, 255),
             _net(shape, length, 3, view="stepped", logarithm=True),
             _net(shape, length, 3, view="plain"),
-            Kernel(n_landmarks=n_landmarks, reach=2.0, share=share, view="stepped"),
+            kernel(view="stepped"),
         ]
     return components
 
@@ -70,7 +78,7 @@ def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any
     # A row costs each of its columns if it is drawn, and its classes in any case.
     columns = row_share * (tree_share * shape.n_features + 16)
     cells = int(shape.n_boosted * (columns + 2 + shape.n_classes / 2))
-    rounds = int(length * min(ROUNDS, BOOSTING_CELLS // cells))
+    rounds = int(length * min(ROUNDS, BOOSTING_CELLS * shape.n_boosted ** (1 / 3) / cells))
     rate = min(0.4, max(0.09 / length, LEAST_REACH / rounds))
     # About the hessian of one row.
     row = 0.25 if shape.n_classes else 1.0
@@ -82,7 +90,7 @@ def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any
 def _net(shape: Shape, length: float, depth: int = 2, **reading: Any) -> Net:
     units = 64 if shape.n_sampled < 10_000 and shape.n_classes < 20 else 96
     batch_size = int(np.clip(shape.n_sampled // 150, 64, 256))
-    steps = int(length * np.clip(shape.n_sampled // 3, 1_600, 4_000))
+    steps = int(length * np.clip(shape.n_sampled // 3, 1_600, 3_000))
     products = batch_size * units * (2 * shape.n_features + depth * units + 4 * shape.n_classes)
     shortest = max(20, shape.n_sampled // (2 * batch_size))
     stages = growing_stages(steps, shortest, STAGE_PRODUCTS // products)
@@ -90,12 +98,11 @@ def _net(shape: Shape, length: float, depth: int = 2, **reading: Any) -> Net:
 
 
 def _forest(shape: Shape, length: float) -> RandomForest:
-    leaves = min(FOREST_LEAVES, FOREST_CELLS // max(1, shape.n_classes))
-    share = min(1.0, 10 * leaves / shape.n_sampled)
+    share = min(1.0, 10 * FOREST_LEAVES / shape.n_sampled)
     return RandomForest(
         n_trees=int(20 * length),
         share=share,
-        min_leaf=1 + int(share * shape.n_sampled / leaves),
+        min_leaf=1 + int(share * shape.n_sampled / FOREST_LEAVES),
         split_share=min(1 / 3, 2 / shape.n_features**0.5),
     )
 

@@ -1,6 +1,7 @@
 """Categories as their mean targets, in lookup tables, and the features that are worth keeping."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,37 +28,44 @@ class Encoding:
     # For each category, a row for each level and a last one for a missing value.
     tables: tuple[Floats, ...]
 
-    @property
+    @cached_property
     def sources(self) -> Ints:
         """The feature behind each encoded column."""
         widths = [table.shape[1] for table in self.tables]
         return np.append(self.numbers, np.repeat(self.categories, widths))
 
     def encode(self, X: Floats) -> Floats:
-        looked_up = (
-            table[_codes(X[:, place], len(table) - 1)]
-            for place, table in zip(self.categories, self.tables, strict=True)
-        )
-        return np.hstack([X.take(self.numbers, axis=1), *looked_up])
+        # A category's columns hold its codes until they are looked up.
+        encoded, start = X.take(self.sources, axis=1), len(self.numbers)
+        for table in self.tables:
+            codes = _codes(encoded[:, start], len(table) - 1)
+            encoded[:, start : (start := start + table.shape[1])] = table[codes]
+        return encoded
 
 
-def fit_encoding(training: Dataset, features: Ints, seed: int) -> tuple[Encoding, Floats]:
-    """The encoding of these features, and the training rows in it. A target is standardised."""
+def fit_encoding(
+    training: Dataset, features: Ints, seed: int, X: Floats | None = None
+) -> tuple[Encoding, Floats]:
+    """The encoding, and the training rows in it; or `X`, which must begin with those rows."""
     n_levels = np.array([len(training.features[place].levels or ()) for place in features])
     categories, random = features[n_levels > 2], np.random.default_rng(seed)
     unit_of = bag_units(training)
-    fold_of = random.permutation(unit_of.max() + 1)[unit_of] % INNER_FOLDS
-    tables, columns = [], []
+    n_units = unit_of.max() + 1
+    fold_of = random.permutation(n_units)[unit_of] % INNER_FOLDS
+    tables, cross_fitted = [], {}
     for place, count in zip(categories, n_levels[n_levels > 2], strict=True):
         codes = _codes(training.X[:, place], count)
         targets = _targets(training, min(SHARE_COLUMNS // len(categories), count // 2), random)
         tables.append(_means(codes, targets, count))
-        columns.append(tables[-1][codes])
-        if unit_of.max() < CASES_PER_LEVEL * count and unit_of.any():
+        if 1 < n_units < CASES_PER_LEVEL * count:
+            means = cross_fitted[place] = np.empty(targets.shape)
             for own in (fold_of == fold for fold in range(INNER_FOLDS)):
-                columns[-1][own] = _means(codes[~own], targets[~own], count)[codes[own]]
+                means[own] = _means(codes[~own], targets[~own], count)[codes[own]]
     encoding = Encoding(features[n_levels <= 2], categories, tuple(tables))
-    return encoding, np.hstack([training.X.take(encoding.numbers, axis=1), *columns])
+    encoded = encoding.encode(training.X if X is None else X)
+    for place, means in cross_fitted.items():
+        encoded[: training.n_rows, encoding.sources == place] = means
+    return encoding, encoded
 
 
 def screen_features(training: Dataset, seed: int) -> Ints:

@@ -55,7 +55,7 @@ class Kernel(Linear):
     view: View = "bent"
     n_landmarks: int
     # The squared distance at which likeness has halved, in units of the inputs' summed variance.
-    reach: float
+    reach: float = 2.0
 
     def _basis(self, X: Array, n_classes: int, random: np.random.Generator) -> Basis:
         landmarks = _cluster_centres(X, self.n_landmarks, random)

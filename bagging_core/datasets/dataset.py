@@ -101,7 +101,7 @@ class Dataset:
             digest.update(b"|" if values is None else np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
-    def take(self, rows: Ints) -> "Dataset":
+    def take(self, rows: Ints | slice) -> "Dataset":
         by_row = {name: getattr(self, name) for name in ("X", "y", *STRUCTURE)}
         return replace(self, **{name: x[rows] for name, x in by_row.items() if x is not None})
 

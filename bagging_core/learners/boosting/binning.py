@@ -11,8 +11,8 @@ from bagging_core.learners.trees.simd import choose
 from bagging_core.sampling import at_most
 
 MAX_BINS = 255
-# The edges are set on a sample of this many rows.
-EDGE_ROWS = 50_000
+# The edges are set on a sample of this many cells, within these bounds on its rows.
+EDGE_CELLS, EDGE_ROWS = 1_000_000, (5_000, 100_000)
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -32,7 +32,8 @@ class BinnedTable(NamedTuple):
 
 def bin_table(X: Floats, n_known: int | None = None) -> BinnedTable:
     """Only the first `n_known` rows have a say in the edges."""
-    sample = dense(X[at_most(np.arange(n_known or len(X)), EDGE_ROWS)].T)
+    size = int(np.clip(EDGE_CELLS / max(1, X.shape[1]), *EDGE_ROWS))
+    sample = dense(X[at_most(np.arange(n_known or len(X)), size)].T)
     sample.sort(axis=1)
     table = BinnedTable(
         np.empty(X.shape[::-1], np.uint8),
