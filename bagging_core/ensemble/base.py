@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import _safe_indexing, check_random_state, get_tags
+from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 from sklearn.utils.validation import (
     check_consistent_length,
@@ -30,7 +30,7 @@ from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
 from bagging_core.learners.families import family_of, needs_numbers
 from bagging_core.learners.seam import Matrix, Members, Training
-from bagging_core.sampling import Bags, resolve_size
+from bagging_core.sampling import Bags, bag_seed, resolve_size
 
 _COUNT_OR_SHARE = [
     Interval(Integral, 1, None, closed="left"),
@@ -260,7 +260,7 @@ class BaggedEstimator(BaseEstimator, ABC):
             int(self.n_estimators),
             size,
             replace=bool(self.bootstrap),
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            seed=bag_seed(self.random_state),
             subspace=subspace,
             replace_features=bool(self.bootstrap_features),
             groups=groups,

@@ -4,14 +4,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.jobs import silent
 from bagging_core.learners.seam import Training
-from bagging_core.sampling import Bags
+from bagging_core.sampling import Bags, bag_seed
 
 
 class Standalone(BaseEstimator):
@@ -24,7 +24,7 @@ class Standalone(BaseEstimator):
         return validate_data(self, *arrays, dtype=np.float64, ensure_all_finite=finite, **rules)
 
     def _fit_alone(self, X: Floats, y: Array, n_classes: int) -> Self:
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        seed = bag_seed(self.random_state)
         every_row = Bags(len(X), X.shape[1], n_members=1, size=len(X), replace=False, seed=seed)
         self.members_ = self.family(self).fit(Training(X, y, n_classes, every_row, 1, silent))
         return self

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.sampling.streams import draw, member_seeds, tally
@@ -13,6 +15,11 @@ from bagging_core.sampling.streams import draw, member_seeds, tally
 _LEARNER, _FEATURES, _GROUPS, _ROWS = range(4)
 # With this many rows to a draw, sorting the draws is faster than counting over the rows.
 SPARSE_BAG = 8
+
+
+def bag_seed(random_state: Any) -> int:
+    """From whatever scikit-learn takes as a `random_state`."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def resolve_size(size: float, available: int) -> int:
@@ -146,3 +153,13 @@ class Bags:
             return pool[draw(seeds, len(pool), size, self.replace)]
         chances = self.chances[pool] / self.chances[pool].sum()
         return np.array([np.random.default_rng(s).choice(pool, size, p=chances) for s in seeds])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ResampledBags(Bags):
+    """Plain bags of a resample of the table, with their rows named as in the table itself."""
+
+    resample: Ints
+
+    def _draw_rows(self, members: range, pool: Ints) -> Ints:
+        return super()._draw_rows(members, self.resample[pool])

@@ -1,5 +1,6 @@
 """Fits the compiled tree on every bag."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from bagging_core.arrays import Array, Ints
 from bagging_core.compiled import as_input
 from bagging_core.errors import InputError
-from bagging_core.jobs import chunks, run_batches, thread_count
+from bagging_core.jobs import Progress, chunks, run_batches, silent, thread_count
 from bagging_core.learners.seam import Training
 from bagging_core.learners.trees.forest import Forest, dense
 from bagging_core.learners.trees.growth import grow_batch
@@ -36,31 +37,47 @@ class TreeFamily:
     supports = staticmethod(is_readable)
 
     def fit(self, training: Training) -> Forest:
-        X, y, bags = training.X, training.y, training.bags
+        bags, used = training.bags, None
+        if bags.n_members * bags.size < bags.n_rows:
+            # Only the rows that some bag holds are worth sorting.
+            used = np.flatnonzero(np.bincount(bags.contents(range(bags.n_members))[0]))
+        return self.grower(training, used)(bags)
+
+    def grower(self, training: Training, used: Ints | None = None) -> Callable[[Bags], Forest]:
+        """Ranks the table, or its `used` rows, for any bags of the same size and subspace."""
+        X, y = (training.X, training.y) if used is None else (training.X[used], training.y[used])
         if (largest := np.abs(y).max()) and not TARGET_RANGE[0] < largest < TARGET_RANGE[1]:
             raise InputError(
                 "The target is too large or too small to square. Give it in other units."
             )
-        rules, used = read_rules(self.template, bags, training.n_classes), None
-        if bags.n_members * bags.size < bags.n_rows:
-            # Only the rows that some bag holds are worth sorting.
-            used = np.flatnonzero(np.bincount(bags.contents(range(bags.n_members))[0]))
-            X, y = X[used], y[used]
-        table = rank_table(dense(X), y, rules.split_features / bags.n_features, training.n_jobs)
-        work = partial(_grow, table, used, rules, bags)
-        batches = _batches(bags, rules, training.n_jobs)
-        grown = run_batches(work, batches, training.n_jobs, training.progress)
-        nodes, mixtures, sizes = (np.concatenate(parts) for parts in zip(*grown, strict=True))
-        starts, mixture_starts = np.vstack([(0, 0), sizes.cumsum(axis=0)]).T
-        return Forest(nodes, starts, training.n_classes, mixtures, mixture_starts)
+        rules = read_rules(self.template, training.bags, training.n_classes)
+        table = rank_table(dense(X), y, rules.split_features / X.shape[1], training.n_jobs)
+        return partial(_grow_forest, table, used, rules, training.n_jobs, training.progress)
 
 
-def _batches(bags: Bags, rules: Rules, n_jobs: int | None) -> list[range]:
+def _grow_forest(
+    table: RankedTable,
+    used: Ints | None,
+    rules: Rules,
+    n_jobs: int | None,
+    progress: Progress,
+    bags: Bags,
+) -> Forest:
+    work = partial(_grow, table, used, rules, bags)
+    grown = run_batches(
+        work, _batches(bags, rules, n_jobs, progress is not silent), n_jobs, progress
+    )
+    nodes, mixtures, sizes = (np.concatenate(parts) for parts in zip(*grown, strict=True))
+    starts, mixture_starts = np.vstack([(0, 0), sizes.cumsum(axis=0)]).T
+    return Forest(nodes, starts, rules.n_classes, mixtures, mixture_starts)
+
+
+def _batches(bags: Bags, rules: Rules, n_jobs: int | None, is_watched: bool) -> list[range]:
     cells = bags.size * (rules.split_features + ROW_CELLS) + bags.n_features
     affordable, threads = max(1, cells * bags.n_members // MIN_BATCH_CELLS), thread_count(n_jobs)
     # Every thread gets the same number of batches.
     n_batches = threads * min(affordable // threads, BATCHES_PER_THREAD) or affordable
-    size = -(-bags.n_members // n_batches)
+    size = -(-bags.n_members // n_batches) if threads > 1 or is_watched else bags.n_members
     return chunks(range(bags.n_members), min(size, MAX_BATCH_CELLS // cells))
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import _safe_indexing, check_consistent_length, column_or_1d
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.ensemble.refitting import SharedRefit, shares_work
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, chunks, run_batches, silent
-from bagging_core.sampling import Bags
+from bagging_core.sampling import Bags, bag_seed
 
 BATCHES = 50
 
@@ -66,9 +67,10 @@ def bias_variance(
     check_consistent_length(X_test, y_test)
     y_train, y_test = column_or_1d(y_train), column_or_1d(y_test)
     classes = np.union1d(y_train, y_test) if is_classifier(model) else None
-    seed = int(check_random_state(random_state).randint(2**31 - 1))
-    bags = Bags(len(y_train), 1, rounds, len(y_train), seed=seed)
-    outputs_in = partial(_refitted_outputs, model, bags, X_train, y_train, X_test, classes)
+    bags = Bags(len(y_train), 1, rounds, len(y_train), seed=bag_seed(random_state))
+    inputs = model, X_train, y_train, X_test
+    refit = SharedRefit(*inputs) if shares_work(model, X_train) else partial(_refit, *inputs)
+    outputs_in = partial(_round_outputs, refit, bags, classes)
     targets = y_test[:, None] if classes is None else y_test[:, None] == classes
     return decompose(outputs_in, targets.astype(np.float64), rounds, progress=progress)[0]
 
@@ -115,16 +117,25 @@ def _sums(
     return misses, squares, np.array(errors)
 
 
-def _refitted_outputs(
-    model: Any, bags: Bags, X: Any, y: Array, X_test: Any, classes: Array | None, turn: int
+def _round_outputs(
+    refit: Callable[[Ints, int], tuple[Floats, Array | None]],
+    bags: Bags,
+    classes: Array | None,
+    turn: int,
 ) -> list[Floats]:
     seed = int(bags.learner_seeds(range(turn, turn + 1))[0] >> np.uint64(33))
-    seeds = {name: seed for name in model.get_params() if name.endswith("random_state")}
-    rows = bags.draws(turn)
-    fitted = clone(model).set_params(**seeds).fit(_safe_indexing(X, rows), y[rows])
-    if classes is None:
-        return [np.reshape(fitted.predict(X_test), (-1, 1))]
-    if not hasattr(fitted, "predict_proba"):
-        return [fitted.predict(X_test)[:, None] == classes]
+    outputs, own_classes = refit(bags.draws(turn), seed)
     # A sample may lack a class, so the model's columns are placed by its own list.
-    return [fitted.predict_proba(X_test) @ (fitted.classes_[:, None] == classes)]
+    return [outputs if own_classes is None else outputs @ (own_classes[:, None] == classes)]
+
+
+def _refit(
+    model: Any, X: Any, y: Array, X_test: Any, rows: Ints, seed: int
+) -> tuple[Floats, Array | None]:
+    seeds = {name: seed for name in model.get_params() if name.endswith("random_state")}
+    fitted = clone(model).set_params(**seeds).fit(_safe_indexing(X, rows), y[rows])
+    if not is_classifier(model):
+        return np.reshape(fitted.predict(X_test), (-1, 1)), None
+    if not hasattr(fitted, "predict_proba"):
+        return fitted.predict(X_test)[:, None] == np.unique(y), np.unique(y)
+    return fitted.predict_proba(X_test), fitted.classes_
