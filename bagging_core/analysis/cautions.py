@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.finding import Finding
-from bagging_core.analysis.leaks import Leak
+from bagging_core.analysis.leaks import ABOUT_AS_WELL, Leak
 from bagging_core.wording import (
     METRIC_NAMES,
     SPLIT_NAMES,
@@ -32,14 +32,18 @@ def give_aways(analysis: Evidence) -> Iterator[Finding]:
     with_them = analysis.beside_headline(without=()) or analysis.headline
     without = analysis.beside_headline(without=analysis.leaking)
     rest = "no column is left" if without is None else score_text(without.bagged, task)
-    is_spare = without is not None and without.bagged >= with_them.bagged
+    is_spare = without is not None and without.bagged >= with_them.bagged - ABOUT_AS_WELL
     where = "" if split == "rows" else f" on {SPLIT_NAMES[split]}"
     if left_out == analysis.leaking:
         advice = f"The verdict leaves {them} out. If {they} {are} known in time, put {them} back."
     else:
-        advice = f"Unless {they} {are} known at the time of predicting, leave {them} out."
+        kept = listed([name for name in analysis.leaking if name not in left_out])
+        advice = (
+            f"The verdict keeps {kept if left_out else them}. Leave out what is not known at the "
+            "time of predicting."
+        )
     yield Finding(
-        f"{causes}{', though the other columns do as well' if is_spare else ''}: "
+        f"{causes}{', though the other columns do about as well' if is_spare else ''}: "
         f"{METRIC_NAMES[task]}{where} is {score_text(with_them.bagged, task)} with {them} "
         f"and {rest} without. {advice}",
         caution=True,
@@ -48,8 +52,10 @@ def give_aways(analysis: Evidence) -> Iterator[Finding]:
 
 def _cause(leak: Leak, target: str) -> str:
     names, is_one = listed(leak.columns), len(leak.columns) == 1
-    if leak.kind == "alone":
+    if leak.kind in ("alone", "filled later"):
         return f"{names} {'gives' if is_one else 'each give'} {target} away"
+    if leak.kind == "transform":
+        return f"{names} {'is' if is_one else 'are each'} {target} on another scale"
     if leak.kind == "named":
         return f"The set-up names {names} as giving {target} away"
     if leak.kind == "part":
@@ -78,7 +84,7 @@ def extremes(analysis: Evidence) -> Iterator[Finding]:
 
 
 def other_splits(analysis: Evidence) -> Iterator[Finding]:
-    task, group = analysis.task, quoted(analysis.prepared.group_column or "group")
+    task, group = analysis.task, analysis.prepared.subject
     is_grouped = analysis.headline.split == "groups"
 
     def figure(split: str) -> str | None:

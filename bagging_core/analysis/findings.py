@@ -193,9 +193,8 @@ def _span(interval: Estimate, task: Task) -> str:
 
 
 def _where(analysis: Evidence) -> str:
-    group = analysis.prepared.group_column
-    if analysis.headline.split == "groups" and group:
-        return f"For a new {quoted(group)}"
+    if analysis.headline.split == "groups" and analysis.prepared.group_column:
+        return f"For a new {analysis.prepared.subject}"
     return f"On {SPLIT_NAMES[analysis.headline.split]}"
 
 

@@ -14,6 +14,8 @@ Formula = Literal["sum", "product", "weighted sum"]
 
 MAX_TERMS, MAX_WEIGHTED_TERMS = 30, 4
 MIN_ROWS, ROWS_PER_TERM = 12, 3
+# A formula holds in every row, so a few of them show it.
+MAX_ROWS, MAX_CELLS = 5000, 300_000
 # The largest miss in nine rows of ten, as a share of the target's spread. Rounding stays below
 # it, and the noise of a measurement does not. Free weights fit more easily, so they get less.
 TOLERANCE, WEIGHTED_TOLERANCE = 0.02, 0.002
@@ -22,6 +24,7 @@ WEIGHT_SLACK = 0.2
 
 def find_formula(data: Dataset, positions: Sequence[int]) -> tuple[tuple[str, ...], Formula] | None:
     """The columns, among the features at `positions`, and how they combine into the target."""
+    data = data.thinned(MAX_ROWS, MAX_CELLS)
     y = _as_numbers(data)
     numeric = np.array([p for p in positions if data.features[p].levels is None], dtype=np.intp)
     if y is None or len(numeric) < 2 or data.n_rows < MIN_ROWS:

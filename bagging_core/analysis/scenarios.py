@@ -122,10 +122,13 @@ def screen(prepared: Prepared, progress: Progress = silent) -> Screening:
     _check_scale(data)
     found = Screening(prepared, (), (), find_extremes(data))
     leaks = find_leaks(found.data, [prepared.time_column, prepared.group_column], progress)
+    sure = {name for leak in leaks if not leak.is_spare for name in leak.columns}
+    leaking = {name for leak in leaks for name in leak.columns}
+    if named := [x for x in data.columns if x in prepared.named_give_aways - leaking]:
+        leaks = (*leaks, Leak(tuple(named), "named"))
     found = replace(found, leaks=leaks)
-    if named := [x for x in data.columns if x in prepared.named_give_aways - {*found.leaking}]:
-        found = replace(found, leaks=(*leaks, Leak(tuple(named), "named")))
-    left_out = tuple(name for name in found.leaking if name not in prepared.chosen_features)
+    unwanted = (sure | prepared.named_give_aways) - prepared.chosen_features
+    left_out = tuple(name for name in found.leaking if name in unwanted)
     return replace(found, left_out=left_out if len(found.leaking) < len(data.columns) else ())
 
 

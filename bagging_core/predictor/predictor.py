@@ -24,6 +24,7 @@ from bagging_core.tables.files.frames import as_pandas, is_frame
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema
+from bagging_core.tables.stem import subject_name
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import amount, counted, listed, quoted
 
@@ -228,11 +229,11 @@ class Predictor:
     def _notes(self, chosen: Ints) -> list[str]:
         """Which model answered for how many rows, and what its intervals are worth."""
         notes, counts = [], np.bincount(chosen, minlength=len(self.variants))
-        optional = [entry.name for entry in self.schema.inputs if entry.optional]
-        groups = [name for name in optional if name not in self.profile.columns]
+        optional = {entry.name: entry.stem for entry in self.schema.inputs if entry.optional}
+        groups = {x: subject_name(x, optional[x]) for x in optional.keys() - self.profile.columns}
         give_aways = [name for name in optional if name not in groups]
         for variant, count in zip(self.variants, counts.tolist(), strict=True):
-            ways = [f"for a {'known' if x in variant.needs else 'new'} {quoted(x)}" for x in groups]
+            ways = [f"for a {'known' if x in variant.needs else 'new'} {groups[x]}" for x in groups]
             if give_aways and give_aways[0] in variant.needs:
                 ways.append(f"with {listed(give_aways)}, filled here as in training")
             elif give_aways:

@@ -17,13 +17,14 @@ from bagging_core.tables.columns.roles import is_axis, reason_to_leave_out
 from bagging_core.tables.columns.target import FEWEST_ROWS, check_target, infer_task, last_usable
 from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.setup import TableSetup
+from bagging_core.tables.stem import subject_name
 from bagging_core.tables.structure.finding import (
     Structure,
     copies_among,
     distinct_rows,
     find_structure,
 )
-from bagging_core.tables.table import Table
+from bagging_core.tables.table import Cells, Table
 from bagging_core.wording import counted, listed, quoted
 
 AUTOMATIC = TableSetup()
@@ -51,6 +52,12 @@ class Prepared:
     group_codes: Floats | None = None
 
     @property
+    def subject(self) -> str:
+        """What a sentence calls one of the groups."""
+        name = self.group_column or "group"
+        return subject_name(name, dict(self.setup.stems).get(name))
+
+    @property
     def key(self) -> tuple[str, TableSetup, frozenset[str]]:
         """What stands for it in a cache."""
         return self.dataset.key, self.setup, self.chosen_features
@@ -74,22 +81,26 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         columns = [column.take(rows) for column in columns]
     target = columns[position]
 
-    reasons, structure = _roles_and_structure(columns, whole_columns, target, choices)
+    reasons, structure = _roles_and_structure(columns, whole_columns, rows, target, choices)
     progress(0.9)
     if time := structure.time_column:
         # Numbers that turned out to be dates.
         columns = [time if column.name == time.name else column for column in columns]
     features = [x for x in columns if x is not target and x.name not in reasons]
     _check_features(features, reasons, time)
-    group_name = structure.group_column.name if structure.group_column else None
+    grouping = structure.grouping
+    group_name, stem = (grouping.column.name, grouping.stem) if grouping else (None, None)
 
     def as_input(column: Column) -> Input:
         return Input.of(column, choices.codes_of(column.name), column.name in choices.verbatim)
 
     inputs, group_codes = tuple(map(as_input, features)), None
-    if group_name and group_name not in choices.used | choices.ignored:
-        labels = choices.reader(table.columns.index(group_name)).read("category").take(rows)
-        inputs, group_codes = (*inputs, replace(as_input(labels), optional=True)), labels.values
+    if grouping and group_name not in choices.used | choices.ignored:
+        labels = grouping.column
+        if labels.kind != "category":
+            labels = choices.reader(table.columns.index(labels.name)).read("category").take(rows)
+        inputs += (replace(as_input(labels), optional=True, stem=stem),)
+        group_codes = labels.values
     schema = Schema.of(table, inputs, as_input(target))
     dataset = Dataset(
         name=table.name,
@@ -126,6 +137,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         ),
         group=group_name or (is_plain and setup.group),
         time=time_name or (is_plain and setup.time),
+        stems=((group_name, stem),) if group_name and stem else (),
     )
     return Prepared(
         dataset,
@@ -178,7 +190,7 @@ def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column,
 
 
 def _roles_and_structure(
-    columns: list[Column], whole_columns: list[Column], target: Column, choices: Choices
+    columns: list[Column], whole_columns: list[Column], rows: Ints, target: Column, choices: Choices
 ) -> tuple[dict[str, str], Structure]:
     """Why each column that is not a feature is left out, and how the rows hang together."""
     group, time = (x if isinstance(x, bool) else columns[x] for x in (choices.group, choices.time))
@@ -213,10 +225,16 @@ def _roles_and_structure(
         fewer = leave_out(others, distinct_rows(copies, target.values))
         if len(fewer) < len(features):
             features, copies = fewer, copies_among(fewer, target)
-    structure = find_structure(others, features, target, copies, group, time)
 
-    if (found := structure.group_column) and found.name not in choices.used:
-        reasons[found.name] = "it names the groups"
+    def cells_of(name: str) -> Cells:
+        cells = choices.table.contents[choices.table.columns.index(name)]
+        return cells if columns is whole_columns else cells.take(rows)
+
+    structure = find_structure(
+        others, features, target, copies, group, time, choices.stems, cells_of
+    )
+    if structure.grouping and structure.grouping.column.name not in choices.used:
+        reasons[structure.grouping.column.name] = "it names the groups"
     found = structure.time_column
     if found and found.kind == "date" and found.name not in choices.ignored:
         reasons.pop(found.name, None)

@@ -19,6 +19,7 @@ from bagging_core.tables.columns.notes import column_notes
 from bagging_core.tables.files.reading import read_table
 from bagging_core.tables.options import Decimal
 from bagging_core.tables.setup import Kind
+from bagging_core.tables.stem import Stem
 from bagging_core.tables.table import UNCALCULATED, Dialect, Table
 from bagging_core.wording import counted, listed, quoted
 
@@ -43,6 +44,8 @@ class Input:
     optional: bool = False
     # Its second name, such as "Q1" for a survey's question.
     heading: str = ""
+    # The part of each cell that is the label, if not all of it.
+    stem: Stem | None = None
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -192,7 +195,9 @@ class Schema:
 
 def _categories(entry: Input, reader: ColumnReader) -> Column:
     distinct, levels = reader.distinct, entry.levels or ()
-    codes = match_labels(distinct.texts.to_pylist(), levels, entry.verbatim)
+    texts = distinct.texts.to_pylist()
+    texts = list(map(entry.stem.of, texts)) if entry.stem else texts
+    codes = match_labels(texts, levels, entry.verbatim)
     values = distinct.spread(codes)
     if entry.spelling.numbered:
         numbers, known = reader.read("number").values, np.array(levels, dtype=float)

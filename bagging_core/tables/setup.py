@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import FailFast, PlainSerializer, PositiveInt, ValidateAs
 
 from bagging_core.datasets.dataset import Task
+from bagging_core.tables.stem import Stem
 
 Kind = Literal["number", "category", "date", "time of day", "text"]
 # A give-away is left out, but for new rows that have it.
@@ -29,6 +30,7 @@ def _codes_by_column(pairs: Iterable[tuple[str, str]]) -> dict[str, Names]:
 # Pairs of a column and a choice, so that they can be hashed. A file has them by column.
 Roles = Annotated[tuple[tuple[str, Use], ...], _read_by_column(Use), PlainSerializer(dict)]
 Kinds = Annotated[tuple[tuple[str, Kind], ...], _read_by_column(Kind), PlainSerializer(dict)]
+Stems = Annotated[tuple[tuple[str, Stem], ...], _read_by_column(Stem), PlainSerializer(dict)]
 Codes = Annotated[
     tuple[tuple[str, str], ...],
     _read_by_column(Names, lambda codes: [(name, code) for name in codes for code in codes[name]]),
@@ -54,14 +56,16 @@ class TableSetup:
     # A column's name, True to find one from the data, or False for none.
     group: str | bool = True
     time: str | bool = True
+    # The part of an identifier that names the subject, if that column is the group.
+    stems: Stems = ()
     # Whether wild target values stay in the headline.
     keep_extremes: bool = False
 
     def __post_init__(self) -> None:
         # Equal choices compare and hash alike, in whatever order they were made.
         object.__setattr__(self, "ignored", tuple(sorted(set(self.ignored))))
-        object.__setattr__(self, "roles", tuple(sorted(dict(self.roles).items())))
-        object.__setattr__(self, "kinds", tuple(sorted(dict(self.kinds).items())))
+        for name in ("roles", "kinds", "stems"):
+            object.__setattr__(self, name, tuple(sorted(dict(getattr(self, name)).items())))
         object.__setattr__(self, "missing_codes", tuple(sorted(set(self.missing_codes))))
         object.__setattr__(self, "verbatim", tuple(sorted(set(self.verbatim))))
 
@@ -70,9 +74,11 @@ class TableSetup:
         group, time = (True if x == column else x for x in (self.group, self.time))
         return replace(self, target=column, task=None, group=group, time=time)
 
-    def with_role(self, column: str, role: Use) -> "TableSetup":
+    def with_role(self, column: str, role: Use | None) -> "TableSetup":
+        """None leaves the role open again."""
         ignored = tuple(name for name in self.ignored if name != column)
-        return replace(self, ignored=ignored, roles=(*self.roles, (column, role)))
+        roles = tuple(pair for pair in self.roles if pair[0] != column)
+        return replace(self, ignored=ignored, roles=(*roles, (column, role)) if role else roles)
 
     def with_kind(self, column: str, kind: Kind) -> "TableSetup":
         return replace(self, kinds=(*self.kinds, (column, kind)))

@@ -61,18 +61,19 @@ def test_a_missing_code_in_the_target_is_said_before_the_score():
     make = Maker(5)
     frame = make.ordinary_numbers()
     frame.loc[::15, make.target] = -999
-    assert "take -999" in analyze(frame, make.target, members=5).notes[0]
+    assert "-999 are left out" in analyze(frame, make.target, members=5).notes[0]
+    assert "take -999" in analyze(frame, make.target, members=5, keep_codes=True).notes[0]
 
 
-def test_a_give_away_that_adds_nothing_is_said_to():
+def test_a_near_copy_that_adds_nothing_is_no_give_away():
     random = np.random.default_rng(1)
     a, b = random.integers(0, 5, (2, 400))
     y = 3.5 * a * b + a
     frame = pd.DataFrame({"a": a, "b": b, "twin": y + random.normal(0, 1, 400), "y": y})
     result = analyze(frame, "y", members=10)
-    assert result.leaking == ("twin",) and "other columns do as well" in result.notes[0]
+    assert not result.leaking and "twin" in result.used
     make = Maker(5)
-    assert "do as well" not in analyze(make.leaking(), make.target, members=10).notes[0]
+    assert "about as well" not in analyze(make.leaking(), make.target, members=10).notes[0]
 
 
 @pytest.fixture(scope="module")

@@ -31,6 +31,7 @@ class Choices:
         self.used = {table.columns[x] for x, role in roles.items() if role == "feature"}
         self.give_aways = {table.columns[x] for x, role in roles.items() if role == "give-away"}
         self.kinds = self._by_position(setup.kinds)
+        self.stems = {table.columns[x]: stem for x, stem in self._by_position(setup.stems).items()}
         self.verbatim = {
             table.columns[x] for x in self._by_position((x, True) for x in setup.verbatim)
         }

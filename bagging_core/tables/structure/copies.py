@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # A pattern that chance alone gives to this many other rows proves nothing.
@@ -14,6 +14,9 @@ _NEGLIGIBLE = 0.01
 _COARSE_LEVELS = 12
 _MANY_ROWS_A_PATTERN = 8
 _MOST_COLUMNS = 200
+# Copies differ in their outcome at most this share as often as any two rows do.
+_SLIPS = 0.2
+_MOST_ENTRIES = 20
 
 
 def find_copies(features: Sequence[Floats], y: Floats, is_regression: bool) -> Ints | None:
@@ -32,6 +35,29 @@ def find_copies(features: Sequence[Floats], y: Floats, is_regression: bool) -> I
     if finer.max() + 1 < min(len(y), 2 * len(values)):
         return _beyond_chance(finer, [y, *features], y, margin=10)
     return None
+
+
+def repeat_the_outcome(copies: Ints, y: Floats) -> bool:
+    """Whether rows with one label are one record again, and not merely equal in their features."""
+    outcomes = pd.factorize(y)[0]
+    sets, pairs, alike, equal = map(
+        count_pairs, (copies, np.zeros_like(copies), pair_labels(copies, outcomes), outcomes)
+    )
+    return (sets - alike) * pairs <= _SLIPS * sets * (pairs - equal)
+
+
+def repeated_records(copies: Ints | None, y: Floats) -> Ints | None:
+    """Those copies that are one record entered a few times, unlike a night's rows of zeros."""
+    if copies is None:
+        return None
+    records = _apart_unless(np.bincount(copies) <= _MOST_ENTRIES, copies)
+    return records if count_pairs(records) and repeat_the_outcome(records, y) else None
+
+
+def count_pairs(labels: Ints) -> float:
+    """Of rows with the same label, for labels from 0."""
+    sizes = np.bincount(labels)
+    return float(sizes @ (sizes - 1)) / 2
 
 
 def pair_labels(first: Ints, second: Ints) -> Ints:
@@ -88,4 +114,9 @@ def _beyond_chance(
     are_few = n_rows >= _MANY_ROWS_A_PATTERN * len(sizes) and sizes.min() < sizes.max()
     if int(is_coarse) + int(outcomes_differ) + int(are_few) >= 2:
         return None
-    return pd.factorize(np.where(is_copied[patterns], patterns, -1 - np.arange(n_rows)))[0]
+    return _apart_unless(is_copied, patterns)
+
+
+def _apart_unless(is_kept: Bools, labels: Ints) -> Ints:
+    """Each row gets a label of its own, unless the one that it has is kept."""
+    return pd.factorize(np.where(is_kept[labels], labels, -1 - np.arange(len(labels))))[0]

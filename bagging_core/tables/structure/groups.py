@@ -1,12 +1,11 @@
-"""Finding a column that names subjects, each with several rows.
+"""Finding the column, or the stem of an identifier, that names subjects with several rows each.
 
-An ordinary category may sway the target too. What marks a subject is that there are many, that
-their labels are arbitrary, and that the other columns give away which one a row belongs to. A
-model then scores by recognising the subject, which is of no use on a new one.
+A model may score by recognising the subject, which is of no use on a new one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -14,168 +13,138 @@ import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.tables.columns.column import Column
-from bagging_core.tables.structure.clustering import Clustering, outcomes, sampled, standardised
+from bagging_core.tables.stem import Stem
+from bagging_core.tables.structure.clustering import outcomes, sampled
+from bagging_core.tables.structure.copies import pair_labels
+from bagging_core.tables.structure.panels import Occasion, find_occasion, occasions_among
+from bagging_core.tables.structure.stems import could_have_stems, distinct_stems, stem_column
+from bagging_core.tables.structure.subjects import (
+    FEWEST_GROUPS,
+    LEAST_CORRELATION,
+    Subjects,
+    target_correlation,
+    weigh_likeness,
+    weigh_panel,
+)
+from bagging_core.tables.table import Cells
 
-_FEWEST_GROUPS, _MANY_GROUPS = 8, 18
-_JUDGED_ROWS = 4000
 # Of a wider table, only this many columns at each end are tried.
 _EDGE = 30
 _MOST_FEATURES = 40
-_SIGNIFICANCE = 1e-4
-_LEAST_CORRELATION = 0.1
-# A handful of groups is likelier a category, so more is asked of the fewest than of many: of the
-# target's intraclass correlation, and of what the other columns tell about the group, in nats.
-_NEEDED_CORRELATION = (0.85, _LEAST_CORRELATION)
-_NEEDED_INFORMATION = (2.0, 0.6)
-# What a column that never changes within a group counts for. An ordinary category has some too:
-# a city's region, or a product's price.
-_FIXED_NUMBER, _FIXED_LABEL = 0.4, 0.15
-_FEW_VISITS = 12
+_MOST_IDENTIFIERS, _MOST_STEMS = 4, 3
+# The share of the target's intraclass correlation that a wider unit must keep.
+_WIDER = 0.9
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Grouping:
+    # With a stem, it holds the stems in place of the identifiers.
     column: Column
-    n_groups: int
-    target_correlation: float
-    information: float
+    stem: Stem | None = None
+
+    @property
+    def labels(self) -> Ints:
+        """A label from 0 for each row. A row without a subject is a group of its own."""
+        labels = pd.factorize(self.column.values)[0]
+        is_missing = labels < 0
+        labels[is_missing] = labels.max() + 1 + np.arange(is_missing.sum())
+        return labels
 
 
-def find_group(
-    columns: Sequence[Column],
-    features: Sequence[Column],
-    y: Floats,
-    is_regression: bool,
-    rows: Ints,
-) -> Column | None:
-    """The one of `columns` that names subjects, judged on `rows`."""
-    candidates = list(filter(_could_name_subjects, columns))
-    if not candidates:
-        return None
-    # Enough for some hundred pairs of rows of one subject, even if each has only two.
-    screened = rows[sampled(len(rows), max(3000, 20 * isqrt(len(rows))))]
-    target = outcomes(y[screened], is_regression)
-    features = [feature for feature in features if feature.kind in ("number", "category")]
-    features = [features[index] for index in sampled(len(features), _MOST_FEATURES)]
-    found = [
-        candidate
-        for column in candidates[:_EDGE] + candidates[_EDGE:][-_EDGE:]
-        if _target_correlation(column.values[screened], target) >= _LEAST_CORRELATION
-        and (candidate := _weigh(column, features, y, is_regression, rows))
-    ]
-    if not found:
-        return None
-    best = max(
-        found, key=lambda candidate: candidate.information + 3 * candidate.target_correlation
-    )
-    # Visits lie within patients: the wider unit is the one to hold out, if it explains as much.
-    wider = [
-        candidate
-        for candidate in found
-        if candidate.n_groups <= best.n_groups / 2
-        and candidate.target_correlation >= 0.85 * best.target_correlation
-    ]
-    return min(wider, key=lambda candidate: candidate.n_groups, default=best).column
+@dataclass(eq=False)
+class GroupSearch:
+    columns: Sequence[Column]
+    features: Sequence[Column]
+    target: Column
+    # The rows to judge by.
+    rows: Ints
+    cells_of: Callable[[str], Cells]
+
+    def find(self) -> Grouping | None:
+        whole = _edges(list(filter(self._could_name_subjects, self.columns)))
+        identifiers = sorted(filter(could_have_stems, self.columns), key=lambda x: x.kind != "text")
+        stems = [found for x in identifiers[:_MOST_IDENTIFIERS] for found in self._stems(x)]
+        return self._best([*map(Grouping, whole), *stems])
+
+    def named(self, column: Column, stem: Stem | None) -> Grouping:
+        """A column that the user named. One whose cells hardly recur can only mean its stem."""
+        if stem:
+            return Grouping(stem_column(column.name, self.cells_of(column.name), stem), stem)
+        found = self._best(list(self._stems(column))) if column.kind == "text" else None
+        return found or Grouping(column)
+
+    @cached_property
+    def _screened(self) -> Ints:
+        """Enough for some hundred pairs of rows of one subject, even if each has only two."""
+        return self.rows[sampled(len(self.rows), max(3000, 20 * isqrt(len(self.rows))))]
+
+    @cached_property
+    def _outcomes(self) -> Floats:
+        return outcomes(self.target.values[self._screened], self.target.levels is None)
+
+    @cached_property
+    def _occasions(self) -> list[Occasion]:
+        return occasions_among(_edges(self.columns), self._screened)
+
+    @cached_property
+    def _features(self) -> list[Column]:
+        features = [x for x in self.features if x.kind in ("number", "category")]
+        return [features[index] for index in sampled(len(features), _MOST_FEATURES)]
+
+    def _could_name_subjects(self, column: Column) -> bool:
+        low, high = column.extremes
+        is_label = column.kind in ("category", "text") or (
+            column.kind == "number" and column.is_whole
+        )
+        is_filled = column.n_missing <= len(column.known) / 4
+        return is_label and is_filled and high - low >= FEWEST_GROUPS - 1
+
+    def _stems(self, column: Column) -> Iterator[Grouping]:
+        """The most promising few, as cutting every row's identifier takes time."""
+        cells = self.cells_of(column.name)
+        correlations = {
+            stem: target_correlation(labels, self._outcomes)
+            for stem, labels in distinct_stems(cells.take(self._screened))
+        }
+        for stem in sorted(correlations, key=lambda x: -round(correlations[x], 1))[:_MOST_STEMS]:
+            if correlations[stem] >= LEAST_CORRELATION:
+                yield Grouping(stem_column(column.name, cells, stem), stem)
+
+    def _labels(self, grouping: Grouping) -> Ints:
+        return pd.factorize(grouping.column.values[self._screened], sort=True)[0]
+
+    def _weigh(self, grouping: Grouping) -> Subjects | None:
+        column, labels, classes = grouping.column, self._labels(grouping), self.target.levels
+        # Hardly more labels than classes may be the classes under other names.
+        if labels.max() + 1 < max(FEWEST_GROUPS, 1.5 * len(classes or ())):
+            return None
+        occasion = find_occasion(column, labels, self._occasions)
+        if occasion and (found := weigh_panel(column, labels, occasion, self._outcomes)):
+            return found
+        if target_correlation(labels, self._outcomes) < LEAST_CORRELATION:
+            return None
+        return weigh_likeness(column, self._features, self.target.values, not classes, self.rows)
+
+    def _best(self, groupings: list[Grouping]) -> Grouping | None:
+        found = {grouping: x for grouping in groupings if (x := self._weigh(grouping))}
+        if not found:
+            return None
+        best = max(found, key=lambda grouping: found[grouping].strength)
+        # Visits lie within patients: the wider unit is the one to hold out, if it explains as much.
+        wider = [
+            grouping
+            for grouping, subjects in found.items()
+            if subjects.n_groups <= 0.75 * found[best].n_groups
+            and subjects.target_correlation >= _WIDER * found[best].target_correlation
+            and not subjects.is_ordered
+            and _lie_within(self._labels(best), self._labels(grouping))
+        ]
+        return min(wider, key=lambda grouping: found[grouping].n_groups, default=best)
 
 
-def group_labels(column: Column) -> Ints:
-    """A label from 0 for each row. A row without a subject is a group of its own."""
-    labels = pd.factorize(column.values)[0]
-    is_missing = labels < 0
-    labels[is_missing] = labels.max() + 1 + np.arange(is_missing.sum())
-    return labels
+def _lie_within(inner: Ints, outer: Ints) -> bool:
+    return bool(pair_labels(inner + 1, outer + 1).max() <= 1.1 * (inner.max() + 1))
 
 
-def _could_name_subjects(column: Column) -> bool:
-    low, high = column.extremes
-    is_label = column.kind in ("category", "text") or (column.kind == "number" and column.is_whole)
-    return (
-        is_label and high - low >= _FEWEST_GROUPS - 1 and column.n_missing <= len(column.known) / 4
-    )
-
-
-def _target_correlation(values: Floats, target: Floats) -> float:
-    """0 unless it is beyond chance."""
-    labels = pd.factorize(values)[0]
-    if labels.min() < 0:
-        labels, target = labels[labels >= 0], target[labels >= 0]
-    if len(labels) == 0 or not _FEWEST_GROUPS <= labels.max() + 1 <= len(labels) - _FEWEST_GROUPS:
-        return 0
-    correlation, chance = Clustering.of(labels, target - target.mean(axis=0)).correlation(
-        pooled=True
-    )
-    return float(correlation[0]) if chance[0] < _SIGNIFICANCE else 0
-
-
-def _weigh(
-    column: Column, features: Sequence[Column], y: Floats, is_regression: bool, rows: Ints
-) -> _Candidate | None:
-    rows = rows[~np.isnan(column.values[rows])]
-    labels = pd.factorize(column.values[rows], sort=True)[0]
-    sizes = np.bincount(labels)
-    # As many groups of equal size would be as hard to tell apart.
-    n_even = len(rows) ** 2 / (sizes @ sizes)
-    if n_even < _FEWEST_GROUPS - 1 or sizes[sizes > 1].sum() < 0.6 * len(rows):
-        return None
-
-    # A sample that keeps groups whole, unless they are large.
-    kept = np.zeros(len(sizes), dtype=bool)
-    kept[sampled(len(sizes), max(100, int(_JUDGED_ROWS / sizes.mean())))] = True
-    sample = np.flatnonzero(kept[labels])
-    sample = sample[sampled(len(sample), 2 * _JUDGED_ROWS)]
-    rows, labels = rows[sample], pd.factorize(labels[sample], sort=True)[0]
-    target = outcomes(y[rows], is_regression)
-    target_correlation = _target_correlation(labels.astype(float), target)
-    few_to_many = (_FEWEST_GROUPS, _MANY_GROUPS)
-    if target_correlation < np.interp(n_even, few_to_many, _NEEDED_CORRELATION):
-        return None
-
-    others = [feature for feature in features if feature is not column]
-    information = _information(labels, others, rows) if others else 0
-    is_telling = information >= np.interp(n_even, few_to_many, _NEEDED_INFORMATION)
-    # Or only the label tells, but it fixes the outcome of a few visits each.
-    is_one_outcome = (
-        target_correlation > 0.95 and n_even >= _MANY_GROUPS and sizes.mean() <= _FEW_VISITS
-    )
-    is_arbitrary = column.kind != "number" or sizes.std() < 0.5 * np.sqrt(sizes.mean())
-    if not is_telling and not (
-        is_one_outcome and is_arbitrary and not _is_smooth_in(labels, target)
-    ):
-        return None
-    return _Candidate(column, len(sizes), target_correlation, information)
-
-
-def _information(labels: Ints, features: Sequence[Column], rows: Ints) -> float:
-    """How much the features tell about a row's group, in nats, were they Gaussian."""
-    data = standardised([feature.values[rows] for feature in features])
-    clustering = Clustering.of(labels, data)
-    correlation, chance = clustering.correlation()
-    is_clustered = (correlation >= _LEAST_CORRELATION) & (chance < _SIGNIFICANCE)
-    is_clustered &= ~_is_smooth(clustering)
-    is_number = np.array([x.kind == "number" and np.ptp(x.extremes) != 1 for x in features])
-    is_fixed = is_clustered & ((correlation > 0.999) | ~is_number)
-    information = float(
-        np.where(is_number, _FIXED_NUMBER, _FIXED_LABEL * correlation)[is_fixed].sum()
-    )
-    varying = np.flatnonzero(is_clustered & ~is_fixed)
-    varying = varying[np.argsort(-correlation[varying])[: min(12, clustering.degrees[1] // 5)]]
-    # Determinants count what correlated features have in common only once.
-    data = data[:, varying]
-    residuals = data - clustering.means[:, varying][labels]
-    ridge = 0.01 * np.eye(len(varying))
-    total = np.linalg.slogdet(data.T @ data / (len(data) - 1) + ridge)[1]
-    within = np.linalg.slogdet(residuals.T @ residuals / clustering.degrees[1] + ridge)[1]
-    return information + float(total - within) / 2
-
-
-def _is_smooth(clustering: Clustering) -> np.ndarray:
-    """Whether groups with neighbouring labels are alike, as with ages, hours or model years."""
-    sizes = clustering.sizes
-    weights = sizes[1:] * sizes[:-1] / (sizes[1:] + sizes[:-1])
-    between_neighbours = weights @ np.diff(clustering.means, axis=0) ** 2 / len(weights)
-    within = clustering.within
-    return between_neighbours - within < 0.5 * (clustering.between - within)
-
-
-def _is_smooth_in(labels: Ints, target: Floats) -> bool:
-    return bool(_is_smooth(Clustering.of(labels, target)).all())
+def _edges(columns: Sequence[Column]) -> list[Column]:
+    return [*columns[:_EDGE], *columns[_EDGE:][-_EDGE:]]

@@ -103,11 +103,15 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
         select("Change a column", names, name, lambda x: state.update({"column in hand": x}))
     with second:
         roles = {role: _ROLES[role] for role in dict.fromkeys(("feature", "ignored", column.role))}
+        is_group, own = column.role == "group", dict(prepared.setup.roles).get(name, "group")
         select(
             "Role",
             roles,
-            column.role,
-            lambda role: change_setup(lambda setup: setup.with_role(name, role)),
+            own if is_group else column.role,
+            lambda role: change_setup(
+                lambda setup: setup.with_role(name, None if role == "group" else role)
+            ),
+            'It makes the groups in any role, until "Group column" changes.' if is_group else None,
             disabled=is_target,
         )
     with third:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from bagging_core.errors import InputError
+from bagging_core.evaluation.folds import folds, holdout
 from tests.support import files
 from tests.support.files import assert_same, noise, prepared, report
 
@@ -155,3 +156,28 @@ def test_a_time_of_day_refines_the_date_and_undated_rows_follow_the_row_above():
     frame.loc[100, "day"] = ""
     expected = np.where(hours == 100, 99, hours) / 24
     np.testing.assert_allclose(prepared(frame, target="m0").dataset.time, expected)
+
+
+@pytest.mark.parametrize("choices", [{}, {"time": "when"}])
+@pytest.mark.parametrize("moments", [pd.date_range("2020-01-01", periods=600), np.arange(600)])
+def test_a_record_that_is_entered_again_later_stays_on_one_side(choices, moments):
+    rng = np.random.default_rng(0)
+    record = rng.permutation(np.arange(600) // 3)
+    frame = noise(rng, 200).assign(out=rng.choice(["heads", "tails"], 200)).iloc[record]
+    data = prepared(frame.assign(when=moments), target="out", **choices).dataset
+    assert data.split == ("time" if choices else "rows")
+    for train, test in [*folds(data), holdout(data)]:
+        assert len(test) and not set(record[train]) & set(record[test])
+
+
+def test_equal_features_with_other_outcomes_keep_their_own_times():
+    rng, step = np.random.default_rng(0), np.arange(600)
+    frame = noise(rng, 30).iloc[step % 30].assign(step=step, out=rng.choice(["a", "b"], 600))
+    np.testing.assert_array_equal(prepared(frame, time="step").dataset.time, step)
+
+
+def test_days_on_which_everything_is_zero_keep_their_dates():
+    frame = noise(np.random.default_rng(0), 700, 6).cumsum()
+    frame[::7] = 0
+    data = prepared(frame.assign(when=pd.date_range("2020", periods=700)), time="when").dataset
+    assert (np.diff(data.time) == 1).all()

@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from bagging_core.ui import text, upload
-from tests.support.files import shop, workbook
+from tests.support.files import shop, subjects, workbook
 from tests.support.pages import Page
 
 SHOP = shop()
@@ -61,6 +61,15 @@ def test_an_ambiguous_file_and_a_missing_code_take_one_click_each():
     assert page.click("Treat -999 as missing in 1 column").findings()[0].endswith("4 missing")
     assert "; time;" in page.select("Time column", "day").findings()[0]
     assert "; groups;" in page.select("Group column", "town").findings()[0]
+
+
+def test_a_subject_column_makes_the_groups_in_any_role():
+    frame = subjects(np.random.default_rng(0))
+    page = Page("columns", app).upload("visits.csv", frame.to_csv(index=False).encode())
+    page.select("Change a column", "who")
+    for role in ("Left out", "Feature", "Group"):
+        (finding,) = page.select("Role", role).findings()
+        assert "; groups;" in finding and ("who" in finding) == (role == "Feature")
 
 
 def test_another_sheet_is_chosen_and_the_file_removed():
