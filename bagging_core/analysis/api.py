@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from bagging_core.analysis.decisions import Stakes, check_class
 from bagging_core.analysis.report import report, summary
 from bagging_core.analysis.result import Verdict
 from bagging_core.exports.saving import saving
+from bagging_core.jobs import Progress, silent
 from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source
 
@@ -25,6 +26,10 @@ class Analysis(Verdict):
         content = report(self)
         with saving(path) as stream:
             stream.write(content)
+
+    def explain(self, source: Source, progress: Progress = silent, **reading: Any) -> pd.DataFrame:
+        """For each row, "baseline" and each used column's contribution to its prediction."""
+        return self.predictor().explain(source, progress, **reading)
 
     def decide(
         self,

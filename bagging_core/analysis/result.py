@@ -15,14 +15,16 @@ from bagging_core.analysis.finding import Finding
 from bagging_core.analysis.findings import findings
 from bagging_core.analysis.scoring import Tested
 from bagging_core.analysis.setup import AUTO
-from bagging_core.arrays import Array
+from bagging_core.arrays import Array, Floats
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.residuals import held_out_residuals
 from bagging_core.jobs import Deferred, Progress, silent, steps
+from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant
 from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_threshold, even_threshold
+from bagging_core.sampling import at_most
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import with_free_names
@@ -88,6 +90,7 @@ class Verdict(Evidence):
             self.labels,
             threshold,
             self._profile,
+            self._background,
             self.decision.selection if self.decision else None,
         )
 
@@ -95,6 +98,13 @@ class Verdict(Evidence):
     def _profile(self) -> Profile:
         data = self.prepared.dataset
         return profile_of(data, self.prepared.time_column)
+
+    @cached_property
+    def _background(self) -> Floats:
+        schema = self.screening.schema
+        rows = at_most(self.screening.rows, rows_to_summarise(len(schema.features)))
+        headline = _variant(self.tested[0], schema, silent)
+        return make_background(self.prepared.matrix(rows), schema.features, headline.outputs)
 
     def predict(self, source: Source, **reading: Any) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.

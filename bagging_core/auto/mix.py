@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bagging_core.arrays import Floats
+from bagging_core.arrays import Floats, Ints
 from bagging_core.auto.encoding import Encoding
 from bagging_core.auto.inputs import Inputs, View
 from bagging_core.auto.target import TargetScale
@@ -72,6 +72,11 @@ class Mix:
         """Each kind's say."""
         kinds = np.array(self.kinds)
         return {kind: float(self.vote.weights[kinds == kind].sum()) for kind in self.kinds}
+
+    @property
+    def sources(self) -> Ints:
+        """The features that it reads, which of a wide table are not all."""
+        return np.unique(np.concatenate([bag.encoding.sources for bag in self.bags]))
 
     def outputs(self, X: Floats) -> Floats:
         """Rows × classes of probabilities, or one column of numbers."""

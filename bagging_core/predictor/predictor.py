@@ -13,6 +13,7 @@ from bagging_core.auto.mix import Mix
 from bagging_core.evaluation.residuals import LEVEL, Widths
 from bagging_core.jobs import Progress, chunks, silent, steps
 from bagging_core.modelling.model import Model
+from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows
 from bagging_core.predictor.selection import Selection
@@ -103,6 +104,8 @@ class Predictor:
     # Set wherever there are two classes.
     threshold: Threshold | None
     profile: Profile
+    # Made-up rows of the schema's matrix, from which explanations start.
+    background: Floats
     selection: Selection | None = None
 
     @property
@@ -137,6 +140,38 @@ class Predictor:
             frame = found.table.beside(added)
         frame.attrs["notes"] = found.sentences
         return frame
+
+    def explain(self, source: Source, progress: Progress = silent, **reading: Any) -> pd.DataFrame:
+        """For each row of a file or frame, "baseline" and a Shapley value for each used column.
+
+        They add up to the predicted number, or to the probability of the positive class (of two)
+        or the predicted one (of more). `attrs["notes"]` gives their sampling error.
+        """
+        table = self.read(source, **reading)
+        X = self.schema.encode(table)[0]
+        found = self.explain_rows(X, self.route(X), progress)
+        frame = found.frame
+        if isinstance(source, pd.DataFrame):
+            frame.index = source.index
+        elif table.original:
+            # In line with `predict`, which keeps a file's empty rows.
+            frame.index = table.original.rows
+        frame.attrs["notes"] = [found.error_sentence]
+        return frame
+
+    def explain_rows(
+        self, X: Floats, chosen: Ints, progress: Progress = silent, position: int | None = None
+    ) -> Explanation:
+        """By the `chosen` variants. `position` asks for one class's probability in every row."""
+        if position is None and self.threshold and self.classes:
+            position = self.classes.index(self.threshold.label)
+        assignments = [
+            Assignment(variant.model, variant.features, np.flatnonzero(chosen == place))
+            for place, variant in enumerate(self.variants)
+            if place in chosen
+        ]
+        position = position if self.classes else 0
+        return explain(self.schema, self.background, X, assignments, position, progress)
 
     def check(self, source: Source) -> list[ShiftWarning]:
         """How the rows of a file or frame differ from the training rows."""

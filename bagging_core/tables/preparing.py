@@ -62,6 +62,11 @@ class Prepared:
         """What stands for it in a cache."""
         return self.dataset.key, self.setup, self.chosen_features
 
+    def matrix(self, rows: Ints) -> Floats:
+        """These rows of the data set, with every feature of the schema."""
+        X = self.dataset.X[rows]
+        return X if self.group_codes is None else np.column_stack([X, self.group_codes[rows]])
+
 
 def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = silent) -> Prepared:
     _check_size(table)
