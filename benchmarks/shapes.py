@@ -12,7 +12,7 @@ from sklearn.model_selection import train_test_split
 
 from bagging_core import InputError
 from bagging_core.arrays import Array, Floats
-from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.preparation import fit_preparation
 from bagging_core.tables import prepare, read_table
 
 TEST_ROWS, TEST_CELLS = 20_000, 4_000_000
@@ -120,9 +120,8 @@ def file_cases(folder: Path) -> Iterator[Case]:
             print(f"Skipped {path.name}: {error}", file=sys.stderr)
             continue
         train, test = map(data.take, train_test_split(np.arange(data.n_rows), random_state=SEED))
-        X, X_test = train.X, test.X
-        if (encoder := preparer(train)) is not None:
-            X, X_test = encoder.fit_transform(X, train.y), encoder.transform(X_test)
+        preparation, X = fit_preparation(train)
+        X_test = preparation.apply(test.X) if preparation else test.X
         y, y_test = train.y, test.y
         if data.classes is not None:
             # The peers want classes without gaps; one that training lacks is never predicted.

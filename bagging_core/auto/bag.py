@@ -6,12 +6,7 @@ from typing import Self
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.auto.encoding import (
-    MAX_FEATURES,
-    Encoding,
-    fit_encoding,
-    screen_features,
-)
+from bagging_core.auto.encoding import MAX_FEATURES, screen_features
 from bagging_core.auto.inputs import MAX_FLAGS, Inputs, View, fit_inputs
 from bagging_core.auto.target import TargetScale
 from bagging_core.datasets.dataset import Dataset
@@ -20,6 +15,7 @@ from bagging_core.evaluation.folds import Fold
 from bagging_core.learners.boosting.binning import BinnedTable, bin_table
 from bagging_core.learners.boosting.booster import Booster
 from bagging_core.learners.boosting.workspace import Rules
+from bagging_core.modelling.encoding import Encoding, fit_encoding
 from bagging_core.sampling import Bags, at_most
 
 # Boosting trains on this many rows × features, or rows × classes; the other learners on this many

@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.auto.encoding import Encoding
 from bagging_core.auto.inputs import Inputs, View
 from bagging_core.auto.target import TargetScale
 from bagging_core.auto.vote import Vote
 from bagging_core.jobs import chunks, run_batches
 from bagging_core.learners.seam import Members
+from bagging_core.modelling.encoding import Encoding
 
 # Rows × features or classes, and rows, that are predicted at a time.
 BLOCK_CELLS, BLOCK_ROWS = 2**19, 4_096

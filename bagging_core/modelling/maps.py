@@ -59,7 +59,7 @@ def _affordable(size: int, plane: Plane) -> int:
 
 
 def _painted(model: Model, plane: Plane, size: int, members: range) -> Floats | None:
-    if model.preparer is not None:
+    if model.preparation is not None:
         return None
     on_axes = np.column_stack(plane.axes(size))
     on_axes[:, : len(plane.features)] = plane.rows_at(on_axes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,12 @@ from bagging_core.ensemble.base import BaggedEstimator
 from bagging_core.ensemble.committee import Committee, decide
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, silent
-from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.preparation import Preparation, fit_preparation
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import resolve_size
+
+# The cells that are prepared at a time, since encoding can make a row many times as wide.
+BLOCK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class Model:
     """Outputs have a column for every class of the data set, seen in training or not."""
 
     recipe: Recipe
-    preparer: Any | None
+    preparation: Preparation | None
     committee: Committee
     # For each class of the data set, whether the training rows had it. Empty for a number.
     has_class: Bools
@@ -34,12 +36,16 @@ class Model:
         return self.recipe.kind.batch_rows
 
     def prepare(self, X: Floats) -> Floats:
-        return X if self.preparer is None else self.preparer.transform(X)
+        return X if self.preparation is None else self.preparation.apply(X)
 
     def outputs(self, X: Floats, members: range | None = None) -> Floats:
         """Rows × classes of probabilities, or one column of numbers, from all or some members."""
         committee = self.committee.only(members or self.committee.sitting)
-        return self.widen(committee.outputs(self.prepare(X)))
+        n_cells = len(X) * self.preparation.n_columns if self.preparation else 0
+        if n_cells <= BLOCK_CELLS:
+            return self.widen(committee.outputs(self.prepare(X)))
+        blocks = np.array_split(X, min(len(X), 1 + n_cells // BLOCK_CELLS))
+        return self.widen(np.vstack([committee.outputs(self.prepare(rows)) for rows in blocks]))
 
     def predict(self, X: Floats) -> Array:
         return decide(self.outputs(X), len(self.has_class) > 0)
@@ -79,7 +85,7 @@ class Fit(Model):
         return self.recipe, self.training.key
 
     def without_rows(self) -> Model:
-        return Model(self.recipe, self.preparer, self.committee, self.has_class)
+        return Model(self.recipe, self.preparation, self.committee, self.has_class)
 
     def training_stages(self, sizes: Sequence[int], out_of_bag: bool = True) -> Iterator[Floats]:
         """`stages` on the training rows. Out of bag, a row that no member left out is NaN."""
@@ -97,11 +103,10 @@ class Fit(Model):
 def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) -> Fit:
     """Prepare the features and fit the ensemble, with bags that follow the data's structure."""
     ensemble = build_ensemble(recipe, training)
-    transformer = preparer(training, recipe.learner)
-    X = training.X if transformer is None else transformer.fit_transform(training.X, training.y)
+    preparation, X = fit_preparation(training, recipe.learner)
     ensemble.fit(X, training.y, groups=bag_groups(training), progress=progress)
     has_class = np.isin(np.arange(len(training.classes or ())), training.y)
-    return Fit(recipe, transformer, ensemble.committee_, has_class, training, X, ensemble)
+    return Fit(recipe, preparation, ensemble.committee_, has_class, training, X, ensemble)
 
 
 def bag_rows(recipe: Recipe, training: Dataset) -> int:

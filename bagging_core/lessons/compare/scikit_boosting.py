@@ -15,7 +15,7 @@ from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress, silent
 from bagging_core.modelling.plan import is_wide
-from bagging_core.modelling.preparation import preparer, single_precision
+from bagging_core.modelling.preparation import Preparation, fit_preparation, single_precision
 
 ADABOOST_ROUNDS, GRADIENT_ROUNDS, DEPTH = 50, 100, 3
 # From this many rows, boosting on histograms is much the quicker. Below, its leaves are too large.
@@ -24,12 +24,14 @@ HISTOGRAM_ROWS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class ScikitBooster:
-    preparer: Any
+    preparation: Preparation | None
+    # Narrows to float32, and fills the gaps.
+    steps: Any
     estimator: Any
     n_classes: int
 
     def outputs(self, X: Floats) -> Floats:
-        X = self.preparer.transform(X)
+        X = self.steps.transform(self.preparation.apply(X) if self.preparation else X)
         if not self.n_classes:
             return self.estimator.predict(X)[:, None]
         return self.estimator.predict_proba(X) @ np.eye(self.n_classes)[self.estimator.classes_]
@@ -71,9 +73,7 @@ def _tree_settings(training: Dataset) -> dict[str, Any]:
 def _fit(estimator: Any, training: Dataset) -> ScikitBooster:
     # The marks of missing values let a tree split on them, as the bagged trees can.
     filler = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    narrowed = FunctionTransformer(single_precision(training.X))
-    steps = make_pipeline(narrowed, preparer(training), filler)
-    estimator.set_params(random_state=0).fit(
-        steps.fit_transform(training.X, training.y), training.y
-    )
-    return ScikitBooster(steps, estimator, len(training.classes or ()))
+    preparation, X = fit_preparation(training)
+    steps = make_pipeline(FunctionTransformer(single_precision(X)), filler)
+    estimator.set_params(random_state=0).fit(steps.fit_transform(X), training.y)
+    return ScikitBooster(preparation, steps, estimator, len(training.classes or ()))

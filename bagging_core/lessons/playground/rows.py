@@ -11,6 +11,7 @@ from bagging_core.datasets.units import bag_groups
 from bagging_core.errors import InputError
 from bagging_core.lessons.playground.edits import edited, read_edits
 from bagging_core.lessons.projection import project
+from bagging_core.modelling.preparation import fit_preparation
 from bagging_core.stored import from_plain
 from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
 
@@ -23,10 +24,12 @@ def playground_rows(
     columns: dict[str, Any] | None = None,
     features: Sequence[int] | None = None,
     edits: str = "",
+    encoded: bool = False,
     **shape: Any,
 ) -> Bunch:
     """`X_train`, `y_train`, `X_test`, `y_test` and `groups`; for generated data, also `X_fresh`
-    and `y_fresh`. Classes and categories are numbered from 0.
+    and `y_fresh`. Classes and categories are numbered from 0, unless the categories are
+    `encoded` as the members get them.
 
     `shape` takes `rows`, `noise`, `label_noise`, `imbalance`, `classes` and `seed`.
     """
@@ -45,4 +48,8 @@ def playground_rows(
     for name, part in parts.items():
         if part is not None:
             rows[f"X_{name}"], rows[f"y_{name}"] = part.X, part.y
+    if encoded:
+        preparation, rows.X_train = fit_preparation(projection.training)
+        for name in {"X_test", "X_fresh"} & rows.keys():
+            rows[name] = preparation.apply(rows[name]) if preparation else rows[name]
     return rows

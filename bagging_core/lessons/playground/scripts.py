@@ -12,7 +12,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_groups
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.model import build_ensemble
-from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.preparation import is_compact, preparer
 from bagging_core.modelling.recipe import Recipe
 
 WIDTH = 88
@@ -65,6 +65,8 @@ def _script(
     imports = {"bagging_core": {"playground_rows"}}
     parts = ["test"] if projection.fresh is None else ["test", "fresh"]
     lines = textwrap.wrap(remark, WIDTH, initial_indent="# ", subsequent_indent="# ")
+    if is_compact(projection.training):
+        origin = {**origin, "encoded": True}
     lines.append(f"rows = {_call('playground_rows', origin, imports)}")
     if (transformer := preparer(projection.training, learner)) is not None:
         lines += [

@@ -1,6 +1,5 @@
 """The top of one member's tree, in the data's own words."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from bagging_core.learners.trees.nodes import LEAF
 from bagging_core.modelling.model import Fit
+from bagging_core.modelling.preparation import MAX_ONE_HOT
 
 MAX_DEPTH = 4
 
@@ -59,17 +59,19 @@ def outline(model: Fit, member: int) -> TreeNode | None:
 
 def _question(model: Fit, column: int, threshold: float) -> tuple[str, str, str]:
     """A split's feature, and what holds on its left and on its right."""
-    encoder, place, level = "", column, ""
-    if model.preparer is not None:
-        # The encoders call their columns "few__x0_2.0", "many__x0" and so on.
-        name = model.preparer.get_feature_names_out()[column]
-        encoder, place, level = re.findall(r"(\w+)__x(\d+)_?(.*)", name)[0]
-    feature = model.training.features[int(place)]
-    if np.isinf(threshold) or level == "nan":
+    features = model.training.features
+    feature = features[model.preparation.encoding.sources[column] if model.preparation else column]
+    if np.isinf(threshold):
         return feature.name, "known", "missing"
     if feature.levels is None:
         return feature.name, f"≤ {threshold:.4g}", f"> {threshold:.4g}"
-    if encoder == "many":
+    if len(feature.levels) > MAX_ONE_HOT:
         return feature.name, "some", "others"
-    name = feature.levels[int(float(level or 1))]
-    return feature.name, f"not {name}", name
+    codes = np.append(np.arange(len(feature.levels)), np.nan)
+    values = model.prepare(np.tile(codes[:, None], len(features)))[:, column]
+    right = np.flatnonzero(values > threshold)
+    if len(right) != 1:
+        return feature.name, "some", "others"
+    if right[0] == len(feature.levels):
+        return feature.name, "known", "missing"
+    return feature.name, f"not {feature.levels[right[0]]}", feature.levels[right[0]]

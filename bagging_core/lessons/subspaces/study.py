@@ -15,7 +15,7 @@ from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
 from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.plan import make_plan
-from bagging_core.modelling.preparation import preparer
+from bagging_core.modelling.preparation import fit_preparation
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import share_for
 from bagging_core.wording import counted, joined, score_text
@@ -51,8 +51,7 @@ class SizeSweep:
 
 def count_features(data: Dataset) -> int:
     """As the members get them: a category with a few levels is one feature for each."""
-    encoder = preparer(data)
-    return len(data.features) if encoder is None else encoder.fit_transform(data.X, data.y).shape[1]
+    return fit_preparation(data)[1].shape[1]
 
 
 def subspace_sizes(n_features: int) -> tuple[int, ...]:

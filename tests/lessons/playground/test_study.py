@@ -130,6 +130,19 @@ def test_the_script_for_a_file_keeps_its_names_as_text(tmp_path, monkeypatch):
         assert scores["bagged test"] == pytest.approx(score_model(model, projection).test.score)
 
 
+def test_the_script_follows_a_compact_encoding(tmp_path, monkeypatch):
+    monkeypatch.setattr("bagging_core.modelling.preparation._most_added", lambda data: 4)
+    codes = np.random.default_rng(0).integers(0, 9, (300, 3))
+    path = tmp_path / "kinds.csv"
+    path.write_text("a,b,y\n" + "".join(f"a{a},b{b},y{(a + c // 6) % 4}\n" for a, b, c in codes))
+    projection = project(prepare(read_table(path)).dataset, (0, 1))
+    recipe = Recipe("linear", members=5)
+    script = engine_script({"file": str(path)}, projection, recipe, False)
+    assert "encoded=True" in script
+    expected = score_model(fit_model(recipe, projection.training), projection).test.score
+    assert printed(script)["bagged test"] == pytest.approx(expected)
+
+
 def test_a_rows_vote_is_its_out_of_bag_vote():
     model = fit_model(Recipe(members=51, bag_size=100), MOONS.training)
     for row in range(0, 375, 25):

@@ -1,0 +1,92 @@
+"""Categories as numbers, by lookup tables, and the compact tables of their mean targets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.units import bag_units
+
+# The columns that all categories together get for their class shares. Each has at least one.
+SHARE_COLUMNS = 64
+# A level's mean starts from this many imagined rows at the overall mean.
+PRIOR_ROWS = 5
+# With fewer separate cases to a level, a training row's mean must not hold its own target.
+CASES_PER_LEVEL, INNER_FOLDS = 20, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    # The features that pass as they are, which two levels can too, and those that are looked up.
+    numbers: Ints
+    categories: Ints
+    # For each category, a row for each level and a last one for a missing value.
+    tables: tuple[Floats, ...]
+
+    @cached_property
+    def sources(self) -> Ints:
+        """The feature behind each encoded column."""
+        widths = [table.shape[1] for table in self.tables]
+        return np.append(np.repeat(self.categories, widths), self.numbers)
+
+    def encode(self, X: Floats) -> Floats:
+        # A category's columns hold its codes until they are looked up.
+        encoded, start = X.take(self.sources, axis=1), 0
+        for table in self.tables:
+            codes = _codes(encoded[:, start], len(table) - 1)
+            encoded[:, start : (start := start + table.shape[1])] = table[codes]
+        return encoded
+
+
+def fit_encoding(
+    training: Dataset,
+    features: Ints,
+    seed: int,
+    X: Floats | None = None,
+    n_columns: int = SHARE_COLUMNS,
+) -> tuple[Encoding, Floats]:
+    """The encoding, and the training rows in it; or `X`, which must begin with those rows."""
+    n_levels = np.array([len(training.features[place].levels or ()) for place in features])
+    categories, random = features[n_levels > 2], np.random.default_rng(seed)
+    unit_of = bag_units(training)
+    n_units = unit_of.max() + 1
+    fold_of = random.permutation(n_units)[unit_of] % INNER_FOLDS
+    tables, cross_fitted = [], {}
+    for place, count in zip(categories, n_levels[n_levels > 2], strict=True):
+        codes = _codes(training.X[:, place], count)
+        targets = target_columns(training, min(n_columns // len(categories), count // 2), random)
+        tables.append(_means(codes, targets, count))
+        if 1 < n_units < CASES_PER_LEVEL * count:
+            means = cross_fitted[place] = np.empty(targets.shape)
+            for own in (fold_of == fold for fold in range(INNER_FOLDS)):
+                means[own] = _means(codes[~own], targets[~own], count)[codes[own]]
+    encoding = Encoding(features[n_levels <= 2], categories, tuple(tables))
+    encoded = encoding.encode(training.X if X is None else X)
+    for place, means in cross_fitted.items():
+        encoded[: training.n_rows, encoding.sources == place] = means
+    return encoding, encoded
+
+
+def _codes(column: Floats, n_levels: int) -> Ints:
+    return np.where((column >= 0) & (column < n_levels), column, n_levels).astype(np.intp)
+
+
+def target_columns(training: Dataset, max_columns: int, random: np.random.Generator) -> Floats:
+    """The number, a column for each class or, where those are too many, random blends of them."""
+    n_classes, max_columns = len(training.classes or ()), max(1, max_columns)
+    if n_classes <= 2:
+        return training.y[:, None].astype(np.float64)
+    if n_classes <= max_columns:
+        return np.eye(n_classes)[training.y]
+    return random.normal(size=(n_classes, max_columns))[training.y]
+
+
+def _means(codes: Ints, targets: Floats, n_levels: int) -> Floats:
+    """Of the targets less their mean, so that an unseen level is at 0."""
+    n_rows = len(codes)
+    members = csr_array((np.ones(n_rows), codes, np.arange(n_rows + 1)), (n_rows, n_levels + 1))
+    sizes = np.bincount(codes, minlength=n_levels + 1)[:, None]
+    return (members.T @ targets - sizes * targets.mean(axis=0)) / (sizes + PRIOR_ROWS)
