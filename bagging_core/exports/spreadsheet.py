@@ -51,7 +51,7 @@ def write_rows(
     """
     original = table.original or Original(table.contents, np.arange(table.n_rows))
     first = next(added := iter(added))
-    upper, *lower = original.header or [list(table.columns)]
+    upper, *lower = table.header or [table.columns]
     header = [[*upper, *first.columns], *([*row, *[""] * first.shape[1]] for row in lower)]
     batches = _batches(original, chain([first], added), progress)
     if suffix_for(table, name) == ".xlsx":
@@ -118,7 +118,7 @@ def _decimal_in_text(table: Table) -> Decimal:
     """Where no number shows it, semicolons suggest that the comma is taken."""
     if table.dialect is None:
         return "."
-    return table.decimal or ("," if table.delimiter == ";" else ".")
+    return table.decimal or table.dialect.likely_decimal or ("," if table.delimiter == ";" else ".")
 
 
 def _dialect(saved: Dialect | None, header: list[list[str]], columns: Iterable[Cells]) -> Dialect:

@@ -103,12 +103,22 @@ class _Sheet:
         if kind is CellError:
             return f't="e"><v>{escape(value.value)}</v>'
         if kind in _TIME_FORMATS and (days := _days(value)) is not None:
-            value, code = days, code if _SHOWS_TIME.match(code) else _TIME_FORMATS[kind]
+            value, code = days, code if _suits(code, value) else _TIME_FORMATS[kind]
         elif kind is str or kind in _TIME_FORMATS or not _fits_a_cell(value):
             return f't="inlineStr"><is><t xml:space="preserve">{_escaped(str(value))}</t></is>'
         elif code.lower() in ("", "general") or _SHOWS_TIME.match(code):
             code = "0" if abs(value) >= _LONG_CODE and value % 1 == 0 else ""
         return f's="{self.styles.setdefault(code, len(self.styles))}"><v>{value!r}</v>'
+
+
+def _suits(code: str, value: Any) -> bool:
+    """Whether a number format is meant for such a date, time of day or duration."""
+    has_day = re.search("[dy]", code, re.IGNORECASE) is not None
+    return (
+        _SHOWS_TIME.match(code) is not None
+        and has_day == isinstance(value, datetime.date)
+        and ("[h" in code.lower()) == isinstance(value, datetime.timedelta)
+    )
 
 
 def _fits_a_cell(number: float) -> bool:

@@ -20,20 +20,24 @@ def read_new_rows(
 ) -> Table:
     """Rows that the model can use. What they and `own` leave open is settled as for the `first`."""
     headings = tuple(entry.heading or entry.name for entry in schema.inputs)
-    known = FirstFile(headings, schema.header_rows, first.encoding)
+    known = FirstFile(headings, schema.has_header, schema.subheadings, first.encoding)
     source = rereadable(source)
     while True:
         try:
             table = read_table(source, name, own, part(progress, 0, 0.7), first=known)
+            table = _like_first(table, schema)
             schema.encode(table)
-            break
+            return table
         except Ambiguity as doubt:
             settled = getattr(first, doubt.option)
             if doubt.option == "sheet" or settled is None or getattr(own, doubt.option) is not None:
                 raise
             own = replace(own, **{doubt.option: settled})
-    if table.decimal is None and table.delimiter in (schema.delimiter, ""):
-        # Whole numbers show no decimal mark, but their predictions need one.
-        dialect = table.dialect and replace(table.dialect, delimiter=schema.delimiter)
-        return replace(table, dialect=dialect, decimal=schema.decimal)
-    return table
+
+
+def _like_first(table: Table, schema: Schema) -> Table:
+    """One column shows no delimiter and whole numbers no decimal mark. The output needs both."""
+    if table.dialect is None or table.delimiter not in (schema.delimiter, ""):
+        return table
+    dialect = replace(table.dialect, delimiter=schema.delimiter, likely_decimal=schema.decimal)
+    return replace(table, dialect=dialect)

@@ -27,6 +27,8 @@ class ReadOptions:
     ragged: Literal["skip", "fill"] | None = None
     # Keep last rows that look like totals or footnotes.
     keep_footer: bool = False
+    # Where only one of two files has a unit and the sizes do not show it: whether 30 means 30%.
+    same_unit: bool | None = None
 
 
 class Ambiguity(InputError):

@@ -11,19 +11,23 @@ import pandas as pd
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Feature
 from bagging_core.errors import InputError
+from bagging_core.tables.columns.cells import ColumnCells
 from bagging_core.tables.columns.column import Column, Spelling
 from bagging_core.tables.columns.dates import DATE_PARTS
-from bagging_core.tables.columns.kinds import ColumnReader
-from bagging_core.tables.columns.labels import match_labels
 from bagging_core.tables.columns.notes import column_notes
 from bagging_core.tables.files.reading import read_table
-from bagging_core.tables.options import Decimal
+from bagging_core.tables.matching.dates import match_clocks, match_dates
+from bagging_core.tables.matching.labels import match_categories
+from bagging_core.tables.matching.numbers import match_numbers
+from bagging_core.tables.matching.usual import UNKNOWN, Usual
+from bagging_core.tables.options import Decimal, ReadOptions
 from bagging_core.tables.setup import Kind
 from bagging_core.tables.stem import Stem
 from bagging_core.tables.table import UNCALCULATED, Dialect, Table
 from bagging_core.wording import counted, listed, quoted
 
 _BLOCK_CELLS = 2**17
+_MATCHES = {"number": match_numbers, "date": match_dates, "time of day": match_clocks}
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Input:
     heading: str = ""
     # The part of each cell that is the label, if not all of it.
     stem: Stem | None = None
+    usual: Usual = UNKNOWN
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -65,6 +70,7 @@ class Input:
             verbatim,
             parts,
             column.notes,
+            usual=Usual.of(column),
         )
 
     def position_in(self, table: Table) -> int | None:
@@ -90,9 +96,11 @@ class Schema:
     # Of the table that it was made from.
     table_columns: tuple[str, ...]
     target: Input
-    header_rows: int
+    has_header: bool
     delimiter: str
     decimal: Decimal | None
+    # The cells of its header's lower rows, such as units.
+    subheadings: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, table: Table, inputs: Sequence[Input], target: Input) -> "Schema":
@@ -100,8 +108,15 @@ class Schema:
             replace(x, heading=table.headings[x.name]) if x.name in table.headings else x
             for x in (*inputs, target)
         )
+        below = {cell.strip() for row in table.header[1:] for cell in row}
         return cls(
-            tuple(inputs), table.columns, target, table.header_rows, table.delimiter, table.decimal
+            tuple(inputs),
+            table.columns,
+            target,
+            table.has_header,
+            table.delimiter,
+            table.decimal,
+            tuple(sorted(below - {""})),
         )
 
     @cached_property
@@ -110,7 +125,7 @@ class Schema:
 
     def row(self, cells: Mapping[str, object]) -> Table:
         """One typed row, as a table. Its text is read the way the first file was written."""
-        table = read_table(pd.DataFrame([cells]))
+        table = read_table(pd.DataFrame([cells]), options=ReadOptions(same_unit=True))
         return replace(table, dialect=Dialect(self.delimiter), decimal=None)
 
     def encode(self, table: Table, repeat_notes: bool = True) -> tuple[Floats, tuple[str, ...]]:
@@ -121,7 +136,9 @@ class Schema:
         ]
         for entry, column in zip(self.inputs, columns, strict=True):
             is_news = (repeat_notes or note not in entry.notes for note in column.notes)
-            column.notes = () if entry.optional else tuple(compress(column.notes, is_news))
+            # A new group is no cause for a note.
+            is_quiet = entry.optional and entry.levels is not None
+            column.notes = () if is_quiet else tuple(compress(column.notes, is_news))
         return self.matrix(columns), (*table.notes, *column_notes(columns))
 
     def targets(self, table: Table) -> Floats | None:
@@ -150,7 +167,7 @@ class Schema:
 
     def _positions(self, table: Table) -> Sequence[int | None]:
         positions = [entry.position_in(table) for entry in self.inputs]
-        if not self.header_rows and not table.has_header:
+        if not self.has_header and not table.has_header:
             names = list(self.table_columns)
             if len(table.columns) == len(names) - 1:
                 names.remove(self.target.name)
@@ -181,35 +198,30 @@ class Schema:
             return Column(entry.name, entry.kind, np.full(table.n_rows, np.nan))
         if table.columns[position] in table.uncalculated and not entry.optional:
             raise InputError(f"In column {quoted(entry.name)}, {UNCALCULATED}.")
-        hint = entry.spelling
-        saved_alike = table.delimiter == self.delimiter and table.decimal in (None, self.decimal)
-        if not saved_alike and (table.decimal or table.delimiter == ","):
-            hint = replace(hint, decimal=None)
-        reader = ColumnReader(table, position, entry.missing_codes, entry.verbatim, hint)
-        column = reader.read(entry.kind) if entry.levels is None else _categories(entry, reader)
+        # The first file's decimal mark holds for a file that was saved in the same way.
+        is_alike = (
+            table.dialect is not None
+            and table.delimiter == self.delimiter
+            and table.decimal in (None, self.decimal)
+        )
+        hint = entry.spelling if is_alike else replace(entry.spelling, decimal=None)
+        source = ColumnCells(table, position, entry.missing_codes, entry.verbatim, hint)
+        if entry.levels is not None:
+            column = match_categories(source, entry.spelling, entry.usual, entry.levels, entry.stem)
+        else:
+            column = _MATCHES[entry.kind](source, entry.spelling, entry.usual)
         if column.doubt:
             raise column.doubt
+        if column.stray_share > 0.5 + entry.usual.stray_share and not entry.optional:
+            examples = listed(source.unread(column)[:3])
+            known = (
+                f"such as {listed(entry.levels, 3)}"
+                if entry.levels
+                else f"of the kind {quoted(entry.kind)}"
+            )
+            raise InputError(
+                f"Column {quoted(entry.name)} holds {examples} where the first file has values "
+                f"{known}. Write them as it does, or leave the cells empty."
+            )
         column.name = entry.name
         return column
-
-
-def _categories(entry: Input, reader: ColumnReader) -> Column:
-    distinct, levels = reader.distinct, entry.levels or ()
-    texts = distinct.texts.to_pylist()
-    texts = list(map(entry.stem.of, texts)) if entry.stem else texts
-    codes = match_labels(texts, levels, entry.verbatim)
-    values = distinct.spread(codes)
-    if entry.spelling.numbered:
-        numbers, known = reader.read("number").values, np.array(levels, dtype=float)
-        values = pd.Index(known).get_indexer(numbers + 0.0).astype(float)
-        values[values < 0] = np.nan
-    is_unseen = np.isnan(values) & (distinct.spread(reader.is_missing_label.astype(float)) == 0)
-    notes: tuple[str, ...] = ()
-    if is_unseen.any():
-        unseen = pd.unique(distinct.index[is_unseen])
-        examples = listed(distinct.texts.take(unseen[:5]).to_pylist(), total=len(unseen))
-        notes = (
-            f"categories unseen in training count as missing: {examples} "
-            f"({counted(is_unseen.sum(), 'row')})",
-        )
-    return Column(entry.name, "category", values, levels=levels, notes=notes)

@@ -1,7 +1,7 @@
 """A table as found in a file: named columns of cells, before any of them is given a meaning."""
 
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -38,6 +38,8 @@ class Dialect:
     line_end: str = "\r\n"
     # Whether a first line such as "sep=;" names the delimiter.
     is_declared: bool = False
+    # For added numbers, where the file's own show no decimal mark.
+    likely_decimal: Decimal | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,6 @@ class Original:
     contents: tuple[Cells, ...]
     # The positions of the rows of data.
     rows: Ints
-    header: list[list[str]] = field(default_factory=list)
     # Of a workbook, by column: number formats, and the values that were turned into text.
     formats: Mapping[int, str] = field(default_factory=dict)
     values: Mapping[int, Array] = field(default_factory=dict)
@@ -89,7 +90,8 @@ class Table:
     # Of a workbook: all its sheets, and the one that was read.
     sheets: tuple[str, ...]
     sheet: str | None
-    header_rows: int
+    # The file's own rows of names, if it has any.
+    header: Sequence[Sequence[str]]
     # None where the table was not delimited text.
     dialect: Dialect | None
     # The decimal mark, if the options or the first rows show it.
@@ -102,7 +104,7 @@ class Table:
 
     @property
     def has_header(self) -> bool:
-        return self.header_rows > 0
+        return bool(self.header)
 
     @property
     def delimiter(self) -> str:

@@ -37,7 +37,11 @@ Flags = dict[str, Any]
 _INPUTS = ("file", "predict", "setup")
 _STAKES = ("hit", "false_alarm", "miss", "budget")
 _OUTPUTS = ("output", "ranked", "report", "script", "save_setup")
-_SWITCHES = {("day_first", False): "--month-first", ("header", False): "--no-header"}
+_SWITCHES = {
+    ("day_first", False): "--month-first",
+    ("header", False): "--no-header",
+    ("same_unit", False): "--no-same-unit",
+}
 
 
 def run(arguments: Namespace) -> None:

@@ -119,6 +119,11 @@ def _add_reading(group: argparse._ArgumentGroup) -> None:
     add("--month-first", dest="day_first", action="store_false", help="01/02/2024 is January 2")
     add("--ragged", choices=["skip", "fill"], help="what to do with lines that lack cells")
     add("--keep-footer", action="store_true", help="keep last rows that look like totals")
+    add(
+        "--same-unit",
+        action=argparse.BooleanOptionalAction,
+        help="where only one of the two files has a unit: 30 means 30%%, and not 3000%%",
+    )
 
 
 def bag_size(text: str) -> float:

@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 
 from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
@@ -35,6 +36,20 @@ def workbook(**sheets):
     with pd.ExcelWriter(stream, engine="openpyxl") as writer:
         for name, frame in sheets.items():
             frame.to_excel(writer, sheet_name=name, index=False)
+    return stream.getvalue()
+
+
+def sheet(rows, formats=None, merged=()):
+    """An xlsx workbook of these rows, with number formats by column letter."""
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for letter, code in (formats or {}).items():
+        for cell in book.active[letter]:
+            cell.number_format = code
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(stream := io.BytesIO())
     return stream.getvalue()
 
 

@@ -56,11 +56,11 @@ def test_absent_columns_are_named(first):
 
 def test_unseen_and_unreadable_cells_are_missing_and_reported(first):
     X, notes = encoded(
-        first[1].schema, SHOP[:3].assign(town=["Oslo", " ZÜRICH", ""], stock=["5 lb", 1, 2])
+        first[1].schema, SHOP[:3].assign(town=["Oslo", " ZÜRICH", ""], stock=["some", 1, 2])
     )
     np.testing.assert_array_equal(X[:, [0, -1]], [[np.nan, np.nan], [2, 1], [np.nan, 2]])
     assert any('"town"' in note and '"Oslo" (1 row)' in note for note in notes)
-    assert any('"stock"' in note and '"5 lb"' in note for note in notes)
+    assert any('"stock"' in note and '"some"' in note for note in notes)
 
 
 def test_a_row_of_blanks_in_a_frame_comes_back(first):

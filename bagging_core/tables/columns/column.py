@@ -17,10 +17,22 @@ class Spelling:
     """How a column is written: what a later file may be too short to show."""
 
     decimal: Decimal | None = None
+    # The unit that the values are in, and all that stood beside numbers, with "" for nothing.
     unit: str = ""
+    units: tuple[str, ...] = ()
+    currency: str = ""
+    # Letters after the numbers are flags, such as p for provisional.
+    has_flags: bool = False
     order: Order | None = None
+    # Hours ahead of UTC.
+    offsets: tuple[float, ...] = ()
+    has_short_years: bool = False
     # The categories are numbers, so that 1.0 is 1.
     numbered: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        return not (any(self.units) or self.currency or self.has_flags)
 
 
 @dataclass(eq=False)
@@ -37,8 +49,10 @@ class Column:
     doubt: Ambiguity | None = None
     # Whether the cells of a text column are sentences.
     wordy: bool = False
-    # Labels or text such as 3 kg and 450 g.
+    # Labels or text such as $3 and €4.
     mixed_units: bool = False
+    # The share of the filled cells that could not be read as this kind.
+    stray_share: float = 0.0
 
     @cached_property
     def known(self) -> Floats:

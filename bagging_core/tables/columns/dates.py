@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,43 +12,51 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.tables.columns.distinct import flags
+from bagging_core.tables.columns import month_names, periods
+from bagging_core.tables.columns.distinct import flags, matches
 
 Order = Literal["day first", "month first", "year first"]
 
-_MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
+_LETTER = "[a-z\u00df-\u00ff\u0131\u0142\u02bc\u03b1-\u03c9\u0430-\u045f]"
+_FIELD = rf"\d{{1,4}}|{_LETTER}{{2,15}}"
+_MINUTES = (
+    r"[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
 )
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES, 1)
-    for spelling in (name, name[:3], name[:4])
-}
-_FIELD = rf"\d{{1,4}}|{'|'.join(_MONTHS)}"
-_CLOCK = (
-    r"(?P<hour>\d{1,2})[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)?"
-)
+# Hours go on past a day where they are a duration.
+_CLOCK = rf"(?P<hour>\d{{1,4}}){_MINUTES}"
+_NTH = "(?:st|nd|rd|th|er|o)?"
 _DATE = (
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
-    rf"(?P<a>{_FIELD})(?:st|nd|rd|th)?(?P<mark>[-/., ]) ?(?P<b>{_FIELD})(?:st|nd|rd|th)?"
-    r"(?:[-/., ] ?(?P<c>\d{1,4}))?"
-    rf"(?:(?:t|,? +|,? at ){_CLOCK} ?(?:z|utc|gmt)?"
+    rf"(?:(?P<weekday>{_LETTER}{{2,15}})(?:-feira)?[., ]+)??"
+    rf"(?P<a>{_FIELD}){_NTH}(?P<mark>[-/., ])[- ]?(?P<b>{_FIELD}){_NTH}"
+    r"(?:[-/., ][-, ]? ?(?P<c>\d{1,4}))?\.?"
+    rf"(?:(?:t|,? +|,? at )(?P<hour>\d{{1,2}}){_MINUTES} ?(?P<utc>z|utc|gmt)?"
     r"(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
+# For dates with words: "31 de enero de 2024", "31JAN2024", "Jan'15", and the Slavic "year".
+_REWRITES = {
+    r"(^|[- ])(?:del? |of |d['’])": r"\1",
+    rf"^(\d\d?)({_LETTER}{{3,}})(\d)": r"\1-\2-\3",
+    rf"^({_LETTER}{{3,}}) ?['’]?(\d{{2,4}})$": r"\1 \2",
+    "(\\d{4}) ?[r\u0433\u0440]\\.$": r"\1",
+}
+# pandas writes a week as its first and its last day.
+_SPAN = r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$"
 _IS_DATE, _IS_CLOCK = re.compile(_DATE), re.compile(_CLOCK)
 _MICROSECONDS_A_DAY = 86_400e6
 _SPREADSHEET_EPOCH = 25_569
 # What a spreadsheet stores for the years 2000 to 2034.
 SERIAL_NUMBERS = (36_527, 49_310)
 _TWO_DIGIT_YEARS_END = 2050
+_FEWEST_MONTHS = 3
 
 
 @dataclass(frozen=True)
 class Dates:
-    # One for each text; NaN where it is no date.
+    # One for each text, by its own clock; NaN where it is no date.
     days: Floats
+    # Hours ahead of UTC; NaN where the text does not say.
+    offsets: Floats
+    has_short_year: Bools
     # The order of dates such as 03/04/2024, if there are any.
     order: Order | None = None
     # Dates that leave this order open: one that reads both ways, or two that disagree.
@@ -55,11 +64,23 @@ class Dates:
 
 
 def is_date_like(text: str) -> bool:
-    found = _IS_DATE.fullmatch(text.lower())
+    if len(text) > 80 or not re.search(r"\d", text):
+        return False
+    text = month_names.folded(text)
+    if periods.first_day(text) or re.match(_SPAN, text):
+        return True
+    for pattern, replacement in _REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    found = _IS_DATE.fullmatch(text)
     # 1,234.56 fits the pattern too.
     if found is None or (found["b"].isdigit() and len(found["b"]) == 3):
         return False
-    return bool(found["c"]) or 4 in (len(found["a"]), len(found["b"]))
+    words, digits = (
+        [x for x in found.group("a", "b") if x.isdigit() == is_number]
+        for is_number in (False, True)
+    )
+    has_year = bool(found["c"]) or any(len(x) == 4 or (words and len(x) == 2) for x in digits)
+    return has_year and all(map(month_names.month_of, words))
 
 
 def is_clock_like(text: str) -> bool:
@@ -70,19 +91,29 @@ def read_clocks(texts: pa.StringArray) -> Floats:
     return _seconds(pc.extract_regex(pc.ascii_lower(texts), f"^{_CLOCK}$")) / 3600
 
 
-def read_dates(texts: pa.StringArray, assumed: Order | None, *, insist: bool = False) -> Dates:
-    """03/04/2024 follows the other texts, unless they show nothing or the caller insists."""
+def read_dates(
+    texts: pa.StringArray, assumed: Order | None, *, insist: bool = False, near: float | None = None
+) -> Dates:
+    """03/04/2024 follows the other texts, unless they show nothing or the caller insists.
+
+    `near` is a day of the first file, if these are new rows and so are known to be dates.
+    """
     with suppress(pa.ArrowInvalid):
         texts[:20].cast(pa.timestamp("us"))
         moments = texts.cast(pa.timestamp("us")).cast(pa.int64())
-        return Dates(moments.to_numpy(zero_copy_only=False) / _MICROSECONDS_A_DAY)
+        days = moments.to_numpy(zero_copy_only=False) / _MICROSECONDS_A_DAY
+        return Dates(days, np.full(len(days), np.nan), np.zeros(len(days), dtype=bool))
 
-    fields = pc.extract_regex(pc.ascii_lower(texts), f"^{_DATE}$")
-    readings, is_open = _readings(fields)
+    fields = pc.extract_regex(_plainly(texts), f"^{_DATE}$")
+    readings, is_open, has_short_year = _readings(fields, are_dates=near is not None)
+    zone = _field(fields, "zone")
+    offsets = zone + np.copysign(_field(fields, "zone_minute", 0) / 60, zone)
+    offsets[np.isnan(zone) & (_sizes(fields, "utc") > 0)] = 0
+    dates = partial(Dates, offsets=offsets + 0.0, has_short_year=has_short_year)
     if not is_open.any():
-        return Dates(readings["day first"])
+        return dates(readings["day first"])
     if insist and assumed:
-        return Dates(readings[assumed], assumed)
+        return dates(readings[assumed], order=assumed)
 
     valid = {order: is_open & ~np.isnan(days) for order, days in readings.items()}
     day_only = valid["day first"] & ~valid["month first"]
@@ -90,11 +121,15 @@ def read_dates(texts: pa.StringArray, assumed: Order | None, *, insist: bool = F
     most = max(int(chosen.sum()) for chosen in valid.values())
     best = [order for order, chosen in valid.items() if chosen.sum() == most]
     if assumed in best and not (day_only.any() and month_only.any()):
-        return Dates(readings[assumed], assumed)
+        return dates(readings[assumed], order=assumed)
     # 24-01-31 reads as a day in 2031 too, but then the column is scattered over the decades.
-    spans = {order: np.ptp(readings[order][valid[order]]) for order in best if most}
+    has_hyphens = pc.struct_field(fields, "mark")[is_open.argmax()].as_py() == "-"
+    known = [near] if near is not None and has_hyphens else []
+    spans = {
+        order: np.ptp(np.append(readings[order][valid[order]], known)) for order in best if most
+    }
     if spans and min(spans, key=spans.__getitem__) == "year first":
-        return Dates(readings["year first"], "year first")
+        return dates(readings["year first"], order="year first")
 
     order: Order = "month first" if month_only.sum() > day_only.sum() else "day first"
     examples = []
@@ -103,59 +138,110 @@ def read_dates(texts: pa.StringArray, assumed: Order | None, *, insist: bool = F
     elif not day_only.any() and not month_only.any():
         differs = valid[order] & (readings["day first"] != readings["month first"])
         if not differs.any():
-            return Dates(readings[order])
+            return dates(readings[order])
         # Nobody writes the month first with full stops.
         if pc.struct_field(fields, "mark")[differs.argmax()].as_py() != ".":
             examples = [differs.argmax()]
-    return Dates(readings[order], order, tuple(texts[index].as_py() for index in examples))
+    doubtful = tuple(texts[index].as_py() for index in examples)
+    return dates(readings[order], order=order, doubtful=doubtful)
 
 
-def _readings(fields: pa.StructArray) -> tuple[dict[Order, Floats], Bools]:
-    """The days under each order, and the texts to which the order matters."""
+def _plainly(texts: pa.StringArray) -> pa.StringArray:
+    """In lower case and without accents or small words, and each period as its first day."""
+    texts = pc.utf8_lower(texts)
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\p{Mn}", "")
+        texts = pc.replace_substring(texts, "ς", "σ")
+    if (is_chosen := matches(texts, periods.MAY_BE_PERIOD)).any():
+        days = [periods.first_day(x) or x for x in texts.filter(is_chosen).to_pylist()]
+        texts = pc.replace_with_mask(texts, is_chosen, pa.array(days, pa.string()))
+    for pattern, replacement in {**_REWRITES, _SPAN: r"\1"}.items():
+        if pc.any(pc.match_substring_regex(texts, pattern)).as_py():
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def _readings(fields: pa.StructArray, are_dates: bool) -> tuple[dict[Order, Floats], Bools, Bools]:
+    """The days under each order, the texts to which it matters, and those with a short year."""
     a, b, c = (_field(fields, name) for name in "abc")
-    a_size, b_size, c_size = (
-        pc.binary_length(pc.struct_field(fields, name)).fill_null(0).to_numpy() for name in "abc"
-    )
-    a_named, b_named = (flags(pc.ascii_is_alpha(pc.struct_field(fields, name))) for name in "ab")
+    a_size, b_size, c_size = (_sizes(fields, name) for name in "abc")
+    a_named, b_named = (matches(pc.struct_field(fields, name), r"\D+") for name in "ab")
     ends_in_year = (c_size == 2) | (c_size == 4)
     starts_with_year = (a_size == 4) & ~a_named
     year = np.where(c_size == 2, _full_year(c), c)
+    # Jan 2015, Jan-15 or 15-Jan.
+    month, number = np.where(a_named, a, b), np.where(a_named, b, a)
+    is_month = (a_named != b_named) & (c_size == 0)
+    is_short_month = is_month & (np.where(a_named, b_size, a_size) == 2)
+    first = np.ones_like(a)
     plain = np.select(
         [
+            is_short_month,
             starts_with_year,
             (b_size == 4) & ~b_named & (c_size == 0),
             a_named & ~b_named & ends_in_year,
             b_named & ~a_named & ends_in_year,
         ],
         [
+            _days(_full_year(number), month, first),
             _days(a, b, np.where(c_size == 0, 1, c)),
-            _days(b, a, np.ones_like(a)),
+            _days(b, a, first),
             _days(year, a, b),
             _days(year, b, a),
         ],
         np.nan,
     )
+    is_month &= ~np.isnan(plain)
+    if is_month.any() and not are_dates:
+        words = pc.if_else(a_named, *(pc.struct_field(fields, x) for x in "ab")).filter(is_month)
+        if not _are_months(words.unique().to_pylist(), month[is_month], number[is_month]):
+            plain[is_month] = np.nan
     is_open = ends_in_year & ~starts_with_year & ~a_named & ~b_named
     ordered: dict[Order, Floats] = {
         "day first": _days(year, b, a),
         "month first": _days(year, a, b),
         "year first": np.where((a_size == 2) & (c_size == 2), _days(_full_year(a), b, c), np.nan),
     }
-    zone = _field(fields, "zone", 0)
-    offset = zone * 3600 + np.copysign(_field(fields, "zone_minute", 0) * 60, zone)
-    microseconds = np.rint((np.nan_to_num(_seconds(fields)) - offset) * 1e6)
-    return {
+    # Where the first word is no weekday, the text is a code or a remark.
+    microseconds = np.rint(np.nan_to_num(_seconds(fields)) * 1e6) + _field(
+        fields, "weekday", 0, _zero_for_weekday
+    )
+    readings = {
         order: (np.where(is_open, days, plain) * _MICROSECONDS_A_DAY + microseconds)
         / _MICROSECONDS_A_DAY
         for order, days in ordered.items()
-    }, is_open
+    }
+    return readings, is_open, is_short_month | ((c_size == 2) & ~starts_with_year)
 
 
-def _field(fields: pa.StructArray, name: str, absent: float = np.nan) -> Floats:
+def _are_months(words: list[str], months: Floats, years: Floats) -> bool:
+    """And not models such as "Pro 13", or the days of a year that goes unnamed."""
+    are_days = years.min() == 1 and 28 <= years.max() <= 31 and len(set(years)) > len(set(months))
+    is_english = all(map(month_names.is_english_month, words))
+    return not are_days and (is_english or len(set(months)) >= _FEWEST_MONTHS)
+
+
+def _zero_for_weekday(word: str) -> int | None:
+    return 0 if month_names.is_weekday(word) else None
+
+
+def _field(
+    fields: pa.StructArray,
+    name: str,
+    absent: float = np.nan,
+    meaning: Callable[[str], int | None] = month_names.month_of,
+) -> Floats:
     encoded = pc.struct_field(fields, name).fill_null("").dictionary_encode()
     texts = encoded.dictionary.to_pylist()
-    values = [float(_MONTHS.get(text, text or absent)) for text in texts]
-    return np.array(values)[encoded.indices.to_numpy()]
+    values = [
+        meaning(x) if x[:1].isalpha() else float(x or absent) if x.isascii() else None
+        for x in texts
+    ]
+    return np.array(values, dtype=float)[encoded.indices.to_numpy()]
+
+
+def _sizes(fields: pa.StructArray, name: str) -> Floats:
+    return pc.binary_length(pc.struct_field(fields, name)).fill_null(0).to_numpy()
 
 
 def _seconds(fields: pa.StructArray) -> Floats:
@@ -174,6 +260,30 @@ def _days(year: Floats, month: Floats, day: Floats) -> Floats:
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("int64").view("M8[M]")
     start, stop = (edge.astype("M8[D]").view("int64") for edge in (months, months + 1))
     return np.where(valid & (day <= stop - start), start + day - 1, np.nan)
+
+
+def years_of(days: Floats) -> Floats:
+    return _calendar(days, "Y").view("int64") + 1970 + 0 * days
+
+
+def centuries_later(days: Floats, centuries: Floats) -> Floats:
+    months = _calendar(days, "M")
+    later = months + 1200 * np.nan_to_num(centuries).astype("int64")
+    return days + (later.astype("M8[D]") - months.astype("M8[D]")).astype(float)
+
+
+def in_one_century(found: Dates) -> Floats:
+    """Birth years from 30 to 99 are 1930 to 1999, and not two spans that are 30 years apart."""
+    years = years_of(found.days)
+    present = np.unique(years[found.has_short_year & ~np.isnan(years)])
+    if len(present) < 2:
+        return found.days
+    gaps, gap_around = np.diff(present), present[0] + 100 - present[-1]
+    if gap_around >= min(10, gaps.max()):
+        return found.days
+    return centuries_later(
+        found.days, -1.0 * (found.has_short_year & (years > present[gaps.argmax()]))
+    )
 
 
 def compact_dates(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats, Ints
-from bagging_core.tables.columns.missing import MARKS
+from bagging_core.tables.columns.missing import MARKS, OTHER_MARK, is_mark
 from bagging_core.tables.table import Cells, as_text
 
 PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
@@ -43,11 +43,11 @@ class Distinct:
         texts = self.texts
         if len(texts) > SAMPLE:
             texts = texts.take(np.linspace(0, len(texts) - 1, SAMPLE).astype(int))
-        return [text for text in texts.to_pylist() if text.lower() not in MARKS]
+        return [text for text in texts.to_pylist() if not is_mark(text)]
 
     @cached_property
     def is_mark(self) -> Bools:
-        return flags(pc.is_in(pc.ascii_lower(self.texts), _MARKS))
+        return flags(pc.is_in(pc.ascii_lower(self.texts), _MARKS)) | matches(self.texts, OTHER_MARK)
 
     def spread(self, values: Floats) -> Floats:
         """A value for each row, from one for each text."""

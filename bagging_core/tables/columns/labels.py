@@ -16,7 +16,13 @@ _DIGITS = re.compile(r"[0-9]+")
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
 # With more single letters than this, upper and lower case are two halves of an alphabet.
 _FEW_LETTERS = 10
+SEVERAL = -1
+_DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _ANSWERS = {"y": "yes", "yes": "yes", "true": "yes", "n": "no", "no": "no", "false": "no"}
+# What another program, or a spreadsheet in another language, makes of the same answers.
+_YES = "1 y yes t true j ja wahr oui vrai si sí sì sim verdadero vero waar"
+_NO = "0 n no f false nein nee nej falsch non faux não falso onwaar"
+_TRUTHS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 
 
 @dataclass(frozen=True)
@@ -65,20 +71,47 @@ def read_labels(
 
 
 def match_labels(texts: Sequence[str], levels: Sequence[str], verbatim: bool) -> Floats:
-    """Each text's position in `levels`, or NaN. Letter case and lost leading zeros are forgiven."""
+    """Each text's position in `levels`: NaN for none, and `SEVERAL` if it could be either of two.
+
+    Letter case, lost leading zeros and another way to say yes or no are forgiven.
+    """
     exact = {level: float(index) for index, level in enumerate(levels)}
     labels = list(map(tidy_label, texts))
     loose: dict[str, float] = {}
     if not verbatim and not all(label in exact for label in labels):
         for level, index in exact.items():
             key = _loose_key(level)
-            loose[key] = np.nan if key in loose else index
-        if loose.keys() <= _ANSWERS.keys():
-            answers = {_ANSWERS[key]: index for key, index in loose.items()}
-            loose = {key: answers.get(word, np.nan) for key, word in _ANSWERS.items()} | loose
+            loose[key] = (SEVERAL if key.isdigit() else np.nan) if key in loose else index
+        loose = _answers(loose, set(map(_loose_key, labels))) | loose
     return np.array(
         [exact[x] if x in exact else loose.get(_loose_key(x), np.nan) for x in labels], dtype=float
     )
+
+
+def truth_of(text: str) -> int | None:
+    """1 for yes or TRUE, and 0 for no or FALSE."""
+    return _TRUTHS.get(_loose_key(text))
+
+
+def _answers(levels: dict[str, float], keys: set[str]) -> dict[str, float]:
+    """Every way to say the levels that are yes and no."""
+    # Among other labels, N may be a direction and F a sex.
+    are_answers = levels.keys() <= _TRUTHS.keys()
+    found = [
+        (_TRUTHS[x], levels[x])
+        for x in levels
+        if x in _TRUTHS and (are_answers or (x in _ANSWERS and x[1:]))
+    ]
+    index_of = dict(found)
+    if len(index_of) < len(found) or not (are_answers or len(found) == 2):
+        return {}
+    # Beside a 2, nobody knows what 1 stands for.
+    has_other_numbers = any(key.lstrip("-").isdigit() and key not in _TRUTHS for key in keys)
+    return {
+        word: index_of[truth]
+        for word, truth in _TRUTHS.items()
+        if truth in index_of and not (has_other_numbers and word.isdigit())
+    }
 
 
 def tidy_label(text: str) -> str:
@@ -100,6 +133,7 @@ def _natural_order(label: str) -> tuple[str, str]:
 
 
 def _loose_key(label: str) -> str:
+    label = _DECIMAL_COMMA.sub(".", label)
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1] if number else _spelling_key(label)
 

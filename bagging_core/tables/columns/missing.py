@@ -1,9 +1,17 @@
 """Marks such as NA that stand for a missing value."""
 
+import re
 from collections.abc import Sequence
 
-_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
-_NEVER_LABELS = {"", "?", "n/a", "n.a.", "nan", "<na>", "null", "\\n", *_SPREADSHEET_ERRORS}
+# A spreadsheet's errors, in any of its languages.
+_ERROR = (
+    r"#[¡¿]?[^#!?a-z\d][^#!?a-z]{1,20}[!?]|#[^/]/[^/a-z](?: N/A)?|#(?:NV|YOK|GETTING_DATA|#{2,})"
+    r"|(?:Err|Fehler): ?[57]\d\d"
+)
+# Statistical offices write a colon, and may flag it.
+OTHER_MARK = rf"{_ERROR}|:(?: [a-z]{{1,3}})?"
+_IS_ERROR, _IS_OTHER_MARK = re.compile(_ERROR), re.compile(OTHER_MARK)
+_NEVER_LABELS = {"", "?", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "\\n"}
 _DASHES = {"-", "--", "---", "–", "—"}
 # In lower case. Among numbers or dates, every one of these can only mean that there is none.
 MARKS = frozenset(
@@ -11,12 +19,16 @@ MARKS = frozenset(
 )
 
 
+def is_mark(text: str) -> bool:
+    return text.lower() in MARKS or _IS_OTHER_MARK.fullmatch(text) is not None
+
+
 def marks_among_labels(labels: Sequence[str]) -> set[str]:
     """The labels that mean "missing". None stays, as do - beside + and NA beside EU and AS."""
-    suspects = [label for label in labels if label.lower() in MARKS]
+    suspects = [label for label in labels if is_mark(label)]
     if not suspects:
         return set()
-    others = [label for label in labels if label.lower() not in MARKS]
+    others = [label for label in labels if not is_mark(label)]
 
     def is_missing(label: str) -> bool:
         if label in _DASHES:
@@ -24,7 +36,7 @@ def marks_among_labels(labels: Sequence[str]) -> set[str]:
         if label.lower() == "na":
             alike = sum(_is_code_like(other, label) for other in others)
             return label != "Na" and (alike < 2 or alike <= len(others) / 2)
-        return label.lower() in _NEVER_LABELS
+        return label.lower() in _NEVER_LABELS or _IS_ERROR.fullmatch(label) is not None
 
     return set(filter(is_missing, suspects))
 

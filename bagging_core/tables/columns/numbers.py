@@ -1,30 +1,39 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, 1 234,5, (12), 12-, $5, 7 %, 3 kg."""
+"""Numbers as people write them: 1,234.5, 1.234,5, 1 234,5, (12), 12-, $5, 7 %, 3 kg, 12.3 p."""
 
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bagging_core.arrays import Floats
-from bagging_core.tables.columns.distinct import PADDING, SAMPLE, flags, matches
+from bagging_core.arrays import Bools, Floats
+from bagging_core.tables.columns import compounds
+from bagging_core.tables.columns.distinct import PADDING, Distinct, flags, matches
 from bagging_core.tables.columns.missing import MARKS
+from bagging_core.tables.columns.units import SAME, Conversion, currency_of, key_of
 from bagging_core.tables.options import Decimal
 from bagging_core.tables.table import Cells
 
-_SIGN = "[$€£¥₹₩₽₺₪¢%‰]"
-_CURRENCY = rf"[A-Z]{{0,2}}{_SIGN}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?"
-_UNIT = r"[A-Za-z°μΩ][A-Za-z°μΩłč/]{0,9}[23.]?"
-_LOOSE = re.compile(
-    rf"[-+(]? ?(?P<before>{_CURRENCY})? ?[-+(]?(?:\d(?:[\d.,' ]{{0,40}}\d)?\.?|[.,]\d+)"
-    rf"(?:[eE][-+]?\d+)? ?(?P<after>{_CURRENCY}|{_UNIT})? ?[-)]?"
+_CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|MX|[ACRS])?\$|[€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK"
+    r"|PLN|Rs\.?|kr\.?"
 )
-# After some numbers only, these change a number's size and cannot just be dropped.
-_MAGNITUDES = {"k", "m", "b", "mn", "bn", "mio", "mio.", "million", "thousand", "billion"}
-_LOOKALIKES = {"−": "-", "–": "-", "’": "'"}
+_UNIT = r"[%‰]|sq ?ft|[A-Za-z°μΩ][A-Za-z°μΩłč/]{0,10}[23.]?"
+_PARTS = (
+    rf"(?P<lead>[-+(]?) ?(?P<percent>%)?(?P<before>{_CURRENCY})? ?"
+    r"(?P<digits>[-+(]?(?:\d(?:[\d.,' ]{0,40}\d)?[.,]?|[.,]\d+)(?:[eE][-+]?\d+)?\)?) ?"
+    rf"(?:(?P<unit>{_UNIT}) ?)??(?P<after>{_CURRENCY})? ?(?P<tail>[-)]?)"
+    r" ?(?P<note>\*{1,3}|[†‡]|\([a-z]{1,3}\)|\[\w{1,3}\])?"
+)
+_LOOSE = re.compile(_PARTS)
+_BARE = r"[-+()\d.,' ]*|[-+\d.,]+[eE][-+]?\d+"
+# A raised digit is a footnote, which Unicode's normal form would turn into one more digit.
+_REWRITES = {r"(\d)[¹²³⁴⁵⁶⁷⁸⁹]+\)?$": r"\1*", "[−–]": "-", "’": "'", "º": "°"}
 _INFINITE = r"(?i)[-+]?(?:inf|infinity|∞)"
 _COMMON_MARKS = pc.SetLookupOptions(
     pa.array(sorted({*MARKS, *map(str.upper, MARKS), *map(str.title, MARKS)}))
@@ -33,18 +42,68 @@ _NO_TEXT = pa.scalar(None, pa.string())
 _TO_NUMBERS = pc.CastOptions.safe(pa.float64())
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _FIRST_CELLS = 200
-_FEW_LABELS, _MOST_UNITS = 20, 4
 
 
 @dataclass(frozen=True)
 class Numbers:
-    # One for each text; NaN where it is no number.
+    # One for each text, as it is written; NaN where it is no number.
     values: Floats
-    unit: str
+    # What stands beside each, or "".
+    units: Distinct
+    currencies: Distinct
+    # Whether some have a footnote's mark, such as an asterisk.
+    has_notes: bool
     # The decimal mark that the texts themselves show.
     shown: Decimal | None
     # A text such as 1,234, whose value depends on the decimal mark that was assumed.
     doubtful: str | None
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(map(key_of, self.units.texts.to_pylist()))
+
+    @cached_property
+    def uses(self) -> Counter[str]:
+        """How many numbers have each unit."""
+        return self._uses(self.units, self.keys)
+
+    @cached_property
+    def currency(self) -> str:
+        """That of most numbers that have one."""
+        uses = self._uses(
+            self.currencies, list(map(currency_of, self.currencies.texts.to_pylist()))
+        )
+        return max(sorted(filter(None, uses)), key=uses.__getitem__, default="")
+
+    def written(self, key: str) -> str:
+        """A unit in the spelling of most of its numbers."""
+        counts = np.where(np.array(self.keys) == key, self.units.counts, -1)
+        return self.units.texts[counts.argmax()].as_py() if key in self.keys else key
+
+    def with_unit(self, key: str) -> Bools:
+        return (np.array(self.keys) == key)[self.units.index] & ~np.isnan(self.values)
+
+    def in_currency(self, currency: str) -> Bools:
+        signs = self.currencies.texts.to_pylist()
+        return np.array([currency_of(x) in ("", currency) for x in signs])[self.currencies.index]
+
+    def converted(self, conversions: Mapping[str, Conversion]) -> Floats:
+        """NaN for a unit that has no conversion."""
+        found = [conversions.get(key, (np.nan, 0)) for key in self.keys]
+        scales, shifts = np.array(found, dtype=float).reshape(-1, 2)[self.units.index].T
+        with np.errstate(over="ignore"):
+            values = self.values * scales + shifts
+        is_converted = any(x != SAME for x in conversions.values())
+        return (
+            np.where(scales == 1, values, without_float_noise(values)) if is_converted else values
+        )
+
+    def _uses(self, beside: Distinct, names: list[str]) -> Counter[str]:
+        counts = np.bincount(beside.index[~np.isnan(self.values)], minlength=len(names))
+        uses: Counter[str] = Counter()
+        for name, count in zip(names, counts.tolist(), strict=True):
+            uses[name] += count
+        return +uses
 
 
 def plain_numbers(cells: Cells, decimal: Decimal | None) -> tuple[Floats, list[str]] | None:
@@ -80,47 +139,41 @@ def _cast(cells: Cells) -> Floats | None:
 
 def unit_of(text: str) -> str | None:
     """The sign or unit beside a number, "" for a bare one, and None for other text."""
+    if len(text) >= 80:
+        return None
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(str.maketrans(_LOOKALIKES))
-    found = _LOOSE.fullmatch(text) if len(text) < 80 else None
-    return found and (found["before"] or found["after"] or "")
-
-
-def mixed_units(texts: list[str]) -> list[str]:
-    """The few units of measurements such as 3 kg and 450 g; none for other texts."""
-    units = [unit_of(text) for text in texts]
-    found = sorted({unit for unit in units if unit})
-    is_measured = len(units) > _FEW_LABELS and units.count(None) <= len(units) / 10
-    # Seats and house numbers end in a capital, and ranks in "th".
-    is_code = "th" in found or all(len(unit) == 1 and unit.isupper() for unit in found)
-    return found if is_measured and not is_code and 1 < len(found) <= _MOST_UNITS else []
+        for pattern, replacement in _REWRITES.items():
+            text = re.sub(pattern, replacement, text)
+        text = unicodedata.normalize("NFKC", text)
+    found = _LOOSE.fullmatch(compounds.in_last_unit(text) or text)
+    names = ("unit", "percent", "before", "after", "note")
+    return found and next(filter(None, found.group(*names)), "")
 
 
 def is_sign(unit: str) -> bool:
     """Whether this is a currency or percent sign, and not a word."""
-    return re.fullmatch(_CURRENCY, unit) is not None
+    return re.fullmatch(f"[%‰]|{_CURRENCY}", unit) is not None
 
 
 def shown_decimal(texts: pa.StringArray) -> Decimal | None:
     """The decimal mark of most of the texts that can be read in one way only."""
     texts = _normalised(pc.utf8_trim(texts, PADDING))
-    point, comma = (matches(texts, _pattern(mark, _CURRENCY)) for mark in ".,")
+    sign = f"(?: ?(?:[%‰]|{_CURRENCY}) ?)?"
+    point, comma = (matches(texts, _pattern(mark, sign)) for mark in ".,")
     return _majority(point & ~comma, comma & ~point)
 
 
 def read_numbers(
-    texts: pa.StringArray, assumed: Decimal, *, insist: bool = False, unit: str = ""
+    texts: pa.StringArray, assumed: Decimal, *, insist: bool = False, pair: compounds.Pair = "min"
 ) -> Numbers:
     """1,234 follows the other texts, or `assumed` if they show nothing or the caller insists."""
     texts = _normalised(texts)
-    unit = unit or _usual_unit(texts)
-    unit_pattern = re.escape(unit.removesuffix("s")) + "s?" if len(unit) > 2 else re.escape(unit)
-    point, comma = (matches(texts, _pattern(mark, unit_pattern)) for mark in ".,")
+    bare, units, currencies, has_notes = _taken_apart(texts, pair)
+    point, comma = (matches(bare, _pattern(mark)) for mark in ".,")
     shown = _majority(point & ~comma, comma & ~point)
     decimal = assumed if insist else shown or assumed
 
-    bare = pc.replace_substring_regex(texts, unit_pattern, "") if len(unit) > 2 else texts
-    for extra in filter(None, (unit, " ", "'")):
+    for extra in " '":
         bare = pc.replace_substring(bare, extra, "")
     digits = pc.ascii_trim(bare, "+-()")
     values = np.full(len(texts), np.nan)
@@ -134,7 +187,32 @@ def read_numbers(
     either = digits.filter(point & comma)
     doubtful = either.filter(pc.match_substring_regex(either, "[.,]"))
     is_open = len(doubtful) > 0 and not (insist or shown)
-    return Numbers(values, unit, shown, doubtful[0].as_py() if is_open else None)
+    example = doubtful[0].as_py() if is_open else None
+    return Numbers(values, units, currencies, has_notes, shown, example)
+
+
+def _taken_apart(
+    texts: pa.StringArray, pair: compounds.Pair
+) -> tuple[pa.StringArray, Distinct, Distinct, bool]:
+    """The bare numbers, their units and currencies, and whether any has a footnote."""
+    has_more = ~matches(texts, _BARE)
+    chosen = texts.filter(has_more)
+    is_compound = matches(chosen, compounds.MAY_BE_COMPOUND)
+    whole = [compounds.in_last_unit(x, pair) or x for x in chosen.filter(is_compound).to_pylist()]
+    chosen = pc.replace_with_mask(chosen, is_compound, pa.array(whole, pa.string()))
+    parts = pc.extract_regex(chosen, f"^(?:{_PARTS})$")
+
+    def joined(*names: str) -> pa.StringArray:
+        fields = (pc.struct_field(parts, name).fill_null("") for name in names)
+        return pc.binary_join_element_wise(*fields, "")
+
+    def beside(*names: str) -> Distinct:
+        found = pc.replace_with_mask(pa.repeat("", len(texts)), has_more, joined(*names))
+        return Distinct.of(pa.chunked_array([found]))
+
+    bare = pc.replace_with_mask(texts, has_more, joined("lead", "digits", "tail"))
+    has_notes = bool(pc.any(pc.not_equal(joined("note"), "")).as_py())
+    return bare, beside("percent", "unit"), beside("before", "after"), has_notes
 
 
 def number_label(value: float) -> str:
@@ -159,21 +237,19 @@ def unmistakable(number: str) -> str:
 def _normalised(texts: pa.StringArray) -> pa.StringArray:
     if pc.all(pc.string_is_ascii(texts)).as_py():
         return texts
-    texts = pc.utf8_normalize(texts, "NFKC")
-    for lookalike, plain in _LOOKALIKES.items():
-        texts = pc.replace_substring(texts, lookalike, plain)
-    return texts
+    for pattern, replacement in _REWRITES.items():
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return pc.utf8_normalize(texts, "NFKC")
 
 
-def _pattern(decimal: str, unit: str) -> str:
+def _pattern(decimal: str, sign: str = "") -> str:
     point, thousands = (r"\.", "[,' ]") if decimal == "." else (",", "[.' ]")
     # Groups of two digits are Indian: 1,23,456.
     groups = rf"(?:{thousands}\d{{3}})+" + (r"|(?:,\d\d)+,\d{3}" if decimal == "." else "")
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}))"
     digits = rf"(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
-    unit = f"(?: ?(?:{unit}) ?)?"
-    amount = f"{unit}{digits}{unit}"
-    signed = rf"[-+] ?{amount}|{unit}[-+]{digits}|{amount}-|\({amount}\)|{unit}\({digits}\){unit}"
+    amount = f"{sign}{digits}{sign}"
+    signed = rf"[-+] ?{amount}|{sign}[-+]{digits}|{amount}-|\({amount}\)|{sign}\({digits}\){sign}"
     return f"{amount}|{signed}"
 
 
@@ -181,11 +257,3 @@ def _majority(point: np.ndarray, comma: np.ndarray) -> Decimal | None:
     if not point.any() and not comma.any():
         return None
     return "." if point.sum() >= comma.sum() else ","
-
-
-def _usual_unit(texts: pa.StringArray) -> str:
-    is_bare = matches(texts, r"[-+()\d.,' ]*|[-+\d.,]+[eE][-+]?\d+")
-    units = Counter(filter(None, map(unit_of, texts.filter(~is_bare)[:SAMPLE].to_pylist())))
-    unit = max(sorted(units), key=units.__getitem__, default="")
-    has_bare = (is_bare & flags(pc.match_substring_regex(texts, r"\d"))).any()
-    return "" if unit in ("e", "E") or (has_bare and unit.lower() in _MAGNITUDES) else unit

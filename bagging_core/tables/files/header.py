@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from bagging_core.tables.columns.dates import is_clock_like, is_date_like
 from bagging_core.tables.columns.distinct import PADDING
-from bagging_core.tables.columns.missing import MARKS
+from bagging_core.tables.columns.missing import is_mark
 from bagging_core.tables.columns.numbers import is_sign, unit_of
 from bagging_core.tables.files import naming
 from bagging_core.tables.files.naming import Row as Row
@@ -35,17 +35,17 @@ class Start:
 
 
 def form(cell: str) -> str | None:
-    """ "number", "date", a unit such as "kg", "" for any other text, or None for no value."""
+    """ "number", "date", "measure" for 3 kg, "" for any other text, or None for no value."""
     if _BARE_NUMBER.fullmatch(cell):
         return "number"
-    if cell.lower() in MARKS:
+    if is_mark(cell):
         return None
     if is_date_like(cell) or (":" in cell and is_clock_like(cell)):
         return "date"
     unit = unit_of(cell)
     if unit is None:
         return "number" if cell.lower().lstrip("+-") in ("inf", "infinity") else ""
-    return unit if unit and not is_sign(unit) else "number"
+    return "measure" if unit and not is_sign(unit) else "number"
 
 
 class Body:
@@ -96,32 +96,27 @@ def find_start(rows: Sequence[Row], request: Request) -> Start:
     options, expected = request.options, request.expected
     filled = [index for index, row in enumerate(rows) if any(x.strip(PADDING) for x in row)]
     body = Body([rows[index] for index in filled[len(filled) // 2 :]])
-    first, is_header, named = filled[0], options.header, None
+    first, is_header = filled[0], options.header
     if options.skip_lines is None:
         named = _named_row(rows, filled, expected) if is_header is not False else None
         first = _first_row(rows, filled, body) if named is None else named
         is_header = is_header if named is None else True
-        if named is None and request.first and not request.first.header_rows:
+        if named is None and request.first and not request.first.has_header:
             # Without a header, a first row with blanks or rare labels must not pass for a title.
             first = next(x for x in filled if x == first or len(rows[x]) >= len(rows[first]))
             is_header = is_header if body.forms else bool(is_header)
+        if is_header is not False and (upper := _survey_row(rows, filled)) is not None:
+            first, is_header = upper, True
     after = [index for index in filled if index > first]
     if is_header is None:
         is_header = _is_header(rows[first], [rows[index] for index in after], body)
 
     header, names, top, last = [rows[first]], rows[first], first, first
     if is_header and options.skip_lines is None:
-        has_row_above = first - 1 in filled
-        if (
-            has_row_above
-            and named is None
-            and naming.is_second_survey_row(rows[first], rows[first + 1 :])
-        ):
-            top, after, has_row_above = first - 1, [first, *after], False
-        if lower := _lower_header_rows(rows, after, body, request):
-            header, last = [rows[index] for index in (top, *lower)], lower[-1]
+        if lower := _lower_header_rows(rows, first, after, body, request):
+            header, last = [rows[index] for index in (first, *lower)], lower[-1]
             names = naming.with_rows_below(header)
-        elif has_row_above and (named_so := naming.with_row_above(rows[first - 1], names)):
+        elif first - 1 in filled and (named_so := naming.with_row_above(rows[first - 1], names)):
             header, names, top = [named_so], named_so, first - 1
 
     notes = []
@@ -132,6 +127,11 @@ def find_start(rows: Sequence[Row], request: Request) -> Start:
         return Start(None, [], first, notes)
     notes += [f"The line {shown(row)} belongs to the header." for row in header[1:]]
     return Start(names, header, last + 1, notes)
+
+
+def _survey_row(rows: Sequence[Row], filled: list[int]) -> int | None:
+    """The first row of a header as a survey tool writes it."""
+    return next((x for x in filled[:5] if naming.starts_survey(rows[x:])), None)
 
 
 def _named_row(rows: Sequence[Row], filled: list[int], expected: Collection[str]) -> int | None:
@@ -240,19 +240,22 @@ def _is_year(value: float) -> bool:
 
 
 def _lower_header_rows(
-    rows: Sequence[Row], after: list[int], body: Body, request: Request
+    rows: Sequence[Row], first: int, after: list[int], body: Body, request: Request
 ) -> list[int]:
     """Up to two rows of units, descriptions or a survey's options below the names."""
-    # New rows lose none on mere likelihood, unless the first file had such rows too.
-    n_likely = request.first.header_rows - 1 if request.first else 2
+    if naming.starts_survey(rows[first:]):
+        return after[:2] if naming.is_import_row(rows[after[:2][-1]]) else after[:1]
     lower: list[int] = []
     for place, index in enumerate(after[:-1][:2]):
-        later = [rows[x] for x in after[place + 1 :]]
-        if body.judge(rows[index])[0] and not naming.is_import_row(later[0]):
-            break
-        is_likely = place < n_likely and _describes_columns(rows[index], body, Body(later))
-        is_survey = naming.is_second_survey_row(rows[index], later)
-        if not (is_likely or is_survey or naming.is_import_row(rows[index])):
+        if request.first:
+            # New rows lose none on mere likelihood.
+            cells = [cell.strip() for cell in rows[index] if cell.strip()]
+            is_lower = sum(x in request.first.subheadings for x in cells) > len(cells) / 2
+        else:
+            is_lower = _describes_columns(
+                rows[index], body, Body([rows[x] for x in after[place + 1 :]])
+            )
+        if not is_lower or body.judge(rows[index])[0]:
             break
         lower.append(index)
     return lower
@@ -265,8 +268,9 @@ def _describes_columns(row: Row, body: Body, later: Body) -> bool:
         return False
     own = body.view(row)
     words = [x for x in body.judge(row)[1] if not form(own[x])]
-    if words:
-        return len(words) > 1 or n_filled(cells) < later.n_used or "(" in "".join(cells)
+    has_gaps_or_signs = n_filled(cells) < later.n_used or re.search("[(?]", "".join(cells))
+    if len(words) > 1 or (words and has_gaps_or_signs):
+        return True
     closed = [
         column
         for cell, column in zip(cells, later.columns, strict=True)

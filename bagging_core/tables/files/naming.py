@@ -16,13 +16,17 @@ def is_import_row(row: Row) -> bool:
     return any(cell.startswith("{") and "ImportId" in cell for cell in row[:5])
 
 
-def is_second_survey_row(row: Row, later: Sequence[Row]) -> bool:
-    if later and is_import_row(later[0]):
+def starts_survey(rows: Sequence[Row]) -> bool:
+    """Whether the first of these rows is the top of a survey tool's header."""
+    if len(rows) > 2 and is_import_row(rows[2]):
         return True
-    places = [place for place, cell in enumerate(row) if cell in _RESPONSES]
+    if len(rows) < 2 or _RESPONSES.isdisjoint(rows[1]):
+        return False
+    upper, lower = _aligned(rows[0], rows[1])
+    questions = [name for name, cell in zip(upper, lower, strict=True) if cell in _RESPONSES]
     # One such word among names, or one that recurs below, may be a name or a label.
-    is_telling = len(places) > 1 or (places and "" in row[: places[0]])
-    return bool(is_telling) and not any(_RESPONSES.intersection(x) for x in later)
+    is_telling = len(questions) > 1 or "" in lower or "?" in "".join(upper)
+    return all(questions) and is_telling and all(map(_RESPONSES.isdisjoint, rows[2:]))
 
 
 def with_rows_below(header: Sequence[Row]) -> Row:

@@ -98,12 +98,12 @@ def read_table(
         notes=tuple(grid.notes),
         sheets=grid.sheets,
         sheet=grid.sheet,
-        header_rows=max(len(grid.header), grid.names is not None),
+        header=grid.header or ([] if grid.names is None else [columns]),
         dialect=grid.dialect,
         decimal=options.decimal or _decimal_mark(grid),
         headings=_headings(grid, columns),
         uncalculated=frozenset(columns[position] for position in grid.uncalculated),
-        original=grid.original and replace(grid.original, header=grid.header),
+        original=grid.original,
     )
 
 

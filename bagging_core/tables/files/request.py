@@ -12,7 +12,9 @@ class FirstFile:
 
     # The header's cells above the columns that the model reads.
     headings: tuple[str, ...]
-    header_rows: int
+    has_header: bool
+    # The cells of its header's lower rows, such as units.
+    subheadings: tuple[str, ...]
     # For a file that is not Unicode.
     encoding: str | None = None
 

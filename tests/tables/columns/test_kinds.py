@@ -1,10 +1,14 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
+from babel.dates import format_date
 
 from bagging_core.errors import InputError
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, TableSetup
+from bagging_core.tables.columns.month_names import LANGUAGES
 from tests.support.files import assert_same, noise, prepared, report, shop, with_column
 
 NAN = np.nan
@@ -34,6 +38,31 @@ def levels(cells, **choices):
         ([" 1.5 ", "NA", "?", "-", "", "None", "#DIV/0!", "2"], [1.5, *[NAN] * 6, 2]),
         (["1.5", "inf", "-Infinity", "2"], [1.5, NAN, NAN, 2]),
         (["1,234", "15"], [1234, 15]),
+        (
+            ["1.5", "#SPILL!", "#WERT!", "#¡VALOR!", "#N/B", "Err:502", "####", "2"],
+            [1.5, *[NAN] * 6, 2],
+        ),
+        (["12.3 p", "4", "5.5 be", ": c", ":", "7e"], [12.3, 4, 5.5, NAN, NAN, 7]),
+        (["12.3 p", "4.1 e"], [12.3, 4.1]),
+        (["12.3 b", "4", "5"], [12.3, 4, 5]),
+        (["12.3*", "4.5E", "6 (p)", "7[1]", "8²", "9"], [12.3, 4.5, 6, 7, 8, 9]),
+        (["5 kg", "300 g", "0.07 KG", "1 lb", "0"], [5000, 300, 70, 453.59237, 0]),
+        (["1,5 km", "800 m"], [1500, 800]),
+        (["512 MB", "2GB"], [512, 2000]),
+        (["20 °C", "212°F"], [68, 212]),
+        (["2 years", "6 months"], [24, 6]),
+        (["1y 3m", "7m"], [15, 7]),
+        (["5'10\"", "6 ft 1 in"], [70, 73]),
+        (["300", "5k", "1.2M"], [300, 5000, 1_200_000]),
+        (["$1.5M", "$950", "-$2 bn"], [1_500_000, 950, -2e9]),
+        (["950000", "1,2 Mio."], [950_000, 1_200_000]),
+        (["295", "300 K"], [295, 300]),
+        (["2h 50m", "45m", "3h", "1d 0h 5m", "2h05"], [170, 45, 180, 1445, 125]),
+        (["1 hour and 30 minutes", "PT2H5M", "20 mins"], [90, 125, 20]),
+        (["0 days 02:50:00", "1 day, 0:00:01.5"], [10_200, 86_401.5]),
+        (["45:30", "1:02:10"], [2730, 3730]),
+        (["125:30:00", "2:00:00"], [451_800, 7200]),
+        (["1:23.45", "59.9"], [83.45, 59.9]),
     ],
 )
 def test_numbers(cells, expected):
@@ -46,8 +75,13 @@ def test_numbers(cells, expected):
         ["01234", "10115", "99501"],
         ["0", "1", "2", "3+"],
         ["1st", "2nd", "3rd"],
-        ["5 kg", "300 g"],
-        ["300", "5k"],
+        ["5 kg", "3 km"],
+        ["$5", "€3"],
+        ["7d", "3m"],
+        ["1", "1a", "2", "3"],
+        ["12B", "14K", "3A"],
+        ["Pro 13", "Pro 15", "Gen 10"],
+        ["INV 2024-01-31", "INV 2024-02-15"],
         ["12345678901234567890", "12345678901234567891"],
     ],
 )
@@ -98,9 +132,46 @@ def test_date_parts_are_those_of_pandas(spelling):
     np.testing.assert_allclose(X, np.transpose(expected))
 
 
+@pytest.mark.parametrize("language", ["en", *LANGUAGES])
+def test_month_names_in_each_language(language):
+    days = [date(2023, month, 3 + month) for month in range(1, 13)]
+    for spelling in ("d MMMM y", "d MMM y", "dd-MMM-yy", "EEEE, d. MMMM y", "LLLL y", "LLL-yy"):
+        cells = [format_date(day, spelling, language) for day in days]
+        meant = [day if "d" in spelling else day.replace(day=1) for day in days]
+        np.testing.assert_array_equal(values(cells), np.array(meant, "M8[D]").astype(int), cells)
+
+
+@pytest.mark.parametrize(
+    ("day", "cells"),
+    [
+        ("1960-04-01", ["1960-Q2", "1960Q2", "Q2 1960", "2Q1960", "Q2-60", "1960 T2", "1960M04"]),
+        ("2020-07-01", ["3rd quarter 2020", "3. Quartal 2020", "3Q20", "FY2020 Q3", "2020-H2"]),
+        (
+            "2020-12-28",
+            ["2020-W53", "2020W53", "KW 53/2020", "Week 53, 2020", "2020-12-28/2021-01-03"],
+        ),
+        ("2015-01-01", ["Jan-15", "15-Jan", "Jan'15", "JAN2015", "January 2015", "01JAN2015"]),
+        ("2024-03-01", ["1 de marzo de 2024", "1er mars 2024", "01. Mrz 24", "2024. március 1."]),
+    ],
+)
+def test_periods_and_named_months(day, cells):
+    for cell in cells:
+        assert values([cell, "2001-02-03"])[0] == np.datetime64(day).astype(int), cell
+
+
+def test_days_of_an_unnamed_year_are_not_taken_for_years():
+    assert len(levels(list(pd.date_range("2024-01-01", periods=45).strftime("%b-%d")))) == 45
+
+
+def test_two_digit_years_stay_in_one_span():
+    born = pd.to_datetime([f"{year}-03-25" for year in range(1931, 2006, 2)])
+    found = values(list(born.strftime("%d/%m/%y")))
+    np.testing.assert_array_equal(found, born.to_numpy("M8[D]").astype(int))
+
+
 def test_time_zones_and_times_of_day():
     days = values(["1970-01-02T01:00+01:00", "1970-01-02T06:30-05:30"])
-    np.testing.assert_array_equal(days, [1, 1.5])
+    np.testing.assert_allclose(24 * days, [25, 30.5])
     np.testing.assert_array_equal(values(["18.00.00", "6:30", "12:15 am"]), [18, 6.5, 0.25])
 
 

@@ -27,9 +27,9 @@ def test_new_rows_may_shorten_yes_and_no():
     np.testing.assert_array_equal(codes, [0, 1, np.nan])
 
 
-def test_mixed_units_are_named():
-    recurring = [f"{k} {'kg' if k % 2 else 'g'}" for k in range(1, 31)]
-    assert '("g" and "kg")' in report(prepared(with_column(recurring * 3)), "c").notes[0]
+def test_units_that_cannot_be_converted_are_named():
+    recurring = [f"{k} {'kg' if k % 2 else 'ml'}" for k in range(1, 31)]
+    assert '("kg" and "ml")' in report(prepared(with_column(recurring * 3)), "c").notes[0]
     unique = [f"{'$' if k % 2 else '€'}{k}" for k in range(1, 61)]
     assert "different units" in report(prepared(with_column(unique)), "c").reason
     seats = [f"{row}{place}" for row in range(1, 15) for place in "ABC"]

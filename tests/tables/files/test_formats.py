@@ -172,3 +172,51 @@ def test_the_digest_follows_every_cell_and_option():
     digests.append(read_table(sources[2], options=ReadOptions(day_first=True)).digest)
     assert len(set(digests)) == 5
     assert read_table(SHOP.copy()).digest == digests[0]
+
+
+GRADED = pd.DataFrame(
+    {"state": ["Average", *["Good", "Poor"] * 20], "rooms": [2, 3, 4, 3] * 10 + [3]}
+).assign(area=np.arange(41) % 9 * 10.0)
+
+
+@pytest.mark.parametrize(
+    ("last", "n_rows"),
+    [
+        (["Average,3,40.0"] * 8, 49),
+        (["Total,4,61.5"], 42),
+        (["Mean,5,12.5"], 42),
+        ([f"Mean,3,{GRADED.area.mean():.2f}"], 41),
+        ([f"Sum,123,{GRADED.area.sum()}", f"Mean,3.0,{GRADED.area.mean():.1f}", "Max,4,80"], 41),
+    ],
+)
+def test_a_last_row_is_a_total_only_on_evidence(last, n_rows):
+    assert read_table(lines(GRADED.to_csv(index=False), *last).encode()).n_rows == n_rows
+
+
+def test_subtotals_show_in_their_sums_and_a_label_called_total_stays():
+    blocks = [
+        pd.concat([block, pd.DataFrame([{"town": f"{town} Total", "stock": block.stock.sum()}])])
+        for town, block in SHOP.groupby("town")
+    ]
+    grand = pd.DataFrame([{"town": "Grand Total", "stock": SHOP.stock.sum()}])
+    assert read_table(pd.concat([*blocks, grand]).to_csv(index=False).encode()).n_rows == 40
+    is_total = SHOP.index % 5 == 4
+    cover = SHOP.assign(town=SHOP.town.mask(is_total, "Total"), price=SHOP.price.mask(is_total))
+    assert read_table(cover.to_csv(index=False).encode()).n_rows == 40
+
+
+@pytest.mark.parametrize("way", ["tabs", "xlsx", "parquet"])
+def test_the_progress_callback_cancels_with_its_own_exception(way):
+    def cancel(done):
+        assert done < 1 or way == "parquet"
+        raise ValueError("cancelled")
+
+    source = SAVED[way].encode() if way == "tabs" else SAVED[way]
+    with pytest.raises(ValueError, match=r"^cancelled$"):
+        read_table(source, progress=cancel)
+
+
+def test_progress_rises_in_steps_through_a_long_file():
+    reported = []
+    read_table(b"a,b\n" + b"1.25,2.5\n" * 500_000, progress=reported.append)
+    assert reported == sorted(reported) and len(set(reported)) > 5 and reported[-1] == 1

@@ -1,5 +1,6 @@
 import gzip
 import io
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -106,3 +107,25 @@ def test_a_stray_cell_far_from_the_table_is_refused_but_far_formatting_is_not():
     book.save(stray := io.BytesIO())
     with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
         read_table(stray.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("limit", "size", "width"),
+    [(limits.CELLS, 10**6, 50), (limits.ROWS, 10**6, 2), (limits.COLUMNS, 1000, 500_000)],
+)
+def test_a_refusal_takes_far_less_memory_than_the_file(monkeypatch, tmp_path, limit, size, width):
+    line = ",".join(["é1"] * width).encode() + b"\n"
+    (path := tmp_path / "large.csv").write_bytes(line * (60 * 2**20 // len(line)))
+    monkeypatch.setenv(limit.variable, str(size))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=limit.variable):
+            read_table(path)
+        assert tracemalloc.get_traced_memory()[1] < 20 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def test_line_breaks_within_cells_and_empty_lines_do_not_count_against_a_limit(monkeypatch):
+    monkeypatch.setenv(limits.ROWS.variable, "400")
+    assert read_table(b"a,b\r\n" + b'1,"x\r\ny\r\nz"\r\n\r\n' * 400).n_rows == 400

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CellError
 
-from bagging_core.tables.columns.missing import MARKS
+from bagging_core.tables.columns.missing import is_mark
 from bagging_core.tables.columns.numbers import number_label, unmistakable
 from bagging_core.tables.files.naming import Row
 from bagging_core.tables.files.workbooks.survey import Range
@@ -45,7 +46,7 @@ def chunk(values: Sequence[Any], code: str) -> pa.Array:
     """Numbers if there is nothing else and the number format `code` adds no meaning."""
     is_percent = "%" in _LITERALS.sub("", code)
     if is_percent or _LEADING_ZEROS.fullmatch(code):
-        values = [_as_shown(x, code, is_percent) if type(x) in (int, float) else x for x in values]
+        values = [_formatted(x, code, is_percent) if type(x) in (int, float) else x for x in values]
     kinds = set(map(type, values))
     if kinds <= {int, float, type(None)}:
         return pa.array(values, None if int in kinds else pa.float64()).cast(
@@ -62,11 +63,18 @@ def joined(chunks: list[pa.Array]) -> Cells:
     )
 
 
+def as_shown(column: Cells, values: Values) -> Cells:
+    """Without the zero that `unmistakable` gave some numbers."""
+    is_number = pa.array([type(value) is float for value in values], pa.bool_())
+    shorter = pc.replace_substring_regex(column, r"(\.\d{3})0(%?)$", r"\1\2")
+    return pc.if_else(is_number, shorter, column)
+
+
 def texts(values: Sequence[Any]) -> Row:
     return [value if type(value) is str else _text(value) for value in values]
 
 
-def _as_shown(number: float, code: str, is_percent: bool) -> str:
+def _formatted(number: float, code: str, is_percent: bool) -> str:
     if is_percent:
         return unmistakable(f"{100 * number:.15g}") + "%"
     return f"{number:0{len(code)}.0f}" if number % 1 == 0 else _text(number)
@@ -78,5 +86,5 @@ def _text(value: object) -> str:
     if isinstance(value, datetime.timedelta):
         return f"{_text(value.total_seconds())} s"
     if isinstance(value, CellError):
-        return value.value if value.value.lower() in MARKS else "#N/A"
+        return value.value if is_mark(value.value) else "#N/A"
     return "" if value is None else str(value)

@@ -5,7 +5,6 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
@@ -33,7 +32,7 @@ from bagging_core.tables.files.workbooks.xls import survey_xls
 from bagging_core.tables.files.workbooks.xlsb import survey_xlsb
 from bagging_core.tables.files.workbooks.xlsx import survey_xlsx
 from bagging_core.tables.options import Ambiguity
-from bagging_core.tables.table import UNCALCULATED, Grid, name_key
+from bagging_core.tables.table import UNCALCULATED, Grid, Original, name_key
 from bagging_core.wording import listed, quoted
 
 SIGNATURES = _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -202,13 +201,17 @@ def _sheet_grid(sheet: CalamineSheet, details: Details, request: Request) -> Gri
     _note_formulas(grid, {x: sum(row >= top for row in found) for x, found in uncalculated.items()})
     trim(grid, request)
     if grid.original:
-        kept = {
-            column: np.array(values, dtype=object)
-            for column, values in enumerate(own)
-            if grid.columns[column].type == pa.string()
-        }
-        grid.original = replace(grid.original, formats=dict(enumerate(formats)), values=kept)
+        grid.original = _with_own_values(grid.original, own, formats)
     return grid
+
+
+def _with_own_values(original: Original, own: list[Values], formats: list[str]) -> Original:
+    contents, values = list(original.contents), {}
+    for place, column in enumerate(contents):
+        if column.type == pa.string():
+            contents[place] = cells.as_shown(column, own[place])
+            values[place] = np.array(own[place], dtype=object)
+    return Original(tuple(contents), original.rows, dict(enumerate(formats)), values)
 
 
 def _blanked(rows: Iterator[Values], top: int, places: dict[int, set[int]]) -> Iterator[Values]:

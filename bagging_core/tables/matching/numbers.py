@@ -1,0 +1,225 @@
+"""New numbers in the first file's unit, whatever stands beside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from bagging_core.arrays import Bools, Floats
+from bagging_core.errors import InputError
+from bagging_core.tables.columns import number_columns, units
+from bagging_core.tables.columns.cells import ColumnCells
+from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns.distinct import matches
+from bagging_core.tables.columns.labels import truth_of
+from bagging_core.tables.columns.numbers import Numbers, plain_numbers, without_float_noise
+from bagging_core.tables.columns.one_unit import one_unit
+from bagging_core.tables.columns.units import SAME, Conversion
+from bagging_core.tables.matching.usual import Usual
+from bagging_core.tables.options import Ambiguity, Decimal
+from bagging_core.wording import amount, listed, quoted
+
+_PARTS_OF_ONE = {"%": 100, "‰": 1000}
+_TIME_UNITS = ("s", "min", "h", "d")
+_MARKS: tuple[Decimal, ...] = (".", ",")
+# In powers of ten. Pounds are further than this from kilograms.
+_NEAR = 0.2
+# No column of fractions has usual values this large.
+_BEYOND_FRACTIONS = 5
+
+
+def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
+    is_mark_open = source.cells.type == pa.string() and source.table.decimal is None
+    if _bare_conversions(first) == [SAME]:
+        is_settled = not is_mark_open or plain_numbers(source.cells, None)
+        if is_settled and (column := number_columns.plain_column(source)):
+            return column
+
+    texts = source.distinct.texts
+    if usual.is_flag:
+        truths = [(truth_of(text), text) for text in texts.to_pylist()]
+        texts = pa.array([x if truth is None else str(truth) for truth, x in truths], pa.string())
+    found = number_columns.parse(source, texts)
+    if found.doubtful and is_mark_open:
+        mark = _likely_mark(source, texts, found.doubtful, first, usual)
+        source = replace(source, hint=replace(source.hint, decimal=mark))
+        found = number_columns.parse(source, texts)
+    is_pair = matches(texts, r"-?\d+:\d\d")
+    if is_pair.any() and not matches(texts, r"-?\d+:\d\d:.*").any():
+        found = _likely_pairs(source, texts, is_pair, first, usual)
+    values, notes = NewNumbers(source, found, first, usual).in_first_unit()
+    return number_columns.as_column(source, found, values, notes)[0]
+
+
+@dataclass(frozen=True)
+class NewNumbers:
+    source: ColumnCells
+    found: Numbers
+    first: Spelling
+    usual: Usual
+
+    def in_first_unit(self) -> tuple[Floats, tuple[str, ...]]:
+        """A value for each distinct text, and notes."""
+        found, first = self.found, self.first
+        if first.unit or any(first.units) or first.has_flags:
+            values, notes = self._by_known_unit()
+        else:
+            values, notes = self._by_size()
+        is_foreign = ~np.isnan(found.values) & np.isnan(values)
+        currency = first.currency or found.currency
+        is_foreign |= ~np.isnan(found.values) & ~found.in_currency(currency)
+        # The first file may have had such slips itself.
+        if is_foreign.any() and not self.usual.stray_share:
+            beside = " ".join(filter(None, (first.unit, first.currency)))
+            raise InputError(
+                f"In column {quoted(self.source.name)}, {self._example(is_foreign)} cannot be "
+                f"converted to the first file's {quoted(beside) if beside else 'bare numbers'}. "
+                "Write the values as that file does."
+            )
+        return np.where(is_foreign, np.nan, values), notes
+
+    def _by_known_unit(self) -> tuple[Floats, tuple[str, ...]]:
+        found, first = self.found, self.first
+        conversions = known_conversions(found, first)
+        if "" in found.uses:
+            is_bare, options = found.with_unit(""), _bare_conversions(first)
+            if len(found.uses) > 1 and ("" in first.units or self.usual.stray_share):
+                # Beside numbers with a unit, as the first file had them too.
+                options = [SAME] if "" in first.units else []
+            if options:
+                conversions[""] = self.choose(found.values, is_bare, options)
+        values = found.converted(conversions)
+        values[found.with_unit("") & (found.values == 0)] = 0
+        others = [found.written(key) or "no unit" for key, x in conversions.items() if x != SAME]
+        way = f"converted to {quoted(first.unit)}" if first.unit else "multiplied out"
+        return values, (f"numbers with {listed(others)} are {way}",) if others else ()
+
+    def _by_size(self) -> tuple[Floats, tuple[str, ...]]:
+        """The first file's numbers were bare, so only their size shows their unit."""
+        found, usual = self.found, self.usual
+        own = one_unit(found)
+        values, base = found.converted(own.conversions), own.base
+        # A few rows are too few to show that their letters are flags.
+        for key in found.uses.keys() - own.conversions.keys():
+            if units.is_flag(found.written(key)) and not units.is_known(key):
+                values = np.where(found.with_unit(key), found.values, values)
+        if not base or not units.is_known(base):
+            return values, own.notes(found)
+        if usual.stray_share and found.uses[""] > found.uses.total() / 2:
+            return found.converted({"": SAME}), ()
+
+        if base in _PARTS_OF_ONE:
+            options = [SAME, Conversion(1 / _PARTS_OF_ONE[base])]
+            options = options[:1] if usual.large > _BEYOND_FRACTIONS else options
+        else:
+            keys = [*filter(None, own.conversions), "", *_TIME_UNITS * (base != "m")]
+            known = (units.conversion(base, key, own.conversions) for key in keys)
+            options = list(dict.fromkeys([SAME, *filter(None, known)]))
+        has_unit = ~np.isnan(values) & ~found.with_unit("")
+        multiplied = Conversion(units.MULTIPLIERS.get(base, 0))
+        if multiplied in options and usual.distance(_apply(multiplied, values[has_unit])) < _NEAR:
+            chosen = multiplied
+        else:
+            chosen = self.choose(values, has_unit, options, must_be_near=base not in _PARTS_OF_ONE)
+        values = np.where(has_unit, _apply(chosen, values), values)
+        reading = f"{self._example(has_unit)} is read as {amount(values[has_unit][0], 0.01)}"
+        return values, (f"the first file has no unit, and by the size of its numbers {reading}",)
+
+    def choose(
+        self, values: Floats, rows: Bools, options: Sequence[Conversion], must_be_near: bool = False
+    ) -> Conversion:
+        """For the `values` of these distinct texts. The first of `options` changes nothing."""
+        readings = [_apply(option, values[rows]) for option in options]
+        best = self.usual.likeliest(readings)
+        if best is not None and not (must_be_near and self.usual.distance(readings[best]) > _NEAR):
+            return options[best]
+        answer = self.source.table.options.same_unit
+        if answer or (answer is False and len(options) == 2):
+            return options[not answer]
+        telling = rows & (values != 0) if values[rows].any() else rows
+        example, value = self._example(telling), values[telling][:1]
+        unit = f" {self.first.unit}".rstrip()
+        ways = [f"{amount(_apply(x, value)[0], 0.01)}{unit}" for x in options]
+        choices = {f"{example} is {ways[0]}": True}
+        choices |= {f"{example} is {ways[1]}": False} if len(options) == 2 else {}
+        cause = (
+            f"has {listed([x for x in self.first.units if x])} beside its numbers"
+            if unit
+            else "has no unit"
+        )
+        raise Ambiguity(
+            f"In column {quoted(self.source.name)}, the first file {cause}, and the size of its "
+            f"values does not show what {example} stands for. Choose, or write the values as "
+            "that file does.",
+            "same_unit",
+            choices,
+        )
+
+    def _example(self, chosen: Bools) -> str:
+        return quoted(self.source.distinct.first(chosen, 1)[0])
+
+
+def known_conversions(found: Numbers, first: Spelling) -> dict[str, Conversion]:
+    """For the units that stand beside the new numbers."""
+    conversions, company = {}, {*found.uses, *first.units}
+    for key in filter(None, found.uses):
+        is_flag = units.is_flag(found.written(key))
+        if is_flag and (first.has_flags or not units.is_known(key)):
+            conversions[key] = SAME
+        elif conversion := units.conversion(key, first.unit, company):
+            conversions[key] = conversion
+    return conversions
+
+
+def _bare_conversions(first: Spelling) -> list[Conversion]:
+    """What a bare number may stand for: 0.3 for 30%, 5000 for 5k, or any of several units."""
+    if first.unit in _PARTS_OF_ONE:
+        return [SAME, Conversion(_PARTS_OF_ONE[first.unit])]
+    keys = [*filter(None, first.units), ""] if first.unit else []
+    found = (units.conversion(key, first.unit, first.units) for key in keys)
+    return list(dict.fromkeys([SAME, *filter(None, found)]))
+
+
+def _apply(conversion: Conversion, values: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return (
+            values
+            if conversion == SAME
+            else without_float_noise(values * conversion.scale + conversion.shift)
+        )
+
+
+def _likely_mark(
+    source: ColumnCells, texts: pa.StringArray, doubtful: str, first: Spelling, usual: Usual
+) -> Decimal:
+    """For 1,234 in a file that shows no decimal mark."""
+    table, mark = source.table, source.hint.decimal
+    is_open = number_columns.is_open(table.delimiter, doubtful)
+    if first.decimal != "," and not is_open and "." in doubtful:
+        return "."
+    if first.decimal != "," and not is_open and table.dialect:
+        mark = "."
+    parsed = [number_columns.parse(source, texts, mark) for mark in _MARKS]
+    differs = parsed[0].values != parsed[1].values
+    readings = [x.converted({"": SAME} | known_conversions(x, first))[differs] for x in parsed]
+    best = usual.likeliest(readings) if np.isfinite(readings[0]).any() else None
+    if best is not None:
+        return _MARKS[best]
+    if mark is None:
+        raise number_columns.decimal_doubt(source.name, doubtful)
+    return mark
+
+
+def _likely_pairs(
+    source: ColumnCells, texts: pa.StringArray, is_pair: Bools, first: Spelling, usual: Usual
+) -> Numbers:
+    """With 2:50 as minutes and seconds, or as hours and minutes."""
+    parsed = [number_columns.parse(source, texts, pair=pair) for pair in ("min", "h")]
+    best = usual.likeliest([x.converted(known_conversions(x, first))[is_pair] for x in parsed])
+    if best is None:
+        raise InputError(
+            f"In column {quoted(source.name)}, {quoted(source.distinct.first(is_pair)[0])} may be "
+            "hours and minutes, or minutes and seconds. Write all three, as in 2:50:00."
+        )
+    return parsed[best]

@@ -1,0 +1,128 @@
+"""New rows come back whole, in order, and saved as their file was."""
+
+import codecs
+import datetime
+import io
+import uuid
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from bagging_core import analyze
+from bagging_core.exports.spreadsheet import write_rows
+from bagging_core.tables import ReadOptions
+from bagging_core.tables.new_rows import read_new_rows
+from tests.support.files import prepared, sheet
+
+SCHEMA = prepared("a,b,y\n" + "1,x,0\n2,é,1\n" * 3).schema
+
+
+def written(source, name="", added="p", size=100, **own):
+    """With 0.5, 1.5 ... as the predictions, in batches of this size."""
+    table = read_new_rows(SCHEMA, source, own=ReadOptions(**own))
+    ours = pd.DataFrame({added: [row + 0.5 for row in range(table.n_rows)]})
+    batches = (ours[start : start + size] for start in range(0, len(ours), size))
+    write_rows(stream := io.BytesIO(), table, batches, name)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("size", [1, 2, 100])
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("a;b\r\n1,25;x\r\n-2;é\r\n", "a;b;p\r\n1,25;x;0,5\r\n-2;é;1,5\r\n"),
+        ("a;b\n1.25;x\n", "a;b;p\n1.25;x;0.5\n"),
+        ("a;b\n1;x\n", "a;b;p\n1;x;0,5\n"),
+        ("a\tb\n1\tx, y\n", "a\tb\tp\n1\tx, y\t0.5\n"),
+        ('a b\n1 "x y"\n', 'a b p\n1 "x y" 0.5\n'),
+        ("sep=|\na|b\n1|x\n", "sep=|\na|b|p\n1|x|0.5\n"),
+        (",a,b,c,c\n007,1,x,1.50, z \n", ",a,b,c,c,p\n007,1,x,1.50, z ,0.5\n"),
+        ("a,b\n\n1,x\n\n,\n2,\n,\n\n\n", "a,b,p\n,,\n1,x,0.5\n,,\n,,\n2,,1.5\n,,\n"),
+        ("a,b\r\r\n1,x\r\r\n2,x\r\r\n", "a,b,p\r\n1,x,0.5\r\n2,x,1.5\r\n"),
+        ("a,b\n1,x\na,b\n2,x\n", "a,b,p\n1,x,0.5\na,b,\n2,x,1.5\n"),
+        ("a,b\n1,x\n2,x\n4,x\n7,Total\n", "a,b,p\n1,x,0.5\n2,x,1.5\n4,x,2.5\n7,Total,3.5\n"),
+        ("a,b\n1,x\n2,x\n3,x\nSource: us\n", "a,b,p\n1,x,0.5\n2,x,1.5\n3,x,2.5\nSource: us,,\n"),
+        ("a,b\nn.d.,\n1,x\n2,x\n", "a,b,p\nn.d.,,0.5\n1,x,1.5\n2,x,2.5\n"),
+    ],
+)
+def test_text(new, expected, size):
+    assert written(new.encode(), size=size).decode() == expected
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        (b"", "utf-8"),
+        (b"", "cp1252"),
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+    ],
+)
+def test_encodings(mark, encoding):
+    assert written(mark + "a,b\n1,é\n".encode(encoding)) == mark + "a,b,p\n1,é,0.5\n".encode(
+        encoding
+    )
+
+
+def test_a_label_that_the_encoding_lacks_is_not_lost():
+    expected = "a,b,да\n1,é,0.5\n".encode("utf-8-sig")
+    assert written("a,b\n1,é\n".encode("cp1252"), added="да") == expected
+
+
+def test_a_skipped_ragged_line_comes_back_without_a_prediction():
+    assert written(b"a,b\n1,x\n2\n3,x\n", ragged="skip") == b"a,b,p\n1,x,0.5\n2,,\n3,x,1.5\n"
+
+
+def values(raw):
+    return [list(row) for row in openpyxl.load_workbook(io.BytesIO(raw)).active.values]
+
+
+def test_a_workbook_keeps_its_cells_types_and_formats():
+    day, clock = datetime.datetime(2024, 1, 31, 8, 30), datetime.time(18, 30)
+    rows = [
+        ["a", "b", "code", "share", "mixed", "when"],
+        [1, "x", 4006382205267, 0.3, "007", day],
+        [None] * 6,
+        [2.5, " <é> &\n", 7, 0.07, 1.234, clock],
+        [3, "1", None, None, True, datetime.timedelta(hours=30)],
+    ]
+    raw = written(sheet(rows, {"D": "0.0%"}), size=2)
+    assert values(raw) == [
+        [*row, p] for row, p in zip(rows, ["p", 0.5, None, 1.5, 2.5], strict=True)
+    ]
+    page = openpyxl.load_workbook(io.BytesIO(raw)).active
+    assert (page["C2"].number_format, page["D2"].number_format) == ("0", "0.0%")
+    lines = written(sheet(rows, {"D": "0.0%"}), "out.csv").decode("utf-8-sig")
+    assert "1,x,4006382205267,30%,007,2024-01-31 08:30:00,0.5\r\n,,,,,,\r\n" in lines
+    assert ",7%,1.234," in lines
+
+
+def test_text_as_a_workbook():
+    raw = written(b"a;b;code\n1,5;=1+1;007\n", "out.xlsx")
+    assert values(raw)[1] == [1.5, "=1+1", "007", 0.5]
+    assert openpyxl.load_workbook(io.BytesIO(raw)).active["B2"].data_type == "s"
+
+
+def test_parquet_keeps_columns_that_cannot_be_learned_from():
+    key = uuid.UUID(int=2**100 + 7)
+    columns = {"a": [1], "b": ["x"], "key": pa.array([key.bytes], pa.uuid()), "n": [2**62 + 1]}
+    pq.write_table(pa.table(columns | {"tags": [["u"]]}), stream := io.BytesIO())
+    assert written(stream.getvalue()).decode().split()[1] == f"1,x,{key},{2**62 + 1},['u'],0.5"
+
+
+def test_python_gives_every_row_and_numbered_classes_take_the_decimal_mark():
+    analysis = analyze(b"a;y\n" + b"1;0,5\n2;1,5\n" * 20, members=5, learner="tree")
+    frame = analysis.predict(b"a;note\n1;\n\n2;Average\n")
+    assert frame.a.tolist() == ["1", "", "2"] and frame.prediction.fillna(-1).tolist() == [
+        0.5,
+        -1,
+        1.5,
+    ]
+    predictor = analysis.predictor()
+    found = predictor.predict_table(predictor.read(b"a\n2\n"))
+    write_rows(stream := io.BytesIO(), found.table, [found.added])
+    assert stream.getvalue().split()[1].startswith(b"2;1,5;")

@@ -1,0 +1,76 @@
+import datetime
+import io
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from bagging_core import InputError, analyze
+from bagging_core.tables import read_table
+from tests.support.files import assert_same, prepared, shop
+
+SHOP = shop()
+TEXT = SHOP.to_csv(index=False)
+
+
+def parquet(columns, **options):
+    pq.write_table(pa.table(columns), stream := io.BytesIO(), **options)
+    return stream.getvalue()
+
+
+def test_the_year_9999_in_int96():
+    days = [datetime.datetime(9999, 12, 31), datetime.datetime(2020, 1, 2)]
+    raw = parquet({"day": days}, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read_table(raw).cells().day.tolist() == ["9999-12-31", "2020-01-02"]
+
+
+def test_stored_decimals_keep_their_point_beside_text_with_decimal_commas():
+    columns = {"c": [Decimal("32.848"), Decimal("1.250")] * 3, "d": ["0,5", "1,25"] * 3}
+    columns["y"] = ["a", "b"] * 3
+    for source in (parquet(columns), pd.DataFrame(columns)):
+        np.testing.assert_array_equal(prepared(source).dataset.X[:2], [[32.848, 0.5], [1.25, 1.25]])
+
+
+@pytest.mark.parametrize("step", ["Q", "M", "W", "D"])
+def test_periods_are_dates(step):
+    periods = pd.period_range("1960-01-04", periods=40, freq=step)
+    frame = SHOP.assign(day=periods)
+    expected = prepared(SHOP.assign(day=periods.start_time)).dataset
+    for source in (frame, frame.to_parquet(), frame.to_csv(index=False)):
+        assert_same(prepared(source).dataset, expected)
+
+
+def test_periods_in_a_process_in_which_pandas_has_not_named_their_type(tmp_path):
+    SHOP.set_axis(pd.period_range("1960Q1", periods=40, freq="Q")).to_parquet(tmp_path / "p")
+    code = "from bagging_core.tables import read_table; print(read_table('p').cells().iloc[1, -1])"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"1960Q2"
+
+
+def test_polars_and_arrow_tables_and_open_files(tmp_path):
+    (path := tmp_path / "shop.csv").write_text(TEXT, encoding="utf-8")
+    polars = pl.from_pandas(SHOP.astype({"day": "M8[ms]"})).cast({"town": pl.Categorical})
+    expected = analyze(SHOP, "sold", members=5, learner="tree")
+    predicted = expected.predict(SHOP).prediction.tolist()
+    with path.open("rb") as binary, path.open(encoding="utf-8") as text:
+        for source in (polars, pa.table(SHOP), binary, text, io.BytesIO(SHOP.to_parquet())):
+            assert analyze(source, "sold", members=5, learner="tree").scores == expected.scores
+            assert expected.predict(source).prediction.tolist() == predicted
+    for source, cause in (
+        (polars.lazy(), "LazyFrame"),
+        (polars["town"], "Series"),
+        (text, "closed"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            analyze(source)
+
+
+def test_a_frame_is_never_trimmed():
+    total = {"town": "Total", "price": SHOP.price.sum(), "stock": SHOP.stock.sum()}
+    frame = pd.concat([SHOP.reindex([0, -1, *range(1, 40)]), pd.DataFrame([total])])
+    assert read_table(frame).n_rows == read_table(pa.table(frame)).n_rows == 42
