@@ -1,6 +1,6 @@
 #!/bin/sh
-# Makes sure that the browser tests have a Chromium and, where it can be installed, an nginx.
-# The argument is the environment's bin folder.
+# Makes sure that the browser tests have a Chromium and, where it can be installed, an nginx and
+# a LibreOffice Calc. The argument is the environment's bin folder.
 set -eu
 PATH="$PATH:/usr/sbin"
 
@@ -24,6 +24,12 @@ if ! has_any "${CHROMIUM:-chromium-headless-shell}" chromium google-chrome; then
     else
         "$1/playwright" install chromium
     fi
+fi
+# The build without a user interface is enough to open and convert a file.
+if ! has_any soffice && is_root_on 'debian|ubuntu'; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        libreoffice-calc-nogui >/dev/null || echo "No LibreOffice: its test will be skipped." >&2
 fi
 # Only the program is unpacked. Installing the package would also start a server on port 80.
 if ! has_any nginx "$1/nginx" && is_root_on 'debian|ubuntu'; then

@@ -31,6 +31,8 @@ def saving(path: str | Path) -> Iterator[IO[bytes]]:
         raise
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+    except InputError as error:
+        raise InputError(f"{path} could not be written. {error}") from error
 
 
 def _standard_stream(path: Path) -> int | None:

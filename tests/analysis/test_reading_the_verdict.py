@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bagging_core import analyze
+from bagging_core import InputError, analyze
 from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.figures.panels import error_panels
 from bagging_core.analysis.figures.reasons import boundary_panel
@@ -95,7 +95,8 @@ def test_a_typed_row_says_only_what_is_new_and_explains_the_threshold(churn):
     row = {"start": "15.01.2019", "fee": "12 €"}
     plain = churn.predictor().predict_row(row.items())
     assert plain.notes == () and "threshold" not in plain.sentence
-    assert '"lots"' in churn.predictor().predict_row((row | {"fee": "lots"}).items()).notes[0]
+    with pytest.raises(InputError, match='"fee" holds "lots"'):
+        churn.predictor().predict_row((row | {"fee": "lots"}).items())
     eager = churn.with_threshold(Threshold("yes", 0.0)).predictor().predict_row(row.items())
     assert 'answers "yes"' in eager.sentence and 'threshold for "yes" is 0%' in eager.sentence
 

@@ -47,7 +47,8 @@ def test_rows_stay_rows_and_shares_stay_shares(size):
 
 def test_a_version_1_file_is_written_back_as_it_was():
     saved, written = json.loads(FROZEN.read_text()), Setup.load(FROZEN).to_dict()
-    assert not any(written["table"].pop(name) for name in written["table"].keys() - saved["table"])
+    for part in ("reading", "table"):
+        assert not any(written[part].pop(name) for name in written[part].keys() - saved[part])
     assert written == saved | {"version": 2, "stakes": None}
 
 

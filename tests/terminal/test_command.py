@@ -11,6 +11,7 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.cli import main
+from tests.support.files import workbook
 from tests.support.traps import HOSTILE, Maker, hostile_table
 
 MAKE = Maker(7)
@@ -155,3 +156,24 @@ def test_help_imports_nothing_heavy(python, arguments):
     done = python("-X", "importtime", "-m", "bagging_core.cli", *arguments)
     assert "--target" in done.stdout
     assert "argparse" in done.stderr and "numpy" not in done.stderr
+
+
+def test_each_workbook_has_its_own_sheet_and_the_outputs_name_sets_its_format(run, tmp_path):
+    notes = pd.DataFrame({"line": range(30), "remark": "none"})
+    (tmp_path / "book.xlsx").write_bytes(workbook(Notes=notes, Data=FRAME, New=FRAME[:3]))
+    flags = ["--learner", "tree", "--members", "3", "--predict", "book.xlsx", "--output"]
+    assert run(*flags, "out", "--predict-sheet", "New", file="book.xlsx")[0] == 0
+    assert len(pd.read_excel("out", "New")) == 3
+    assert run(*flags, "out.csv", file="book.xlsx")[0] == 0
+    assert len(pd.read_csv("out.csv")) == len(FRAME)
+    assert "--predict-sheet 'New'" in run(*flags, "out", "--predict-sheet", "Old")[2]
+    assert "--sheet 'Data'" in run("--sheet", "Notes", file="book.xlsx")[2]
+    assert ".csv or .xlsx" in run(*flags, "out.ods")[2]
+
+
+def test_a_failed_write_leaves_the_earlier_output(run, tmp_path):
+    FRAME[:3].assign(remark="x" * 40_000).to_csv("new.csv", index=False)
+    (tmp_path / "out.xlsx").write_text("earlier")
+    flags = ["--learner", "tree", "--members", "3", "--predict", "new.csv", "--output", "out.xlsx"]
+    assert "out.xlsx could not be written" in run(*flags)[2]
+    assert (tmp_path / "out.xlsx").read_text() == "earlier"

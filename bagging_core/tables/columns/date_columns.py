@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.tables.columns import dates
+from bagging_core.tables.columns import compounds, dates
 from bagging_core.tables.columns.cells import ColumnCells
 from bagging_core.tables.columns.column import Column, Spelling
 from bagging_core.tables.columns.distinct import matches
@@ -16,18 +16,17 @@ from bagging_core.wording import quoted
 
 
 def dates_if_shown(source: ColumnCells) -> Column | None:
-    if source.most_are(dates.is_date_like):
-        column, read, stray = _written_dates(source)
-    elif source.most_are(dates.is_clock_like):
-        column, read, stray = clock_column(source)
-        # 45:30 beside 1:02:10 is in minutes and seconds.
-        if column.extremes[1] > 24.99 and matches(source.distinct.texts, r"\d+:\d+:.*").any():
-            column, read, stray = written_column(source)
-    else:
-        return None
-    counts = source.distinct.counts
-    is_shown = counts[read].sum() >= 4 * counts[stray].sum() or (column.doubt and read.any())
-    return column if is_shown else None
+    """Also times of day, and durations that are written like them."""
+    for is_like, reader in (
+        (dates.is_date_like, _written_dates),
+        (dates.is_clock_like, _clocks_or_durations),
+    ):
+        if source.most_are(is_like):
+            column, read, stray = reader(source)
+            counts = source.distinct.counts
+            if counts[read].sum() >= 4 * counts[stray].sum() or (column.doubt and read.any()):
+                return column
+    return None
 
 
 def date_column(source: ColumnCells) -> Column:
@@ -79,6 +78,16 @@ def as_dates(source: ColumnCells, found: dates.Dates, days: Floats) -> tuple[Col
         column.doubt = _order_doubt(source.name, found.doubtful)
     elif found.order:
         column.notes += (f"dates are read {found.order}",)
+    return column, read, stray
+
+
+def _clocks_or_durations(source: ColumnCells) -> tuple[Column, Bools, Bools]:
+    """Beside 1:02:10, 45:30 is in minutes and seconds."""
+    column, read, stray = clock_column(source)
+    has_seconds = matches(source.distinct.texts, r"\d+:\d+:.*").any()
+    has_durations = any(map(compounds.in_last_unit, source.distinct.first(stray)))
+    if has_durations or (has_seconds and column.extremes[1] >= 25):
+        return written_column(source)
     return column, read, stray
 
 

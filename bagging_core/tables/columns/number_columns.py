@@ -47,7 +47,10 @@ def plain_column(source: ColumnCells) -> Column | None:
 
 def written_column(source: ColumnCells) -> tuple[Column, Bools, Bools]:
     """Also the distinct texts that were read, and those that could not be."""
-    found = parse(source, source.distinct.texts)
+    texts = source.distinct.texts
+    # 2:50 is in hours and minutes, unless other cells count seconds.
+    has_seconds = matches(texts, r".*(?::\d\d[:.,]\d+|\d ?s(?:ec\w*)?)").any()
+    found = parse(source, texts, pair="min" if has_seconds else "h")
     unit = one_unit(found)
     values = np.where(found.in_currency(found.currency), found.converted(unit.conversions), np.nan)
     # Nothing is nothing in any unit.

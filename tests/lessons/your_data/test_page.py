@@ -1,9 +1,13 @@
+import io
 import json
 import re
 import runpy
 
+import pandas as pd
+
 from bagging_core import analyze
 from bagging_core.datasets.catalogue import DataSettings, load
+from tests.support.files import workbook
 from tests.support.pages import Page
 from tests.support.traps import Maker
 from tests.support.uploads import semicolons, sentences
@@ -39,3 +43,16 @@ def test_a_saved_setup_is_taken_back_exactly():
     page.upload("setup.json", json.dumps(saved).encode(), SETUP)
     assert verdict(page.upload("next month.csv", content, TABLE)) == sentences(expected)
     assert json.loads(page.click("Save").download("Download the set-up")) == saved
+
+
+def test_a_second_workbook_has_its_own_sheet_and_comes_back_as_a_workbook():
+    make = Maker(5)
+    frame = make.ordinary_classes()
+    frame = frame[[*frame.columns.drop(make.target), make.target]]
+    page = Page("your-data").upload("first.xlsx", workbook(Data=frame), TABLE).click("Predict")
+    page.upload("later.xlsx", workbook(March=frame[:25], April=frame[30:33]), "New rows")
+    assert "Predicted 25 rows of later.xlsx." in page.findings()
+    page.select("Sheet of the new rows", "April")
+    written = pd.read_excel(io.BytesIO(page.download("Download the predictions")), "April")
+    pd.testing.assert_frame_equal(written[list(frame)], frame[30:33].reset_index(drop=True))
+    assert set(written.prediction) <= {"no", "yes"}

@@ -62,6 +62,7 @@ def levels(cells, **choices):
         (["0 days 02:50:00", "1 day, 0:00:01.5"], [10_200, 86_401.5]),
         (["45:30", "1:02:10"], [2730, 3730]),
         (["125:30:00", "2:00:00"], [451_800, 7200]),
+        (["2:50", "1:05", "1h 20m"], [170, 65, 80]),
         (["1:23.45", "59.9"], [83.45, 59.9]),
     ],
 )
@@ -173,6 +174,7 @@ def test_time_zones_and_times_of_day():
     days = values(["1970-01-02T01:00+01:00", "1970-01-02T06:30-05:30"])
     np.testing.assert_allclose(24 * days, [25, 30.5])
     np.testing.assert_array_equal(values(["18.00.00", "6:30", "12:15 am"]), [18, 6.5, 0.25])
+    np.testing.assert_array_equal(values(["18.00.00", "06.30.00"]), [18, 6.5])
 
 
 def test_an_open_date_order_is_asked_for_unless_the_column_is_not_needed():

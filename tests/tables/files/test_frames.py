@@ -1,7 +1,5 @@
 import datetime
 import io
-import subprocess
-import sys
 from decimal import Decimal
 
 import numpy as np
@@ -46,10 +44,10 @@ def test_periods_are_dates(step):
         assert_same(prepared(source).dataset, expected)
 
 
-def test_periods_in_a_process_in_which_pandas_has_not_named_their_type(tmp_path):
+def test_periods_in_a_process_in_which_pandas_has_not_named_their_type(tmp_path, python):
     SHOP.set_axis(pd.period_range("1960Q1", periods=40, freq="Q")).to_parquet(tmp_path / "p")
-    code = "from bagging_core.tables import read_table; print(read_table('p').cells().iloc[1, -1])"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"1960Q2"
+    code = "import sys, bagging_core.tables as t; print(t.read_table(sys.argv[1]).cells())"
+    assert "1960Q2" in python("-c", code, tmp_path / "p").stdout
 
 
 def test_polars_and_arrow_tables_and_open_files(tmp_path):
