@@ -15,9 +15,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from bagging_core import BaggedClassifier, InputError, cluster
+from bagging_core.auto.fitting import fit_mix
 from bagging_core.cluster import on_cluster
 from bagging_core.jobs import run_batches
 from bagging_core.modelling.recipe import Recipe
+from tests.support.mixes import curved
 
 X, Y = make_classification(4000, 40, n_informative=8, n_classes=3, random_state=0)
 
@@ -195,3 +197,12 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"bagging-lab\[dask\]"), on_cluster(""):
         pass
+
+
+def test_a_cluster_gives_exactly_the_local_mix(client):
+    data, before = curved(200, 3), batches_done(client)
+    local = fit_mix(data).outputs(data.X)
+    with on_cluster(client.scheduler.address):
+        remote = fit_mix(data).outputs(data.X)
+    assert batches_done(client) > before
+    np.testing.assert_array_equal(remote, local)

@@ -1,7 +1,7 @@
 """One fold's training rows, prepared for every kind of learner, and its rows out of bag."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,11 +20,11 @@ from bagging_core.sampling import Bags, at_most
 
 # Boosting trains on this many rows × features, or rows × classes; the other learners on this many
 # rows × inputs, of which steps and class shares add about so many.
-BOOSTED_CELLS, CLASS_CELLS, SAMPLED_CELLS, ADDED_INPUTS = 20_000_000, 4_000_000, 6_000_000, 60
-WATCHED_ONE_IN = 8
+BOOSTED_CELLS, CLASS_CELLS, SAMPLED_CELLS, ADDED_INPUTS = 20_000_000, 4_000_000, 5_000_000, 60
+# Watched rows are at most this much fewer, and their targets this many spreads from the mean.
+WATCHED_ONE_IN, WATCHED_SPREADS = 8, 10
 # Few enough rows for their intermediate arrays to stay in the cache.
 BLOCK_ROWS = 1_024
-SMOOTH_VIEWS: tuple[View, ...] = ("plain", "bent", "stepped")
 # A short run of boosting says which columns matter. Their relevance is a root of their gain.
 SCOUT, SCOUT_ROUNDS = Rules(16, 0.15, 0.5, 1.0, 0.5, 16, 1.0, 5.0), 30
 RELEVANCE_POWER, LEAST_GAIN = 0.33, 0.01
@@ -53,7 +53,12 @@ class Bag:
         return len(self.sampled) - self.n_watched
 
     def targets(self, logarithm: bool) -> Array:
-        return self.y if self.scales is None else self.scales[logarithm].forward(self.y)
+        if self.scales is None:
+            return self.y
+        targets = self.scales[logarithm].forward(self.y)
+        # A wild value among the watched rows would hide all progress on the others.
+        limit = max(WATCHED_SPREADS, np.abs(targets[: len(targets) - self.n_watched]).max())
+        return targets.clip(-limit, limit)
 
     def bags(
         self, place: int, n_members: int = 1, share: float = 1.0, replace: bool = True
@@ -100,18 +105,15 @@ def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fol
     encoding, encoded = fit_encoding(training, screen_features(training, seed), seed, both.X)
     rows = at_most(np.arange(n_training), shape.n_sampled)
     sampled = np.append(rows, np.arange(n_training, len(y)))
-    X = both.X[sampled]
-    sample = training.take(rows)
+    X, sample = both.X[sampled], training.take(rows)
     del both, training
 
     table = bin_table(encoded, n_training)
-    inputs = fit_inputs(
-        sample, encoded[rows], encoding.sources, _relevance(table.take(rows), sample, seed)
-    )
-    pairs = np.vstack([inputs.pair_columns(block) for block in _blocks(encoded)])
-    paired = BinnedTable(
-        *map(np.concatenate, zip(table, bin_table(pairs, n_training), strict=True))
-    )
+    relevance = _relevance(table.take(rows), sample, seed)
+    inputs = fit_inputs(sample, encoded[rows], encoding.sources, relevance)
+    pairs = np.vstack([inputs.pair_columns(encoded[block]) for block in _blocks(len(y))])
+    pair_table = bin_table(pairs, n_training)
+    paired = BinnedTable(*map(np.concatenate, zip(table, pair_table, strict=True)))
     encoded = encoded[sampled]
     return Bag(
         n_classes=shape.n_classes,
@@ -129,16 +131,19 @@ def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fol
 
 
 def _smooth_views(inputs: Inputs, X: Floats, encoded: Floats) -> dict[View, Array]:
-    found: dict[View, list[Array]] = {name: [] for name in SMOOTH_VIEWS}
-    for blocks in zip(_blocks(X), _blocks(encoded), strict=True):
-        views = inputs.views(blocks[0], blocks[1], SMOOTH_VIEWS)
-        for name, own in found.items():
-            own.append(views[name].astype(np.float32))
-    return {name: np.vstack(own) for name, own in found.items()}
+    widths = {"plain": len(inputs.relevance), "stepped": len(inputs.relevance) + len(inputs.knots)}
+    found: dict[Any, Array] = {
+        name: np.empty((len(X), n), np.float32) for name, n in widths.items()
+    }
+    for rows in _blocks(len(X)):
+        views = inputs.views(X[rows], encoded[rows], found)
+        for name, whole in found.items():
+            whole[rows] = views[name]
+    return found | {"bent": found["stepped"][:, : widths["plain"]]}
 
 
-def _blocks(values: Floats) -> list[Floats]:
-    return np.split(values, range(BLOCK_ROWS, len(values), BLOCK_ROWS))
+def _blocks(n_rows: int) -> list[slice]:
+    return [slice(first, first + BLOCK_ROWS) for first in range(0, n_rows, BLOCK_ROWS)]
 
 
 def _relevance(table: BinnedTable, sample: Dataset, seed: int) -> Floats:

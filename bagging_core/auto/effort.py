@@ -31,7 +31,7 @@ LEAST_REACH = 40
 STAGE_PRODUCTS = 3_000_000_000
 # A forest's tree has about this many leaves at most, and draws ten times as many rows.
 FOREST_LEAVES = 3_000
-# Rows × features × classes for a linear or kernel model.
+# A linear or kernel model's most rows, and its work in cells.
 LINEAR_ROWS, LINEAR_CELLS = 20_000, 150_000_000
 
 
@@ -78,8 +78,9 @@ def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any
     # A row costs each of its columns if it is drawn, and its classes in any case.
     columns = row_share * (tree_share * shape.n_features + 16)
     cells = int(shape.n_boosted * (columns + 2 + shape.n_classes / 2))
-    rounds = int(length * min(ROUNDS, BOOSTING_CELLS * shape.n_boosted ** (1 / 3) / cells))
-    rate = min(0.4, max(0.09 / length, LEAST_REACH / rounds))
+    affordable = BOOSTING_CELLS * shape.n_boosted ** (1 / 3) / cells
+    rounds = int(length * min(ROUNDS, 3 * shape.n_boosted + 50, affordable))
+    rate = min(0.4, max(0.09, LEAST_REACH / affordable) / length)
     # About the hessian of one row.
     row = 0.25 if shape.n_classes else 1.0
     rules = Rules(leaves, rate, row_share, tree_share, 0.4, bins, 2 * row, 3 * row)
@@ -89,8 +90,8 @@ def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any
 
 def _net(shape: Shape, length: float, depth: int = 2, **reading: Any) -> Net:
     units = 64 if shape.n_sampled < 10_000 and shape.n_classes < 20 else 96
-    batch_size = int(np.clip(shape.n_sampled // 150, 64, 256))
-    steps = int(length * np.clip(shape.n_sampled // 3, 1_600, 3_000))
+    batch_size = int(np.clip(shape.n_sampled // 150, min(64, shape.n_sampled), 256))
+    steps = int(length * min(max(1_600, shape.n_sampled // 3), 3 * shape.n_sampled + 50, 3_000))
     products = batch_size * units * (2 * shape.n_features + depth * units + 4 * shape.n_classes)
     shortest = max(20, shape.n_sampled // (2 * batch_size))
     stages = growing_stages(steps, shortest, STAGE_PRODUCTS // products)
@@ -108,7 +109,5 @@ def _forest(shape: Shape, length: float) -> RandomForest:
 
 
 def _linear_share(shape: Shape, n_inputs: int, most: float = 0.9) -> float:
-    rows = min(
-        LINEAR_ROWS, LINEAR_CELLS // (max(n_inputs, 100) * (shape.n_classes + n_inputs // 8 + 1))
-    )
-    return min(most, rows / shape.n_sampled)
+    row_cells = max(n_inputs, 100) * (shape.n_classes + n_inputs // 8 + 1)
+    return min(most, min(LINEAR_ROWS, LINEAR_CELLS // row_cells) / shape.n_sampled)

@@ -1,11 +1,7 @@
-"""One fit gives the mix and its score: the bags are the folds' training rows.
-
-Whatever is chosen for a bag is chosen by its advisers: other bags, whose out-of-bag rows are not
-its own and, by time, come before them.
-"""
+"""One fit gives the mix and its score, since the bags are the folds' training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,14 +9,14 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.auto.bag import Bag, Shape, prepare_bag
 from bagging_core.auto.effort import PASSES, Effort, choose_components
+from bagging_core.auto.layout import Layout, any_folds, lay_out
 from bagging_core.auto.mix import BagModel, Mix, Part, row_blocks
 from bagging_core.auto.stopping import Component, fit_component
 from bagging_core.auto.target import log_shift
 from bagging_core.auto.vote import Vote, fit_vote
 from bagging_core.cluster import current_client
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.errors import InputError
-from bagging_core.evaluation.folds import Fold, count_repeats, folds, validation_folds
+from bagging_core.evaluation.folds import Fold
 from bagging_core.jobs import Progress, part, run_batches, silent
 from bagging_core.sampling import at_most
 from bagging_core.sampling.streams import member_seeds
@@ -29,16 +25,6 @@ from bagging_core.sampling.streams import member_seeds
 SMALL_CELLS = 20_000
 # Out-of-bag rows × classes from each bag that set the vote, and from all above which it is float32.
 VOTE_CELLS, DOUBLE_CELLS = 100_000, 2_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    folds: list[Fold]
-    advisers: list[list[int]]
-    # The bags whose folds are scored, those that predict new rows, and those that set their vote.
-    scored: range
-    final: range
-    tested: range
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +46,9 @@ class FittedBags:
         data, outputs, y, emphasis = self.data, [], [], []
         for own in advisers:
             train, test = self.layout.folds[own]
-            rows = at_most(np.arange(len(test)), VOTE_CELLS // len(data.classes or "y"))
+            rows = at_most(
+                np.arange(len(test)), VOTE_CELLS // self.out_of_bag[own].outputs[0].shape[1]
+            )
             outputs.append([output[rows] for output in self.out_of_bag[own].outputs])
             y.append(data.y[test[rows]])
             # By time, the later bags have more rows, and are more like the model that predicts.
@@ -72,19 +60,18 @@ class FittedBags:
 
     def mix(self) -> Mix:
         final = [self.models[own] for own in self.layout.final]
-        return Mix.of(final, self.kinds, self.vote(self.layout.tested))
+        return Mix.of(final, self.kinds, self.vote(self.layout.scored))
 
 
 def fit_mix(
     training: Dataset, progress: Progress = silent, *, effort: Effort = "normal", seed: int = 0
 ) -> Mix:
-    return fit_bags(training, _splittable_folds(training), effort, seed, progress).mix()
+    return fit_bags(training, any_folds(training), effort, seed, progress).mix()
 
 
 def fit_bags(
     data: Dataset, dealt: Sequence[Fold], effort: Effort, seed: int, progress: Progress
 ) -> FittedBags:
-    """`dealt` are whole passes over the rows, of which the first few are used."""
     shape = Shape.of(data)
     components, layout = choose_components(shape, effort), lay_out(data, dealt, PASSES[effort])
     seeds = (member_seeds(seed, 0, 0, len(layout.folds)) >> np.uint64(2)).tolist()
@@ -99,33 +86,6 @@ def fit_bags(
     del bags
     out_of_bag = _predict_out_of_bag(data, layout, models, part(progress, 0.88, 1))
     return FittedBags(data, layout, [one.kind for one in components], models, out_of_bag)
-
-
-def _splittable_folds(data: Dataset) -> list[Fold]:
-    """Where all rows are of one date or subject, only single rows can be held out, if any."""
-    try:
-        return validation_folds(data)
-    except InputError:
-        rows = np.arange(data.n_rows)
-        if data.n_rows == 1:
-            return [(rows, rows)] * 2
-        return folds(replace(data, copies=None), "rows")
-
-
-def lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
-    if data.split == "time":
-        # One more bag advises the first fold, and a last one has every row.
-        first, count = dealt[0][0], len(dealt)
-        inner = _splittable_folds(data.take(first))[-1]
-        every = [(first[inner[0]], first[inner[1]]), *dealt, (np.arange(data.n_rows), first[:0])]
-        advisers = [[0], [0], *(list(range(1, own)) for own in range(2, count + 2))]
-        return Layout(
-            every, advisers, range(1, count + 1), range(count + 1, count + 2), range(1, count + 1)
-        )
-    size = len(dealt) // count_repeats(dealt)
-    own = range(min(len(dealt), n_passes * size))
-    advisers = [[k for k in own if k // size == bag // size and k != bag] or [bag] for bag in own]
-    return Layout(list(dealt[: len(own)]), advisers, own, own, own)
 
 
 def _fit_models(
@@ -155,7 +115,7 @@ def _fit_models(
 def _predict_out_of_bag(
     data: Dataset, layout: Layout, models: list[BagModel], progress: Progress
 ) -> list[OutOfBag]:
-    width = len(data.classes or "y")
+    width = models[0].parts[0].members.width
     kind = np.float32 if width > 2 and data.n_rows * width > DOUBLE_CELLS else np.float64
     found, jobs = [], []
     for own, ((_, test), model) in enumerate(zip(layout.folds, models, strict=True)):

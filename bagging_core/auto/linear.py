@@ -18,6 +18,8 @@ from bagging_core.learners.stacked import StackedMembers
 
 # Keeps the landmarks' kernel matrix positive definite in float32.
 JITTER = 1e-4
+# The rows that are clustered, for each landmark.
+CLUSTER_ROWS = 8
 
 # The features of some rows of inputs, and the members that have given weights for them.
 Basis = tuple[Callable[[Array], Array], Callable[[Floats], Members]]
@@ -97,7 +99,10 @@ def likeness(X: Array, landmarks: Array, reach: float) -> Array:
 
 def _cluster_centres(X: Array, count: int, random: np.random.Generator) -> Floats:
     """One step of k-means. A cluster of one row is left out, so that no model holds a row."""
-    seeds = X[random.permutation(len(X))[: max(1, min(count, len(X) // 2))]]
+    # Equal rows have equal projections, which are quicker to sort than the rows are.
+    X = X[np.unique((X * random.normal(size=X.shape[1])).sum(axis=1), return_index=True)[1]]
+    X = X[random.permutation(len(X))[: CLUSTER_ROWS * count]]
+    seeds = X[: max(1, min(count, len(X) // 2))]
     nearest = (X @ (2 * seeds.T) - (seeds**2).sum(axis=1)).argmax(axis=1)
     sums = np.zeros(seeds.shape)
     np.add.at(sums, nearest, X.astype(np.float64))

@@ -10,6 +10,7 @@ from bagging_core.arrays import Array
 from bagging_core.auto.bag import Bag
 from bagging_core.auto.inputs import View
 from bagging_core.auto.stopping import Component, Stage, squared_error
+from bagging_core.compiled import as_input
 from bagging_core.learners.nets.compiled import Adam, descend
 from bagging_core.learners.nets.members import Nets, Scaling
 from bagging_core.learners.nets.network import Network
@@ -24,7 +25,7 @@ class Net(Component):
     learning_rate: float = 0.1
 
     def train(self, bag: Bag, place: int) -> Iterator[Stage]:
-        X, y = bag.views[self.view], bag.targets(self.logarithm)[bag.sampled]
+        X, y = as_input(bag.views[self.view]), bag.targets(self.logarithm)[bag.sampled]
         network = Network(X.shape[1], self.hidden, bag.n_classes, is_smooth=True)
         random = np.random.default_rng(bag.bags(place).learner_seeds(range(1)))
         first = network.first_weights(random)
@@ -34,8 +35,8 @@ class Net(Component):
         watched = np.vstack([X[bag.n_sampled :].T, np.ones((1, bag.n_watched), np.float32)])
         for n_steps in self.stages:
             n_draws = n_steps * self.batch_size
-            laps = [random.permutation(bag.n_sampled) for _ in range(n_draws // bag.n_sampled + 1)]
-            batches = np.concatenate(laps)[:n_draws].reshape(n_steps, -1)
+            laps = np.tile(np.arange(bag.n_sampled), (n_draws // bag.n_sampled + 1, 1))
+            batches = random.permuted(laps, axis=1).ravel()[:n_draws].reshape(n_steps, -1)
             descend(X, targets, bag.n_classes, batches, shapes, adam, done, self.learning_rate)
             done, weights = done + n_steps, adam.average[None].copy()
             scores = network.forward(np, network.layers(np, weights), watched)[-1]

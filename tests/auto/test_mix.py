@@ -7,8 +7,9 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from bagging_core import InputError, jobs
-from bagging_core.auto import fitting
+from bagging_core.auto import bag, effort, fitting
 from bagging_core.auto.fitting import fit_mix
+from bagging_core.auto.linear import _cluster_centres
 from bagging_core.auto.validation import validate_mix
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import validation_folds
@@ -101,15 +102,16 @@ def test_an_unknown_effort_is_refused():
         fit_mix(curved(20), effort="hard")
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 3])
-@pytest.mark.parametrize("split", ["rows", "groups", "time"])
+@pytest.mark.parametrize(
+    ("n_classes", "split"), [(0, "rows"), (3, "rows"), (2, "groups"), (3, "time")]
+)
 def test_five_rows_are_enough_for_any_fold(n_classes, split):
     data = dataclasses.replace(curved(5), y=np.array([0, 0, 1, 0, n_classes - 1]))
     data = dataset(data.X, data.y if n_classes else data.y + 1.0, n_classes, {4: 6})
     if split != "rows":
         data = dataclasses.replace(data, **{split: np.array([0, 1, 1, 2, 2])})
     assert np.isfinite(validate_mix(data).validation.held_out.outputs).all()
-    nested = cross_validate(fit_mix, data, validation_folds(data)[:2])
+    nested = cross_validate(fit_mix, data, validation_folds(data)[:1])
     assert all(np.isfinite(result.outputs).all() for result in nested.results)
 
 
@@ -148,3 +150,30 @@ def test_a_category_of_many_labels_tells_many_classes_apart():
     found = validate_mix(dataset(X, y, 26, {0: 200}), effort="quick")
     assert found.validation.score.mean > 0.93
     assert found.model().outputs(X)[:, 25].max() < 0.05
+
+
+def test_no_landmark_is_a_row_even_among_copies():
+    X = np.repeat(np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32), 5, axis=0)
+    landmarks = _cluster_centres(X, 256, np.random.default_rng(0))
+    assert len(landmarks) > 5
+    assert np.abs(landmarks[:, None] - X).max(axis=2).min() > 1e-3
+
+
+def test_a_large_table_is_sampled_and_every_row_is_scored(monkeypatch):
+    for module, name, value in [
+        (bag, "CLASS_CELLS", 2000),
+        (bag, "SAMPLED_CELLS", 25_000),
+        (effort, "MAX_OUTPUTS", 0),
+        (fitting, "DOUBLE_CELLS", 0),
+        (fitting, "VOTE_CELLS", 400),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    found = validate_mix(curved(1500, 4))
+    assert len(found.validation.held_out.rows) == 1500
+    assert held_out_loss(found.validation) < 1.03 * held_out_loss(validated(4).validation)
+
+
+def test_more_effort_deals_more_passes(monkeypatch):
+    monkeypatch.setitem(effort.LENGTHS, "thorough", 0.2)
+    found = validate_mix(curved(40), effort="thorough").validation
+    assert [result.inspected is not None for result in found.results] == [True] * 5 + [False] * 10

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.compiled import as_input
 from bagging_core.learners.boosting.binning import BinnedTable
 from bagging_core.learners.boosting.rounds import FLOOR, boost
 from bagging_core.learners.boosting.workspace import Rules, allocate
@@ -74,9 +75,9 @@ class Booster:
         )
         nodes = np.zeros((n_rounds, 2 * self.rules.max_leaves - 1), STORED)
         sizes, values, losses = boost(
-            self.table,
+            as_input(self.table),
             self.table.bins[:, : self.n_training].min(axis=1) == 0,
-            self.y,
+            as_input(self.y),
             self.n_classes,
             self.n_training,
             self.rules,
