@@ -75,5 +75,5 @@ class ColumnCells:
 
 
 def mark_notes(marks: list[str]) -> tuple[str, ...]:
-    marks = sorted(set(marks) - {""})
+    marks = marks and sorted(set(marks) - {""})
     return (f"{listed(marks)} {'mean' if marks[1:] else 'means'} missing",) if marks else ()

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats, Ints
-from bagging_core.tables.columns.missing import MARKS, OTHER_MARK, is_mark
+from bagging_core.tables.columns.missing import MARKS, OTHER_STARTS, is_mark
 from bagging_core.tables.table import Cells, as_text
 
 PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 SAMPLE = 100
 _NOTHING = np.array([np.nan])
-_MARKS = pa.array(sorted(MARKS))
+_MARKS, _OTHER_STARTS = pa.array(sorted(MARKS)), pa.array(list(OTHER_STARTS))
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,10 @@ class Distinct:
 
     @cached_property
     def is_mark(self) -> Bools:
-        return flags(pc.is_in(pc.ascii_lower(self.texts), _MARKS)) | matches(self.texts, OTHER_MARK)
+        found = flags(pc.is_in(pc.ascii_lower(self.texts), _MARKS)).copy()
+        may_be = flags(pc.is_in(pc.utf8_slice_codeunits(self.texts, 0, 1), _OTHER_STARTS))
+        found[may_be] = list(map(is_mark, self.texts.filter(may_be).to_pylist()))
+        return found
 
     def spread(self, values: Floats) -> Floats:
         """A value for each row, from one for each text."""

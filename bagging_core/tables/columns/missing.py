@@ -9,8 +9,9 @@ _ERROR = (
     r"|(?:Err|Fehler): ?[57]\d\d"
 )
 # Statistical offices write a colon, and may flag it.
-OTHER_MARK = rf"{_ERROR}|:(?: [a-z]{{1,3}})?"
-_IS_ERROR, _IS_OTHER_MARK = re.compile(_ERROR), re.compile(OTHER_MARK)
+_OTHER_MARK = re.compile(rf"{_ERROR}|:(?: [a-z]{{1,3}})?")
+_IS_ERROR = re.compile(_ERROR)
+OTHER_STARTS = "#EF:"
 _NEVER_LABELS = {"", "?", "n/a", "#n/a", "n.a.", "nan", "<na>", "null", "\\n"}
 _DASHES = {"-", "--", "---", "–", "—"}
 # In lower case. Among numbers or dates, every one of these can only mean that there is none.
@@ -20,7 +21,7 @@ MARKS = frozenset(
 
 
 def is_mark(text: str) -> bool:
-    return text.lower() in MARKS or _IS_OTHER_MARK.fullmatch(text) is not None
+    return text.lower() in MARKS or (text[:1] in OTHER_STARTS and bool(_OTHER_MARK.fullmatch(text)))
 
 
 def marks_among_labels(labels: Sequence[str]) -> set[str]:

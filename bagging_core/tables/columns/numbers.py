@@ -31,6 +31,7 @@ _PARTS = (
     r" ?(?P<note>\*{1,3}|[†‡]|\([a-z]{1,3}\)|\[\w{1,3}\])?"
 )
 _LOOSE = re.compile(_PARTS)
+_AROUND_DIGITS = r"^(?P<start>\D*)(?P<digits>\d[\d.,' ]*)(?P<end>[^\d.,' ].*)?$"
 _BARE = r"[-+()\d.,' ]*|[-+\d.,]+[eE][-+]?\d+"
 # A raised digit is a footnote, which Unicode's normal form would turn into one more digit.
 _REWRITES = {r"(\d)[¹²³⁴⁵⁶⁷⁸⁹]+\)?$": r"\1*", "[−–]": "-", "’": "'", "º": "°"}
@@ -200,19 +201,27 @@ def _taken_apart(
     is_compound = matches(chosen, compounds.MAY_BE_COMPOUND)
     whole = [compounds.in_last_unit(x, pair) or x for x in chosen.filter(is_compound).to_pylist()]
     chosen = pc.replace_with_mask(chosen, is_compound, pa.array(whole, pa.string()))
-    parts = pc.extract_regex(chosen, f"^(?:{_PARTS})$")
+    # With 0 for its digits, each text has one of a few forms, which are worked out once.
+    pieces = pc.extract_regex(chosen, _AROUND_DIGITS)
+    start, digits, end = (pc.struct_field(pieces, place).fill_null("") for place in range(3))
+    forms = pc.binary_join_element_wise(start, end, "0").dictionary_encode()
+    found = [_LOOSE.fullmatch(form[:80]) for form in forms.dictionary.to_pylist()]
 
-    def joined(*names: str) -> pa.StringArray:
-        fields = (pc.struct_field(parts, name).fill_null("") for name in names)
-        return pc.binary_join_element_wise(*fields, "")
+    def joined(*names: str) -> list[str]:
+        return ["".join(x[name] or "" for name in names) if x else "" for x in found]
 
     def beside(*names: str) -> Distinct:
-        found = pc.replace_with_mask(pa.repeat("", len(texts)), has_more, joined(*names))
-        return Distinct.of(pa.chunked_array([found]))
+        index = np.zeros(len(texts), np.intp)
+        index[has_more] = forms.indices.to_numpy() + 1
+        return Distinct(pa.array(["", *joined(*names)]), index)
 
-    bare = pc.replace_with_mask(texts, has_more, joined("lead", "digits", "tail"))
-    has_notes = bool(pc.any(pc.not_equal(joined("note"), "")).as_py())
-    return bare, beside("percent", "unit"), beside("before", "after"), has_notes
+    signs = [(form or "?").partition("0") for form in joined("lead", "digits", "tail")]
+    before, after = (
+        pa.array([x[side] for x in signs], pa.string()).take(forms.indices) for side in (0, 2)
+    )
+    numbers = pc.binary_join_element_wise(before, pc.ascii_rtrim(digits, " "), after, "")
+    bare = pc.replace_with_mask(texts, has_more, numbers)
+    return bare, beside("percent", "unit"), beside("before", "after"), any(joined("note"))
 
 
 def number_label(value: float) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
 from typing import NamedTuple
 
 _DAY = 86_400
@@ -86,7 +85,6 @@ class Conversion(NamedTuple):
 SAME = Conversion()
 
 
-@lru_cache(1024)
 def key_of(unit: str) -> str:
     """The same for "kg", "KG", "kgs" and "kilograms"."""
     word = "milliwatt" if unit == "mW" else unit.lower().removesuffix(".").replace(" ", "")

@@ -36,9 +36,8 @@ csv.field_size_limit(_LONGEST_LINE)
 def as_utf8(raw: bytes, encoding: str | None, otherwise: str | None) -> tuple[bytes, Dialect]:
     """`otherwise` takes the place of cp1252, for text that is not Unicode."""
     if encoding is None:
-        # The first that decodes it. Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
-        matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
-        found = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
+        is_ascii = raw.isascii()
+        found = "utf_8" if is_ascii else _first_that_decodes(raw)
         encoding = found if found in _UNICODE else otherwise or found
         if encoding is None or _is_binary(raw, encoding):
             raise InputError(
@@ -46,7 +45,7 @@ def as_utf8(raw: bytes, encoding: str | None, otherwise: str | None) -> tuple[by
                 "Save it as CSV (UTF-8), xlsx or Parquet, or name its encoding."
             )
         if found == "utf_8":
-            has_mark = None if raw.isascii() else raw.startswith(codecs.BOM_UTF8)
+            has_mark = None if is_ascii else raw.startswith(codecs.BOM_UTF8)
             return raw.removeprefix(codecs.BOM_UTF8), Dialect(has_mark=has_mark)
     try:
         codec = codecs.lookup(encoding).name.removesuffix("-sig")
@@ -57,6 +56,12 @@ def as_utf8(raw: bytes, encoding: str | None, otherwise: str | None) -> tuple[by
         return text.removeprefix("\ufeff").encode(), saved
     except (LookupError, ValueError) as error:
         raise InputError(f"The file cannot be read in the encoding {quoted(encoding)}.") from error
+
+
+def _first_that_decodes(raw: bytes) -> str | None:
+    # Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
 
 
 def _is_binary(raw: bytes, encoding: str) -> bool:

@@ -84,7 +84,7 @@ class Body:
 
 
 def n_filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip(PADDING))
+    return len(row) - [cell.strip(PADDING) for cell in row].count("")
 
 
 def shown(row: Row) -> str:

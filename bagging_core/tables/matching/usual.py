@@ -8,7 +8,7 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.tables.columns.column import Column
 
-_SAMPLE = 100
+_SAMPLE = 64
 # Fewer values may all happen to be among the smallest.
 _TELLING_COUNT = 3
 # In powers of ten: how far the next reading must be behind the best, and the best may be off.
@@ -36,7 +36,7 @@ class Usual:
         low, high = column.extremes
         sizes = np.abs(known[:: len(known) // _SAMPLE + 1])
         sizes.sort()
-        first = sizes.searchsorted(0, "right") if low <= 0 else 0
+        first = 0 if sizes.item(0) else int(sizes.searchsorted(0.0, "right"))
         tenth = (len(sizes) - first) // 10
         small, large = (
             (sizes.item(first + tenth), sizes.item(-1 - tenth))

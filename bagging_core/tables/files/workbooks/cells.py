@@ -52,6 +52,8 @@ def chunk(values: Sequence[Any], code: str) -> pa.Array:
         return pa.array(values, None if int in kinds else pa.float64()).cast(
             pa.float64(), safe=False
         )
+    if kinds <= {datetime.date, type(None)}:
+        return pa.array(values, pa.date32()).cast(pa.string())
     return pa.array([text or None for text in texts(values)], pa.string())
 
 
@@ -81,10 +83,12 @@ def _formatted(number: float, code: str, is_percent: bool) -> str:
 
 
 def _text(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, float):
         return unmistakable(number_label(value))
     if isinstance(value, datetime.timedelta):
         return f"{_text(value.total_seconds())} s"
     if isinstance(value, CellError):
         return value.value if is_mark(value.value) else "#N/A"
-    return "" if value is None else str(value)
+    return str(value)

@@ -28,7 +28,7 @@ def survey_ods(archive: zipfile.ZipFile, progress: Progress) -> Survey:
             walk.size.check()
             progress(min(stream.tell() / part.file_size, 1))
     walk.size.end_sheet(stays_in_memory=True)
-    return lambda sheet: walk.sheets.get(sheet, Details(merged=[]))
+    return lambda sheet: walk.sheets.get(sheet, Details())
 
 
 @dataclass
@@ -54,7 +54,7 @@ class _Walk:
             self.column = self.n_columns = 0
         elif tag == "table:table":
             self.size.end_sheet(stays_in_memory=True)
-            self.details = self.sheets[attributes.get("table:name", "")] = Details(merged=[])
+            self.details = self.sheets[attributes.get("table:name", "")] = Details()
             self.row = self.n_rows = 0
         elif tag == "text:s":
             self.size.n_bytes += (
@@ -78,7 +78,7 @@ class _Walk:
             for place in range(column, column + min(self.n_columns, 1024)):
                 details.format_uses[place][code] += 1
         height, width = (_count(attributes, f"{x}-spanned") for x in ("rows", "columns"))
-        if height * width > 1 and details.merged is not None:
+        if height * width > 1:
             details.merged.append(((row, column), (row + height - 1, column + width - 1)))
 
 

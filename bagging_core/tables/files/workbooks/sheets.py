@@ -62,7 +62,7 @@ _DAMAGE = (
 
 def read_workbook(raw: bytes, request: Request) -> Grid:
     try:
-        survey, has_merged_cells = _survey(raw, part(request.progress, 0, 0.3))
+        survey = _survey(raw, part(request.progress, 0, 0.3))
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         about = [x for x in workbook.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
         names = tuple(entry.name for entry in about)
@@ -70,13 +70,10 @@ def read_workbook(raw: bytes, request: Request) -> Grid:
 
         def load(name: str) -> CalamineSheet:
             request.progress(0.3)
-            return workbook.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
+            return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
         sheet = _choose_sheet(load, names, shown, request)
-        details = survey(sheet.name)
-        if has_merged_cells:
-            details.merged = sheet.merged_cell_ranges
-        grid = _sheet_grid(sheet, details, request)
+        grid = _sheet_grid(sheet, survey(sheet.name), request)
     except BaseException as error:
         # A panic in calamine's Rust has a class that cannot be imported.
         is_damage = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
@@ -89,17 +86,17 @@ def read_workbook(raw: bytes, request: Request) -> Grid:
     return grid
 
 
-def _survey(raw: bytes, progress: Progress) -> tuple[Survey, bool]:
-    """Refuses what is too large. Also tells whether calamine knows the format's merged cells."""
+def _survey(raw: bytes, progress: Progress) -> Survey:
+    """Refuses what is too large."""
     if raw.startswith(_XLS):
-        return survey_xls(raw, progress), True
+        return survey_xls(raw, progress)
     archive = zipfile.ZipFile(io.BytesIO(raw))
     found = [survey for name, survey in _SURVEYS.items() if name in archive.NameToInfo]
     if len(found) != 1:
         raise InputError(
             "The file is an archive but no workbook. Unpack it, or save it as xlsx or CSV."
         )
-    return found[0](archive, progress), found[0] is not survey_ods
+    return found[0](archive, progress)
 
 
 def _choose_sheet(

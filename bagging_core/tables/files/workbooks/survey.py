@@ -23,13 +23,12 @@ Range = tuple[tuple[int, int], tuple[int, int]]
 
 @dataclass
 class Details:
-    """What calamine does not tell. Rows and columns count from A1."""
+    """What a sheet holds beside its values. Rows and columns count from A1."""
 
     format_uses: defaultdict[int, Counter[str]] = field(
         default_factory=lambda: defaultdict(Counter)
     )
-    # Where calamine cannot tell them for this format.
-    merged: list[Range] | None = None
+    merged: list[Range] = field(default_factory=list)
     # By column, the rows of formulas without saved values.
     uncalculated: dict[int, set[int]] = field(default_factory=dict)
 

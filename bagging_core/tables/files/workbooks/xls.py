@@ -1,4 +1,4 @@
-"""An xls workbook's size and number formats."""
+"""An xls workbook's size, number formats and merged cells."""
 
 import io
 
@@ -42,6 +42,9 @@ def _details(book: xlrd.Book, name: str, size: Size) -> Details:
             if sheet.cell_type(row, column) == xlrd.XL_CELL_NUMBER:
                 style = book.xf_list[sheet.cell_xf_index(row, column)]
                 details.format_uses[column][book.format_map[style.format_key].format_str or ""] += 1
+    details.merged = [
+        ((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells
+    ]
     size.end_sheet(stays_in_memory=True)
     book.unload_sheet(name)
     return details

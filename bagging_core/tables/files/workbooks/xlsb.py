@@ -1,4 +1,4 @@
-"""An xlsb workbook's size and number formats, from its binary records."""
+"""An xlsb workbook's size, number formats and merged cells, from its binary records."""
 
 import struct
 import zipfile
@@ -16,7 +16,7 @@ from bagging_core.tables.files.workbooks.survey import (
 
 # The kinds of record, as Microsoft's [MS-XLSB] numbers them.
 _ROW, _SHARED_USE, _SHARED_TEXT, _FORMAT, _STYLE, _SHEET, _CELL_STYLES = 0, 7, 19, 44, 47, 156, 617
-_CELLS, _NUMBERS = range(2, 12), (2, 5, 9)
+_MERGED, _CELLS, _NUMBERS = 176, range(2, 12), (2, 5, 9)
 _REPORT_ROWS = 5000
 
 
@@ -53,6 +53,9 @@ def _details(
             (row,) = struct.unpack_from("<I", record)
             if row % _REPORT_ROWS == 0:
                 progress(0.0)
+        elif kind == _MERGED:
+            top, bottom, left, right = struct.unpack_from("<4I", record)
+            details.merged.append(((top, left), (bottom, right)))
         elif kind in _CELLS:
             column, style = struct.unpack_from("<II", record)
             text = sizes[struct.unpack_from("<I", record, 8)[0]] if kind == _SHARED_USE else 0

@@ -1,4 +1,4 @@
-"""An xlsx workbook's size, number formats and formulas without values."""
+"""An xlsx workbook's size, number formats, merged cells and formulas without values."""
 
 import re
 import zipfile
@@ -28,6 +28,7 @@ _SHARED_TEXT = re.compile(_TAG + rb"si\b")
 _SHARED_USE = re.compile(rb"""t=["']s["'][^<>]*>\s*""" + _TAG + rb"v>(\d{1,9})<")
 # A filled cell's column, row, and all its attributes.
 _CELL = _TAG + rb"""c\s(?=[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9}))([^<>]*+)(?<!/)>\s*"""
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,9}):([A-Z]{1,3})(\d{1,9})""")
 _STYLE = re.compile(rb"""\bs=["'](\d{1,9})""")
 _NO_NUMBER = re.compile(rb"""\bt=["'](?!n["'])""")
 _FORMULA = re.compile(
@@ -43,17 +44,22 @@ def survey_xlsx(archive: zipfile.ZipFile, progress: Progress) -> Survey:
     sizes = np.array(
         [len(x) for part in shared for x in _SHARED_TEXT.split(archive.read(part))[1:]]
     )
+    merged: dict[str, list[tuple[bytes, ...]]] = defaultdict(list)
+    has_formulas: set[str] = set()
     # Reading each part to its end also proves the size that it claims.
     for part, step in steps(parts, progress):
         for count, block in enumerate(_blocks(archive, part), 1):
             _measure(block, size)
+            merged[part.filename] += _MERGED.findall(block) if b"mergeCell" in block else ()
+            if b"f>" in block or b"<f " in block:
+                has_formulas.add(part.filename)
             if len(sizes) and sizes.max() > 200:
                 uses = np.array(_SHARED_USE.findall(block), dtype=np.intp)
                 size.n_bytes += sizes[uses[uses < len(sizes)]].sum()
             size.check()
             step(min(count * _BLOCK_BYTES / (part.file_size + 1), 1))
         size.end_sheet(stays_in_memory=False)
-    return partial(_details, archive)
+    return partial(_details, archive, merged, has_formulas)
 
 
 def _blocks(archive: zipfile.ZipFile, part: str | zipfile.ZipInfo) -> Iterator[bytes]:
@@ -83,7 +89,12 @@ def _measure(block: bytes, size: Size) -> None:
         size.add(0, max(len(_FILLED_CELL.findall(x)) for x in pieces[::2]), 0)
 
 
-def _details(archive: zipfile.ZipFile, sheet: str) -> Details:
+def _details(
+    archive: zipfile.ZipFile,
+    merged: dict[str, list[tuple[bytes, ...]]],
+    has_formulas: set[str],
+    sheet: str,
+) -> Details:
     details, workbook = Details(), small_part(archive, "xl/workbook.xml")
     parts = related_parts(archive, "workbook.xml")
     entries = (x for x in elements(workbook, "sheets/sheet") if x.get("name") == sheet)
@@ -91,6 +102,10 @@ def _details(archive: zipfile.ZipFile, sheet: str) -> Details:
     if (part := next(found, None)) not in archive.NameToInfo or part is None:
         return details
 
+    details.merged = [
+        ((int(top) - 1, _column_number(left) - 1), (int(bottom) - 1, _column_number(right) - 1))
+        for left, top, right, bottom in merged[part]
+    ]
     formats = _formats(small_part(archive, "xl/styles.xml"))
     for cell in re.finditer(_CELL, next(_blocks(archive, part))):
         letters, row, attributes = cell.groups()
@@ -103,7 +118,7 @@ def _details(archive: zipfile.ZipFile, sheet: str) -> Details:
 
     # Some programs write 0 for every formula, and ask the spreadsheet to work them out.
     asks = any(x.get("fullCalcOnLoad") in ("1", "true") for x in elements(workbook, "calcPr"))
-    details.uncalculated = _uncalculated(archive, part, asks)
+    details.uncalculated = _uncalculated(archive, part, asks) if part in has_formulas else {}
     return details
 
 
@@ -119,7 +134,7 @@ def _uncalculated(archive: zipfile.ZipFile, part: str, may_be_zeros: bool) -> di
     rows: dict[bytes | None, dict[int, set[int]]] = {x: defaultdict(set) for x in (None, b"0")}
     column_of = cache(_column_number)
     for block in _blocks(archive, part):
-        for formula in _FORMULA.finditer(block) if b"f>" in block or b"<f " in block else ():
+        for formula in _FORMULA.finditer(block):
             letters, row, attributes, value = formula.groups()
             # A formula's empty text is a value.
             if not value and not re.search(rb"""\bt=["']str""", attributes):
