@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support.dashboard import ROOT, Visitor, launch, serving
+from tests.support.dashboard import PATIENCE_SECONDS, ROOT, Visitor, launch, serving
 
 # A test that uses one of these, directly or through another, starts a process.
 SLOW_FIXTURES = {"browser", "server", "python", "dask_cluster"}
@@ -17,6 +18,16 @@ SLOW_FIXTURES = {"browser", "server", "python", "dask_cluster"}
 def pytest_xdist_setupnodes():
     # Workers fill the cores. OpenMP's and BLAS's threads would only spin, waiting for each other.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodeready():
+    _compile_kernels()
+
+
+@cache
+def _compile_kernels():
+    """While the workers collect their tests, and before they are given any."""
     from bagging_core.ensemble.warmup import compile_all_kernels
 
     # Once, into Numba's cache on disk, instead of once in each worker and server.
@@ -45,7 +56,7 @@ def python():
             env={**os.environ, **environment},
             capture_output=True,
             text=True,
-            timeout=900,
+            timeout=2 * PATIENCE_SECONDS,
         )
         assert ended.returncode == status, f"{ended.stdout[-200:]}\n{ended.stderr}"
         return ended

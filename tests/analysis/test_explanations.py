@@ -97,6 +97,7 @@ def test_a_threshold_changes_answers_without_refitting(result, frame):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.slow
 def test_any_small_awkward_table_gets_a_full_report_or_a_clear_error(seed):
     random = np.random.default_rng(seed)
     rows = int(random.choice([5, 6, 9, 25]))

@@ -12,6 +12,8 @@ from bagging_core.analysis.figures.panels import scores_panel
 from bagging_core.wording import amount
 from tests.support.traps import Maker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def numbers():

@@ -9,6 +9,8 @@ from bagging_core import analyze
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from tests.support.traps import Maker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=[1, 2, 3])
 def make(request):

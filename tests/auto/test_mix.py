@@ -16,7 +16,7 @@ from bagging_core.evaluation.folds import validation_folds
 from bagging_core.learners.trees.forest import Forest
 from tests.support.mixes import curved, dataset, held_out_loss, loss
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
 @cache

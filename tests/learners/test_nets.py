@@ -87,6 +87,7 @@ def test_scikit_learn_checks(estimator, check):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", ["moons", "digits", "friedman"])
+@pytest.mark.slow
 def test_as_accurate_as_scikit_learn(name):
     features, y = {
         "moons": lambda: make_moons(1700, noise=0.3, random_state=0),
@@ -165,6 +166,7 @@ def test_a_row_gets_the_same_output_alone_and_after_pickling(n_classes):
     assert np.isfinite(outputs(model, X * 1e200)).all()
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_members_times_rows():
     features, y = make_moons(20_000, noise=0.3, random_state=0)
     model = bagged(2, 2, {"epochs": 1}, n_jobs=1).fit(features, y).set_params(n_estimators=400)

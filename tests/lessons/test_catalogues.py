@@ -14,6 +14,8 @@ from bagging_core.terminal.flags import analyze_parser
 from bagging_core.ui.navigation import COURSE
 from tests.support.pages import Page
 
+pytestmark = pytest.mark.slow
+
 # Neither of these estimators takes gaps, and the levels are not in alphabetical order.
 BAYES = Learner(
     "Bayesian model",

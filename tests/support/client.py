@@ -11,9 +11,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
-from tests.support.dashboard import refuse_faults
-
-PATIENCE_SECONDS = 180
+from tests.support.dashboard import PATIENCE_SECONDS, refuse_faults
 
 
 class Client(contextlib.AbstractContextManager):

@@ -16,6 +16,8 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 120_000
+# For work that ends by itself. Only a hang should reach it, however busy the machine is.
+PATIENCE_SECONDS = 600
 expect.set_options(timeout=PATIENCE_MS / 2)
 
 
@@ -56,7 +58,7 @@ def serving(command=None, folder=ROOT, environment=None, base=""):
 
 
 def _wait_until_healthy(process):
-    deadline = time.monotonic() + PATIENCE_MS / 1000
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError):
             urllib.request.urlopen(f"{process.url}/_stcore/health", timeout=5).close()
@@ -103,12 +105,12 @@ class Visitor:
 
     def settle(self):
         """Wait until the server and the charts are done, and check that nothing broke."""
-        deadline, seen = time.monotonic() + PATIENCE_MS / 1000, None
+        deadline, seen = time.monotonic() + PATIENCE_SECONDS, None
         # A script that arrives starts more work, so the last round is one in which nothing loads.
         while seen != len(self.requests):
             assert time.monotonic() < deadline, f"Still loading: {self._loading}"
             seen = None if self._loading else len(self.requests)
-            self.page.evaluate("settled", PATIENCE_MS)
+            self.page.evaluate("settled", 1000 * PATIENCE_SECONDS)
         refuse_faults(self.problems())
         assert not self.script_errors, self.script_errors
         return self

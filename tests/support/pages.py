@@ -23,7 +23,7 @@ from streamlit.util import calc_hash
 from bagging_core import InputError
 from bagging_core.ui import navigation, plots
 from bagging_core.ui.server import faults
-from tests.support.dashboard import PATIENCE_MS, ROOT
+from tests.support.dashboard import PATIENCE_SECONDS, ROOT
 
 # Link settings under which every page has little to compute.
 LIGHT = "members=8&rounds=5&resamples=3&gain-members=2&boosting-rounds=5&subspace-members=2"
@@ -37,7 +37,7 @@ class Page:
         """Opens a link, as it stands after the server's address. `main` is the app to run."""
         path, _, query = link.partition("?")
         self._main = main
-        self.app = AppTest(ROOT / "app.py", default_timeout=PATIENCE_MS / 1000)
+        self.app = AppTest(ROOT / "app.py", default_timeout=PATIENCE_SECONDS)
         self.app._bidi_component_manager = _components()
         self.app.query_params.update(parse_qsl(query))
         self.go_to(path)

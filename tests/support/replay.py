@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 from string import Template
 
-from tests.support.client import PATIENCE_SECONDS, Client
-from tests.support.dashboard import ROOT, free_port
+from tests.support.client import Client
+from tests.support.dashboard import PATIENCE_SECONDS, ROOT, free_port
 from tests.support.servers import HEAVY_LINK, HEAVY_ROWS, table
 
 

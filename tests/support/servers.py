@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import requests
 
-from tests.support.client import PATIENCE_SECONDS
-from tests.support.dashboard import serving
+from tests.support.dashboard import PATIENCE_SECONDS, serving
 
 # An analysis of `table(HEAVY_ROWS)` under this link takes minutes.
 HEAVY_ROWS, HEAVY_LINK = 20_000, "data=upload&members=1000"

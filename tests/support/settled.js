@@ -4,6 +4,7 @@
   const [RERUN_SCRIPT, NEW_SESSION, SCRIPT_FINISHED, EARLY_FOR_RERUN] = [11, 4, 6, 2];
   // A slider tells the server after 200 ms, and a chart out of view is drawn after 250.
   const SHORT_TIMER_MS = 300;
+  const POLL_MS = 25;
   const { setTimeout, clearTimeout } = window;
   const timers = new Set();
   let run = "asked";
@@ -54,17 +55,18 @@
     "a frame": () => all(".js-plotly-plot").some((plot) => plot._transitionData?._animationRaf),
     "a fold": () => all("details").some((fold) => fold.getAnimations().length),
   };
+  const awaited = () => Object.keys(WAITS).find((name) => WAITS[name]());
 
   window.settled = async (patience) => {
     const deadline = performance.now() + patience;
     // One step hands over to the next through the browser's own queues, so calm must be seen twice.
-    for (let calm = 0; calm < 2; ) {
+    for (let calm = 0; calm < 2; calm++) {
       await new Promise(requestAnimationFrame);
       await new Promise((resolve) => requestIdleCallback(resolve));
-      const awaited = Object.keys(WAITS).find((name) => WAITS[name]());
-      calm = awaited ? 0 : calm + 1;
-      if (awaited && performance.now() > deadline) throw new Error(`Still waiting for ${awaited}`);
-      if (awaited) await new Promise((resolve) => setTimeout(resolve, 25));
+      for (let name; (name = awaited()); calm = -1) {
+        if (performance.now() > deadline) throw new Error(`Still waiting for ${name}`);
+        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      }
     }
   };
 })();

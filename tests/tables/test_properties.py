@@ -10,6 +10,8 @@ from bagging_core.errors import InputError
 from bagging_core.tables import Kind, TableSetup, prepare, read_table
 from tests.support.files import assert_same, prepared, shop, workbook
 
+pytestmark = pytest.mark.slow
+
 LABELS = ["red", "dark blue", "None", "a,b", "x;y", 'say "hi"', "café", "two\nlines", "=1+1", "p|q"]
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"]
 

@@ -33,6 +33,7 @@ def run(tmp_path, monkeypatch, capsys):
     return command
 
 
+@pytest.mark.slow
 def test_json_and_python_agree_with_nothing_set(run):
     status, output, errors = run("--json")
     printed = json.loads(output)

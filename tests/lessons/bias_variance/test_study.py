@@ -25,6 +25,7 @@ SINE = study.set_up(load(DataSettings("sine", rows=134)))
         (Recipe("linear", complexity=1000), (0.200, 0.200), (0.0065, 0.0065)),
     ],
 )
+@pytest.mark.slow
 def test_the_sine_table_measured_with_scikit_learn(recipe, biases, variances):
     sweep = study.by_members(SINE, Recipe(recipe.learner, recipe.complexity, 50), 150)
     results = sweep.single[0], sweep.bagged[-1]
@@ -49,6 +50,7 @@ def test_the_parts_add_up_to_the_loss_on_noisy_rows(source):
     assert result.error == pytest.approx(np.mean(losses), rel=0.08)
 
 
+@pytest.mark.slow
 def test_the_floor_found_with_few_members_is_the_variance_of_very_many():
     few = study.by_members(SINE, Recipe(members=4, bag_size=30), 150)
     many = study.by_members(SINE, Recipe(members=500, bag_size=30), 150)
@@ -88,6 +90,7 @@ def test_one_round_is_refused():
         bias_variance(DummyRegressor(), [[0], [1]], [0, 1], [[0]], [0], rounds=1)
 
 
+@pytest.mark.slow
 def test_sweeps_move_bias_and_variance_the_way_theory_says():
     depths = study.by_complexity(SINE, Recipe(members=20), 30)
     assert depths.single[0].bias > 10 * abs(depths.single[-1].bias)

@@ -18,6 +18,7 @@ def test_it_names_a_winner_and_one_click_adopts_a_variant():
     assert {"data": "friedman-1", "features": "0.5"}.items() <= page.settings().items()
 
 
+@pytest.mark.slow
 def test_the_sweep_takes_a_file_with_categories_and_gaps():
     page = Page("compare?data=upload&contest=bag&members=5").upload("birds.csv", birds())
     curves = {trace.get("name"): trace["y"] for trace in page.traces("bag-size")}

@@ -60,6 +60,7 @@ def test_cross_validation_prunes_away_flipped_labels():
 
 
 @pytest.mark.parametrize("source", breiman.PROBLEMS)
+@pytest.mark.slow
 def test_breimans_published_errors_are_reproduced(source):
     found = breiman.rerun(source, 20)
     assert found.bagged.mean == pytest.approx(found.published.bagged, rel=0.1)

@@ -87,6 +87,7 @@ def test_a_refined_map_shows_the_classes_that_the_model_predicts(learner):
     ],
 )
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_the_scripts_give_the_pages_numbers(source, recipe):
     data = load(DataSettings(source, seed=7))
     features, edits = telling_features(data), (Added(1.5, 0.5, 1), Flipped(4))

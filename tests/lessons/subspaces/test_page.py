@@ -18,6 +18,7 @@ def test_weak_members_on_the_genes_make_a_strong_ensemble():
     assert "see 1 of" in page.move_to_end("Features per member", 0).findings()[0]
 
 
+@pytest.mark.slow
 def test_it_takes_a_file_with_categories_and_gaps():
     page = Page("subspaces?data=upload&subspace-members=2").upload("birds.csv", birds())
     assert "of the 6 features" in page.findings()[0]

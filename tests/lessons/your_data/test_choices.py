@@ -10,6 +10,8 @@ from bagging_core.analysis.setup import Setup
 from tests.support.pages import Page
 from tests.support.traps import Maker
 
+pytestmark = pytest.mark.slow
+
 
 def csv(frame):
     return frame.to_csv(index=False).encode()

@@ -3,6 +3,8 @@ import json
 import re
 import runpy
 
+import pytest
+
 import pandas as pd
 
 from bagging_core import analyze
@@ -19,6 +21,7 @@ def verdict(page):
     return page.texts("finding", "warning")
 
 
+@pytest.mark.slow
 def test_it_opens_on_the_verdict_that_python_gives(tmp_path):
     expected, page = analyze(load(DataSettings("breast-cancer"))), Page("your-data")
     assert verdict(page)[1:] == sentences(expected)

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.client import PATIENCE_SECONDS, Client
+from tests.support.client import Client
+from tests.support.dashboard import PATIENCE_SECONDS
 from tests.support.servers import inside, probed, table, wait_for
 
 MB = 2**20

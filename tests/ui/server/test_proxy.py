@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.dashboard import PATIENCE_MS, ROOT, Visitor, free_port, serving
+from tests.support.dashboard import PATIENCE_SECONDS, ROOT, Visitor, free_port, serving
 from tests.support.servers import table
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin:{sys.prefix}/bin")
@@ -56,7 +56,7 @@ def proxy(tmp_path):
         configure(tmp_path, port, server.url.split("/")[2])
         nginx = subprocess.Popen([NGINX, "-e", "stderr", "-c", tmp_path / "nginx.conf"])
         try:
-            deadline = time.monotonic() + PATIENCE_MS / 1000
+            deadline = time.monotonic() + PATIENCE_SECONDS
             while not (tmp_path / "pid").exists():
                 assert nginx.poll() is None and time.monotonic() < deadline
                 time.sleep(0.05)

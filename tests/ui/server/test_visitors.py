@@ -9,7 +9,8 @@ import requests
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.client import PATIENCE_SECONDS, Client
+from tests.support.client import Client
+from tests.support.dashboard import PATIENCE_SECONDS
 from tests.support.servers import HEAVY_LINK, HEAVY_ROWS, inside, probed, table, wait_for
 
 QUEUED = "in the queue"
