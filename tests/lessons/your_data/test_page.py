@@ -3,9 +3,8 @@ import json
 import re
 import runpy
 
-import pytest
-
 import pandas as pd
+import pytest
 
 from bagging_core import analyze
 from bagging_core.datasets.catalogue import DataSettings, load
