@@ -46,15 +46,25 @@ def find_time(
     measured = [measured[index] for index in sampled(len(measured), _MOST_FEATURES)]
     drifting = []
     for column in candidates[:_MOST_CANDIDATES]:
-        judged = _judged_rows(column.values, rows)
-        target = _beyond_the_calendar(outcomes(y[judged], is_regression), column.values[judged])
-        signals = [target]
-        if measured:
-            signals += _relations(standardised([x.values[judged] for x in measured]), target)
-        moments = column.values[judged]
-        if strength := persistence(moments, signals) or _snapshots(moments, target):
-            drifting.append(((is_sorted(column.known), strength), column))
+        # By whole days first, and else by the hour.
+        hourly = _with_time_of_day(column, columns)
+        for moments in [column.values] if hourly is column.values else [column.values, hourly]:
+            if strength := _drift(moments, measured, y, is_regression, rows):
+                drifting.append(((is_sorted(column.known), strength), column))
+                break
     return max(drifting, key=itemgetter(0))[1] if drifting else None
+
+
+def _drift(
+    moments: Floats, measured: Sequence[Column], y: Floats, is_regression: bool, rows: Ints
+) -> float:
+    judged = _judged_rows(moments, rows)
+    moments = moments[judged]
+    target = _beyond_the_calendar(outcomes(y[judged], is_regression), moments)
+    signals = [target]
+    if measured:
+        signals += _relations(standardised([x.values[judged] for x in measured]), target)
+    return persistence(moments, signals) or _snapshots(moments, target)
 
 
 def _judged_rows(moments: Floats, rows: Ints) -> Ints:
@@ -106,17 +116,17 @@ def _snapshots(moments: Floats, target: Floats) -> float:
     return share if is_regular and share >= 2 * _LEAST_CORRELATION and chance[0] < 1e-6 else 0
 
 
+def _with_time_of_day(column: Column, columns: Sequence[Column]) -> Floats:
+    clocks = [other for other in columns if other.kind == "time of day"]
+    has_clock = len(clocks) == 1 and clocks[0].extremes[1] <= 24
+    if column.kind == "date" and column.is_whole and has_clock:
+        return column.values + np.nan_to_num(clocks[0].values) / 24
+    return column.values
+
+
 def moments_of(column: Column, columns: Sequence[Column]) -> Floats:
     """A moment for every row, to the hour if the table has a column with the time of day."""
-    moments = column.values
-    clocks = [other for other in columns if other.kind == "time of day"]
-    if (
-        column.kind == "date"
-        and column.is_whole
-        and len(clocks) == 1
-        and clocks[0].extremes[1] <= 24
-    ):
-        moments = moments + np.nan_to_num(clocks[0].values) / 24
+    moments = _with_time_of_day(column, columns)
     if not column.n_missing:
         return moments
     # An undated row goes with the row above it in a sorted table, and else is never tested on.

@@ -181,3 +181,13 @@ def test_days_on_which_everything_is_zero_keep_their_dates():
     frame[::7] = 0
     data = prepared(frame.assign(when=pd.date_range("2020", periods=700)), time="when").dataset
     assert (np.diff(data.time) == 1).all()
+
+
+def test_drift_from_hour_to_hour_shows_with_the_time_of_day_in_its_own_column():
+    rng, hours = np.random.default_rng(0), np.arange(1200)
+    frame = noise(rng, 1200).assign(clock=[f"{hour % 24}:00" for hour in hours])
+    frame["when"] = np.datetime64("2024-01-01") + hours // 24
+    daily = np.sin(hours % 24 / 4) + 0.3 * rng.normal(size=1200)
+    assert found(frame.assign(out=daily))[1] is None
+    ripples = np.convolve(rng.normal(size=1200), np.ones(4), "same")
+    assert found(frame.assign(out=daily + ripples))[1] == "when"
