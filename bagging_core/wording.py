@@ -60,6 +60,13 @@ def score_text(value: float, task: str) -> str:
     return _signed(value, 3 if value > -1 else 2)
 
 
+def chance_text(chance: float) -> str:
+    """A probability. Only a certainty is written as one."""
+    if 0 < chance < 0.0005 or 0.9995 <= chance < 1:
+        return "under 0.1%" if chance < 0.5 else "over 99.9%"
+    return f"{chance:z.1%}"
+
+
 def error_text(value: float, task: str) -> str:
     """An error rate, or a mean squared error."""
     return f"{value:.1%}" if task == "classification" else amount(value)

@@ -20,6 +20,7 @@ VIEWS = {
     "reasons": "Reasons",
     "calls": "Whom to call",
     "predict": "Predict",
+    "why": "Why this row?",
     "save": "Save",
 }
 
@@ -58,8 +59,9 @@ with st.container(key=f"view-{view}"):
     elif view == "reasons":
         reading.show_reasons(analysis)
     elif view == "predict":
-        analysis = with_rule(analysis)
-        predicting.show_file_predictions(analysis)
-        why.show_row_prediction(analysis)
+        predicting.show_file_predictions(with_rule(analysis))
+    elif view == "why":
+        analysis, state = with_rule(analysis), predicting.companions(analysis)
+        why.show_why(analysis, state, predicting.predicted_rows(analysis), analysis)
     else:
         downloads.show_downloads(with_rule(analysis), given)

@@ -13,6 +13,7 @@ from bagging_core.analysis.report import report, summary
 from bagging_core.analysis.result import Verdict
 from bagging_core.exports.saving import saving
 from bagging_core.jobs import Progress, silent
+from bagging_core.predictor.reasons import check_count
 from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source
 
@@ -49,13 +50,21 @@ class Analysis(Verdict):
             from_plain(Stakes, {"class": self._class(positive), **amounts}, "stakes")
         )
 
-    def ranked(self, source: Source | None = None, positive: object = None) -> pd.DataFrame:
+    def ranked(
+        self, source: Source | None = None, positive: object = None, *, reasons: int = 0
+    ) -> pd.DataFrame:
         """New rows with their predictions, or the table's own, with the likeliest first."""
         label = self._class(positive)
         position = (self.classes or ()).index(label)
         if source is None:
-            return self.held_out_rows().ranked(position).frame
-        predicted = self.predict(source)
+            check_count(reasons)
+            ranked = self.held_out_rows().ranked(position)
+            ranked = (
+                ranked.with_reasons(self.ranked_reasons(position, reasons)) if reasons else ranked
+            )
+            ranked.frame.attrs["notes"] = ranked.sentences
+            return ranked.frame
+        predicted = self.predict(source, reasons=reasons)
         ours = re.compile(f"probability_{re.escape(label)}(_new)*")
         column = [name for name in predicted if ours.fullmatch(str(name))][-1]
         return predicted.sort_values(column, ascending=False, kind="stable")

@@ -12,6 +12,7 @@ from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.calls import calls_panel
 from bagging_core.analysis.figures.panels import Panel
+from bagging_core.analysis.figures.rows import row_panels
 from bagging_core.analysis.result import Verdict
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.jobs import Progress, part, silent, steps
@@ -48,7 +49,10 @@ for (const chart of document.querySelectorAll("[data-figure]")) {{
 
 
 def report(analysis: Verdict, progress: Progress = silent) -> bytes:
-    chapters = _quick_chapters(analysis) | {"Reasons": list(_reasons(analysis, progress))}
+    chapters = _quick_chapters(analysis) | {
+        "Reasons": list(_reasons(analysis, part(progress, 0, 0.8))),
+        "Why these rows?": list(row_panels(analysis, part(progress, 0.8, 1))),
+    }
     return _page(analysis, chapters).encode(errors="replace")
 
 

@@ -11,6 +11,7 @@ from bagging_core.analysis.classes import confusion
 from bagging_core.analysis.decisions import Stakes, check_class, decision_sentence
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.explain.importance import MAX_COLUMNS
+from bagging_core.analysis.explain.rows import held_out_reasons
 from bagging_core.analysis.finding import Finding
 from bagging_core.analysis.findings import findings
 from bagging_core.analysis.scoring import Tested
@@ -18,10 +19,11 @@ from bagging_core.analysis.setup import AUTO
 from bagging_core.arrays import Array, Floats
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.residuals import held_out_residuals
-from bagging_core.jobs import Deferred, Progress, silent, steps
+from bagging_core.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant
+from bagging_core.predictor.reasons import Reasons
 from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_threshold, even_threshold
 from bagging_core.sampling import at_most
@@ -106,12 +108,13 @@ class Verdict(Evidence):
         headline = _variant(self.tested[0], schema, silent)
         return make_background(self.prepared.matrix(rows), schema.features, headline.outputs)
 
-    def predict(self, source: Source, **reading: Any) -> pd.DataFrame:
+    def predict(self, source: Source, *, reasons: int = 0, **reading: Any) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
 
-        `reading` takes options for this file alone, such as `sheet="March"`.
+        `reasons` adds so many of each row's largest contributions, in words. `reading` takes
+        options for this file alone, such as `sheet="March"`.
         """
-        return self.predictor().predict(source, **reading)
+        return self.predictor().predict(source, reasons=reasons, **reading)
 
     def with_threshold(self, threshold: Threshold | None) -> Self:
         """The same fits, with another rule for predictions."""
@@ -135,6 +138,15 @@ class Verdict(Evidence):
         ours |= self.decision.selection.columns(outputs[:, self.positive]) if self.decision else {}
         added = pd.DataFrame(with_free_names(ours, self.table.columns))
         return Predictions(self.table.take(rows), added)
+
+    def ranked_reasons(
+        self, position: int, count: int, n_rows: int | None = None, progress: Progress = silent
+    ) -> Reasons:
+        """For `held_out_rows` as ranked by the class at `position`, or for the first `n_rows`."""
+        held = self.held_out_rows()
+        rows = held.added.iloc[held.order(position)[:n_rows], 0].to_numpy() - 1
+        predictor = self.predictor(part(progress, 0, 0.1))
+        return held_out_reasons(self, predictor, rows, position, count, part(progress, 0.1, 1))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -53,14 +53,13 @@ class Explanation:
 
     @property
     def error_sentence(self) -> str:
-        start = "Contributions are Shapley values from a sample of the columns' orders."
-        checked = "this row" if len(self.shown) == 1 else counted(len(self.errors), "row")
+        start = "Contributions are sampled Shapley values. A second sample"
+        is_alone = len(self.shown) == 1
+        start += "" if is_alone else f", of {counted(len(self.errors), 'row')},"
         if self.error <= 1e-6 * np.abs(self.contributions).max():
-            return f"{start} A second sample, on {checked}, gave the same values."
-        return (
-            f"{start} A second sample, on {checked}, puts a row's largest error at about "
-            f"{self.size_text(self.error, 1)}."
-        )
+            return f"{start} gave the same values."
+        whose = "the" if is_alone else "a row's"
+        return f"{start} puts {whose} largest error at about {self.size_text(self.error, 1)}."
 
     def subject(self, row: int) -> str:
         """What the row's contributions move."""

@@ -1,6 +1,5 @@
 """Fitted models with all that they need to answer for new rows."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,12 +9,13 @@ import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.auto.mix import Mix
-from bagging_core.evaluation.residuals import LEVEL, Widths
+from bagging_core.evaluation.residuals import Widths
 from bagging_core.jobs import Progress, chunks, silent, steps
 from bagging_core.modelling.model import Model
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows
+from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
 from bagging_core.predictor.selection import Selection
 from bagging_core.predictor.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.predictor.threshold import Threshold, choose_classes
@@ -27,7 +27,7 @@ from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.stem import subject_name
 from bagging_core.tables.table import Table, with_free_names
-from bagging_core.wording import amount, counted, listed, quoted
+from bagging_core.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,12 @@ class Predictions:
         added = self.added.iloc[order].reset_index(drop=True)
         return replace(self, table=self.table.take(order), added=added)
 
+    def with_reasons(self, reasons: Reasons) -> "Predictions":
+        """They may be for the first rows only."""
+        words = reasons.frame.reindex(self.added.index, fill_value="")
+        added = self.added.assign(**with_free_names(dict(words.items()), self.table.columns))
+        return replace(self, added=added, notes=(*self.notes, reasons.note))
+
     @cached_property
     def frame(self) -> pd.DataFrame:
         """Every row of the file in order: its own cells as text, then the `added` columns."""
@@ -78,16 +84,6 @@ class Predictions:
         """All that there is to say, the warnings first."""
         score = [self.score.sentence] if self.score else []
         return [*(warning.message for warning in self.warnings), *score, *self.notes]
-
-
-@dataclass(frozen=True, eq=False)
-class RowPrediction:
-    sentence: str
-    # Each member's class position or number or, of a mix, each kind's output; and the ensemble's.
-    answers: Floats | dict[str, Floats]
-    output: Floats
-    interval: tuple[float, float] | None
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +118,16 @@ class Predictor:
         own = from_plain(ReadOptions, reading, "reading options")
         return read_new_rows(self.schema, source, self.reading, own=own)
 
-    def predict(self, source: Source, **reading: Any) -> pd.DataFrame:
+    def predict(self, source: Source, *, reasons: int = 0, **reading: Any) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
 
-        `reading` takes options for this file alone, such as `sheet="March"`.
+        `reasons` adds so many of each row's largest contributions, in words. `reading` takes
+        options for this file alone, such as `sheet="March"`.
         """
+        check_count(reasons)
         source = as_pandas(source) if is_frame(source) else source
         found = self.predict_table(self.read(source, **reading))
+        found = found.with_reasons(self.reasons(found.table, reasons)) if reasons else found
         added, answers = found.added, found.added.columns[0]
         if self.classes and self.labels:
             typed = dict(zip(self._written_classes, self.labels, strict=True))
@@ -159,12 +158,20 @@ class Predictor:
         frame.attrs["notes"] = [found.error_sentence]
         return frame
 
+    def reasons(
+        self, table: Table, count: int, progress: Progress = silent, position: int | None = None
+    ) -> Reasons:
+        X = self.schema.encode(table)[0]
+        return word_reasons(
+            self.explain_rows(X, self.route(X), progress, position), table, X, count
+        )
+
     def explain_rows(
         self, X: Floats, chosen: Ints, progress: Progress = silent, position: int | None = None
     ) -> Explanation:
         """By the `chosen` variants. `position` asks for one class's probability in every row."""
         if position is None and self.threshold and self.classes:
-            position = self.classes.index(self.threshold.label)
+            position = self.classes.index((self.selection or self.threshold).label)
         assignments = [
             Assignment(variant.model, variant.features, np.flatnonzero(chosen == place))
             for place, variant in enumerate(self.variants)
@@ -217,51 +224,17 @@ class Predictor:
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         score = score_new_rows(self.schema, table, outputs, promise)
         return Predictions(
-            table, added, (*self._notes(chosen), *notes), tuple(self.compare(X)), score
+            table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X)), score
         )
-
-    def predict_row(self, cells: Iterable[tuple[str, object]]) -> RowPrediction:
-        X, notes = self.schema.encode(self.schema.row(dict(cells)), repeat_notes=False)
-        chosen = self.route(X)
-        variant = self.variants[chosen[0]]
-        notes = (*(x.message for x in self.compare(X)), *notes, *self._notes(chosen))
-        model, own, outputs = variant.model, X[:, variant.features], variant.outputs(X)
-        answers: Floats | dict[str, Floats]
-        if isinstance(model, Mix):
-            answers = {kind: output[0] for kind, output in model.kind_outputs(own).items()}
-        else:
-            answers = model.answers(own)[:, 0]
-        if variant.widths:
-            low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0]))
-            sentence = (
-                f"The ensemble predicts {amount(outputs[0, 0], high - low)} for "
-                f"{quoted(self.schema.target.name)}, with a {LEVEL:.0%} interval from "
-                f"{amount(low, high - low)} to {amount(high, high - low)}."
-            )
-            return RowPrediction(sentence, answers, outputs[0], (low, high), notes)
-        classes, threshold = self.classes or (), self.threshold
-        answer = choose_classes(outputs, classes, threshold)[0]
-        sentence = (
-            f"The ensemble answers {quoted(classes[answer])}, with a probability of "
-            f"{outputs[0, answer]:.0%}."
-        )
-        if not isinstance(answers, dict):
-            sentence += f" It has {np.sum(answers == answer):,} of {len(answers):,} votes."
-        if threshold and outputs[0, answer] < outputs[0].max():
-            sentence += (
-                f" The less likely class wins because the threshold for {quoted(threshold.label)} "
-                f"is {threshold.value:.0%}."
-            )
-        return RowPrediction(sentence, answers, outputs[0], None, notes)
 
     def _has(self, column: str, X: Floats) -> Bools:
-        cells = X[:, [feature.column for feature in self.schema.features].index(column)]
+        cells = X[:, self.schema.places[column][1]]
         if column in self.profile.columns:
             return filled_rows(self.profile, column, cells)
         # The group column, in which a label that training never saw is missing.
         return ~np.isnan(cells)
 
-    def _notes(self, chosen: Ints) -> list[str]:
+    def route_notes(self, chosen: Ints) -> list[str]:
         """Which model answered for how many rows, and what its intervals are worth."""
         notes, counts = [], np.bincount(chosen, minlength=len(self.variants))
         optional = {entry.name: entry.stem for entry in self.schema.inputs if entry.optional}

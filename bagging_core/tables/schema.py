@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import accumulate, compress
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from bagging_core.tables.matching.usual import UNKNOWN, Usual
 from bagging_core.tables.options import Decimal, ReadOptions
 from bagging_core.tables.setup import Kind
 from bagging_core.tables.stem import Stem
-from bagging_core.tables.table import UNCALCULATED, Dialect, Table
+from bagging_core.tables.table import UNCALCULATED, Cells, Dialect, Table
 from bagging_core.wording import counted, listed, quoted
 
 _BLOCK_CELLS = 2**17
@@ -123,6 +123,17 @@ class Schema:
     def features(self) -> tuple[Feature, ...]:
         return tuple(feature for entry in self.inputs for feature in entry.features())
 
+    @cached_property
+    def places(self) -> dict[str, tuple[Input, int]]:
+        """By name, each input and the position of its first feature."""
+        firsts = accumulate((len(entry.features()) for entry in self.inputs), initial=0)
+        return {x.name: (x, first) for x, first in zip(self.inputs, firsts, strict=False)}
+
+    def cells(self, table: Table) -> dict[str, Cells]:
+        """Those of each input that the table has."""
+        found = zip(self.inputs, self.positions(table), strict=True)
+        return {x.name: table.contents[place] for x, place in found if place is not None}
+
     def row(self, cells: Mapping[str, object]) -> Table:
         """One typed row, as a table. Its text is read the way the first file was written."""
         table = read_table(pd.DataFrame([cells]), options=ReadOptions(same_unit=True))
@@ -132,7 +143,7 @@ class Schema:
         """The matrix of every row of `table`, and notes. An unseen category is NaN."""
         columns = [
             self._column(entry, table, position)
-            for entry, position in zip(self.inputs, self._positions(table), strict=True)
+            for entry, position in zip(self.inputs, self.positions(table), strict=True)
         ]
         for entry, column in zip(self.inputs, columns, strict=True):
             is_news = (repeat_notes or note not in entry.notes for note in column.notes)
@@ -143,10 +154,13 @@ class Schema:
 
     def targets(self, table: Table) -> Floats | None:
         """Class positions or numbers, if the new rows have the target. NaN where it is unknown."""
-        position = self.target.position_in(table)
+        position = self.target_position(table)
+        return None if position is None else self._column(self.target, table, position).values
+
+    def target_position(self, table: Table) -> int | None:
         if not table.has_header and len(table.columns) < len(self.table_columns):
             return None
-        return None if position is None else self._column(self.target, table, position).values
+        return self.target.position_in(table)
 
     def with_optional(self, names: Collection[str]) -> "Schema":
         inputs = (replace(x, optional=True) if x.name in names else x for x in self.inputs)
@@ -165,7 +179,8 @@ class Schema:
         X += 0.0
         return X
 
-    def _positions(self, table: Table) -> Sequence[int | None]:
+    def positions(self, table: Table) -> Sequence[int | None]:
+        """Where the table has each input. Only an optional one may be absent."""
         positions = [entry.position_in(table) for entry in self.inputs]
         if not self.has_header and not table.has_header:
             names = list(self.table_columns)

@@ -168,6 +168,15 @@ def as_text(cells: Cells) -> Cells:
     return texts
 
 
+def cell_text(cells: Cells | None, place: int) -> str:
+    """One cell, trimmed. A stored fraction is cut to ten figures."""
+    if cells is None or (value := cells[place].as_py()) is None:
+        return ""
+    if isinstance(value, float) and not value.is_integer():
+        return f"{value:.10g}"
+    return as_text(cells[place : place + 1])[0].as_py().strip()
+
+
 def check_shape(n_rows: int, n_columns: int) -> None:
     limits.COLUMNS.check(n_columns, "The table")
     limits.ROWS.check(n_rows, "The table")

@@ -23,6 +23,7 @@ from bagging_core.exports.spreadsheet import check_table_name, write_rows
 from bagging_core.jobs import part
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.predictor.predictor import Predictions
+from bagging_core.predictor.reasons import check_count
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, prepare, read_table
@@ -67,6 +68,9 @@ def _check(flags: Flags) -> None:
         raise InputError("--predict NEW and --output OUT.csv go together.")
     if "predict_sheet" in flags and "predict" not in flags:
         raise InputError("--predict-sheet names a sheet of the file to --predict; give both.")
+    if "reasons" in flags and not flags.keys() & {"predict", "ranked"}:
+        raise InputError("--reasons adds to the rows of --predict or of --ranked; give one.")
+    check_count(flags.get("reasons", 0))
     check_table_name(flags.get("output", ""))
     check_table_name(flags.get("ranked", ""))
     if "positive" in flags and not flags.keys() & {"threshold", "ranked", *_STAKES}:
@@ -109,6 +113,10 @@ def _analyse(flags: Flags) -> None:
         classes = analysis.classes or ()
         position = classes.index(flags.get("positive", classes[analysis.positive]))
         ranked = (predictions or analysis.held_out_rows()).ranked(position)
+        if flags.get("reasons") and not predictions:
+            with progress_line("Finding reasons", quiet) as progress:
+                reasons = analysis.ranked_reasons(position, flags["reasons"], progress=progress)
+            ranked, notes = ranked.with_reasons(reasons), [reasons.note]
         with saving(path) as stream:
             write_rows(stream, ranked.table, [ranked.added], path)
     for path, content in _results(flags, analysis).items():
@@ -116,7 +124,7 @@ def _analyse(flags: Flags) -> None:
             stream.write(content)
     files = [flags[name] for name in _OUTPUTS if name in flags]
     if "json" in flags:
-        result = analysis.to_dict() | ({"prediction_notes": notes} if new_rows else {})
+        result = analysis.to_dict() | ({"prediction_notes": notes} if notes else {})
         print(json.dumps(result, indent=2, allow_nan=False), flush=True)
     else:
         # A terminal that lacks a character shows its escape instead.
@@ -175,9 +183,13 @@ def _predict(flags: Flags, analysis: Analysis, new_rows: Table) -> Predictions:
     """Also writes the output."""
     with progress_line("Predicting", flags["quiet"]) as progress:
         predictor = analysis.predictor(part(progress, 0, 0.5))
-        predictions = predictor.predict_table(new_rows, part(progress, 0.5, 0.7))
-        with saving(path := flags["output"]) as stream:
-            write_rows(stream, new_rows, [predictions.added], path, part(progress, 0.7, 1))
+        predictions = predictor.predict_table(new_rows, part(progress, 0.5, 1))
+    if count := flags.get("reasons"):
+        with progress_line("Finding reasons", flags["quiet"]) as progress:
+            predictions = predictions.with_reasons(predictor.reasons(new_rows, count, progress))
+    path = flags["output"]
+    with progress_line("Writing", flags["quiet"]) as progress, saving(path) as stream:
+        write_rows(stream, new_rows, [predictions.added], path, progress)
     return predictions
 
 

@@ -69,6 +69,7 @@ def _add_results(group: argparse._ArgumentGroup) -> None:
     add("--predict", type=Path, metavar="NEW", help="predict this file's rows; needs --output")
     add("--predict-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
     add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
+    add("--reasons", type=int, metavar="N", help="add each row's N largest reasons, in words")
     add("--threshold", type=float, metavar="P", help="of two classes, answer --positive from P up")
     add("--positive", metavar="CLASS", help="the class to find (default: the rarest)")
     add("--script", type=Path, metavar="OUT.py", help="write a script that repeats the analysis")

@@ -9,6 +9,7 @@ from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.analysis.report import report
 from bagging_core.predictor.threshold import Threshold
+from tests.support.rows import typed_row
 
 FLIPPED = [7, 90, 333]
 
@@ -73,7 +74,7 @@ def test_one_row_gets_one_answer_alone_typed_or_in_a_batch(result, frame):
     for place in range(len(new)):
         expected = batch["probability_yes"].iloc[place]
         assert result.predict(new.iloc[[place]])["probability_yes"].item() == expected
-        vote = result.predictor().predict_row(new.iloc[place].items())
+        vote = typed_row(result.predictor(), new.iloc[place].fillna("").map(str).to_dict())
         assert vote.output[1] == expected == pytest.approx(vote.answers.mean(), abs=0.01)
 
 

@@ -15,6 +15,7 @@ from bagging_core.cli import main
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.tables import ReadOptions, TableSetup
 from bagging_core.ui.upload.state import Upload, _load
+from tests.support.rows import typed_row
 from tests.support.traps import Maker
 
 
@@ -93,11 +94,11 @@ def test_what_is_left_out_is_said_before_what_is_converted(churn):
 
 def test_a_typed_row_says_only_what_is_new_and_explains_the_threshold(churn):
     row = {"start": "15.01.2019", "fee": "12 €"}
-    plain = churn.predictor().predict_row(row.items())
+    plain = typed_row(churn.predictor(), row)
     assert plain.notes == () and "threshold" not in plain.sentence
     with pytest.raises(InputError, match='"fee" holds "lots"'):
-        churn.predictor().predict_row((row | {"fee": "lots"}).items())
-    eager = churn.with_threshold(Threshold("yes", 0.0)).predictor().predict_row(row.items())
+        typed_row(churn.predictor(), row | {"fee": "lots"})
+    eager = typed_row(churn.with_threshold(Threshold("yes", 0.0)).predictor(), row)
     assert 'answers "yes"' in eager.sentence and 'threshold for "yes" is 0%' in eager.sentence
 
 

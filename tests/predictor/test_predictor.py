@@ -7,6 +7,7 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.datasets.dataset import Dataset, Feature
+from tests.support.rows import typed_row
 from tests.support.traps import Maker
 
 
@@ -31,7 +32,7 @@ def test_built_in_data_keeps_its_categories_and_gaps():
     features = Feature("size", "size", ("small", "medium", "large")), Feature("x", "x")
     predictor = analyze(Dataset("sizes", X, y, features, "price"), members=5).predictor()
     for level, price in zip(features[0].levels, (0, 10, 20), strict=True):
-        assert predictor.predict_row({"size": level, "x": ""}.items()).output == [price]
+        assert typed_row(predictor, {"size": level, "x": ""}).output == [price]
 
 
 @pytest.mark.parametrize("labels", [(0, 1), (1.0, 2.5), (False, True), ("1", "2"), ("no", "yes")])

@@ -11,6 +11,7 @@ from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.predictor import shapley
 from bagging_core.predictor.background import make_background
 from bagging_core.predictor.shapley import Walks
+from tests.support.rows import orders
 from tests.support.traps import Maker
 
 
@@ -27,25 +28,6 @@ def brute_force(output, row, background, column_of):
 def walked(output, X, background, column_of, **options):
     walks = Walks(lambda rows: output(rows)[:, None], background, column_of, **options)
     return walks.values(X, np.zeros(len(X), int), output(X))
-
-
-def orders(n_rows, seed=0):
-    """A category, a date, gaps and an identifier, and a number in which three columns interact."""
-    random = np.random.default_rng(seed)
-    size, rate = random.lognormal(0, 0.5, n_rows).round(2), random.normal(size=n_rows).round(2)
-    plan = random.choice(["basic", "plus", "gold"], n_rows)
-    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, n_rows), "D")
-    spend = 40 * size * (1 + (plan == "gold")) * (1 + (rate > 0)) + 30 * (day.day_of_week > 4)
-    return pd.DataFrame(
-        {
-            "code": [f"C{k:04}" for k in random.permutation(n_rows)],
-            "size": size,
-            "plan": plan,
-            "day": day.strftime("%Y-%m-%d"),
-            "rate": np.where(random.random(n_rows) < 0.1, np.nan, rate),
-            "spend": (spend + random.normal(0, 3, n_rows)).round(2),
-        }
-    )
 
 
 @pytest.fixture(scope="module")

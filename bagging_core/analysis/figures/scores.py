@@ -1,4 +1,4 @@
-"""Charts of a verdict: the scores, what they rest on, and the votes behind one answer."""
+"""Charts of a verdict: the scores, and what they rest on."""
 
 from collections.abc import Mapping
 
@@ -7,14 +7,12 @@ import numpy as np
 from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.result import Verdict
-from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
 from bagging_core.charts.traces import band, bars, dots, line
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.predictor.predictor import RowPrediction
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
 from bagging_core.wording import METRIC_NAMES, sentence_case
 
@@ -115,46 +113,6 @@ def dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fig
         line(x, mean, "Ensemble", palette.ENSEMBLE),
     ]
     return figure(traces, axis(name, type=kind), y)
-
-
-def vote_figure(vote: RowPrediction, data: Dataset) -> Figure:
-    if isinstance(vote.answers, dict):
-        return _kinds_figure({**vote.answers, "the mix": vote.output}, data)
-    if data.classes is not None:
-        votes = np.bincount(vote.answers.astype(np.intp), minlength=len(data.classes))
-        shown = np.sort(np.argsort(-votes, kind="stable")[:SHOWN_COLUMNS]).tolist()
-        colours = [palette.class_colour(label) for label in shown]
-        trace = bars(votes[shown], list(range(len(shown))), colours, orientation="h")
-        trace |= {"texttemplate": "%{x}", "hoverinfo": "skip"}
-        names = named_axis([data.classes[label] for label in shown], autorange="reversed")
-        return figure([trace], axis("Members' votes"), names, 90 + 34 * len(shown))
-    counts, edges = np.histogram(vote.answers, bins=20)
-    traces = [
-        bars((edges[1:] + edges[:-1]) / 2, counts, palette.MEMBER, name="Members"),
-        line([vote.output[0]] * 2, [0, counts.max()], "Ensemble", palette.ENSEMBLE),
-        line(vote.interval, [0, 0], "90% interval", palette.OUT_OF_BAG, mode="lines+markers"),
-    ]
-    return figure(traces, axis(plain(data.target)), axis("Members"), 280, bargap=0.05)
-
-
-def _kinds_figure(outputs: dict[str, Floats], data: Dataset) -> Figure:
-    """What each kind says: the number, or the probability of the likeliest class."""
-    *kinds, whole = outputs.values()
-    shown = int(whole.argmax())
-    values = [float(output[shown]) for output in outputs.values()]
-    colours = [palette.MEMBER] * len(kinds) + [palette.OUT_OF_BAG]
-    trace = dots(
-        values, list(range(len(values))), "Kinds", {"color": colours, "size": 12}, hoverinfo="x"
-    )
-    across = axis(plain(data.target))
-    if data.classes:
-        across = axis(
-            f"Probability of {plain(data.classes[shown], 24)}",
-            tickformat=".0%",
-            range=[-0.03, 1.03],
-        )
-    names = named_axis(list(map(sentence_case, outputs)), range=[len(values) - 0.5, -0.5])
-    return figure([trace], across, names, 70 + 34 * len(values), margin=MARGIN)
 
 
 def _score_axis(task: Task) -> dict[str, object]:

@@ -66,17 +66,20 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     assert make.names[1] in visitor.problems()[0]
     send(visitor, "new-rows", "next.csv", semicolons(new))
     assert visitor.page.get_by_text('"purple"').count() == 1
-    written = pd.read_csv(download(visitor, "predictions", tmp_path))
+    written = pd.read_csv(download(visitor, "predictions", tmp_path), sep=";", decimal=",")
     wanted = expected.predict(new)
     assert list(written) == list(wanted) and set(written.memo) == {"'=1+1"}
     assert list(written.probability_yes) == list(wanted.probability_yes)
 
+    visitor.click("Why this row?").click("The new file")
     field = visitor.page.get_by_role("textbox", name=make.names[1])
     field.fill("-2,5")
     field.press("Enter")
-    chances = expected.predict(frame.head(1).assign(**{make.names[1]: -2.5}))
-    likeliest = chances[["probability_no", "probability_yes"]].to_numpy().max()
-    assert f"probability of {likeliest:.0%}" in visitor.settle().findings()[-1]
+    chance = expected.explain(new.head(1).assign(**{make.names[1]: -2.5})).sum(axis=1).item()
+    assert f"chance of {chance:.1%}" in visitor.settle().findings()[-1]
+    waterfall = visitor.chart("waterfall")
+    assert waterfall.locator(".barlayer .point").count() == len(expected.used)
+    assert f"{make.names[1]} = -2,5" in waterfall.locator(".ytick").all_text_contents()
 
     visitor.click("Save")
     assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 2
@@ -103,7 +106,8 @@ def test_hostile_text_stays_literal(visitor, tmp_path):
     send(visitor.open("your-data?members=20"), "table", "![x](trap.png)<i>.csv", content)
     assert HOSTILE["target"] in verdict(visitor)[0]
     main = visitor.page.get_by_test_id("stMain")
-    for view in ("The table", "Whom to call", "Errors", "Reasons", "Predict", "Save"):
+    views = "The table", "Whom to call", "Errors", "Reasons", "Predict", "Why this row?", "Save"
+    for view in views:
         visitor.click(view)
         if view == "Predict":
             send(visitor, "new-rows", "**b**.csv", content)
@@ -111,8 +115,8 @@ def test_hostile_text_stays_literal(visitor, tmp_path):
                 io.BytesIO(download(visitor, "predictions", tmp_path).read_bytes())
             )
             assert f"'{HOSTILE['label']}" in set(written.prediction)
-        if view == "Reasons":
-            ticks = visitor.chart("importance").locator(".ytick").all_text_contents()
+        if chart := {"Reasons": "importance", "Why this row?": "waterfall"}.get(view):
+            ticks = visitor.chart(chart).locator(".ytick").all_text_contents()
             assert any(tick.startswith("</script><img") for tick in ticks)
         assert not main.locator("img, a[href*=trap], [*|href*=trap]").count()
     report = open_offline(visitor, download(visitor, "report", tmp_path))

@@ -11,17 +11,19 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.lessons.your_data.view.choices import RULE_SETTINGS, saved_setup
 from bagging_core.lessons.your_data.view.panels import (
+    choose_reasons,
     download_rows,
     show_content,
     show_rows,
 )
 from bagging_core.predictor.predictor import Predictions
+from bagging_core.predictor.reasons import REASONS
 from bagging_core.predictor.threshold import Threshold, even_threshold
 from bagging_core.ui import controls, settings, text, work
 
 _WAYS = {"probability": "A probability", "costs": "Costs", "budget": "A budget"}
 _EVEN, _MOST = 0.5, 1e15
-PREVIEW_ROWS = 10
+PREVIEW_ROWS, EXPLAINED_ROWS = 10, 100
 
 
 def show_calls(analysis: Analysis) -> None:
@@ -39,8 +41,25 @@ def show_calls(analysis: Analysis) -> None:
         "add them under Predict."
     )
     ranked = work.remember(_ranked, analysis, position)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        n_rows = _choose_explained(ranked.table.n_rows)
+    if n_rows:
+        # No rule changes a reason, so moving one computes none again.
+        plain = analysis.with_threshold(None)
+        reasons = work.compute(
+            "Finding reasons", Analysis.ranked_reasons, plain, position, REASONS, n_rows
+        )
+        ranked = ranked.with_reasons(reasons)
+        text.note(reasons.note)
     show_rows(ranked, PREVIEW_ROWS)
     download_rows("Download the ranked list", "ranked", analysis.table, lambda: ranked)
+
+
+def _choose_explained(n_rows: int) -> int:
+    if not choose_reasons():
+        return 0
+    with st.container(width="content"):
+        return controls.number("reason-rows", "For the first", 1, n_rows, EXPLAINED_ROWS)
 
 
 def _ranked(analysis: Analysis, position: int) -> Predictions:

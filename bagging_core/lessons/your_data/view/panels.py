@@ -10,8 +10,9 @@ from bagging_core.analysis.figures.panels import Panel
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for
 from bagging_core.predictor.predictor import Predictions
+from bagging_core.predictor.reasons import REASONS
 from bagging_core.tables.table import Table
-from bagging_core.ui import plots, text
+from bagging_core.ui import controls, plots, text
 
 PREVIEW_COLUMNS = 40
 
@@ -52,6 +53,11 @@ def show_rows(predictions: Predictions, n_rows: int) -> None:
     """The first rows, with our columns in front."""
     own = predictions.table.cells(n_rows).iloc[:, :PREVIEW_COLUMNS]
     show_table(predictions.added.head(n_rows).join(own))
+
+
+def choose_reasons() -> bool:
+    help = "The columns that move each row's prediction most, in words. It takes far longer."
+    return controls.toggle("reasons", f"Add each row's top {REASONS} reasons", False, help)
 
 
 def download_rows(

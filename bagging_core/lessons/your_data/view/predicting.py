@@ -10,9 +10,10 @@ import streamlit as st
 from bagging_core.analysis.api import Analysis
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part
-from bagging_core.lessons.your_data.view.panels import download_rows, show_rows
+from bagging_core.lessons.your_data.view.panels import choose_reasons, download_rows, show_rows
 from bagging_core.predictor.predictor import Predictions
-from bagging_core.tables import Ambiguity, ReadOptions
+from bagging_core.predictor.reasons import REASONS, Reasons
+from bagging_core.tables import Ambiguity, ReadOptions, Table
 from bagging_core.tables.files.reading import AUTOMATIC
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.ui import text, upload, work
@@ -72,6 +73,13 @@ def show_file_predictions(analysis: Analysis) -> None:
             text.finding(predictions.score.sentence)
         for note in predictions.notes:
             text.note(note)
+    if choose_reasons():
+        # No rule changes a reason, so moving one computes none again.
+        position = analysis.positive if len(analysis.classes or ()) == 2 else None
+        plain = analysis.with_threshold(None)
+        reasons = work.compute("Finding reasons", _reasons, plain, new, position)
+        predictions = predictions.with_reasons(reasons)
+        text.note(reasons.note)
     show_rows(predictions, PREVIEW_ROWS)
     with st.container(horizontal=True):
         download_rows(
@@ -86,8 +94,18 @@ def show_file_predictions(analysis: Analysis) -> None:
             )
 
 
+def predicted_rows(analysis: Analysis) -> Table | None:
+    """The file that was last predicted, unless the model now needs more than it has."""
+    if (new := companions(analysis).get(_PREDICTED)) is None:
+        return None
+    try:
+        return work.compute("Reading the new rows", _read, analysis, new)
+    except InputError:
+        return None
+
+
 def companions(analysis: Analysis) -> dict[str, Any]:
-    """The new rows and the typed row. They last until a table with other columns comes."""
+    """The new rows and the rows to explain. They last until a table with other columns comes."""
     columns, held = upload_state.companions().get("to predict", (None, None))
     if columns != analysis.table.columns:
         held = {}
@@ -95,9 +113,20 @@ def companions(analysis: Analysis) -> dict[str, Any]:
     return held
 
 
-def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
+def _read(analysis: Analysis, new: _NewRows, progress: Progress) -> Table:
     schema, first = analysis.screening.schema, analysis.setup.reading
-    table = read_new_rows(schema, new.content, first, new.name, new.answers, part(progress, 0, 0.2))
+    return read_new_rows(schema, new.content, first, new.name, new.answers, progress)
+
+
+def _reasons(
+    analysis: Analysis, new: _NewRows, position: int | None, progress: Progress
+) -> Reasons:
+    table = _read(analysis, new, part(progress, 0, 0.01))
+    return analysis.predictor().reasons(table, REASONS, part(progress, 0.01, 1), position)
+
+
+def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
+    table = _read(analysis, new, part(progress, 0, 0.2))
     return analysis.predictor(part(progress, 0.2, 0.8)).predict_table(table, part(progress, 0.8, 1))
 
 

@@ -1,0 +1,95 @@
+"""Shapley values of 1,000 rows against shap's permutation explainer, at equal error."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shap
+from sklearn.datasets import make_classification, make_friedman1
+from threadpoolctl import threadpool_limits
+
+from bagging_core import analyze
+from bagging_core.arrays import Floats
+from bagging_core.predictor.predictor import Predictor
+from bagging_core.predictor.shapley import Walks
+from benchmarks import harness
+
+TRAINING_ROWS, ROWS, TARGET = 3_000, 1_000, 10
+# Errors, and shap's time, are measured on the first rows, against the mean of many samples.
+CHECKED_ROWS, REFERENCE_SAMPLES = 24, 24
+COLUMNS = ("Model", "Ours", "Our error", "shap", "Its orders", "Its error", "Ratio", "Target")
+
+
+def table(n_rows: int, n_columns: int, is_number: bool) -> pd.DataFrame:
+    if is_number:
+        X, y = make_friedman1(n_rows, n_columns, noise=1, random_state=0)
+    else:
+        X, y = make_classification(n_rows, n_columns, n_informative=8, random_state=0)
+    return pd.DataFrame(X).add_prefix("x").assign(y=y)
+
+
+def timed(work: Callable[[], Any]) -> harness.Timing:
+    start = time.process_time()
+    result = work()
+    return harness.Timing(time.process_time() - start, result)
+
+
+def against_shap(name: str, predictor: Predictor, new: pd.DataFrame) -> None:
+    X = predictor.schema.encode(predictor.read(new))[0][:CHECKED_ROWS]
+    model, background, n_columns = predictor.variants[0].model, predictor.background, X.shape[1]
+    shown = predictor.explain_rows(X, predictor.route(X)).shown
+
+    def output(rows: Floats) -> Floats:
+        return model.outputs(rows)[:, shown[0]]
+
+    samples = (
+        Walks(model.outputs, background, np.arange(n_columns), seed=2 + seed)
+        for seed in range(REFERENCE_SAMPLES)
+    )
+    reference = np.mean([walks.values(X, shown, output(X)) for walks in samples], axis=0)
+    masker = shap.maskers.Independent(background, len(background))
+    explainer = shap.PermutationExplainer(output, masker, seed=0)
+
+    def theirs(n_orders: int) -> Floats:
+        return explainer(X, max_evals=n_orders * (2 * n_columns + 1), silent=True).values
+
+    def error(values: Floats) -> float:
+        return float(np.linalg.norm(values - reference) / np.linalg.norm(reference))
+
+    ours = timed(lambda: predictor.explain(new))
+    our_error = error(ours.result.to_numpy()[:CHECKED_ROWS, 1:])
+    # The variance falls in proportion to the orders.
+    n_orders = max(1, int(np.mean([error(theirs(1)) ** 2 for _ in range(3)]) / our_error**2))
+    peer = timed(lambda: theirs(n_orders))
+    seconds = peer.seconds * len(new) / CHECKED_ROWS
+    harness.row(
+        name,
+        harness.duration(ours.seconds),
+        f"{our_error:.1%}",
+        harness.duration(seconds),
+        n_orders,
+        f"{error(peer.result):.1%}",
+        harness.ratio(seconds / ours.seconds, TARGET),
+        f"{TARGET}x",
+    )
+
+
+def run(options: harness.Options) -> None:
+    harness.heading(f"Explaining {ROWS:,} rows", COLUMNS)
+    # Idle BLAS threads would count as shap's time.
+    with threadpool_limits(1):
+        for n_columns, is_number in ((10, True), (20, False), (85, False)):
+            frame = table(TRAINING_ROWS + ROWS, n_columns, is_number)
+            for learner, name in (("auto", "The mix"), ("tree", "100 trees")):
+                analysis = analyze(frame[:TRAINING_ROWS], "y", learner=learner)
+                name += f", {n_columns} columns, {'a number' if is_number else 'two classes'}"
+                against_shap(name, analysis.predictor(), frame[TRAINING_ROWS:])
+    harness.say(
+        "\nTimes are processor time, on the same model and background. An error is the root mean "
+        f"square over {CHECKED_ROWS} rows, as a share of that of the values, against the mean of "
+        f"{REFERENCE_SAMPLES} further samples. shap gets as many orders as bring it to our error, "
+        "rounded down; it is timed on those rows and scaled. Our time includes reading the rows "
+        "and measuring the error."
+    )
