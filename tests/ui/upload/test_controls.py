@@ -63,6 +63,15 @@ def test_an_ambiguous_file_and_a_missing_code_take_one_click_each():
     assert "; groups;" in page.select("Group column", "town").findings()[0]
 
 
+def test_one_columns_code_is_undone_without_the_others():
+    frame = SHOP.copy()
+    frame.loc[:3, "stock"], frame.loc[:1, "price"] = -999, -99999
+    page = Page("columns", app).upload("codes.csv", frame.to_csv(index=False).encode())
+    assert page.select("Change a column", "stock").control("Also missing").value == ["-999"]
+    assert page.move("Also missing", []).findings()[0].endswith(" 2 missing")
+    assert page.move("Also missing", ["-999"]).findings()[0].endswith(" 6 missing")
+
+
 def test_a_subject_column_makes_the_groups_in_any_role():
     frame = subjects(np.random.default_rng(0))
     page = Page("columns", app).upload("visits.csv", frame.to_csv(index=False).encode())
