@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from threadpoolctl import threadpool_limits
 
 from bagging_core import analyze
 from bagging_core.arrays import Floats
+from bagging_core.predictor.explanation import sample_values
 from bagging_core.predictor.predictor import Predictor
-from bagging_core.predictor.shapley import Walks
 from benchmarks import harness
 
 TRAINING_ROWS, ROWS, TARGET = 3_000, 1_000, 10
 # Errors, and shap's time, are measured on the first rows, against the mean of many samples.
-CHECKED_ROWS, REFERENCE_SAMPLES = 24, 24
+CHECKED_ROWS, REFERENCE_SAMPLES = 16, 16
 COLUMNS = ("Model", "Ours", "Our error", "shap", "Its orders", "Its error", "Ratio", "Target")
 
 
@@ -44,11 +45,9 @@ def against_shap(name: str, predictor: Predictor, new: pd.DataFrame) -> None:
     def output(rows: Floats) -> Floats:
         return model.outputs(rows)[:, shown[0]]
 
-    samples = (
-        Walks(model.outputs, background, np.arange(n_columns), seed=2 + seed)
-        for seed in range(REFERENCE_SAMPLES)
-    )
-    reference = np.mean([walks.values(X, shown, output(X)) for walks in samples], axis=0)
+    totals = output(X) - output(background).mean()
+    sample = partial(sample_values, model, background, np.arange(n_columns), X, shown, totals)
+    reference = np.mean([sample(2 + count) for count in range(REFERENCE_SAMPLES)], axis=0)
     masker = shap.maskers.Independent(background, len(background))
     explainer = shap.PermutationExplainer(output, masker, seed=0)
 
@@ -61,7 +60,7 @@ def against_shap(name: str, predictor: Predictor, new: pd.DataFrame) -> None:
     ours = timed(lambda: predictor.explain(new))
     our_error = error(ours.result.to_numpy()[:CHECKED_ROWS, 1:])
     # The variance falls in proportion to the orders.
-    n_orders = max(1, int(np.mean([error(theirs(1)) ** 2 for _ in range(3)]) / our_error**2))
+    n_orders = max(1, int(np.mean([error(theirs(1)) ** 2 for _ in range(2)]) / our_error**2))
     peer = timed(lambda: theirs(n_orders))
     seconds = peer.seconds * len(new) / CHECKED_ROWS
     harness.row(

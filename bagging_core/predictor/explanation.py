@@ -1,7 +1,7 @@
 """Predictions as a baseline and a contribution for each of the user's columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,15 +11,18 @@ import pandas as pd
 from bagging_core.arrays import Floats, Ints
 from bagging_core.auto.mix import Mix
 from bagging_core.ensemble.committee import decide
-from bagging_core.jobs import Progress, chunks, part, silent
+from bagging_core.jobs import Progress, chunks, part, silent, steps
 from bagging_core.modelling.model import Model
-from bagging_core.predictor.shapley import Walks
+from bagging_core.predictor.shapley import shapley_values
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import with_free_names
 from bagging_core.wording import amount, counted, quoted
 
 # To measure the error, one row in so many is explained again with other orders, up to a limit.
 CHECK_EVERY, MAX_CHECKED = 8, 32
+# With a calibrating power this near to 1, taking a mix for the mean of its bags costs less accuracy
+# than it gains.
+MILD_CALIBRATION = 0.5
 
 
 class Assignment(NamedTuple):
@@ -91,22 +94,51 @@ def explain(
         share, own = len(rows) / len(X), X[rows[:, None], features]
         step, done = part(progress, done, done + share), done + share
         column_of, names = pd.factorize(pd.Index([schema.features[k].column for k in features]))
-        is_read = np.isin(range(len(features)), model.sources) if isinstance(model, Mix) else True
-        walks = partial(Walks, model.outputs, background[:, features], column_of, is_read)
-        first, outputs = walks(), _outputs(model, own, step)
+        outputs, starts = _outputs(model, own, step), background[:, features]
         picked = decide(outputs, True) if position is None else np.full(len(rows), position)
-        ends = outputs[np.arange(len(rows)), picked].astype(np.float64)
+        shown[rows], baselines[rows] = picked, model.outputs(starts).mean(axis=0)[picked]
+        totals = outputs[np.arange(len(rows)), picked] - baselines[rows]
         n_checked = min(-(-len(rows) // CHECK_EVERY), int(np.ceil(share * MAX_CHECKED)))
         again = np.arange(n_checked) * len(rows) // n_checked
         between = len(rows) / (len(rows) + n_checked)
-        values = first.values(own, picked, ends, part(step, 0, between))
-        other = walks(seed=1).values(own[again], picked[again], ends[again], part(step, between, 1))
+        sample = partial(sample_values, model, starts, column_of)
+        values = sample(own, picked, totals, 0, part(step, 0, between))
+        other = sample(own[again], picked[again], totals[again], 1, part(step, between, 1))
         errors.append(np.abs(values[again] - other).max(axis=1) / np.sqrt(2))
-        shown[rows], baselines[rows] = picked, first.starts.mean(axis=0, dtype=np.float64)[picked]
         contributions[np.ix_(rows, columns.get_indexer(names))] = values
     return Explanation(
         schema, tuple(columns), shown, baselines, contributions, np.concatenate(errors)
     )
+
+
+def sample_values(
+    model: Model | Mix,
+    background: Floats,
+    column_of: Ints,
+    X: Floats,
+    shown: Ints,
+    totals: Floats,
+    sample: int,
+    progress: Progress = silent,
+) -> Floats:
+    """Shapley values that add up to `totals`: each row's output less the baseline.
+
+    Those of a mean are the mean of its terms' values. So each of a mix's bags gets other orders,
+    which lowers the error for the same number of predictions.
+    """
+    terms: Sequence[Model | Mix] = [model]
+    if isinstance(model, Mix) and abs(model.vote.power - 1) <= MILD_CALIBRATION:
+        terms = [replace(model, bags=(bag,)) for bag in model.bags]
+    values = np.zeros((len(X), column_of.max() + 1))
+    for seed, (term, step) in enumerate(steps(terms, progress), sample * len(terms)):
+        is_read = np.isin(range(X.shape[1]), term.sources) if isinstance(term, Mix) else True
+        values += shapley_values(
+            term.outputs, X, shown, background, column_of, is_read, seed, step
+        ) / len(terms)
+    # What calibration and rounding leave is shared out by size.
+    sizes = np.abs(values)
+    shares = sizes / sizes.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+    return values + shares * (totals - values.sum(axis=1))[:, None]
 
 
 def _outputs(model: Model | Mix, X: Floats, progress: Progress) -> Floats:

@@ -19,65 +19,54 @@ from bagging_core.jobs import Progress, chunks, run_batches, silent, steps
 BLOCK_STEPS, BATCH_ROWS, BATCH_CELLS = 2**18, 4_096, 2**20
 
 
-class Walks:
-    """The same for every explained row, whose values therefore depend on no other."""
+def shapley_values(
+    outputs: Callable[[Floats], Floats],
+    X: Floats,
+    shown: Ints,
+    background: Floats,
+    column_of: Ints,
+    is_read: Bools | bool = True,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Floats:
+    """Rows × columns, of each row's output at `shown`. A row's values depend on no other row.
 
-    def __init__(
-        self,
-        outputs: Callable[[Floats], Floats],
-        background: Floats,
-        column_of: Ints,
-        is_read: Bools | bool = True,
-        seed: int = 0,
-    ) -> None:
-        """`column_of` numbers each feature's column, ascending from 0. `is_read` is False for the
-        features that the model is known to ignore.
-        """
-        self._outputs, self._background, self._is_read = outputs, background, is_read
-        self._firsts = np.unique(column_of, return_index=True)[1]
-        self._orders = _orders(len(background), len(self._firsts), seed)
-        # Walks × features: the step at which each is taken on.
-        self._turns = self._orders.argsort(axis=1).astype(np.int32)[:, column_of]
-        self.starts = outputs(background)
+    `column_of` numbers each feature's column, ascending from 0. `is_read` is False for the features
+    that the model is known to ignore.
+    """
+    firsts, starts = np.unique(column_of, return_index=True)[1], outputs(background)
+    orders = _orders(len(background), len(firsts), seed)
+    # Walks × features: the turn at which each is taken on.
+    turns = orders.argsort(axis=1).astype(np.int32)[:, column_of]
+    n_walks, n_columns = orders.shape
 
-    def values(self, X: Floats, shown: Ints, ends: Floats, progress: Progress = silent) -> Floats:
-        """Rows × columns. `shown` is each row's output to explain, and `ends` its value."""
-        blocks = chunks(range(len(X)), BLOCK_STEPS // self._orders.size)
-        return np.vstack(
-            [
-                self._walk(X[block], shown[block], ends[block], step)
-                for block, step in steps(blocks, progress)
-            ]
-        )
-
-    def _walk(self, X: Floats, shown: Ints, ends: Floats, progress: Progress) -> Floats:
-        (n_walks, n_columns), background = self._orders.shape, self._background
-        cells = X[:, None]
-        differs = (cells != background) & ~(np.isnan(cells) & np.isnan(background)) & self._is_read
-        differs = np.logical_or.reduceat(differs, self._firsts, axis=2)
+    def of_block(X: Floats, shown: Ints, progress: Progress) -> Floats:
+        differs = (X[:, None] != background) & ~(np.isnan(X[:, None]) & np.isnan(background))
+        differs = np.logical_or.reduceat(differs & is_read, firsts, axis=2)
         # A step that changes nothing is not taken.
-        row, walk, turn = np.nonzero(differs[:, np.arange(n_walks)[:, None] // 2, self._orders])
+        row, walk, turn = np.nonzero(differs[:, np.arange(n_walks)[:, None] // 2, orders])
         is_first = np.diff(row * n_walks + walk, prepend=-1) > 0
         # A walk's last step arrives at the row itself.
-        on_the_way = np.flatnonzero(~np.roll(is_first, -1))
+        on_the_way, after = np.flatnonzero(~np.roll(is_first, -1)), outputs(X)[row, shown[row]]
 
-        def predict(span: range) -> Floats:
+        def predict(span: range) -> None:
             own = on_the_way[span.start : span.stop]
-            is_taken = self._turns[walk[own]] <= turn[own, None]
-            outputs = self._outputs(np.where(is_taken, X[row[own]], background[walk[own] // 2]))
-            return outputs[np.arange(len(own)), shown[row[own]]]
+            is_taken = turns[walk[own]] <= turn[own, None]
+            found = outputs(np.where(is_taken, X[row[own]], background[walk[own] // 2]))
+            after[own] = found[np.arange(len(own)), shown[row[own]]]
 
-        after = ends[row]
-        if batches := chunks(range(len(on_the_way)), min(BATCH_ROWS, BATCH_CELLS // X.shape[1])):
-            found = run_batches(predict, batches, progress=progress, shares_memory=True)
-            after[on_the_way] = np.concatenate(found)
-        before = np.where(is_first, self.starts[walk // 2, shown[row]], np.roll(after, 1))
-        places = row * n_columns + self._orders[walk, turn]
-        totals = np.bincount(places, (after - before) / n_walks, len(X) * n_columns)
-        return totals.reshape(len(X), n_columns).astype(np.float64)
+        batches = chunks(range(len(on_the_way)), min(BATCH_ROWS, BATCH_CELLS // X.shape[1]))
+        run_batches(predict, batches, progress=progress, shares_memory=True)
+        before = np.where(is_first, starts[walk // 2, shown[row]], np.roll(after, 1))
+        places = row * n_columns + orders[walk, turn]
+        return np.bincount(places, (after - before) / n_walks, len(X) * n_columns) + 0.0
+
+    blocks = chunks(range(len(X)), BLOCK_STEPS // orders.size)
+    values = [of_block(X[rows], shown[rows], step) for rows, step in steps(blocks, progress)]
+    return np.concatenate(values).reshape(len(X), n_columns)
 
 
-@lru_cache(8)
+@lru_cache(32)
 def _orders(count: int, n_columns: int, seed: int) -> Ints:
     """Twice `count` orders, each followed by its reverse. Sobol' points spread them evenly."""
     if n_columns > qmc.Sobol.MAXDIM:

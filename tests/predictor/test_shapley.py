@@ -10,7 +10,7 @@ from bagging_core.datasets.dataset import numeric_features
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.predictor import shapley
 from bagging_core.predictor.background import make_background
-from bagging_core.predictor.shapley import Walks
+from bagging_core.predictor.shapley import shapley_values
 from tests.support.rows import orders
 from tests.support.traps import Maker
 
@@ -26,8 +26,8 @@ def brute_force(output, row, background, column_of):
 
 
 def walked(output, X, background, column_of, **options):
-    walks = Walks(lambda rows: output(rows)[:, None], background, column_of, **options)
-    return walks.values(X, np.zeros(len(X), int), output(X))
+    shown = np.zeros(len(X), int)
+    return shapley_values(lambda x: output(x)[:, None], X, shown, background, column_of, **options)
 
 
 @pytest.fixture(scope="module")
