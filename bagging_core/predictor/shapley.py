@@ -59,7 +59,7 @@ def shapley_values(
         run_batches(predict, batches, progress=progress, shares_memory=True)
         before = np.where(is_first, starts[walk // 2, shown[row]], np.roll(after, 1))
         places = row * n_columns + orders[walk, turn]
-        return np.bincount(places, (after - before) / n_walks, len(X) * n_columns) + 0.0
+        return np.bincount(places, after - before, len(X) * n_columns).astype(np.float64) / n_walks
 
     blocks = chunks(range(len(X)), BLOCK_STEPS // orders.size)
     values = [of_block(X[rows], shown[rows], step) for rows, step in steps(blocks, progress)]

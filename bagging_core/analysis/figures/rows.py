@@ -11,9 +11,8 @@ from bagging_core.analysis.result import Verdict
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
-from bagging_core.charts.traces import bars, dots, line
+from bagging_core.charts.traces import bars, dots, line, scatter
 from bagging_core.jobs import Progress, part, silent, steps
-from bagging_core.predictor.reasons import largest
 from bagging_core.predictor.row import Row, RowPrediction, predict_row
 from bagging_core.tables.identifiers import identifiers
 from bagging_core.tables.table import cell_text
@@ -21,8 +20,8 @@ from bagging_core.wording import counted, quoted, sentence_case, shorten
 
 SHOWN_STEPS, REPORTED_ROWS = 8, 4
 LOWERS, _, RAISES = palette.NUMBERS
-# Room for a label at either end, as a share of the span.
-LABEL_ROOM = 0.22
+# For labels, as a share of the waterfall's span.
+ROOM_LEFT, ROOM_RIGHT = 0.1, 0.22
 
 
 def waterfall_figure(row: RowPrediction) -> Figure:
@@ -30,7 +29,8 @@ def waterfall_figure(row: RowPrediction) -> Figure:
     found = row.explanation
     contributions = found.contributions[0]
     # One column left over would be shown anyway, only without its name.
-    places = largest(contributions, SHOWN_STEPS + (len(contributions) == SHOWN_STEPS + 1))
+    n_shown = SHOWN_STEPS + (len(contributions) == SHOWN_STEPS + 1)
+    places = np.argsort(-np.abs(contributions), kind="stable")[:n_shown]
     names = [f"{plain(found.columns[k], 22)} = {plain(row.values[k], 14)}" for k in places]
     changes = contributions[places]
     if n_others := len(contributions) - len(places):
@@ -38,25 +38,26 @@ def waterfall_figure(row: RowPrediction) -> Figure:
         changes = np.append(changes, np.delete(contributions, places).sum())
     levels = found.baselines[0] + np.append(0, changes.cumsum())
     span, last = np.ptp(levels) or abs(levels[0]) or 1, len(changes) + 1
-    labels = [f"{'+−'[int(x < 0)]}{found.size_text(x).split()[0]}" for x in changes]
-    steps_down = np.arange(last)
+    labels = [f" {'+−'[int(x < 0)]}{found.size_text(x).split()[0]}" for x in changes]
+    rows = np.arange(1, last)
+    # From each bar's end to the next one's start, with a break after each.
+    links = (np.arange(last)[:, None] + [0, 1, np.nan]).ravel()
     traces = [
-        line(
-            levels.repeat(2),
-            np.column_stack([steps_down, steps_down + 1]).ravel(),
-            "",
-            palette.MEMBER,
-            width=1,
-        ),
+        line(levels.repeat(3), links, "", palette.MEMBER, width=1),
         bars(
             changes,
-            steps_down[1:],
+            rows,
             [RAISES if change > 0 else LOWERS for change in changes],
             base=levels[:-1],
             orientation="h",
+        ),
+        scatter(
+            np.maximum(levels[:-1], levels[1:]),
+            rows,
+            "",
+            "text",
             text=labels,
-            textposition="outside",
-            constraintext="none",
+            textposition="middle right",
         ),
         dots(
             levels[[0, -1]],
@@ -69,9 +70,9 @@ def waterfall_figure(row: RowPrediction) -> Figure:
         ),
     ]
     across = _output_axis(row)
-    across["range"] = [levels.min() - LABEL_ROOM * span, levels.max() + LABEL_ROOM * span]
+    across["range"] = [levels.min() - ROOM_LEFT * span, levels.max() + ROOM_RIGHT * span]
     down = named_axis([""] * (last + 1), range=[last + 1, -1])
-    down["ticktext"] = ["Baseline: an average row", *names, "<b>This row</b>"]
+    down["ticktext"] = ["Baseline: average row", *names, "<b>This row</b>"]
     traces = [trace | {"hoverinfo": "skip", "cliponaxis": False} for trace in traces]
     return figure(
         traces, across, down, 110 + 27 * last, showlegend=False, margin=MARGIN, bargap=0.3
@@ -100,12 +101,12 @@ def vote_figure(row: RowPrediction) -> Figure:
 
 def _kinds_figure(outputs: dict[str, Floats], row: RowPrediction) -> Figure:
     values = [float(output[row.explanation.shown[0]]) for output in outputs.values()]
-    colours = [palette.MEMBER] * (len(values) - 1) + [palette.ENSEMBLE]
+    colours = [palette.MEMBER] * (len(values) - 1) + [palette.OUT_OF_BAG]
     places = list(range(len(values)))
     traces = [dots(values, places, "Kinds", {"color": colours, "size": 11}, hoverinfo="x")]
     across = _output_axis(row)
     if row.interval:
-        traces.insert(0, line(row.interval, places[-1:] * 2, "90% interval", palette.ENSEMBLE))
+        traces.insert(0, line(row.interval, places[-1:] * 2, "90% interval", palette.OUT_OF_BAG))
     else:
         across["rangemode"] = "tozero"
     names = named_axis(list(map(sentence_case, outputs)), range=[len(values) - 0.5, -0.5])

@@ -71,7 +71,7 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     assert list(written) == list(wanted) and set(written.memo) == {"'=1+1"}
     assert list(written.probability_yes) == list(wanted.probability_yes)
 
-    visitor.click("Why this row?").click("The new file")
+    visitor.click("Why this row?").click("From the new file")
     field = visitor.page.get_by_role("textbox", name=make.names[1])
     field.fill("-2,5")
     field.press("Enter")

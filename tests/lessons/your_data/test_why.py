@@ -24,7 +24,7 @@ def field(name):
 
 def drawn(page):
     """Where the waterfall's bars end, which is where it marks the prediction."""
-    _, steps, ends = page.traces("waterfall")
+    _, steps, _, ends = page.traces("waterfall")
     assert np.allclose(np.cumsum([ends["x"][0], *steps["x"]]), [*steps["base"], ends["x"][1]])
     return pytest.approx(ends["x"][1], abs=1e-6)
 
@@ -51,14 +51,14 @@ def test_a_row_of_the_table_of_a_new_file_or_typed_gets_the_answer_that_it_gets_
     page.click("Predict").upload("new.csv", new.to_csv(index=False).encode(), "New rows")
     written = page.click("Add each row's top 3 reasons").download("Download the predictions")
     assert list(pd.read_csv(io.BytesIO(written)).reason_2) == list(expected.reason_2)
-    page.click("Why this row?").click("The new file").select("Find it by", "Row number")
+    page.click("Why this row?").click("From the new file").select("Find it by", "Row number")
     assert drawn(page.move("Row number", 4)) == expected.probability_big[3]
 
-    page.click("Type one").move(field("size"), "2.5").move(field("rate"), "")
+    page.click("Typed").move(field("size"), "2.5").move(field("rate"), "")
     typed = new[:1].assign(size=2.5, rate=np.nan, plan=frame.plan.mode()[0])
     assert drawn(page) == analysis.predict(typed).probability_big.item()
 
-    page.click("Whom to call").move("For the first", 4)
+    page.click("Whom to call").move("Rows, from the top", 4)
     written = pd.read_csv(io.BytesIO(page.download("Download the ranked list")))
     assert list(written.reason_1.dropna()) == list(analysis.ranked_reasons(0, 1, 4).frame.reason_1)
 

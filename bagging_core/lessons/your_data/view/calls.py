@@ -59,7 +59,7 @@ def _choose_explained(n_rows: int) -> int:
     if not choose_reasons():
         return 0
     with st.container(width="content"):
-        return controls.number("reason-rows", "For the first", 1, n_rows, EXPLAINED_ROWS)
+        return controls.number("reason-rows", "Rows, from the top", 1, n_rows, EXPLAINED_ROWS)
 
 
 def _ranked(analysis: Analysis, position: int) -> Predictions:

@@ -75,9 +75,10 @@ def pick_row(
     model: HasPredictor, state: dict[str, Any], new: Table | None, analysis: Analysis | None
 ) -> tuple[Picked, Choice]:
     predictor = work.compute("Training on every row", _predictor, model)
-    sources = {"table": "Your table"} if analysis else {}
-    sources |= ({"new": "The new file"} if new else {}) | {"typed": "Type one"}
-    source = controls.choice("row-from", "A row of", sources, next(iter(sources)), style="buttons")
+    sources = {"table": "From your table"} if analysis else {}
+    sources |= ({"new": "From the new file"} if new else {}) | {"typed": "Typed"}
+    help = None if new else "To pick a row of another file, add that under Predict."
+    source = controls.choice("row-from", "Row", sources, next(iter(sources)), help, "buttons")
     choices: dict[Hashable, Choice] = state.setdefault("rows to explain", {})
     if source == "table" and analysis:
         key = analysis.table.digest, analysis.data.target

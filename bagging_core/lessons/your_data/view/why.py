@@ -88,8 +88,8 @@ def _show_answer(found: RowPrediction, moved: str, n_background: int) -> None:
             text.note(note)
         text.note(
             f"The baseline is the mean prediction for {counted(n_background, 'made-up row')} like "
-            f"those of training. {found.explanation.error_sentence} They show what moves the "
-            "model, which need not be a cause."
+            "those of training. The bars show what moves the model, which need not be a cause. "
+            + found.explanation.error_sentence
         )
     with st.expander("The votes"):
         plots.show(vote_figure(found), "vote", f"Each member's answer. {found.sentence}")
