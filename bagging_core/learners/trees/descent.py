@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.compiled import inlined, kernel, pasted
+from bagging_core.compiled import inlined, kernel
 from bagging_core.learners.trees.exits import (
     TOGETHER,
     add_together,
@@ -26,7 +26,7 @@ from bagging_core.learners.trees.tops import Tops
 MIN_PATHS = 256
 # A larger tree does not fit the nearest caches. Given enough rows, it is fetched in one sweep, and
 # the rows go on in the order of their exits.
-CACHED_NODES, NODES_PER_ROW = 2**14, 16
+CACHED_NODES, NODES_PER_PATH = 2**14, 16
 CACHE_LINE = 64
 
 
@@ -64,13 +64,40 @@ def visit_leaves(
     If `leaves` (members × rows) is not empty, it gets each row's leaf instead. Returns False, with
     the work unfinished, on meeting an infinite value.
     """
+    space = _allocate(tops, block_rows)
+    for first in range(0, len(X), block_rows):
+        block, sums = X[first : first + block_rows], total[first : first + block_rows]
+        cells, columns = block.reshape(-1), space.columns[: -(-len(block) // TILE)]
+        has_gaps, has_infinity = _scan(cells)
+        if has_infinity:
+            return False
+        write_columns(tops, block, has_gaps, space.values, space.ranks, columns)
+        stop = np.int64(0)
+        while stop < len(weights):
+            is_tabulated = len(tops.outputs) > 0 and _are_whole(trees, tops, stop, stop + TOGETHER)
+            size = TOGETHER if is_tabulated else len(space.starts) - 1
+            start, stop = stop, min(stop + size, len(weights))
+            for member in range(start, stop if len(columns) else start):
+                find_exits(tops, member, columns, has_gaps, space.exits[(member - start) * TILE :])
+            if is_tabulated:
+                add_together(tops, start, space.exits, sums)
+                continue
+            n_paths, is_sorted = _start_paths(trees, tops, start, stop, mask, first, block, space)
+            if not _are_whole(trees, tops, start, stop):
+                descend(trees.nodes, cells, has_gaps, space.offsets, space.places, n_paths, is_sorted)
+            _end_paths(trees, start, stop, weights, hard, sums, leaves[:, first:], space)
+    return True
+
+
+@kernel
+def _allocate(tops: Tops, block_rows: int) -> Space:
     n_tiles = -(-block_rows // TILE) if len(tops.starts) else 0
     n_trees = 1 if n_tiles else max(1, MIN_PATHS // block_rows)
     paths = np.empty((4, max(block_rows, MIN_PATHS) + INTERLEAVED), np.uint64)
     tile_bytes = 2 * TILE * tops.features[-1, 2]
     memory = np.empty(CACHE_LINE + n_tiles * tile_bytes, np.int8)
     aligned = memory[-np.int64(memory.ctypes.data) % CACHE_LINE :][: n_tiles * tile_bytes]
-    space = Space(
+    return Space(
         paths[0],
         paths[1],
         paths[2],
@@ -80,86 +107,29 @@ def visit_leaves(
         np.zeros(TILE),
         np.empty(TILE, np.int64),
     )
-    for first in range(0, len(X), block_rows):
-        block = X[first : first + block_rows]
-        has_gaps = _any_not_finite(block.reshape(-1), True)
-        if has_gaps and _any_not_finite(block.reshape(-1), False):
-            return False
-        _visit(trees, tops, block, first, has_gaps, weights, hard, mask, total, leaves, space)
-    return True
 
 
 @inlined
-def _any_not_finite(cells: Floats, counts_missing: bool) -> bool:
-    count = 0
+def _scan(cells: Floats) -> tuple[bool, bool]:
+    """Whether any is not finite, and whether any is infinite."""
+    n_odd = n_infinite = 0
     for cell in range(len(cells)):
-        size = abs(cells[cell])
-        count += not size < np.inf if counts_missing else size == np.inf
-    return count > 0
+        n_odd += not abs(cells[cell]) < np.inf
+    for cell in range(len(cells) if n_odd else 0):
+        n_infinite += abs(cells[cell]) == np.inf
+    return n_odd > 0, n_infinite > 0
 
 
 @inlined
-def _visit(
-    trees: Trees,
-    tops: Tops,
-    block: Floats,
-    first: int,
-    has_gaps: bool,
-    weights: Floats,
-    hard: bool,
-    mask: Bools,
-    total: Floats,
-    leaves: Array,
-    space: Space,
-) -> None:
-    sums, columns = total[first : first + len(block)], space.columns[: -(-len(block) // TILE)]
-    for tile in range(len(columns)):
-        own = block[tile * TILE : (tile + 1) * TILE]
-        write_columns(tops, own, has_gaps, space.values, space.ranks, columns[tile])
-    stop = 0
-    while stop < len(weights):
-        is_tabulated = len(tops.outputs) > 0 and _are_whole(trees, tops, stop, TOGETHER)
-        size = TOGETHER if is_tabulated else len(space.starts) - 1
-        start, stop = stop, min(stop + size, len(weights))
-        for member in range(start, stop if len(columns) else start):
-            find_exits(tops, member, columns, has_gaps, space.exits[(member - start) * TILE :])
-        if is_tabulated:
-            add_together(tops, start, space.exits, sums)
-            continue
-        nodes = trees.nodes[trees.starts[start, 0] : trees.starts[stop, 0]]
-        sorts = len(columns) > 0 and CACHED_NODES < len(nodes) < NODES_PER_ROW * len(block)
-        n_paths = _start_paths(trees, tops, start, stop, mask, first, block, sorts, space)
-        for node in range(0, len(nodes) * sorts, CACHE_LINE // nodes.itemsize):
-            # A real read, since the processor drops prefetches that come this fast.
-            space.ranks[0] += nodes[node].test
-        if not _are_whole(trees, tops, start, 1):
-            cells = block.reshape(-1)
-            descend(trees.nodes, cells, has_gaps, space.offsets, space.places, n_paths, sorts)
-        for member in range(start, stop):
-            paths = range(space.starts[member - start], space.starts[member - start + 1])
-            root, mixtures = trees.starts[member, 0], trees.mixtures[trees.starts[member, 1] :]
-            if len(leaves):
-                found = leaves[member, first:]
-                for path in paths:
-                    found[space.rows[path]] = np.int64(space.places[path]) - root
-                continue
-            weight = weights[member]
-            for path in paths:
-                leaf, out = trees.nodes[space.places[path]], sums[space.rows[path]]
-                leaf_output(leaf, mixtures, trees.n_classes, weight, hard, out)
-
-
-@inlined
-def _are_whole(trees: Trees, tops: Tops, first: int, count: int) -> bool:
-    """Whether there are that many more trees, with all their splits in their tops."""
-    last = first + count
-    if last >= len(tops.starts):
+def _are_whole(trees: Trees, tops: Tops, start: int, stop: int) -> bool:
+    """Whether these trees exist, and have all their splits in their tops."""
+    if stop >= len(tops.starts):
         return False
-    n_splits = tops.starts[last] - tops.starts[first]
-    return trees.starts[last, 0] - trees.starts[first, 0] == 2 * n_splits + count
+    n_splits = tops.starts[stop] - tops.starts[start]
+    return trees.starts[stop, 0] - trees.starts[start, 0] == 2 * n_splits + stop - start
 
 
-@pasted
+@inlined
 def _start_paths(
     trees: Trees,
     tops: Tops,
@@ -168,26 +138,28 @@ def _start_paths(
     mask: Bools,
     first: int,
     block: Floats,
-    sorts: bool,
     space: Space,
-) -> int:
-    """List the voting rows of these trees, at the root or at their exits. Returns how many."""
-    n_paths = space.starts[0] = 0
+) -> tuple[int, bool]:
+    """List the voting rows of these trees, at the root or at their exits.
+
+    Returns how many they are, and whether they are sorted by exit.
+    """
+    n_paths, sorts, space.starts[0] = 0, False, 0
     for member in range(start, stop):
-        rows, offsets, places = (
-            space.rows[n_paths:],
-            space.offsets[n_paths:],
-            space.places[n_paths:],
-        )
-        count = 0 if len(mask) else len(block)
+        rows, places = space.rows[n_paths:], space.places[n_paths:]
+        offsets, count = space.offsets[n_paths:], 0 if len(mask) else len(block)
         for row in range(count):
             rows[row] = row
         for row in range(len(block) - count):
             rows[np.uint64(count)] = row
             count += mask[member, np.uint64(first + row)]
-        root = trees.starts[member, 0]
+        root, end = trees.starts[member, 0], trees.starts[member + 1, 0]
+        sorts = len(tops.starts) > 0 and CACHED_NODES < end - root < NODES_PER_PATH * count
         if sorts:
             sort_by_exit(rows[:count], space.exits, offsets, places)
+            # Real reads, since the processor drops prefetches that come this fast.
+            for node in range(root, end, CACHE_LINE // trees.nodes.itemsize):
+                space.ranks[0] += trees.nodes[node].test
         for path in range(count):
             offsets[path], places[path] = rows[path] * np.uint64(block.shape[1]), root
         if len(tops.starts):
@@ -195,4 +167,28 @@ def _start_paths(
             for path in range(count):
                 places[path] += nodes[exit_of(space.exits, rows[path])]
         n_paths = space.starts[member - start + 1] = n_paths + count
-    return n_paths
+    return n_paths, sorts
+
+
+@inlined
+def _end_paths(
+    trees: Trees,
+    start: int,
+    stop: int,
+    weights: Floats,
+    hard: bool,
+    sums: Floats,
+    leaves: Array,
+    space: Space,
+) -> None:
+    for member in range(start, stop):
+        paths = range(space.starts[member - start], space.starts[member - start + 1])
+        root, mixtures = trees.starts[member, 0], trees.mixtures[trees.starts[member, 1] :]
+        if len(leaves):
+            for path in paths:
+                leaves[member, space.rows[path]] = np.int64(space.places[path]) - root
+            continue
+        weight = weights[member]
+        for path in paths:
+            leaf, out = trees.nodes[space.places[path]], sums[space.rows[path]]
+            leaf_output(leaf, mixtures, trees.n_classes, weight, hard, out)

@@ -14,23 +14,25 @@ TOGETHER = 4
 
 @inlined
 def write_columns(
-    tops: Tops, rows: Floats, has_gaps: bool, values: Floats, ranks: Array, columns: Array
+    tops: Tops, block: Floats, has_gaps: bool, values: Floats, ranks: Array, columns: Array
 ) -> None:
-    """Rank a tile of rows. With gaps, a second copy of each column has them on the right."""
-    for slot in range(len(tops.features) - 1):
-        feature, column = np.uint64(tops.features[slot, 0]), tops.features[slot, 2]
-        thresholds = tops.thresholds[tops.features[slot, 1] : tops.features[slot + 1, 1]]
-        for row in range(len(rows)):
-            values[row] = rows[row, feature]
-        _count_below(thresholds, values, ranks)
-        for start in range(0, len(thresholds), BYTE):
-            left = columns[((column + start // BYTE) << has_gaps) * TILE :]
-            for row in range(TILE):
-                rank = min(max(np.int32(ranks[row] - start), np.int32(0)), np.int32(BYTE))
-                left[row] = LOWEST_RANK + rank
-            right = left[TILE:]
-            for row in range(TILE if has_gaps else 0):
-                right[row] = LOWEST_RANK + BYTE if np.isnan(values[row]) else left[row]
+    """Rank the rows, tile by tile. With gaps, each column has a copy with them on the right."""
+    for tile in range(len(columns)):
+        rows = block[tile * TILE : (tile + 1) * TILE]
+        for slot in range(len(tops.features) - 1):
+            feature, column = np.uint64(tops.features[slot, 0]), tops.features[slot, 2]
+            thresholds = tops.thresholds[tops.features[slot, 1] : tops.features[slot + 1, 1]]
+            for row in range(len(rows)):
+                values[row] = rows[row, feature]
+            _count_below(thresholds, values, ranks)
+            for start in range(0, len(thresholds), BYTE):
+                left = columns[tile, ((column + start // BYTE) << has_gaps) * TILE :]
+                for row in range(TILE):
+                    rank = min(max(np.int32(ranks[row] - start), np.int32(0)), np.int32(BYTE))
+                    left[row] = LOWEST_RANK + rank
+                right = left[TILE:]
+                for row in range(TILE if has_gaps else 0):
+                    right[row] = LOWEST_RANK + BYTE if np.isnan(values[row]) else left[row]
 
 
 @inlined

@@ -34,9 +34,9 @@ def descend(
             prefetch(cells, offsets[coming])
             prefetch(cells, offsets[coming] + np.uint64(LINE_CELLS - 1))
         if has_gaps:
-            _interleave(nodes, cells, offsets[path:], places[path:], True)
+            _interleave(nodes, cells, offsets[path:], places[path:], np.bool_(True))
         else:
-            _interleave(nodes, cells, offsets[path:], places[path:], False)
+            _interleave(nodes, cells, offsets[path:], places[path:], np.bool_(False))
 
 
 @inlined
