@@ -1,8 +1,6 @@
 FROM python:3.11-slim
 
-# Kernels for a generic CPU run on every machine of the same architecture without recompiling.
 ENV PATH="/opt/lab/venv/bin:$PATH" \
-    NUMBA_CPU_NAME=generic \
     PYTHONUNBUFFERED=1
 
 WORKDIR /opt/lab
@@ -10,10 +8,10 @@ COPY requirements.txt ./
 RUN python -m venv venv \
     && venv/bin/pip install --no-cache-dir --requirement requirements.txt
 
+# The kernels are compiled once for each level of vector instructions.
 COPY . source/
 RUN pip install --no-cache-dir --no-deps ./source \
-    && NUMBA_CACHE_DIR=/opt/lab/kernels python -c \
-       "from bagging_core.ensemble.warmup import compile_all_kernels; compile_all_kernels()"
+    && python -m bagging_core.processor build /opt/lab/kernels
 
 # The address is the container's own. `docker run --publish` decides who can reach it.
 ENV HOME=/tmp \
@@ -28,5 +26,8 @@ HEALTHCHECK --interval=30s --timeout=10s --start-period=30s \
     CMD ["python", "-m", "bagging_core.ui.server.health"]
 
 # Numba reads its cache only from a folder that it could also write to.
-ENTRYPOINT ["sh", "-c", \
-    "cp -R --no-preserve=mode /opt/lab/kernels /tmp/ && exec bagging-lab \"$@\"", "bagging-lab"]
+ENTRYPOINT ["sh", "-c", "\
+    export NUMBA_CPU_NAME=$(python -m bagging_core.processor choose /opt/lab/kernels); \
+    export NUMBA_CPU_FEATURES=; \
+    cp -RT --no-preserve=mode /opt/lab/kernels/$NUMBA_CPU_NAME /tmp/kernels; \
+    exec bagging-lab \"$@\"", "bagging-lab"]

@@ -4,6 +4,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.core.caching import FunctionCache
 
 Kernel = Callable[..., Any]
 
@@ -60,11 +62,39 @@ def as_input(values: Any, kind: Any = None) -> Any:
 
 
 def _compile(function: Kernel, **options: Any) -> Kernel:
-    compiled = njit(function, cache=True, nogil=True, error_model="numpy", **options)
-    # Numba checks only a kernel's own file, though it builds in what the kernel uses from others.
-    if compiled is not function:
-        compiled._cache._cache_file._source_stamp = _stamp(function.__module__)
+    compiled = njit(function, nogil=True, error_model="numpy", **options)
+    # Numba raises where it finds no folder to write to. The kernel then lasts for this process.
+    with suppress(RuntimeError):
+        if compiled is not function:
+            compiled._cache = _KernelCache(function)
     return compiled
+
+
+class _KernelCache(FunctionCache):
+    """Numba's cache on disk, except that a damaged file or a full disk only costs a compilation."""
+
+    def __init__(self, function: Kernel) -> None:
+        super().__init__(function)
+        # Numba checks only a kernel's own file, though it builds in what it uses from others.
+        self._cache_file._source_stamp = _stamp(function.__module__)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            # Unpickling a damaged file can raise nearly anything.
+            return self._forget()
+
+    def save_overload(self, *arguments: Any) -> None:
+        try:
+            super().save_overload(*arguments)
+        except Exception:
+            # The index is written first, and must not point to an older kernel's file.
+            self._forget()
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
 
 
 @cache

@@ -7,7 +7,7 @@ import tempfile
 import tracemalloc
 from functools import partial
 
-from bagging_core.ensemble.warmup import compile_kernels
+from bagging_core.ensemble.warmup import compile_all_kernels
 from benchmarks import peers
 from benchmarks.harness import Options, duration, heading, race, ratio, row
 from benchmarks.shapes import Case, classes, generate, numbers
@@ -22,16 +22,18 @@ STEPS = [
 START = """
 import time
 from numba.core.event import install_recorder
-from bagging_core.ensemble.warmup import compile_kernels
+from bagging_core.ensemble.warmup import compile_all_kernels, compile_first_kernels
 start = time.perf_counter()
 with install_recorder("numba:compile") as compilations:
-    compile_kernels()
-print(time.perf_counter() - start, len(compilations.buffer) // 2)
+    compile_first_kernels()
+    first = time.perf_counter() - start
+    compile_all_kernels()
+print(first, time.perf_counter() - start, len(compilations.buffer) // 2)
 """
 
 
 def run(options: Options) -> None:
-    compile_kernels()
+    compile_all_kernels()
     heading(
         "Ten times the work, on 20 columns",
         ("Fit", "Time", "Growth", "Target", "Peak memory", "Growth", "Target"),
@@ -51,13 +53,15 @@ def run(options: Options) -> None:
                 ratio(large / small, MEMORY_TARGET, at_most=True),
                 f"{MEMORY_TARGET}x",
             )
-    heading("Starting", ("Start", "Time to ready the kernels", "Functions compiled"))
+    heading(
+        "Starting", ("Start", "Kernels of the first chart", "All kernels", "Functions compiled")
+    )
     with tempfile.TemporaryDirectory() as cache:
         for name in ("First", "Second"):
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
             output = subprocess.check_output([sys.executable, "-c", START], env=environment)
-            seconds, compiled = output.split()
-            row(name, duration(float(seconds)), int(compiled))
+            first, every, compiled = output.split()
+            row(name, duration(float(first)), duration(float(every)), int(compiled))
 
 
 def _peak_megabytes(case: Case) -> float:

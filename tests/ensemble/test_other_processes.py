@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from bagging_core import BaggedClassifier, NetClassifier, decision_surface
-from bagging_core.ensemble.warmup import compile_kernels
+from bagging_core.ensemble.warmup import compile_all_kernels
 from bagging_core.learners.trees import family
 from bagging_core.tables.options import Ambiguity
 
@@ -36,7 +36,7 @@ def test_read_only_arrays_compile_nothing(member, tmp_path, monkeypatch):
     def work_from_a_file(work, batches, *_):
         return list(map(mapped(work, tmp_path), batches))
 
-    compile_kernels()
+    compile_all_kernels()
     model = BaggedClassifier(member, 50, max_samples=50, random_state=0)
     expected = results(model.fit(X, Y))
     # As joblib hands large arrays to its processes.

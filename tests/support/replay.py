@@ -17,6 +17,9 @@ import time
 from pathlib import Path
 from string import Template
 
+from llvmlite.binding import get_host_cpu_features
+
+from bagging_core import processor
 from tests.support.client import Client
 from tests.support.dashboard import PATIENCE_SECONDS, ROOT, free_port
 from tests.support.servers import HEAVY_LINK, HEAVY_ROWS, table
@@ -119,6 +122,7 @@ def check(image):
             assert server.poll() is None, log.read_text()
             assert time.monotonic() < start + PATIENCE_SECONDS
             time.sleep(0.3)
+        environment = Path(f"/proc/{server.pid}/environ").read_text()
         print(f"Healthy after {time.monotonic() - start:.1f} s")
         with Client(f"http://127.0.0.1:{port}/bagging") as client:
             assert client.open().settle().texts("finding")
@@ -135,7 +139,9 @@ def check(image):
     printed = log.read_text()
     assert "data loaded" in printed, printed
     assert "data saved" not in printed and "Traceback" not in printed, printed
-    print("Nothing was compiled.")
+    level = re.search(r"NUMBA_CPU_NAME=([\w-]+)", environment)[1]
+    assert level == processor.levels(get_host_cpu_features())[-1]
+    print(f"Nothing was compiled. The kernels are those for {level}.")
 
 
 if __name__ == "__main__":

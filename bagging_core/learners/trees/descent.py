@@ -72,7 +72,8 @@ def visit_leaves(
         if has_infinity:
             return False
         write_columns(tops, block, has_gaps, space.values, space.ranks, columns)
-        stop = np.int64(0)
+        # Not a plain 0, for which Numba would compile the steps below a second time.
+        stop = len(weights) * 0
         while stop < len(weights):
             is_tabulated = len(tops.outputs) > 0 and _are_whole(trees, tops, stop, stop + TOGETHER)
             size = TOGETHER if is_tabulated else len(space.starts) - 1
@@ -84,7 +85,9 @@ def visit_leaves(
                 continue
             n_paths, is_sorted = _start_paths(trees, tops, start, stop, mask, first, block, space)
             if not _are_whole(trees, tops, start, stop):
-                descend(trees.nodes, cells, has_gaps, space.offsets, space.places, n_paths, is_sorted)
+                descend(
+                    trees.nodes, cells, has_gaps, space.offsets, space.places, n_paths, is_sorted
+                )
             _end_paths(trees, start, stop, weights, hard, sums, leaves[:, first:], space)
     return True
 

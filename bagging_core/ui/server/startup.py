@@ -1,9 +1,12 @@
 """What the web server does besides running pages: start-up, stop, and Plotly's script."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
+import threading
+import time
 import webbrowser
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,6 +30,8 @@ from bagging_core.ui.server import faults, hosts, internals, visitors
 
 # A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
 SWITCH_SECONDS = 0.0005
+# How long the first page has the GIL to itself before the other kernels are compiled.
+FIRST_PAGE_SECONDS = 3
 
 # With the version in its name, browsers can keep the file for good.
 PLOTLY_SCRIPT = f"plotly-{plotly.__version__}.min.js"
@@ -50,6 +55,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     sys.setswitchinterval(SWITCH_SECONDS)
     print("  Loading the engine. The first start compiles it, in under a minute.", flush=True)
     engine_ready()
+    threading.Thread(target=_warm_up_the_rest, daemon=True).start()
     if not st.get_option("server.headless"):
         # In a thread, since some browsers do not return until they are closed.
         asyncio.get_running_loop().run_in_executor(None, webbrowser.open, _address())
@@ -71,11 +77,22 @@ def engine_ready() -> Future[None]:
 
 
 def _warm_up() -> None:
-    from bagging_core.ensemble.warmup import compile_kernels
+    from bagging_core.ensemble.warmup import compile_first_kernels
 
-    compile_kernels()
+    # Compiling makes much garbage, and each search for it would go through all the libraries.
+    gc.freeze()
+    compile_first_kernels()
     _fit_threads_to_cores()
     visitors.collect_garbage()
+
+
+def _warm_up_the_rest() -> None:
+    """A page that needs a kernel sooner compiles it itself, or waits for this."""
+    engine_ready().result()
+    time.sleep(FIRST_PAGE_SECONDS)
+    from bagging_core.ensemble.warmup import compile_all_kernels
+
+    compile_all_kernels()
 
 
 def _fit_threads_to_cores() -> None:
