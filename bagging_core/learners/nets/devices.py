@@ -1,9 +1,12 @@
 """Where the nets' arrays live: NumPy on the CPU, or PyTorch on a CUDA GPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from traceback import clear_frames
 from typing import Any
 
 import numpy as np
@@ -40,6 +43,22 @@ DEVICES = {
     "cpu": Device("array_api_compat.numpy", "cpu", "cpu", 2**18),
     "cuda": Device("array_api_compat.torch", "cuda", "cpu", 2**26),
 }
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    """PyTorch's allocator, CUDA and cuBLAS each have a RuntimeError of their own for a full GPU."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "out of memory" not in str(error) and "ALLOC_FAILED" not in str(error):
+            raise
+        # The traceback would keep the GPU's memory for as long as the error is shown.
+        clear_frames(error.__traceback__)
+        raise InputError(
+            "The GPU ran out of memory. Free it of other work, use fewer rows or smaller nets, "
+            'or choose the device "cpu".'
+        ) from error
 
 
 def available_devices() -> tuple[str, ...]:

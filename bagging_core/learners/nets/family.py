@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils import check_array
 
 from bagging_core.errors import InputError
-from bagging_core.jobs import chunks, run_batches, thread_count
-from bagging_core.learners.nets.devices import find_device
+from bagging_core.jobs import chunks, run_batches, steps, thread_count
+from bagging_core.learners.nets.devices import explaining_memory, find_device
 from bagging_core.learners.nets.members import Nets, Scaling
 from bagging_core.learners.nets.network import Network
 from bagging_core.learners.nets.training import NetProblem, Schedule, columns_of, train_group
@@ -18,9 +18,10 @@ from bagging_core.learners.seam import Training
 
 MIN_STEPS, MAX_STEPS = 120, 4_000
 MIN_BATCH, MAX_BATCH = 32, 256
-# In units of a device's cells: the drawn rows that a group may hold, and the work that it may do
-# between two reports of progress.
-GROUP_ROWS, GROUP_WORK = 8, 1_000
+# The drawn rows and the weights that a group may hold in main memory, whatever its device.
+GROUP_NUMBERS = 2**21
+# In units of a device's cells: the work of one group.
+GROUP_WORK = 1_000
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,15 @@ class NetFamily:
         network = Network(bags.subspace or bags.n_features, self._hidden(), training.n_classes)
         table, schedule = scaling.table(X, len(X)), self._schedule(bags.size)
         problem = NetProblem(table, training.y, bags, network, schedule, device)
-        # One GPU is already as parallel as it can be.
-        n_jobs = training.n_jobs if self.template.device == "cpu" else 1
-        groups = _groups(problem, thread_count(n_jobs))
-        trained = run_batches(partial(train_group, problem), groups, n_jobs, training.progress)
+        if self.template.device == "cpu":
+            work, n_jobs = partial(train_group, problem), training.n_jobs
+            groups = _groups(problem, thread_count(n_jobs))
+            trained = run_batches(work, groups, n_jobs, training.progress)
+        else:
+            # A GPU takes one group at a time. Its groups are long, so they report as they go.
+            with explaining_memory():
+                turns = steps(_groups(problem, 1), training.progress)
+                trained = [train_group(problem, group, progress) for group, progress in turns]
         weights, scales = (np.concatenate(parts) for parts in zip(*trained, strict=True))
         if not np.isfinite(weights).all():
             raise InputError("The neural nets' weights overflowed. Lower learning_rate.")
@@ -60,10 +66,10 @@ class NetFamily:
         batch_size = net.batch_size or np.clip(16 * round(root / 8), MIN_BATCH, MAX_BATCH)
         batch_size = int(min(batch_size, bag_size))
         if net.epochs is None:
-            steps = int(np.clip(4 * bag_size**0.75, MIN_STEPS, MAX_STEPS))
+            n_steps = int(np.clip(4 * bag_size**0.75, MIN_STEPS, MAX_STEPS))
         else:
-            steps = math.ceil(net.epochs * bag_size / batch_size)
-        return Schedule(steps, batch_size, float(net.learning_rate), net.alpha / bag_size)
+            n_steps = math.ceil(net.epochs * bag_size / batch_size)
+        return Schedule(n_steps, batch_size, float(net.learning_rate), net.alpha / bag_size)
 
 
 def _groups(problem: NetProblem, n_threads: int) -> list[range]:
@@ -72,7 +78,7 @@ def _groups(problem: NetProblem, n_threads: int) -> list[range]:
     held_rows = min(problem.bags.size, schedule.steps * schedule.batch_size)
     largest = min(
         cells // step_cells,
-        GROUP_ROWS * cells // held_rows,
+        GROUP_NUMBERS // max(held_rows, network.n_weights),
         GROUP_WORK * cells // (step_cells * schedule.steps),
     )
     n_members = problem.bags.n_members

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.learners.nets.devices import DEVICES, Device, available_devices
+from bagging_core.learners.nets.devices import DEVICES, Device, available_devices, explaining_memory
 from bagging_core.learners.nets.network import Network
 from bagging_core.learners.stacked import StackedMembers, both_classes
 
@@ -66,6 +66,10 @@ class Nets(StackedMembers):
         return self.device.cells // (self.block_rows * self.network.n_signals)
 
     def stacks(self, X: Floats, groups: list[range]) -> Iterator[Array]:
+        with explaining_memory():
+            yield from self._stacks(X, groups)
+
+    def _stacks(self, X: Floats, groups: list[range]) -> Iterator[Array]:
         device, network = self.device, self.network
         xp, n_rows = device.xp, len(X) + -len(X) % ROW_MULTIPLE
         table = device.put(np.ascontiguousarray(self.scaling.table(X, n_rows).T))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
+from bagging_core.jobs import Progress, silent
 from bagging_core.learners.nets.devices import Device, Tensor
 from bagging_core.learners.nets.network import Network
 from bagging_core.learners.scikit import sees_every_feature
@@ -43,7 +44,9 @@ class NetProblem:
     device: Device
 
 
-def train_group(problem: NetProblem, members: range) -> tuple[Array, Floats]:
+def train_group(
+    problem: NetProblem, members: range, progress: Progress = silent
+) -> tuple[Array, Floats]:
     """Each member's weights, and the mean and the spread by which its target was standardised."""
     network, schedule = problem.network, problem.schedule
     starts, bags, scales = [], [], []
@@ -54,7 +57,7 @@ def train_group(problem: NetProblem, members: range) -> tuple[Array, Floats]:
         bags.append(rows[: schedule.steps * schedule.batch_size].copy())
         scales.append((0.0, 1.0) if network.n_classes else mean_and_spread(problem.y[rows]))
     batches = _batches(problem, members, bags, scales)
-    weights = _descend(problem, problem.device.put(np.array(starts)), batches)
+    weights = _descend(problem, problem.device.put(np.array(starts)), batches, progress)
     return problem.device.fetch(weights), np.array(scales)
 
 
@@ -105,7 +108,10 @@ def columns_of(bags: Bags, members: range) -> Array | None:
 
 
 def _descend(
-    problem: NetProblem, weights: Tensor, batches: Iterator[tuple[Tensor, Tensor]]
+    problem: NetProblem,
+    weights: Tensor,
+    batches: Iterator[tuple[Tensor, Tensor]],
+    progress: Progress,
 ) -> Tensor:
     xp, put, network, schedule = (
         problem.device.xp,
@@ -131,4 +137,5 @@ def _descend(
         move = velocity / xp.sqrt(energy)
         move *= strides * (schedule.rate(step) * sums[1] ** 0.5 / sums[0])
         weights -= move
+        progress((step + 1) / schedule.steps)
     return weights
