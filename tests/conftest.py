@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.dashboard import PATIENCE_SECONDS, ROOT, Visitor, launch, serving
 
 # A test that uses one of these, directly or through another, starts a process.
-SLOW_FIXTURES = {"browser", "server", "python", "dask_cluster"}
+SLOW_FIXTURES = {"browser", "server", "python", "calc", "dask_cluster"}
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,6 +54,13 @@ class Original:
     # Of a workbook, by column: number formats, and the values that were turned into text.
     formats: Mapping[int, str] = field(default_factory=dict)
     values: Mapping[int, Array] = field(default_factory=dict)
+
+    def take(self, rows: Ints) -> "Original":
+        """Only these rows of data."""
+        places = self.rows[rows]
+        contents = tuple(cells.take(places) for cells in self.contents)
+        values = {column: own[places] for column, own in self.values.items()}
+        return Original(contents, np.arange(len(places)), self.formats, values)
 
 
 @dataclass
@@ -125,7 +133,7 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         contents = tuple(cells.take(rows) for cells in self.contents)
-        return replace(self, contents=contents, original=None)
+        return replace(self, contents=contents, original=self.original and self.original.take(rows))
 
     def beside(self, added: pd.DataFrame) -> pd.DataFrame:
         """The file's cells, then `added`, which has a row for each row of data."""

@@ -68,7 +68,6 @@ def formulas(page):
     return [cell.value for row in page.rows for cell in row if cell.data_type == "f"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("separator", LOCALES)
 def test_no_cell_runs_as_a_formula_in_any_locale(calc, download, separator):
     files = {f"{ord(mark)}.csv": download(text(mark)) for mark in LOCALES}
@@ -82,7 +81,6 @@ def test_no_cell_runs_as_a_formula_in_any_locale(calc, download, separator):
     assert [row[3] + row[4] for row in own[1:]] == pytest.approx([1] * len(ATTACKS))
 
 
-@pytest.mark.slow
 def test_a_workbook_opens_with_its_cells_as_they_were(calc, download):
     rows = [
         ["rate", "code", "day", "remark"],

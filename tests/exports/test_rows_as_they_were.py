@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bagging_core import analyze
-from bagging_core.exports.spreadsheet import write_rows
+from bagging_core.exports.spreadsheet import rows_as_bytes, write_rows
 from bagging_core.tables import ReadOptions
 from bagging_core.tables.new_rows import read_new_rows
 from tests.support.files import prepared, sheet
@@ -99,6 +99,13 @@ def test_a_workbook_keeps_its_cells_types_and_formats():
     lines = written(sheet(rows, {"D": "0.0%"}), "out.csv").decode("utf-8-sig")
     assert "1,x,4006382205267,30%,007,2024-01-31 08:30:00,0.5\r\n,,,,,,\r\n" in lines
     assert ",7%,1.234," in lines
+
+
+def test_rows_in_another_order_keep_their_types():
+    rows = [["a", "b"], [1, True], [None, None], [2, 1.234]]
+    table = read_new_rows(SCHEMA, sheet(rows)).take([1, 0])
+    raw = rows_as_bytes(table, pd.DataFrame({"rank": [1, 2]}))
+    assert values(raw)[1:] == [[2, 1.234, 1], [1, True, 2]]
 
 
 def test_text_as_a_workbook():

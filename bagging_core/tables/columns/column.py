@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.tables.columns.compounds import Pair
 from bagging_core.tables.columns.dates import Order
 from bagging_core.tables.columns.numbers import number_label
 from bagging_core.tables.options import Ambiguity, Decimal
@@ -23,6 +24,8 @@ class Spelling:
     currency: str = ""
     # Letters after the numbers are flags, such as p for provisional.
     has_flags: bool = False
+    # The unit of the 2 in 2:50, if the numbers have such cells.
+    pair: Pair | None = None
     order: Order | None = None
     # Hours ahead of UTC.
     offsets: tuple[float, ...] = ()

@@ -16,7 +16,7 @@ _DAYS = r"(?:(\d{1,9}) ?d(?:ays?)?,? )?"
 MAY_BE_COMPOUND = rf"-?(?:P[T\d]|{_AMOUNT}(?: ?(?:{_WORD}\.?|['’])[, ]*(?:and )?|:)\d).{{0,60}}"
 _MAY_BE_COMPOUND = re.compile(MAY_BE_COMPOUND)
 _PART = re.compile(rf"({_AMOUNT}) ?({_WORD})\.?[, ]*(?:and )?")
-_PAIR = re.compile(r"(\d{1,6}):([0-5]\d)")
+PAIR = r"(\d{1,6}):([0-5]\d)"
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -41,7 +41,7 @@ def in_last_unit(text: str, pair: Pair | None = None) -> str | None:
     if not _MAY_BE_COMPOUND.fullmatch(text):
         return None
     sign, text = ("-", text[1:]) if text[0] == "-" else ("", text)
-    if pair and (found := _PAIR.fullmatch(text)):
+    if pair and (found := re.fullmatch(PAIR, text)):
         text = f"{found[1]}{pair}{found[2]}{'min' if pair == 'h' else 's'}"
     is_iso = text[0] == "P"
     for pattern, replacement in _REWRITES:

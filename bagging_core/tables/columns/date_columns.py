@@ -9,6 +9,7 @@ from bagging_core.arrays import Bools, Floats
 from bagging_core.tables.columns import compounds, dates
 from bagging_core.tables.columns.cells import ColumnCells
 from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns.date_spellings import is_clock_like, is_date_like
 from bagging_core.tables.columns.distinct import matches
 from bagging_core.tables.columns.number_columns import plain_column, written_column
 from bagging_core.tables.options import Ambiguity
@@ -18,8 +19,8 @@ from bagging_core.wording import quoted
 def dates_if_shown(source: ColumnCells) -> Column | None:
     """Also times of day, and durations that are written like them."""
     for is_like, reader in (
-        (dates.is_date_like, _written_dates),
-        (dates.is_clock_like, _clocks_or_durations),
+        (is_date_like, _written_dates),
+        (is_clock_like, _clocks_or_durations),
     ):
         if source.most_are(is_like):
             column, read, stray = reader(source)
@@ -96,7 +97,8 @@ def _written_dates(source: ColumnCells) -> tuple[Column, Bools, Bools]:
     column, read, stray = as_dates(source, found, dates.in_one_century(found))
     if column.spelling.has_short_years:
         first, last = dates.years_of(np.array(column.extremes))
-        column.notes += (f"years of two digits are read as from {first:.0f} to {last:.0f}",)
+        span = f"{first:.0f}" if first == last else f"{first:.0f} to {last:.0f}"
+        column.notes += (f"years of two digits are read as {span}",)
     if any(column.spelling.offsets):
         column.notes += ("times are those of the local clock, whatever their offset",)
     return column, read, stray

@@ -1,6 +1,5 @@
 """Dates as days since 1970, and times of day as hours, from their usual spellings."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,45 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.tables.columns import month_names, periods
+from bagging_core.tables.columns import month_names
+from bagging_core.tables.columns.date_spellings import clock_fields, date_fields
 from bagging_core.tables.columns.distinct import flags, matches
 
 Order = Literal["day first", "month first", "year first"]
 
-_LETTER = "[a-z\u00df-\u00ff\u0131\u0142\u02bc\u03b1-\u03c9\u0430-\u045f]"
-_MINUTES = (
-    r"[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
-)
-# Hours go on past a day where they are a duration.
-_CLOCK = rf"(?P<hour>\d{{1,4}}){_MINUTES}"
-_NTH = "(?:st|nd|rd|th|er|o)?"
-_WORD = rf"{_LETTER}{{2,15}}"
-_DATE, _DATE_IN_DIGITS = (
-    rf"{weekday}(?P<a>{field}){_NTH}(?P<mark>[-/., ])[- ]?(?P<b>{field}){_NTH}"
-    r"(?:[-/., ][-, ]? ?(?P<c>\d{1,4}))?\.?"
-    rf"(?:(?:t|,? +|,? at )(?P<hour>\d{{1,2}}){_MINUTES} ?(?P<utc>z|utc|gmt)?"
-    r"(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
-    for weekday, field in (
-        (rf"(?:(?P<weekday>{_WORD})(?:-feira)?[., ]+)??", rf"\d{{1,4}}|{_WORD}"),
-        # This takes half the time.
-        ("(?P<weekday>)", r"\d{1,4}"),
-    )
-)
-# For dates with words: "31 de enero de 2024", "31JAN2024", "Jan'15", and the Slavic "year".
-_REWRITES = {
-    r"(^|[- ])(?:del? |of |d['’])": r"\1",
-    rf"^(\d\d?)({_LETTER}{{3,}})(\d)": r"\1-\2-\3",
-    rf"^({_LETTER}{{3,}}) ?['’]?(\d{{2,4}})$": r"\1 \2",
-    "(\\d{4}) ?[r\u0433\u0440]\\.$": r"\1",
-    # pandas writes a week as its first and its last day.
-    r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$": r"\1",
-}
-_IS_DATE, _IS_CLOCK = re.compile(_DATE), re.compile(_CLOCK)
-_IS_ISO = re.compile(r"\d{4}-\d\d-\d\d")
-# Two numbers, or a word and a number.
-_MAY_BE_DATE = re.compile(r"\d\D{1,25}\d|[^\W\d]{2}\W{0,3}\d\d|\d{5}|\d\d\W+\w{2}")
 _MICROSECONDS_A_DAY = 86_400e6
-_SPREADSHEET_EPOCH = 25_569
+SPREADSHEET_EPOCH = 25_569
 # What a spreadsheet stores for the years 2000 to 2034.
 SERIAL_NUMBERS = (36_527, 49_310)
 _TWO_DIGIT_YEARS_END = 2050
@@ -70,34 +38,8 @@ class Dates:
     doubtful: tuple[str, ...] = ()
 
 
-def is_date_like(text: str) -> bool:
-    if _IS_ISO.fullmatch(text):
-        return True
-    if not 4 <= len(text) <= 80 or not _MAY_BE_DATE.search(text):
-        return False
-    text = month_names.folded(text)
-    if periods.first_day(text):
-        return True
-    for pattern, replacement in _REWRITES.items():
-        text = re.sub(pattern, replacement, text)
-    found = _IS_DATE.fullmatch(text)
-    # 1,234.56 fits the pattern too.
-    if found is None or (found["b"].isdigit() and len(found["b"]) == 3):
-        return False
-    words, digits = (
-        [x for x in found.group("a", "b") if x.isdigit() == is_number]
-        for is_number in (False, True)
-    )
-    has_year = bool(found["c"]) or any(len(x) == 4 or (words and len(x) == 2) for x in digits)
-    return has_year and all(map(month_names.month_of, words))
-
-
-def is_clock_like(text: str) -> bool:
-    return _IS_CLOCK.fullmatch(text.lower()) is not None
-
-
 def read_clocks(texts: pa.StringArray) -> Floats:
-    return _seconds(pc.extract_regex(pc.ascii_lower(texts), f"^{_CLOCK}$")) / 3600
+    return _seconds(clock_fields(texts)) / 3600
 
 
 def read_dates(
@@ -113,11 +55,7 @@ def read_dates(
         days = moments.to_numpy(zero_copy_only=False) / _MICROSECONDS_A_DAY
         return Dates(days, np.full(len(days), np.nan), np.zeros(len(days), dtype=bool))
 
-    lower = pc.utf8_lower(texts)
-    if matches(lower.drop_null(), _DATE_IN_DIGITS).all():
-        fields = pc.extract_regex(lower, f"^{_DATE_IN_DIGITS}$")
-    else:
-        fields = pc.extract_regex(_plainly(lower), f"^{_DATE}$")
+    fields = date_fields(texts)
     readings, is_open, has_short_year = _readings(fields, are_dates=near is not None)
     zone = _field(fields, "zone")
     offsets = zone + np.copysign(_field(fields, "zone_minute", 0) / 60, zone)
@@ -157,20 +95,6 @@ def read_dates(
             examples = [differs.argmax()]
     doubtful = tuple(texts[index].as_py() for index in examples)
     return dates(readings[order], order=order, doubtful=doubtful)
-
-
-def _plainly(texts: pa.StringArray) -> pa.StringArray:
-    """Without accents or small words, and each period as its first day."""
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\p{Mn}", "")
-        texts = pc.replace_substring(texts, "ς", "σ")
-    if (is_chosen := matches(texts, periods.MAY_BE_PERIOD)).any():
-        days = [periods.first_day(x) or x for x in texts.filter(is_chosen).to_pylist()]
-        texts = pc.replace_with_mask(texts, is_chosen, pa.array(days, pa.string()))
-    for pattern, replacement in _REWRITES.items():
-        if pc.any(pc.match_substring_regex(texts, pattern)).as_py():
-            texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
 
 
 def _readings(fields: pa.StructArray, are_dates: bool) -> tuple[dict[Order, Floats], Bools, Bools]:
@@ -312,7 +236,7 @@ def numbers_as_dates(values: Floats) -> Floats:
         [
             np.nan,
             _days(np.floor(values), ones, ones),
-            values - _SPREADSHEET_EPOCH,
+            values - SPREADSHEET_EPOCH,
             _days(values // 100, values % 100, ones),
             compact_dates(values),
             values / 86_400,

@@ -50,19 +50,23 @@ def written_column(source: ColumnCells) -> tuple[Column, Bools, Bools]:
     texts = source.distinct.texts
     # 2:50 is in hours and minutes, unless other cells count seconds.
     has_seconds = matches(texts, r".*(?::\d\d[:.,]\d+|\d ?s(?:ec\w*)?)").any()
-    found = parse(source, texts, pair="min" if has_seconds else "h")
+    pair: compounds.Pair = "min" if has_seconds else "h"
+    found = parse(source, texts, pair=pair)
     unit = one_unit(found)
     values = np.where(found.in_currency(found.currency), found.converted(unit.conversions), np.nan)
     # Nothing is nothing in any unit.
     values[found.with_unit("") & (found.values == 0)] = 0
     column, read, stray = as_column(source, found, values, unit.notes(found))
-    seen = tuple(key for key in unit.conversions if key in found.uses and not unit.has_flags)
+    seen = tuple(
+        key for key in unit.conversions if key in found.uses and not (key and unit.has_flags)
+    )
     column.spelling = replace(
         column.spelling,
         unit=unit.base,
         units=seen,
         currency=found.currency,
         has_flags=unit.has_flags,
+        pair=pair if matches(texts, compounds.PAIR).any() else None,
     )
     return column, read, stray
 

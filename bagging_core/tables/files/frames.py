@@ -77,7 +77,9 @@ def _as_arrow(frame: ArrowTable) -> pa.Table:
     try:
         return pa.table(frame)
     except (pa.ArrowException, TypeError) as error:
-        raise InputError(f"A {type(frame).__name__} is no table of named columns.") from error
+        raise InputError(
+            f"The given {type(frame).__name__} is no table of named columns."
+        ) from error
 
 
 def _arrow_grid(table: pa.Table, keep_all: bool) -> Grid:

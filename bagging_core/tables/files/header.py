@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bagging_core.tables.columns.dates import is_clock_like, is_date_like
+from bagging_core.tables.columns.date_spellings import is_clock_like, is_date_like
 from bagging_core.tables.columns.distinct import PADDING
 from bagging_core.tables.columns.missing import is_mark
 from bagging_core.tables.columns.numbers import is_sign, unit_of

@@ -168,7 +168,7 @@ def _content_of(file: Any) -> bytes:
     """From its start if it can go back there, and no more than shows it to be too large."""
     if not hasattr(file, "read"):
         raise InputError(
-            f"A {type(file).__name__} is no table. Give a path, an open file, or a pandas, "
+            f"The given {type(file).__name__} is no table. Give a path, an open file, or a pandas, "
             "Polars or Arrow table."
         )
     try:

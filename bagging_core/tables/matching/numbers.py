@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from bagging_core.arrays import Bools, Floats
 from bagging_core.errors import InputError
-from bagging_core.tables.columns import number_columns, units
+from bagging_core.tables.columns import compounds, date_columns, dates, number_columns, units
 from bagging_core.tables.columns.cells import ColumnCells
 from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns.date_spellings import is_date_like
 from bagging_core.tables.columns.distinct import matches
 from bagging_core.tables.columns.labels import truth_of
 from bagging_core.tables.columns.numbers import Numbers, plain_numbers, without_float_noise
@@ -23,8 +24,8 @@ from bagging_core.wording import amount, listed, quoted
 _PARTS_OF_ONE = {"%": 100, "‰": 1000}
 _TIME_UNITS = ("s", "min", "h", "d")
 _MARKS: tuple[Decimal, ...] = (".", ",")
-# In powers of ten. Pounds are further than this from kilograms.
-_NEAR = 0.2
+# In powers of ten. Pounds are not near to kilograms.
+_NEAR, _ABSURD = 0.2, 3
 # No column of fractions has usual values this large.
 _BEYOND_FRACTIONS = 5
 
@@ -34,7 +35,15 @@ def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
     if _bare_conversions(first) == [SAME]:
         is_settled = not is_mark_open or plain_numbers(source.cells, None)
         if is_settled and (column := number_columns.plain_column(source)):
+            _check_years(column, usual)
             return column
+    is_serial = dates.SERIAL_NUMBERS[0] <= usual.low < usual.high <= dates.SERIAL_NUMBERS[1]
+    if is_serial and source.most_are(is_date_like):
+        column = date_columns.date_column(source)
+        notes = (*column.notes, "the dates are read as a spreadsheet's serial numbers")
+        return replace(
+            column, kind="number", values=column.values + dates.SPREADSHEET_EPOCH, notes=notes
+        )
 
     texts = source.distinct.texts
     if usual.is_flag:
@@ -45,8 +54,7 @@ def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
         mark = _likely_mark(source, texts, found.doubtful, first, usual)
         source = replace(source, hint=replace(source.hint, decimal=mark))
         found = number_columns.parse(source, texts)
-    is_pair = matches(texts, r"-?\d+:\d\d")
-    if is_pair.any() and not matches(texts, r"-?\d+:\d\d:.*").any():
+    if (is_pair := matches(texts, compounds.PAIR)).any():
         found = _likely_pairs(source, texts, is_pair, first, usual)
     values, notes = NewNumbers(source, found, first, usual).in_first_unit()
     return number_columns.as_column(source, found, values, notes)[0]
@@ -81,7 +89,7 @@ class NewNumbers:
 
     def _by_known_unit(self) -> tuple[Floats, tuple[str, ...]]:
         found, first = self.found, self.first
-        conversions = known_conversions(found, first)
+        conversions = known_conversions(found, first) | self._flags()
         if "" in found.uses:
             is_bare, options = found.with_unit(""), _bare_conversions(first)
             if len(found.uses) > 1 and ("" in first.units or self.usual.stray_share):
@@ -91,19 +99,18 @@ class NewNumbers:
                 conversions[""] = self.choose(found.values, is_bare, options)
         values = found.converted(conversions)
         values[found.with_unit("") & (found.values == 0)] = 0
-        others = [found.written(key) or "no unit" for key, x in conversions.items() if x != SAME]
+        others = [found.written(key) for key, x in conversions.items() if key and x != SAME]
         way = f"converted to {quoted(first.unit)}" if first.unit else "multiplied out"
-        return values, (f"numbers with {listed(others)} are {way}",) if others else ()
+        notes: tuple[str, ...] = (f"numbers with {listed(others)} are {way}",) if others else ()
+        if conversions.get("", SAME) != SAME:
+            notes += (self._size_note(found.with_unit(""), values),)
+        return values, notes
 
     def _by_size(self) -> tuple[Floats, tuple[str, ...]]:
         """The first file's numbers were bare, so only their size shows their unit."""
         found, usual = self.found, self.usual
         own = one_unit(found)
-        values, base = found.converted(own.conversions), own.base
-        # A few rows are too few to show that their letters are flags.
-        for key in found.uses.keys() - own.conversions.keys():
-            if units.is_flag(found.written(key)) and not units.is_known(key):
-                values = np.where(found.with_unit(key), found.values, values)
+        values, base = found.converted(self._flags() | own.conversions), own.base
         if not base or not units.is_known(base):
             return values, own.notes(found)
         if usual.stray_share and found.uses[""] > found.uses.total() / 2:
@@ -123,8 +130,20 @@ class NewNumbers:
         else:
             chosen = self.choose(values, has_unit, options, must_be_near=base not in _PARTS_OF_ONE)
         values = np.where(has_unit, _apply(chosen, values), values)
-        reading = f"{self._example(has_unit)} is read as {amount(values[has_unit][0], 0.01)}"
-        return values, (f"the first file has no unit, and by the size of its numbers {reading}",)
+        return values, (self._size_note(has_unit, values),)
+
+    def _flags(self) -> dict[str, Conversion]:
+        """A few rows cannot show that their letters are flags, but the first file may have."""
+        keys = [key for key in self.found.uses if units.is_flag(self.found.written(key))]
+        if not self.first.has_flags:
+            keys = [] if self.usual.stray_share else [x for x in keys if not units.is_known(x)]
+        return dict.fromkeys(keys, SAME)
+
+    def _size_note(self, rows: Bools, values: Floats) -> str:
+        value = f"{amount(values[rows][0], 0.01)} {self.first.unit}".rstrip()
+        return (
+            f"{self._example(rows)} is read as {value}, to fit the size of the first file's numbers"
+        )
 
     def choose(
         self, values: Floats, rows: Bools, options: Sequence[Conversion], must_be_near: bool = False
@@ -142,7 +161,8 @@ class NewNumbers:
         unit = f" {self.first.unit}".rstrip()
         ways = [f"{amount(_apply(x, value)[0], 0.01)}{unit}" for x in options]
         choices = {f"{example} is {ways[0]}": True}
-        choices |= {f"{example} is {ways[1]}": False} if len(options) == 2 else {}
+        if len(options) == 2 and self.usual.distance(readings[1]) < _ABSURD:
+            choices[f"{example} is {ways[1]}"] = False
         cause = (
             f"has {listed([x for x in self.first.units if x])} beside its numbers"
             if unit
@@ -160,16 +180,29 @@ class NewNumbers:
         return quoted(self.source.distinct.first(chosen, 1)[0])
 
 
+def _check_years(column: Column, usual: Usual) -> None:
+    """99 where the first file has 1999, or the reverse, may as well be an age."""
+    spans = sorted([column.extremes, (usual.low, usual.high)])
+    (least, most), (earliest, latest) = spans
+    are_years = least >= 0 and most <= 99 and earliest >= 1900 and latest <= 2100
+    if (
+        are_years
+        and column.is_whole
+        and float(usual.low).is_integer()
+        and float(usual.high).is_integer()
+    ):
+        raise InputError(
+            f"Column {quoted(column.name)} holds {column.extremes[1]:.0f} where the first file "
+            f"runs from {usual.low:.0f} to {usual.high:.0f}. If these are years, write them with "
+            "as many digits as that file does."
+        )
+
+
 def known_conversions(found: Numbers, first: Spelling) -> dict[str, Conversion]:
     """For the units that stand beside the new numbers."""
-    conversions, company = {}, {*found.uses, *first.units}
-    for key in filter(None, found.uses):
-        is_flag = units.is_flag(found.written(key))
-        if is_flag and (first.has_flags or not units.is_known(key)):
-            conversions[key] = SAME
-        elif conversion := units.conversion(key, first.unit, company):
-            conversions[key] = conversion
-    return conversions
+    company = {*found.uses, *first.units}
+    keys = filter(None, found.uses)
+    return {key: x for key in keys if (x := units.conversion(key, first.unit, company))}
 
 
 def _bare_conversions(first: Spelling) -> list[Conversion]:
@@ -215,6 +248,8 @@ def _likely_pairs(
     source: ColumnCells, texts: pa.StringArray, is_pair: Bools, first: Spelling, usual: Usual
 ) -> Numbers:
     """With 2:50 as minutes and seconds, or as hours and minutes."""
+    if first.pair or matches(texts, f"{compounds.PAIR}:.*").any():
+        return number_columns.parse(source, texts, pair=first.pair or "min")
     parsed = [number_columns.parse(source, texts, pair=pair) for pair in ("min", "h")]
     best = usual.likeliest([x.converted(known_conversions(x, first))[is_pair] for x in parsed])
     if best is None:

@@ -1,5 +1,7 @@
 """A value means the same in the training table and in new rows, or the reading stops."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,6 +82,10 @@ KINDS = {
     "short years in the wrong century": [
         text(lambda x: f"25/03/{30 + x % 15}"),
         text(lambda x: f"{1930 + x % 15}-03-25"),
+    ],
+    "serial number": [
+        text(lambda x: 45_000 + x),
+        text(lambda x: np.datetime64("2023-03-15") + x),
     ],
     "period": [
         text(lambda x: f"{1990 + x // 4}-Q{x % 4 + 1}"),
@@ -164,7 +170,9 @@ def schema_of(first, delimiter=","):
         (["1", "2"], ["TRUE", "FALSE"], 'holds "TRUE"'),
         (["no", "yes"], ["1", "2"], 'holds "1" and "2"'),
         (["female", "male"], ["0", "1"], 'holds "0" and "1"'),
-        (["45000", "45100"], ["2023-05-01"], "holds"),
+        (["5", "70"], ["2023-05-01"], "holds"),
+        (["1999", "2011"], ["99", "05"], "If these are years"),
+        (["70", "82"], ["1975"], "If these are years"),
         (["2023-05-01", "2023-06-01"], ["soon"], 'holds "soon"'),
         (["01", "001", "2"], ["1"], "lost its zeros"),
         (["0400638220526", "0400638220527"], ["4.00638E+11"], "lost its last digits"),
@@ -195,3 +203,33 @@ def test_a_unicode_file_is_not_read_in_the_first_files_encoding():
     for encoding in ("cp1251", "utf-8", "utf-16"):
         table = read_new_rows(result.schema, content.encode(encoding), first)
         np.testing.assert_array_equal(result.schema.encode(table)[0], result.dataset.X)
+
+
+SPELLINGS = [
+    *("{}", "0", "{}.125", "{},5", "-{}%", "{}k", "{} M", "{} m", "{} kg", "{}g", "${}", "{} €"),
+    *("{}.5 p", "{} b", "{}*", "{}h 5m", "{}:30", "{}:30:00", "1e308 t", "TRUE", "no", "", "#REF!"),
+    *("00{}", "Jan-1{}", "199{}-Q2", "1/2/0{}", "2024-01-0{}T10:00+0{}:00", "9999-12-31", "word"),
+]
+N_SEEDS = 300
+
+
+def test_any_two_columns_give_values_or_a_clear_error():
+    n_read = 0
+    for seed in range(N_SEEDS):
+        rng = np.random.default_rng(seed)
+        first, new = (
+            [x.replace("{}", str(rng.integers(1, 10))) for x in rng.choice(ways, size)]
+            for size in (20, rng.integers(1, 5))
+            for ways in [rng.choice(SPELLINGS, rng.integers(1, 4))]
+        )
+        try:
+            result = prepared(with_column(first), roles={"c": "feature"}, group=False, time=False)
+        except InputError:
+            continue
+        again = encoded(result.schema, with_column(first).encode())
+        np.testing.assert_array_equal(again, result.dataset.X, str(first))
+        with contextlib.suppress(InputError):
+            X = encoded(result.schema, with_column(new, rng.choice([",", ";"])).encode())
+            assert len(X) == len(new) and not np.isinf(X).any(), (first, new)
+            n_read += 1
+    assert N_SEEDS / 5 < n_read < N_SEEDS
