@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.auto.encoding import MAX_FEATURES, screen_features
 from bagging_core.auto.inputs import MAX_FLAGS, Inputs, View, fit_inputs
+from bagging_core.auto.screening import MAX_FEATURES, screen_features
 from bagging_core.auto.target import TargetScale
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_groups, bag_units

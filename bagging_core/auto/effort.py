@@ -11,6 +11,7 @@ from bagging_core.auto.nets import Net
 from bagging_core.auto.stopping import Component, growing_stages
 from bagging_core.auto.trees import Boosted, RandomForest
 from bagging_core.errors import InputError
+from bagging_core.learners.boosting.binning import MAX_BINS
 from bagging_core.learners.boosting.workspace import MAX_LEAVES, Rules
 
 Effort = Literal["quick", "normal", "thorough"]
@@ -25,6 +26,8 @@ MAX_OUTPUTS = 5_000_000
 TREE_FEATURES, TREE_ROWS, TREE_VALUES = 48, 160_000, 2_400
 # A booster's most rounds. Its work, in cells, for each cube root of its rows, and in one stage.
 ROUNDS, BOOSTING_CELLS, STAGE_CELLS = 800, 22_000_000, 120_000_000
+# A larger table's leaves hold enough rows to do without a third, exact booster.
+EXACT_ROWS = 20_000
 # The sum of a booster's learning rates over the rounds that it can afford.
 LEAST_REACH = 40
 # Multiplications between two reports of a net's progress.
@@ -42,10 +45,12 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     length, n_landmarks = LENGTHS[effort], 640 if effort == "thorough" else 256
     leaves = int(np.clip(0.8 * shape.n_boosted**0.4, 16, MAX_LEAVES))
     leaves = min(leaves, TREE_VALUES // max(1, shape.n_classes))
+    # Fine bins cost little where the rows are many or the features few.
+    bins = int(np.clip(max(shape.n_boosted // 80, 1_000 // shape.n_features), 64, MAX_BINS))
     kernel = partial(Kernel, n_landmarks=n_landmarks, share=_linear_share(shape, n_landmarks, 1))
     linear = partial(Linear, share=_linear_share(shape, shape.n_features))
     components: list[Component] = [
-        _boosted(shape, length, leaves, 96, logarithm=True),
+        _boosted(shape, length, leaves, bins, logarithm=True),
         _net(shape, length, view="stepped"),
         _forest(shape, length),
         linear(),
@@ -60,10 +65,11 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
             _boosted(shape, 0.7 * length, leaves // 3 + 2, 24, view="paired"),
             _net(shape, length, view="bent", logarithm=True),
         ]
+    if effort != "quick" and shape.n_boosted <= EXACT_ROWS:
+        components.append(_boosted(shape, 0.5 * length, 5, MAX_BINS, is_exact=True))
     if effort == "thorough":
         components += [
             _boosted(shape, length, min(2 * leaves, MAX_LEAVES), 48, view="paired", logarithm=True),
-            _boosted(shape, length, 4, 255),
             _net(shape, length, 3, view="stepped", logarithm=True),
             _net(shape, length, 3, view="plain"),
             kernel(view="stepped"),
@@ -71,9 +77,11 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     return components
 
 
-def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any) -> Boosted:
-    """A shorter run takes longer steps."""
-    row_share = min(0.5, TREE_ROWS / shape.n_boosted)
+def _boosted(
+    shape: Shape, length: float, leaves: int, bins: int, is_exact: bool = False, **reading: Any
+) -> Boosted:
+    """A shorter run takes longer steps. An exact one can single out the few rows of one value."""
+    row_share = min(0.8 if is_exact else 0.5, TREE_ROWS / shape.n_boosted)
     tree_share = min(1.0, max(0.25, TREE_FEATURES / shape.n_features))
     # A row costs each of its columns if it is drawn, and its classes in any case.
     columns = row_share * (tree_share * shape.n_features + 16)
@@ -81,9 +89,10 @@ def _boosted(shape: Shape, length: float, leaves: int, bins: int, **reading: Any
     affordable = BOOSTING_CELLS * shape.n_boosted ** (1 / 3) / cells
     rounds = int(length * min(ROUNDS, 3 * shape.n_boosted + 50, affordable))
     rate = min(0.4, max(0.09, LEAST_REACH / affordable) / length)
-    # About the hessian of one row.
-    row = 0.25 if shape.n_classes else 1.0
-    rules = Rules(leaves, rate, row_share, tree_share, 0.4, bins, 2 * row, 3 * row)
+    # The unit of the leaves' bounds: about the hessian of one row.
+    row = (0.25 if shape.n_classes else 1.0) / (4 if is_exact else 1)
+    split_share = 0.8 if is_exact else 0.4
+    rules = Rules(leaves, rate, row_share, tree_share, split_share, bins, 2 * row, 3 * row)
     stages = growing_stages(rounds, int(1.5 / rate), STAGE_CELLS // cells)
     return Boosted(rules=rules, stages=stages, **reading)
 

@@ -13,6 +13,7 @@ from bagging_core.auto.layout import Layout, any_folds, lay_out
 from bagging_core.auto.mix import BagModel, Mix, Part, row_blocks
 from bagging_core.auto.stopping import Component, fit_component
 from bagging_core.auto.target import log_shift
+from bagging_core.auto.trees import Boosted, RandomForest
 from bagging_core.auto.vote import Vote, fit_vote
 from bagging_core.cluster import current_client
 from bagging_core.datasets.dataset import Dataset
@@ -25,6 +26,8 @@ from bagging_core.sampling.streams import member_seeds
 SMALL_CELLS = 20_000
 # Out-of-bag rows × classes from each bag that set the vote, and from all above which it is float32.
 VOTE_CELLS, DOUBLE_CELLS = 100_000, 2_000_000
+# By time, after one period: the further loss feared of a model that extrapolates, as a multiple.
+EXTRAPOLATION_RISK = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,11 @@ class FittedBags:
         scales = [part.scale for part in self.models[0].parts]
         is_logged = np.array([bool(scale and scale.shift is not None) for scale in scales])
         stacked = [np.vstack(own) for own in zip(*outputs, strict=True)]
-        return fit_vote(stacked, np.concatenate(y), is_logged, np.concatenate(emphasis))
+        # Trees stay within what they have seen. A few periods say little about those that do not.
+        extrapolates = ~np.isin(self.kinds, [Boosted.kind, RandomForest.kind])
+        risks = extrapolates * EXTRAPOLATION_RISK / len(advisers) ** 2
+        by_time = risks if data.split == "time" else None
+        return fit_vote(stacked, np.concatenate(y), is_logged, np.concatenate(emphasis), by_time)
 
     def mix(self) -> Mix:
         final = [self.models[own] for own in self.layout.final]

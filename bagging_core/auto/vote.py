@@ -12,10 +12,12 @@ from bagging_core.auto.stopping import squared_error
 
 # The pull towards equal weights, and towards no calibration, in rows' worth of loss.
 EVENNESS, STEADINESS = 15, 0.5
+# Numbers are weighed in this many bands of at least so many rows, by a power of their precision.
 BANDS, BAND_ROWS, PRECISION_POWER = 8, 20, 0.8
 # A smaller say is not worth the time that it takes to predict.
 LEAST_WEIGHT = 0.03
-POWERS = (0.25, 4)
+# Bounds. By time, a larger factor would only be following the last periods' drift.
+POWERS, FACTORS, FACTORS_BY_TIME = (0.25, 4), (0.5, 2), (1, 1.15)
 # Shared out among the classes before calibration, so that none is ever ruled out.
 DOUBT = 2e-4
 
@@ -43,18 +45,32 @@ class Vote:
         return _tempered(outputs, self.power) if outputs.shape[1] > 1 else outputs
 
 
-def fit_vote(outputs: Sequence[Floats], y: Array, is_logged: Bools, emphasis: Floats) -> Vote:
-    """From each component's outputs on the same rows. `emphasis` weighs the rows' losses."""
+def fit_vote(
+    outputs: Sequence[Floats],
+    y: Array,
+    is_logged: Bools,
+    emphasis: Floats,
+    risks: Floats | None = None,
+) -> Vote:
+    """From each component's outputs on the same rows. `emphasis` weighs the rows' losses.
+
+    `risks` is for rows split by time: a further loss that components may meet together on later
+    rows, as a multiple of their own.
+    """
     width = outputs[0].shape[1]
     means = np.array([output.mean() for output in outputs], np.float64)
     factors = np.divide(y.mean(), means, out=np.ones(len(means)), where=is_logged & (means > 0))
-    factors = factors.clip(0.5, 2)
+    factors = factors.clip(*(FACTORS if risks is None else FACTORS_BY_TIME))
     truth = y[:, None] if width == 1 else np.eye(width)[y]
     misses = np.array([f * output - truth for f, output in zip(factors, outputs, strict=True)])
     if width == 1:
         emphasis = emphasis * _precisions(truth[:, 0], np.median(misses[:, :, 0], axis=0))
     misses *= np.sqrt(emphasis[:, None]) / (np.abs(misses).max() or 1)
-    weights = _least_squares(np.einsum("arw,brw->ab", misses, misses), len(y))
+    products = np.einsum("arw,brw->ab", misses, misses)
+    if risks is not None:
+        feared = np.sqrt(risks * np.diag(products))
+        products += np.outer(feared, feared)
+    weights = _least_squares(products, len(y))
     vote = Vote(weights, factors, 1.0)
     if width == 1:
         return vote
