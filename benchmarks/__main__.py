@@ -25,6 +25,9 @@ def main() -> int:
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(known))
     parser.add_argument("--files", type=Path, metavar="FOLDER", help="a folder of real tables")
+    parser.add_argument(
+        "--autogluon", type=Path, metavar="PYTHON", help="an interpreter that has AutoGluon"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(known):
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(known)}")
@@ -36,8 +39,12 @@ def main() -> int:
         said.clear()
         say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
         try:
-            importlib.import_module(f"benchmarks.{name}").run(Options(arguments.files))
-            record(name)
+            importlib.import_module(f"benchmarks.{name}").run(
+                Options(arguments.files, arguments.autogluon)
+            )
+            # A section that lacks its input says nothing, and keeps its earlier results.
+            if said:
+                record(name)
         except Exception:
             # The other sections' minutes are not lost with this one.
             traceback.print_exc()

@@ -20,6 +20,8 @@ class Options:
 
     # A folder of real tables, if the caller named one.
     files: Path | None = None
+    # The Python of an environment that has AutoGluon.
+    autogluon: Path | None = None
 
 
 @dataclass(frozen=True)
