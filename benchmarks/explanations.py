@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,13 +14,16 @@ from threadpoolctl import threadpool_limits
 
 from bagging_core import analyze
 from bagging_core.arrays import Floats
-from bagging_core.predictor.explanation import sample_values
+from bagging_core.predictor.explanation import Explanation, sample_values
 from bagging_core.predictor.predictor import Predictor
 from benchmarks import harness
 
 TRAINING_ROWS, ROWS, TARGET = 3_000, 1_000, 10
 # Errors, and shap's time, are measured on the first rows, against the mean of many samples.
-CHECKED_ROWS, REFERENCE_SAMPLES = 16, 16
+CHECKED_ROWS, REFERENCE_SAMPLES = 32, 12
+# shap's default background has 100 rows.
+COMPARED_ROWS, REFERENCE_STEP, SHAP_ROWS, WIDE_COLUMNS = 8, 6, 100, 2_000
+MODELS = {"auto": "The mix", "tree": "100 trees"}
 COLUMNS = ("Model", "Ours", "Our error", "shap", "Its orders", "Its error", "Ratio", "Target")
 
 
@@ -75,16 +79,50 @@ def against_shap(name: str, predictor: Predictor, new: pd.DataFrame) -> None:
     )
 
 
+def against_training_rows(name: str, predictor: Predictor, frame: pd.DataFrame) -> None:
+    X = predictor.schema.encode(predictor.read(frame))[0]
+    training, new = X[:TRAINING_ROWS], X[-COMPARED_ROWS:]
+
+    def explained(background: Floats) -> Explanation:
+        return replace(predictor, background=background).explain_rows(new, predictor.route(new))
+
+    ours = explained(predictor.background)
+    predicted = predictor.variants[0].outputs(training)[:, ours.shown[0]]
+    whole = explained(training[predicted.argsort()[REFERENCE_STEP // 2 :: REFERENCE_STEP]])
+    differences = (
+        np.linalg.norm(x.contributions - whole.contributions) / np.linalg.norm(whole.contributions)
+        for x in (ours, explained(training[:SHAP_ROWS]))
+    )
+    means = (f"{mean:.3f}" for mean in (ours.baselines[0], predicted.mean()))
+    harness.row(name, len(predictor.background), *means, *(f"{x:.1%}" for x in differences))
+
+
+def wide_table(learner: str, name: str) -> None:
+    frame = table(200 + COMPARED_ROWS, WIDE_COLUMNS, False)
+    predictor = analyze(frame[:200], "y", learner=learner).predictor()
+    X = predictor.schema.encode(predictor.read(frame[200:]))[0]
+    spent = timed(lambda: predictor.explain_rows(X, predictor.route(X)))
+    harness.row(name, harness.duration(spent.seconds / len(X)))
+
+
+def fitted() -> list[tuple[str, Predictor, pd.DataFrame]]:
+    cases = []
+    for n_columns, is_number in ((10, True), (20, False), (85, False)):
+        frame = table(TRAINING_ROWS + ROWS, n_columns, is_number)
+        for learner, name in MODELS.items():
+            predictor = analyze(frame[:TRAINING_ROWS], "y", learner=learner).predictor()
+            name += f", {n_columns} columns, {'a number' if is_number else 'two classes'}"
+            cases.append((name, predictor, frame))
+    return cases
+
+
+# Idle BLAS threads would count as shap's time.
+@threadpool_limits.wrap(1)
 def run(options: harness.Options) -> None:
+    cases = fitted()
     harness.heading(f"Explaining {ROWS:,} rows", COLUMNS)
-    # Idle BLAS threads would count as shap's time.
-    with threadpool_limits(1):
-        for n_columns, is_number in ((10, True), (20, False), (85, False)):
-            frame = table(TRAINING_ROWS + ROWS, n_columns, is_number)
-            for learner, name in (("auto", "The mix"), ("tree", "100 trees")):
-                analysis = analyze(frame[:TRAINING_ROWS], "y", learner=learner)
-                name += f", {n_columns} columns, {'a number' if is_number else 'two classes'}"
-                against_shap(name, analysis.predictor(), frame[TRAINING_ROWS:])
+    for name, predictor, frame in cases:
+        against_shap(name, predictor, frame[TRAINING_ROWS:])
     harness.say(
         "\nTimes are processor time, on the same model and background. An error is the root mean "
         f"square over {CHECKED_ROWS} rows, as a share of that of the values, against the mean of "
@@ -92,3 +130,26 @@ def run(options: harness.Options) -> None:
         "rounded down; it is timed on those rows and scaled. Our time includes reading the rows "
         "and measuring the error."
     )
+    background_and_width(cases)
+
+
+def background_and_width(cases: list[tuple[str, Predictor, pd.DataFrame]]) -> None:
+    columns = (
+        "Model",
+        "Rows",
+        "Baseline",
+        "Mean prediction",
+        "Difference",
+        f"With {SHAP_ROWS} real rows",
+    )
+    harness.heading("The background", columns)
+    for case in cases:
+        against_training_rows(*case)
+    harness.say(
+        f"\nA difference is that of {COMPARED_ROWS} rows' values from those against "
+        f"{TRAINING_ROWS // REFERENCE_STEP} training rows, spread evenly over the predictions. It "
+        "is a share as above, and includes the sampling error."
+    )
+    harness.heading(f"A table of {WIDE_COLUMNS:,} columns", ("Model", "Processor time for a row"))
+    for learner, name in MODELS.items():
+        wide_table(learner, name)
