@@ -10,3 +10,4 @@ from .learners.nets.estimators import NetRegressor as NetRegressor
 from .learners.subset import ForwardSubsetRegressor as ForwardSubsetRegressor
 from .lessons.bias_variance.decomposition import bias_variance as bias_variance
 from .lessons.playground.rows import playground_rows as playground_rows
+from .predictor.saved.file import load_model as load_model

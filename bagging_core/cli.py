@@ -4,20 +4,22 @@ import sys
 from collections.abc import Sequence
 
 from bagging_core.errors import InputError
-from bagging_core.terminal.flags import analyze_parser
+from bagging_core.terminal.flags import analyze_parser, predict_parser
 from bagging_core.terminal.screen import literal
 
 USAGE = """\
 usage: bagging-lab [Streamlit's flags]
        bagging-lab analyze FILE --target COLUMN [options]
+       bagging-lab predict MODEL NEW --output OUT.csv [options]
 
 Without a command, serves the dashboard; --server.port 8600 chooses its port.
 
 commands:
   analyze     how well a table's column can be predicted, and whether bagging helps
+  predict     a file's rows, with a model that `analyze --save-model` wrote
 
 options:
-  -h, --help  show this help; `bagging-lab analyze --help` lists that command's options
+  -h, --help  show this help; after a command, that command's options
   --version   show the version"""
 FAILED, INTERRUPTED = 2, 130
 
@@ -36,11 +38,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> None:
     first = arguments[0] if arguments else "--"
-    if first == "analyze":
-        flags = analyze_parser().parse_args(arguments[1:])
-        from bagging_core.terminal.command import run
+    if first in ("analyze", "predict"):
+        parser = analyze_parser() if first == "analyze" else predict_parser()
+        flags = parser.parse_args(arguments[1:])
+        from bagging_core.terminal import command, predicting
+        from bagging_core.terminal.running import run_command
 
-        run(flags)
+        run_command(command.run if first == "analyze" else predicting.run, flags)
     elif {"-h", "--help"} & set(arguments):
         print(USAGE)
     elif first == "--version":

@@ -29,6 +29,7 @@ class Limit:
 
 FILE_MB = Limit("BAGGING_LAB_MAX_FILE_MB", 256, "MB")
 UNPACKED_MB = Limit("BAGGING_LAB_MAX_UNPACKED_MB", 2_048, "MB when unpacked")
+MODEL_MB = Limit("BAGGING_LAB_MAX_MODEL_MB", 512, "MB of a saved model, unpacked")
 ROWS = Limit("BAGGING_LAB_MAX_ROWS", 2_500_000, "rows")
 COLUMNS = Limit("BAGGING_LAB_MAX_COLUMNS", 25_000, "columns")
 CELLS = Limit("BAGGING_LAB_MAX_CELLS", 125_000_000, "cells, rows × columns")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading, why
+from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading, saved, why
 from bagging_core.lessons.your_data.view.calls import show_calls, with_rule
 from bagging_core.lessons.your_data.view.input_table import (
     analysis_of,
@@ -24,44 +24,56 @@ VIEWS = {
     "save": "Save",
 }
 
-st.title("How well can your data be predicted?")
-with upload.target_on_page():
-    data = choose_data("breast-cancer")
-setup = choices.choose_setup(data)
-given = input_table(data)
-with st.container(horizontal=True, vertical_alignment="bottom"):
+
+def show_table() -> None:
+    st.title("How well can your data be predicted?")
+    with upload.target_on_page():
+        data = choose_data("breast-cancer")
+    setup = choices.choose_setup(data)
+    given = input_table(data)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container():
+            describe(given)
+        saved.show_saved_upload()
+    # Before the long work, so that a column can be changed while it runs or after it fails.
     with st.container():
-        describe(given)
-    choices.show_setup_upload()
-# Before the long work, so that a column can be changed while it runs or after it fails.
-with st.container():
-    if given.is_file:
-        with st.expander("The columns, and what was done to them"):
-            upload.column_editor()
+        if given.is_file:
+            with st.expander("The columns, and what was done to them"):
+                upload.column_editor()
 
-analysis = analysis_of(given, setup)
-reading.show_verdict(analysis, given)
+    analysis = analysis_of(given, setup)
+    reading.show_verdict(analysis, given)
 
-views = {key: label for key, label in VIEWS.items() if key != "calls" or data.classes}
-view = controls.choice("view", "Look further", views, "scores", style="bare buttons")
-with st.container(key=f"view-{view}"):
-    if view == "table":
-        show_columns(analysis)
-    elif view == "scores":
-        reading.show_scores(analysis)
-    elif view == "errors":
-        reading.show_errors(with_rule(analysis))
-    elif view == "calls":
-        show_calls(analysis)
-    elif setup.effort and not analysis.kinds:
-        # These train further or hand something over, which must be of the model that stays.
-        text.note("This waits for the mix. For the bagged trees, choose the learner Decision tree.")
-    elif view == "reasons":
-        reading.show_reasons(analysis)
-    elif view == "predict":
-        predicting.show_file_predictions(with_rule(analysis))
-    elif view == "why":
-        analysis, state = with_rule(analysis), predicting.companions(analysis)
-        why.show_why(analysis, state, predicting.predicted_rows(analysis), analysis)
-    else:
-        downloads.show_downloads(with_rule(analysis), given)
+    views = {key: label for key, label in VIEWS.items() if key != "calls" or data.classes}
+    view = controls.choice("view", "Look further", views, "scores", style="bare buttons")
+    with st.container(key=f"view-{view}"):
+        if view == "table":
+            show_columns(analysis)
+        elif view == "scores":
+            reading.show_scores(analysis)
+        elif view == "errors":
+            reading.show_errors(with_rule(analysis))
+        elif view == "calls":
+            show_calls(analysis)
+        elif setup.effort and not analysis.kinds:
+            # These train further or hand something over, which must be of the model that stays.
+            text.note(
+                "This waits for the mix. For the bagged trees, choose the learner Decision tree."
+            )
+        elif view == "reasons":
+            reading.show_reasons(analysis)
+        elif view == "predict":
+            state, plain = predicting.companions(analysis), analysis.with_threshold(None)
+            predicting.show_file_predictions(with_rule(analysis), state, plain)
+        elif view == "why":
+            analysis, state = with_rule(analysis), predicting.companions(analysis)
+            why.show_why(analysis, state, predicting.predicted_rows(analysis, state), analysis)
+        else:
+            downloads.show_downloads(with_rule(analysis), given)
+
+
+if model := saved.loaded_model():
+    st.title("What does your saved model predict?")
+    saved.show_model(model)
+else:
+    show_table()

@@ -65,6 +65,13 @@ def python():
 
 
 @pytest.fixture(scope="session")
+def checked_kernels(pytestconfig):
+    """The environment in which a kernel that leaves its arrays raises an error."""
+    folder = pytestconfig.cache.mkdir("checked-kernels")
+    return {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(folder)}
+
+
+@pytest.fixture(scope="session")
 def server():
     with serving() as process:
         yield process

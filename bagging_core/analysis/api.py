@@ -1,6 +1,7 @@
 """The verdict as Python users get it."""
 
 import re
+import warnings
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import Any, Self
 
 import pandas as pd
 
-from bagging_core.analysis.decisions import Stakes, check_class
+from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.report import report, summary
 from bagging_core.analysis.result import Verdict
 from bagging_core.exports.saving import saving
 from bagging_core.jobs import Progress, silent
 from bagging_core.predictor.reasons import check_count
+from bagging_core.predictor.saved.privacy import rows_warning
+from bagging_core.predictor.threshold import check_class
 from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source
 
@@ -27,6 +30,17 @@ class Analysis(Verdict):
         content = report(self)
         with saving(path) as stream:
             stream.write(content)
+
+    def save_model(self, path: str | Path) -> None:
+        """A file for `load_model`, `bagging-lab predict` and the page.
+
+        It holds no training row, unless the learner needs them, and then a warning says so.
+        """
+        content = self.model_file()
+        with saving(path) as stream:
+            stream.write(content)
+        if warning := rows_warning(self.predictor()):
+            warnings.warn(warning, stacklevel=2)
 
     def explain(self, source: Source, progress: Progress = silent, **reading: Any) -> pd.DataFrame:
         """For each row, "baseline" and each used column's contribution to its prediction."""
@@ -74,7 +88,7 @@ class Analysis(Verdict):
         names = dict(zip(self.labels or (), self.classes or (), strict=True))
         name = names.get(label, str(label))  # type: ignore[call-overload]
         name = self.classes[self.positive] if label is None and self.classes else name
-        check_class(name, self.data)
+        check_class(name, self.data.target, self.data.classes)
         return name
 
     def _repr_html_(self) -> str:

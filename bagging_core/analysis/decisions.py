@@ -8,14 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate, estimate
 from bagging_core.evaluation.measures import found_in_top
 from bagging_core.predictor.selection import Selection
 from bagging_core.stored import to_plain
-from bagging_core.wording import amount, listed, quoted
+from bagging_core.wording import amount, quoted
 
 # Values are given for this many rows.
 PER_ROWS = 1_000
@@ -84,13 +83,6 @@ class Decision:
             "value": self.value.mean,
             "value_interval": ends,
         }
-
-
-def check_class(label: str, data: Dataset) -> None:
-    if data.classes is None:
-        raise InputError(f"Rows are picked by class, and {quoted(data.target)} is a number.")
-    if label not in data.classes:
-        raise InputError(f"There is no class {quoted(label)}, only {listed(data.classes)}.")
 
 
 def gains_curve(validation: CrossValidation, position: int) -> GainsCurve | None:

@@ -43,6 +43,14 @@ def findings(analysis: Evidence) -> tuple[Finding, ...]:
     return tuple(finding for write in parts for finding in write(analysis))
 
 
+def promise(analysis: Evidence) -> tuple[str, ...]:
+    """What a model says of itself without its table: its score, beside guessing."""
+    headline = _ranking if analysis.ranks_first else _headline
+    return tuple(
+        finding.text for write in (headline, _against_guessing) for finding in write(analysis)
+    )
+
+
 def _headline(analysis: Evidence) -> Iterator[Finding]:
     score, task, target = analysis.headline, analysis.task, quoted(analysis.data.target)
     span, where = _span(score.interval, task), _where(analysis)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.analysis.classes import confusion
-from bagging_core.analysis.decisions import Stakes, check_class, decision_sentence
+from bagging_core.analysis.decisions import Stakes, decision_sentence
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.explain.importance import MAX_COLUMNS
 from bagging_core.analysis.explain.rows import held_out_reasons
 from bagging_core.analysis.finding import Finding
-from bagging_core.analysis.findings import findings
+from bagging_core.analysis.findings import findings, promise
 from bagging_core.analysis.scoring import Tested
 from bagging_core.analysis.setup import AUTO
 from bagging_core.arrays import Array, Floats
@@ -24,8 +24,9 @@ from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant
 from bagging_core.predictor.reasons import Reasons
+from bagging_core.predictor.saved.file import model_bytes
 from bagging_core.predictor.shift import Profile, profile_of
-from bagging_core.predictor.threshold import Threshold, check_threshold, even_threshold
+from bagging_core.predictor.threshold import Threshold, check_class, check_threshold, even_threshold
 from bagging_core.sampling import at_most
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
@@ -94,7 +95,13 @@ class Verdict(Evidence):
             self._profile,
             self._background,
             self.decision.selection if self.decision else None,
+            self.positive if self.classes else 0,
+            promise(self),
         )
+
+    def model_file(self, progress: Progress = silent) -> bytes:
+        """What `load_model` reads."""
+        return model_bytes(self.predictor(progress), self.prepared.dataset)
 
     @cached_property
     def _profile(self) -> Profile:
@@ -123,7 +130,7 @@ class Verdict(Evidence):
 
     def with_stakes(self, stakes: Stakes) -> Self:
         """The same fits, with the rows to pick chosen by these."""
-        check_class(stakes.label, self.data)
+        check_class(stakes.label, self.data.target, self.data.classes)
         return replace(self, setup=replace(self.setup, threshold=None, stakes=stakes))
 
     def held_out_rows(self) -> Predictions:

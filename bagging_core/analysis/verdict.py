@@ -10,7 +10,6 @@ import pandas as pd
 
 from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.builtin import as_table
-from bagging_core.analysis.decisions import check_class
 from bagging_core.analysis.explain.importance import keep_for_importance, measure_importance
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.scoring import validate_plan, with_mix
@@ -20,7 +19,7 @@ from bagging_core.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.plan import FitModel, make_plan
 from bagging_core.predictor.labels import labels_in, labels_of
-from bagging_core.predictor.threshold import check_threshold
+from bagging_core.predictor.threshold import check_class, check_threshold
 from bagging_core.tables import Source, Table, prepare, read_table
 from bagging_core.tables.files.frames import as_pandas, is_frame
 
@@ -117,7 +116,7 @@ def judge_plain(
     prepared, data = screening.prepared, screening.data
     check_threshold(setup.threshold, data)
     if setup.stakes:
-        check_class(setup.stakes.label, data)
+        check_class(setup.stakes.label, data.target, data.classes)
     plan = replace(make_plan(setup.recipe, prepared.dataset, setup.subspaces), fit_model=fit)
     tested = tuple(
         validate_plan(

@@ -64,7 +64,10 @@ def mean_error(outputs: Floats, y: Array, task: Task, favoured: int = 0) -> floa
 def score(outputs: Floats, y: Array, task: Task) -> float:
     """Accuracy or R²; NaN where it is not defined."""
     has_output = ~np.isnan(outputs[:, 0])
-    y, answers = y[has_output], decide(outputs[has_output], task == "classification")
+    return score_answers(decide(outputs[has_output], task == "classification"), y[has_output], task)
+
+
+def score_answers(answers: Array, y: Array, task: Task) -> float:
     if task == "classification":
         return float(metrics.accuracy_score(y, answers)) if len(y) else np.nan
     return float(metrics.r2_score(y, answers)) if len(y) and np.ptp(y) else np.nan

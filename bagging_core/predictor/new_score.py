@@ -7,7 +7,7 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Task
 from bagging_core.errors import InputError
-from bagging_core.evaluation.losses import score
+from bagging_core.evaluation.losses import score_answers
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table
 from bagging_core.wording import METRIC_NAMES, counted, quoted, score_text
@@ -22,8 +22,9 @@ class NewScore:
 
 
 def score_new_rows(
-    schema: Schema, table: Table, outputs: Floats, promise: float
+    schema: Schema, table: Table, answers: Floats, promise: float
 ) -> NewScore | None:
+    """`answers` are numbers, or the positions of the likeliest classes."""
     try:
         y = schema.targets(table)
     except InputError:
@@ -33,8 +34,8 @@ def score_new_rows(
         return None
     task: Task = "regression" if schema.target.levels is None else "classification"
     known = ~np.isnan(y)
-    value = score(outputs[known], y[known], task)
-    if np.isnan(value):
+    value = score_answers(answers[known], y[known], task)
+    if not np.isfinite(value):
         return None
     sentence = (
         f"On the {counted(int(known.sum()), 'new row')} with a known "

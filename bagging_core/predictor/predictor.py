@@ -1,5 +1,6 @@
 """Fitted models with all that they need to answer for new rows."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,10 @@ import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.auto.mix import Mix
+from bagging_core.ensemble.committee import decide
+from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
-from bagging_core.jobs import Progress, chunks, silent, steps
+from bagging_core.jobs import Progress, silent, steps
 from bagging_core.modelling.model import Model
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.labels import Label
@@ -27,7 +30,10 @@ from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.stem import subject_name
 from bagging_core.tables.table import Table, with_free_names
-from bagging_core.wording import counted, listed
+from bagging_core.wording import counted, joined, listed, quoted
+
+Writer = Callable[[Iterator[pd.DataFrame]], object]
+LISTED_COLUMNS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,11 @@ class Variant:
 
     def outputs(self, X: Floats) -> Floats:
         is_whole = len(self.features) == X.shape[1]
-        return self.model.outputs(X if is_whole else X.take(self.features, axis=1))
+        with np.errstate(all="ignore"):
+            outputs = self.model.outputs(X if is_whole else X.take(self.features, axis=1))
+        if not np.isfinite(outputs).all():
+            raise InputError("Some rows lie so far out that the model's answer overflows.")
+        return outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +96,7 @@ class Predictions:
         return [*(warning.message for warning in self.warnings), *score, *self.notes]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
     """Holds no training row, unless the members are made of them, as neighbours and SVMs are."""
 
@@ -102,11 +112,42 @@ class Predictor:
     profile: Profile
     # Made-up rows of the schema's matrix, from which explanations start.
     background: Floats
-    selection: Selection | None = None
+    selection: Selection | None
+    # The position of the class that rows are picked or ranked by.
+    positive: int
+    # What validation found, as sentences.
+    verdict: tuple[str, ...]
 
     @property
     def classes(self) -> tuple[str, ...] | None:
         return self.schema.target.levels
+
+    @property
+    def description(self) -> list[str]:
+        """What it predicts from which columns, and by which rule."""
+        model, inputs = self.variants[0].model, self.schema.inputs
+        needed, optional = ([x.name for x in inputs if x.optional == one] for one in (False, True))
+        members = (
+            f"a mix of {joined([x.lower() for x in model.weights])}"
+            if isinstance(model, Mix)
+            else model.recipe.members_text
+        )
+        kind = "a number" if self.classes is None else f"one of {listed(self.classes)}"
+        sentences = [
+            f"The model is {members}. It predicts {quoted(self.schema.target.name)}, {kind}.",
+            f"New rows need {counted(len(needed), 'column')}: {listed(needed, LISTED_COLUMNS)}.",
+        ]
+        if optional:
+            sentences[-1] += f" It also uses {listed(optional)} where they have that."
+        if selection := self.selection:
+            sentences.append(selection.sentence)
+        elif self.threshold and self.threshold.value != 0.5:
+            label, value = quoted(self.threshold.label), self.threshold.value
+            sentences.append(f"It answers {label} from a probability of {value:.0%} up.")
+        return sentences
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.description, *self.verdict])
 
     @property
     def _written_classes(self) -> Array:
@@ -180,15 +221,18 @@ class Predictor:
         position = position if self.classes else 0
         return explain(self.schema, self.background, X, assignments, position, progress)
 
-    def check(self, source: Source) -> list[ShiftWarning]:
+    def check(self, source: Source, **reading: Any) -> list[ShiftWarning]:
         """How the rows of a file or frame differ from the training rows."""
-        return self.compare(self.schema.encode(self.read(source))[0])
+        table = self.read(source, **reading)
+        return self.compare(self.schema.encode(table)[0], table)
 
-    def compare(self, X: Floats) -> list[ShiftWarning]:
+    def compare(self, X: Floats, table: Table | None = None) -> list[ShiftWarning]:
+        """`table` holds the same rows, and names the labels that a loaded model does not hold."""
         used = {entry.name for entry in self.schema.inputs if not entry.optional}
         for place in np.unique(self.route(X)):
             used.update(self.variants[place].needs)
-        return compare(self.profile, self.schema.features, X, used)
+        schema = self.schema.named_by(table) if table else self.schema
+        return compare(self.profile, schema.features, X, used)
 
     def route(self, X: Floats) -> Ints:
         """For each row of the schema's matrix, the position of its variant."""
@@ -197,35 +241,60 @@ class Predictor:
             chosen[np.all([self._has(name, X) for name in variant.needs], axis=0)] = place
         return chosen
 
-    def predict_table(self, table: Table, progress: Progress = silent) -> Predictions:
+    def predict_table(
+        self, table: Table, progress: Progress = silent, write: Writer | None = None
+    ) -> Predictions:
+        """With `write`, the added columns go there a batch at a time, and the result has none."""
         X, notes = self.schema.encode(table)
-        chosen = self.route(X)
-        outputs, ends = np.empty((len(X), len(self.classes or "y"))), np.empty((2, len(X)))
-        batches = [
-            (variant, rows[span.start : span.stop])
-            for place, variant in enumerate(self.variants)
-            for rows in [np.flatnonzero(chosen == place)]
-            for span in chunks(range(len(rows)), variant.model.batch_rows)
-        ]
-        for (variant, rows), _ in steps(batches, progress):
-            outputs[rows] = variant.outputs(X[rows])
-            if variant.widths:
-                ends[:, rows] = variant.widths.interval(outputs[rows, 0])
-        if self.classes is None:
-            answers: Array = outputs[:, 0]
-            ours = {"prediction": answers, "lower_90": ends[0], "upper_90": ends[1]}
-        else:
-            answers = choose_classes(outputs, self.classes, self.threshold)
-            ours = {"prediction": self._written_classes[answers]}
-            ours |= {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
-            if self.selection:
-                ours |= self.selection.columns(outputs[:, self.classes.index(self.selection.label)])
-        added = pd.DataFrame(with_free_names(ours, table.columns))
-        promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
-        score = score_new_rows(self.schema, table, outputs, promise)
-        return Predictions(
-            table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X)), score
+        chosen, likeliest = self.route(X), np.empty(len(X))
+        batches = (
+            pd.DataFrame(with_free_names(ours, table.columns))
+            for ours in self._batches(X, chosen, likeliest, progress)
         )
+        added = pd.DataFrame() if write else pd.concat(batches, ignore_index=True)
+        if write:
+            write(batches)
+        promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
+        score = score_new_rows(self.schema, table, likeliest, promise)
+        return Predictions(
+            table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score
+        )
+
+    def _batches(
+        self, X: Floats, chosen: Ints, likeliest: Floats, progress: Progress
+    ) -> Iterator[dict[str, Array]]:
+        """The added columns. `likeliest` is filled with each row's number or likeliest class."""
+        size = self.variants[0].model.batch_rows
+        spans = [slice(start, start + size) for start in range(0, len(X), size)]
+        found: Iterable[Floats] = (
+            self._outputs(X[x], chosen[x]) for x, _ in steps(spans, progress)
+        )
+        picks: dict[str, Array] = {}
+        if self.selection:
+            # A rank depends on all the rows.
+            found = list(found)
+            picks = self.selection.columns(np.concatenate([x[:, self.positive] for x in found]))
+        for span, outputs in zip(spans, found, strict=True):
+            likeliest[span] = decide(outputs, self.classes is not None)
+            ours = self._columns(outputs, chosen[span])
+            yield ours | {name: values[span] for name, values in picks.items()}
+
+    def _outputs(self, X: Floats, chosen: Ints) -> Floats:
+        outputs = np.empty((len(X), len(self.classes or "y")))
+        for place in np.unique(chosen):
+            outputs[chosen == place] = self.variants[place].outputs(X[chosen == place])
+        return outputs
+
+    def _columns(self, outputs: Floats, chosen: Ints) -> dict[str, Array]:
+        if self.classes is not None:
+            answers = self._written_classes[choose_classes(outputs, self.classes, self.threshold)]
+            chances = {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
+            return {"prediction": answers, **chances}
+        ends = np.empty((2, len(outputs)))
+        for place, variant in enumerate(self.variants):
+            if variant.widths:
+                ends[:, chosen == place] = variant.widths.interval(outputs[chosen == place, 0])
+        return {"prediction": outputs[:, 0], "lower_90": ends[0], "upper_90": ends[1]}
 
     def _has(self, column: str, X: Floats) -> Bools:
         cells = X[:, self.schema.places[column][1]]

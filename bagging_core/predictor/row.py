@@ -14,6 +14,7 @@ from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words
 from bagging_core.predictor.threshold import choose_classes
 from bagging_core.tables.columns.display import is_date, value_text
+from bagging_core.tables.columns.hashed import HIDDEN
 from bagging_core.tables.table import Table, cell_text
 from bagging_core.wording import amount, chance_text, quoted
 
@@ -46,6 +47,8 @@ class Row:
             feature = schema.features[first]
             middle = spread.equal.argmax() if entry.levels else np.searchsorted(spread.up_to, 0.5)
             value = spread.values[middle]
+            if entry.levels and entry.levels[int(value)] == HIDDEN:
+                continue
             if entry.levels or is_date(feature):
                 cells[name] = value_text(feature, value)
             else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
+from bagging_core.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,13 @@ class Selection:
     threshold: float
     # If set, this many of the likeliest rows are picked, whatever their probability.
     budget: int | None = None
+
+    @property
+    def sentence(self) -> str:
+        label = quoted(self.label)
+        if self.budget is not None:
+            return f"It selects the {counted(self.budget, 'row')} likeliest to be {label}."
+        return f"It selects rows whose probability of {label} is at least {self.threshold:.1%}."
 
     def columns(self, chances: Floats) -> dict[str, Array]:
         """Each row's rank from 1, and whether it is picked. Of equal rows, the earlier is first."""

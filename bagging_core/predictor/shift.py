@@ -11,6 +11,7 @@ from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.datasets.units import units
 from bagging_core.sampling.thinning import at_most
 from bagging_core.tables.columns.display import value_text
+from bagging_core.tables.columns.hashed import HIDDEN
 from bagging_core.wording import quoted
 
 QUANTILES = np.linspace(0, 1, 21)
@@ -148,7 +149,7 @@ def _shift(profile: Profile, feature: Feature, known: Floats, level: float) -> s
     place = int(np.abs(now - before).argmax())
     before, now, value = before[place], now[place], value_text(feature, training.values[place])
     if feature.levels is not None:
-        where = f"is {quoted(value)}"
+        where = f"is {quoted(value)}" if value != HIDDEN else "has one particular label"
     elif now > before:
         where = f"is {value} or less"
     else:

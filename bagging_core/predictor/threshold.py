@@ -11,7 +11,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.ensemble.committee import decide
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
-from bagging_core.wording import quoted
+from bagging_core.wording import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,13 @@ def choose_classes(outputs: Floats, classes: tuple[str, ...], threshold: Thresho
         return decide(outputs, is_classification=True)
     positive = classes.index(threshold.label)
     return np.where(outputs[:, positive] >= round(threshold.value, 12), positive, 1 - positive)
+
+
+def check_class(label: str, target: str, classes: tuple[str, ...] | None) -> None:
+    if classes is None:
+        raise InputError(f"Rows are picked by class, and {quoted(target)} is a number.")
+    if label not in classes:
+        raise InputError(f"There is no class {quoted(label)}, only {listed(classes)}.")
 
 
 def check_threshold(threshold: Threshold | None, data: Dataset) -> None:

@@ -1,7 +1,7 @@
 """How a table's columns became a matrix, kept so that new rows are encoded alike."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, compress
 
@@ -14,6 +14,7 @@ from bagging_core.errors import InputError
 from bagging_core.tables.columns.cells import ColumnCells
 from bagging_core.tables.columns.column import Column, Spelling
 from bagging_core.tables.columns.dates import DATE_PARTS
+from bagging_core.tables.columns.hashed import HIDDEN, HashedLabels
 from bagging_core.tables.columns.notes import column_notes
 from bagging_core.tables.files.reading import read_table
 from bagging_core.tables.matching.dates import match_clocks, match_dates
@@ -23,7 +24,7 @@ from bagging_core.tables.matching.usual import UNKNOWN, Usual
 from bagging_core.tables.options import Decimal, ReadOptions
 from bagging_core.tables.setup import Kind
 from bagging_core.tables.stem import Stem
-from bagging_core.tables.table import UNCALCULATED, Cells, Dialect, Table
+from bagging_core.tables.table import UNCALCULATED, Cells, Dialect, Table, as_text
 from bagging_core.wording import counted, listed, quoted
 
 _BLOCK_CELLS = 2**17
@@ -101,6 +102,8 @@ class Schema:
     decimal: Decimal | None
     # The cells of its header's lower rows, such as units.
     subheadings: tuple[str, ...] = ()
+    # Of a loaded model: by column, the levels that are HIDDEN.
+    hashed: Mapping[str, HashedLabels] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Table, inputs: Sequence[Input], target: Input) -> "Schema":
@@ -162,6 +165,20 @@ class Schema:
             return None
         return self.target.position_in(table)
 
+    def named_by(self, table: Table) -> "Schema":
+        """For messages about `table`: with each hidden label that it has, as it spells it."""
+        inputs = list(self.inputs)
+        for place, position in enumerate(self.positions(table)):
+            if (entry := inputs[place]).name in self.hashed and position is not None:
+                codes, rows = np.unique(
+                    self._column(entry, table, position).values, return_index=True
+                )
+                cells = as_text(table.contents[position].take(rows)).to_pylist()
+                found = dict(zip(codes.tolist(), cells, strict=True))
+                levels = (x or found.get(k, HIDDEN) for k, x in enumerate(entry.levels or ()))
+                inputs[place] = replace(entry, levels=tuple(levels))
+        return replace(self, inputs=tuple(inputs))
+
     def with_optional(self, names: Collection[str]) -> "Schema":
         inputs = (replace(x, optional=True) if x.name in names else x for x in self.inputs)
         return replace(self, inputs=tuple(inputs))
@@ -222,18 +239,18 @@ class Schema:
         hint = entry.spelling if is_alike else replace(entry.spelling, decimal=None)
         source = ColumnCells(table, position, entry.missing_codes, entry.verbatim, hint)
         if entry.levels is not None:
-            column = match_categories(source, entry.spelling, entry.usual, entry.levels, entry.stem)
+            hashed = self.hashed.get(entry.name)
+            column = match_categories(
+                source, entry.spelling, entry.usual, entry.levels, entry.stem, hashed
+            )
         else:
             column = _MATCHES[entry.kind](source, entry.spelling, entry.usual)
         if column.doubt:
             raise column.doubt
         if column.stray_share > 0.5 + entry.usual.stray_share and not entry.optional:
             examples = listed(source.unread(column)[:3])
-            known = (
-                f"such as {listed(entry.levels, 3)}"
-                if entry.levels
-                else f"of the kind {quoted(entry.kind)}"
-            )
+            held = [level for level in entry.levels or () if level != HIDDEN]
+            known = f"such as {listed(held, 3)}" if held else f"of the kind {quoted(entry.kind)}"
             raise InputError(
                 f"Column {quoted(entry.name)} holds {examples} where the first file has values "
                 f"{known}. Write them as it does, or leave the cells empty."

@@ -1,1 +1,1 @@
-"""The `analyze` command: its flags, its progress and what it prints."""
+"""The `analyze` and `predict` commands: their flags, their progress and what they print."""

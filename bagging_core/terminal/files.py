@@ -1,17 +1,21 @@
 """The files that the command writes. None of them may be one that it reads."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
 from bagging_core.errors import InputError
+from bagging_core.exports.spreadsheet import check_table_name
+from bagging_core.terminal.flags import Flags, flag_text
 
 
-def check_outputs(outputs: Mapping[str, Path], inputs: list[Path]) -> None:
-    """Refuse before any work is done. `outputs` maps each flag to its path."""
+def check_outputs(flags: Flags, outputs: Sequence[str], inputs: Sequence[str]) -> None:
+    """Refuse before any work is done. `outputs` and `inputs` name the flags that are paths."""
+    check_table_name(flags.get("output", ""))
+    check_table_name(flags.get("ranked", ""))
     earlier: dict[str, Path] = {}
-    for flag, path in outputs.items():
-        if any(_same(path, source) for source in inputs):
+    for flag, path in ((flag_text(name), flags[name]) for name in outputs if name in flags):
+        if any(_same(path, flags[name]) for name in inputs if name in flags):
             raise InputError(f"{flag} {path} would overwrite an input file. Choose another name.")
         if other := next((other for other, own in earlier.items() if _same(path, own)), None):
             raise InputError(f"{other} and {flag} both name {path}.")

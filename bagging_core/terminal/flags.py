@@ -1,10 +1,19 @@
-"""The flags of `bagging-lab analyze`. A flag that is not given is absent from the result."""
+"""The flags of `analyze` and `predict`. A flag that is not given is absent from the result."""
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from bagging_core.errors import InputError
+
+Flags = dict[str, Any]
+
+_FORMATS = "delimited text, a workbook or Parquet"
+_SWITCHES = {
+    ("day_first", False): "--month-first",
+    ("header", False): "--no-header",
+    ("same_unit", False): "--no-same-unit",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -20,13 +29,28 @@ def analyze_parser() -> argparse.ArgumentParser:
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    parser.add_argument(
-        "file", type=Path, metavar="FILE", help="delimited text, a workbook or Parquet"
-    )
+    parser.add_argument("file", type=Path, metavar="FILE", help=_FORMATS)
     _add_columns(parser.add_argument_group("columns"))
     _add_results(parser.add_argument_group("results"))
     _add_stakes(parser.add_argument_group("whom to call: rows of the class --positive"))
     _add_ensemble(parser.add_argument_group("ensemble"))
+    _add_reading(parser.add_argument_group("reading, where the file does not show it"))
+    return parser
+
+
+def predict_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="bagging-lab predict",
+        usage="%(prog)s MODEL NEW --output OUT.csv [options]",
+        description="Predict a file's rows with a saved model.",
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help="from analyze --save-model")
+    parser.add_argument("file", type=Path, metavar="NEW", help=_FORMATS)
+    results = parser.add_argument_group("results")
+    _add_predictions(results)
+    results.add_argument("--positive", metavar="CLASS", help="the class to rank by")
     _add_reading(parser.add_argument_group("reading, where the file does not show it"))
     return parser
 
@@ -62,19 +86,26 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
     add("--setup", type=Path, metavar="IN.json", help="a saved set-up; other flags override it")
 
 
+def _add_predictions(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
+    add("--ranked", type=Path, metavar="OUT.csv", help="write the rows, the likeliest first")
+    add("--reasons", type=int, metavar="N", help="add each row's N largest reasons, in words")
+    add("--json", action="store_true", help="print one JSON object instead of text")
+    add("--quiet", action="store_true", help="show no progress")
+
+
 def _add_results(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
-    add("--json", action="store_true", help="print one JSON object instead of text")
     add("--report", type=Path, metavar="OUT.html", help="write a report that opens offline")
     add("--predict", type=Path, metavar="NEW", help="predict this file's rows; needs --output")
     add("--predict-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
-    add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
-    add("--reasons", type=int, metavar="N", help="add each row's N largest reasons, in words")
+    _add_predictions(group)
     add("--threshold", type=float, metavar="P", help="of two classes, answer --positive from P up")
     add("--positive", metavar="CLASS", help="the class to find (default: the rarest)")
     add("--script", type=Path, metavar="OUT.py", help="write a script that repeats the analysis")
     add("--save-setup", type=Path, metavar="OUT.json", help="write the set-up, for --setup")
-    add("--quiet", action="store_true", help="show no progress")
+    add("--save-model", type=Path, metavar="OUT.model", help="write the model, for `predict`")
 
 
 def _add_stakes(group: argparse._ArgumentGroup) -> None:
@@ -83,7 +114,6 @@ def _add_stakes(group: argparse._ArgumentGroup) -> None:
     add("--false-alarm", type=float, metavar="X", help="what picking another row costs")
     add("--miss", type=float, metavar="X", help="what passing over a row of the class costs")
     add("--budget", type=int, metavar="N", help="instead of costs: pick the N likeliest rows")
-    add("--ranked", type=Path, metavar="OUT.csv", help="write the rows, the likeliest first")
 
 
 def _add_ensemble(group: argparse._ArgumentGroup) -> None:
@@ -135,3 +165,8 @@ def bag_size(text: str) -> float:
 
 def delimiter(text: str) -> str:
     return "\t" if text in ("tab", r"\t") else text
+
+
+def flag_text(name: str, value: object = True) -> str:
+    flag = f"--{name.replace('_', '-')}"
+    return _SWITCHES.get((name, value), flag if value is True else f"{flag} {value!r}")  # type: ignore[arg-type]

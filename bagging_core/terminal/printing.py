@@ -1,14 +1,18 @@
-"""The verdict as text for a terminal."""
+"""The verdict and the notes on predictions, as text for a terminal."""
 
+import json
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.score_table import kinds_table, score_table
+from bagging_core.predictor.predictor import Predictor
 from bagging_core.terminal.screen import literal
 from bagging_core.wording import METRIC_NAMES, counted, gap_text
 
@@ -40,6 +44,23 @@ def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> st
         if notes:
             blocks.append([title, *_paragraphs(notes, "  - ")])
     return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def predictions_text(predictor: Predictor, notes: Sequence[str]) -> str:
+    about = _paragraphs([*predictor.description, *predictor.verdict])
+    return "\n".join([*about, "", "The new rows", *_paragraphs(notes, "  - ")])
+
+
+def print_text(text: str, written: Sequence[Path]) -> None:
+    # A terminal that lacks a character shows its escape instead.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    print(text, flush=True)
+    if written:
+        print(f"\nWrote {literal(', '.join(map(str, written)))}", flush=True)
+
+
+def print_json(result: dict[str, object]) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False), flush=True)
 
 
 def _paragraphs(sentences: Iterable[str], bullet: str = "") -> Iterator[str]:

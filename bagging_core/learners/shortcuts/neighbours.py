@@ -30,17 +30,12 @@ class NeighboursFamily:
 
     @staticmethod
     def supports(estimator: Any, training: Training) -> bool:
-        bags = training.bags
         kind = KNeighborsClassifier if training.n_classes else KNeighborsRegressor
-        return (
-            sets_only(estimator, kind, "n_neighbors")
-            and estimator.n_neighbors is not None
-            and sees_every_feature(bags)
-            and bags.n_rows <= min(MAX_ROWS, MAX_ROWS_PER_MEMBER * bags.n_members)
-            and bags.n_rows * bags.n_members <= MAX_COUNTS
-        )
+        return sets_only(estimator, kind, "n_neighbors") and estimator.n_neighbors is not None
 
-    def fit(self, training: Training) -> "NeighbourMembers":
+    def fit(self, training: Training) -> "NeighbourMembers | SearchTrees":
+        if not _ranking_pays(training.bags):
+            return SearchTrees(self.template, training)
         self.template._validate_params()
         X = check_array(training.X, input_name="X", estimator=self.template, copy=True)
         counts = training.bags.counts(range(training.bags.n_members))
@@ -53,6 +48,23 @@ class NeighboursFamily:
             training.bags,
             counts,
         )
+
+
+def _ranking_pays(bags: Bags) -> bool:
+    return (
+        sees_every_feature(bags)
+        and bags.n_rows <= min(MAX_ROWS, MAX_ROWS_PER_MEMBER * bags.n_members)
+        and bags.n_rows * bags.n_members <= MAX_COUNTS
+    )
+
+
+class SearchTrees(ScikitMembers):
+    """scikit-learn's own neighbours, with the table and the bags that they can be rebuilt from."""
+
+    def __init__(self, template: Any, training: Training) -> None:
+        fitted = ScikitFamily(template).fit(training)
+        super().__init__(fitted.estimators, fitted.features, fitted.n_classes)
+        self.template, self.X, self.y, self.bags = template, training.X, training.y, training.bags
 
 
 @dataclass(eq=False)

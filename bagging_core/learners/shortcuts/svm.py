@@ -1,25 +1,25 @@
 """Support vector machines. With one `gamma` for all, a row's kernel values serve every member."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, _libsvm
 from sklearn.utils import check_array
 
-from bagging_core.arrays import Array, Bools, Floats
+from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.errors import InputError
 from bagging_core.jobs import chunks, run_batches
-from bagging_core.learners.scikit import sees_every_feature, sets_only
-from bagging_core.learners.seam import Training
+from bagging_core.learners.scikit import ScikitMembers, sees_every_feature, sets_only
+from bagging_core.learners.seam import Members, Training
 from bagging_core.learners.stacked import BLOCK_CELLS, StackedMembers, hardened
 from bagging_core.sampling import Bags
 
@@ -28,6 +28,7 @@ MAX_ROWS, MAX_CLASSES = 10_000, 10
 BATCH_ROW_PAIRS = 2_000_000
 # libsvm's numbers for its kinds of machine.
 C_SVC, EPSILON_SVR = 0, 3
+NOTHING = np.arange(0)
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,16 @@ def _machine_in(estimator: Any) -> Any:
     return estimator
 
 
-# Its place among the member's machines, its support rows, their coefficients, and its offset.
-Machine = tuple[int, Array, Floats, float]
+class Solved(NamedTuple):
+    """One member, as libsvm gives it. A bag of one class has no machine."""
+
+    classes: Ints
+    support: Ints = NOTHING
+    # How many support rows belong to each class.
+    sizes: Ints = NOTHING
+    # (Classes − 1) × support rows, or one row for a number.
+    coefficients: Floats = np.zeros((0, 0))
+    offsets: Floats = np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,23 +101,17 @@ class _Solver:
     def solve(self, members: range) -> tuple[Any, Floats, Bools]:
         """The `duals`, `offsets` and `knows` of these members."""
         _libsvm.set_verbosity_wrap(0)
-        n_pairs = max(1, math.comb(self.n_classes, 2))
-        offsets = np.zeros((len(members), n_pairs))
-        knows = np.zeros((len(members), self.n_classes), np.bool_)
-        values, machines, rows = [np.empty(0)], [np.empty(0, int)], [np.empty(0, int)]
-        for place, member in enumerate(members):
-            drawn = self.bags.draws(member)
-            if self.n_classes:
-                knows[place, self.y[drawn]] = True
-            parts = self._pairs(drawn) if self.n_classes else [self._regression(drawn)]
-            for pair, support, coefficients, offset in parts:
-                offsets[place, pair] = offset
-                values.append(coefficients)
-                machines.append(np.full(len(support), place * n_pairs + pair))
-                rows.append(support)
-        places = np.concatenate(machines), np.concatenate(rows)
-        duals = sparse.csr_array((np.concatenate(values), places), (offsets.size, len(self.X)))
-        return duals, offsets, knows
+        solved = (self._member(self.bags.draws(member)) for member in members)
+        return _stacked(solved, self.n_classes, len(self.X))
+
+    def _member(self, rows: Array) -> Solved:
+        y = self.y[rows]
+        if not self.n_classes:
+            mean, spread = (y.mean(), y.std() if np.ptp(y) else 1) if self.standardises else (0, 1)
+            support, _, duals, offsets = self._fit(rows, (y - mean) / spread, EPSILON_SVR)
+            return Solved(NOTHING, support, NOTHING, spread * duals, mean + spread * offsets)
+        classes = np.flatnonzero(np.bincount(y))
+        return Solved(classes, *self._fit(rows, y, C_SVC)) if len(classes) > 1 else Solved(classes)
 
     def _fit(self, rows: Array, y: Array, kind: int) -> tuple[Array, Array, Floats, Floats]:
         """The support rows, how many belong to each class, their coefficients and the offsets."""
@@ -119,26 +122,54 @@ class _Solver:
             raise InputError("The values are too large for an SVM. Standardise them first.")
         return rows[support], sizes, duals, offsets
 
-    def _regression(self, rows: Array) -> Machine:
-        y = self.y[rows]
-        mean, spread = (y.mean(), y.std() if np.ptp(y) else 1) if self.standardises else (0, 1)
-        support, _, duals, offsets = self._fit(rows, (y - mean) / spread, EPSILON_SVR)
-        return 0, support, spread * duals[0], mean + spread * offsets[0]
 
-    def _pairs(self, rows: Array) -> Iterator[Machine]:
-        """One machine for each pair of the bag's classes, positive where the first one wins."""
-        classes = np.flatnonzero(np.bincount(self.y[rows])).tolist()
-        if len(classes) == 1:
-            return
-        support, sizes, duals, offsets = self._fit(rows, self.y[rows], C_SVC)
-        every_pair = list(combinations(range(self.n_classes), 2))
-        owner = np.repeat(np.arange(len(classes)), sizes)
-        own_pairs = combinations(range(len(classes)), 2)
-        for (first, second), offset in zip(own_pairs, offsets, strict=True):
-            involved = (owner == first) | (owner == second)
-            coefficients = np.where(owner == first, duals[second - 1], duals[first])
-            pair = every_pair.index((classes[first], classes[second]))
-            yield pair, support[involved], coefficients[involved], offset
+def _stacked(members: Iterable[Solved], n_classes: int, n_rows: int) -> tuple[Any, Floats, Bools]:
+    """A member has a machine for each pair of classes, positive where the first one wins."""
+    n_pairs, duals, offsets, knows = max(1, math.comb(n_classes, 2)), [], [], []
+    pair_of = np.zeros((n_classes, n_classes), np.intp)
+    pair_of[np.triu_indices(n_classes, 1)] = np.arange(math.comb(n_classes, 2))
+    pair_of += pair_of.T
+    for classes, support, sizes, coefficients, own_offsets in members:
+        pairs, own_pairs = np.zeros(coefficients.shape, np.intp), np.arange(len(own_offsets))
+        if len(classes) > 1:
+            # A support row has a coefficient against each class but its own.
+            owner, other = np.repeat(range(len(sizes)), sizes), np.arange(len(sizes) - 1)[:, None]
+            known = pair_of[np.ix_(classes, classes)]
+            pairs, own_pairs = (
+                known[owner, other + (other >= owner)],
+                known[np.triu_indices(len(known), 1)],
+            )
+        places = pairs.ravel(), np.tile(support, len(pairs))
+        duals.append(sparse.csr_array((coefficients.ravel(), places), (n_pairs, n_rows)))
+        offsets.append(np.bincount(own_pairs, own_offsets, n_pairs).astype(np.float64))
+        knows.append(np.bincount(classes, minlength=n_classes) > 0)
+    return sparse.vstack(duals, "csr"), np.array(offsets), np.array(knows)
+
+
+def as_svm_members(members: Members) -> "SvmMembers | None":
+    """scikit-learn's own SVMs as plain arrays, if that is what these members are."""
+    if not isinstance(members, ScikitMembers):
+        return None
+    n_seen, vectors, solved = members.features.shape[1], dict[bytes, int](), []
+    for estimator in members.estimators:
+        machine = getattr(estimator, "regressor_", estimator)
+        if isinstance(estimator, DummyClassifier):
+            solved.append(Solved(estimator.classes_))
+            continue
+        if not isinstance(machine, SVC | SVR) or (machine.kernel, machine.gamma) != ("rbf", "auto"):
+            return None
+        rows = map(np.ndarray.tobytes, machine.support_vectors_)
+        support = np.array([vectors.setdefault(row, len(vectors)) for row in rows], np.intp)
+        duals, offsets = machine._dual_coef_, machine._intercept_
+        if machine is not estimator:
+            mean, spread = estimator.transformer_.mean_, estimator.transformer_.scale_
+            duals, offsets = spread * duals, mean + spread * offsets
+        classes = getattr(machine, "classes_", NOTHING)
+        solved.append(Solved(classes, support, machine.n_support_, duals, offsets))
+    X = np.frombuffer(b"".join(vectors)).reshape(-1, n_seen)
+    is_whole = (members.features == np.arange(n_seen)).all()
+    stacked = _stacked(solved, members.n_classes, len(X))
+    return SvmMembers(X, 1 / n_seen, *stacked, None if is_whole else members.features)
 
 
 @dataclass(eq=False)
@@ -150,31 +181,43 @@ class SvmMembers(StackedMembers):
     offsets: Floats
     # Members × classes: whether the bag had the class.
     knows: Bools
+    # Each member's features, unless all have all. The rows of `X` then hold only a member's own.
+    features: Ints | None = None
 
     def __post_init__(self) -> None:
         self.n_members, self.n_classes = self.knows.shape
-        self.block_rows = BLOCK_CELLS // max(len(self.X), 1024)
+        self.block_rows = BLOCK_CELLS // min(max(len(self.X), 1024), MAX_ROWS)
         self.block_members = BLOCK_CELLS // (self.block_rows * self.offsets.shape[1])
+        if self.features is not None:
+            self.block_members = 1
 
     def stacks(self, X: Floats, groups: list[range]) -> Iterator[Floats]:
         n_pairs = self.offsets.shape[1]
         duals = [self.duals[group.start * n_pairs : group.stop * n_pairs] for group in groups]
-        needed = np.zeros(len(self.X), np.bool_)
-        for part in duals:
-            needed[part.indices] = True
         kernel = np.empty((len(self.X), len(X)))
-        kernel[needed] = np.exp(-self.gamma * cdist(self.X[needed], X, "sqeuclidean"))
+        if self.features is None:
+            self._fill(kernel, X, duals)
         for group, part in zip(groups, duals, strict=True):
             span = slice(group.start, group.stop)
+            if self.features is not None:
+                self._fill(kernel, X[:, self.features[group.start]], [part])
             scores = (part @ kernel).reshape(len(group), n_pairs, -1)
             scores += self.offsets[span, :, None]
             yield self._elected(scores, self.knows[span, :, None]) if self.n_classes else scores
 
+    def _fill(self, kernel: Floats, X: Floats, duals: list[Any]) -> None:
+        """Only the rows of the kernel that these machines read."""
+        needed = np.zeros(len(self.X), np.bool_)
+        for part in duals:
+            needed[part.indices] = True
+        kernel[needed] = np.exp(-self.gamma * cdist(self.X[needed], X, "sqeuclidean"))
+
     def _elected(self, scores: Floats, knows: Bools) -> Floats:
         """1 for the class that wins most pairs, the first among equals, as in libsvm."""
-        wins = np.repeat(knows.astype(np.int8), scores.shape[2], axis=2)
-        for pair, (first, second) in enumerate(combinations(range(self.n_classes), 2)):
-            is_held, is_first = knows[:, first] & knows[:, second], scores[:, pair] > 0
-            wins[:, first] += is_held & is_first
-            wins[:, second] += is_held & ~is_first
+        wins, stop = np.repeat(knows.astype(np.int16), scores.shape[2], axis=2), 0
+        for first in range(self.n_classes - 1):
+            is_held = knows[:, first, None] & knows[:, first + 1 :]
+            is_first = scores[:, stop : (stop := stop + is_held.shape[1])] > 0
+            wins[:, first] += (is_held & is_first).sum(axis=1, dtype=np.int16)
+            wins[:, first + 1 :] += is_held & ~is_first
         return hardened(wins).astype(np.float64)

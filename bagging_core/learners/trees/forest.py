@@ -1,6 +1,6 @@
 """The fitted trees of an ensemble."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -10,7 +10,17 @@ from bagging_core.compiled import as_input
 from bagging_core.errors import InputError
 from bagging_core.learners.seam import Matrix, Members
 from bagging_core.learners.trees.descent import visit_leaves
-from bagging_core.learners.trees.nodes import ALL_PURE, IS_SPLIT, Trees, unpack
+from bagging_core.learners.trees.nodes import (
+    ALL_PURE,
+    FLAG_BITS,
+    IS_SPLIT,
+    LEAF,
+    MISSING_RIGHT,
+    MIXTURE,
+    STORED,
+    Trees,
+    unpack,
+)
 from bagging_core.learners.trees.painting import paint_forest
 from bagging_core.learners.trees.planning import path_time, plan
 from bagging_core.learners.trees.tops import NO_TOPS, find_tops
@@ -18,6 +28,9 @@ from bagging_core.learners.trees.tops import NO_TOPS, find_tops
 _NO_MASK = np.zeros((0, 0), dtype=np.bool_)
 _NO_TOTAL = np.zeros((0, 0))
 _NO_LEAVES = np.zeros((0, 0), dtype=np.uint32)
+
+# How many classes each node has a share for (0 but for an impure leaf); those classes; the shares.
+Shares = tuple[Ints, Ints, Floats]
 
 
 class Forest(Members):
@@ -41,6 +54,21 @@ class Forest(Members):
         self.n_classes = int(n_classes)
         self._tree_size = len(nodes) // self.n_members
         self.row_time = path_time(self._tree_size)
+
+    @classmethod
+    def of(cls, nodes: Array, starts: Ints, n_classes: int, shares: Shares) -> Self:
+        """From every `tree` and its `leaf_shares`, end to end. It knows no draws or variances."""
+        (counts, classes, amounts), sizes = shares, np.diff(starts)
+        is_split, firsts = nodes["feature"] != LEAF, np.append(0, counts.cumsum())
+        stored, mixtures = np.empty(len(nodes), STORED), np.zeros(len(classes), MIXTURE)
+        places = np.arange(len(nodes)) - np.repeat(starts[:-1], sizes)
+        mixed = (firsts[:-1] - np.repeat(firsts[starts[:-1]], sizes) + 1) * (counts > 0)
+        flags = IS_SPLIT * is_split | MISSING_RIGHT * nodes["missing_right"]
+        stored["test"] = np.where(is_split, nodes["feature"], mixed) << FLAG_BITS | flags
+        stored["value"], stored["jump"] = nodes["value"], (nodes["child"] - places) * is_split
+        mixtures["label"], mixtures["amount"] = classes, amounts
+        mixtures["is_last"][firsts[1:][counts > 0] - 1] = True
+        return cls(stored, starts, n_classes, mixtures, firsts[starts])
 
     def __reduce__(self) -> tuple[Any, ...]:
         starts, mixture_starts = self._starts.T
@@ -78,11 +106,7 @@ class Forest(Members):
 
     def leaf_contents(self, member: int) -> tuple[Floats, Floats, Floats]:
         """For each node of `tree(member)` that is a leaf: its draws, output and variance."""
-        (first, first_part), (last, last_part) = self._starts[member : member + 2]
-        tree, parts = self._nodes[first:last], self._mixtures[first_part:last_part]
-        is_impure = (tree["test"] & IS_SPLIT == 0) & (tree["test"] > 0)
-        in_order = np.flatnonzero(is_impure)[np.argsort(tree["test"][is_impure])]
-        owners = in_order[np.cumsum(parts["is_last"]) - parts["is_last"]]
+        tree, parts, owners = self._records(member)
         outputs, variances = np.zeros((len(tree), self.width)), np.zeros(len(tree))
         if self.n_classes:
             pure = np.flatnonzero(tree["test"] == 0)
@@ -91,6 +115,20 @@ class Forest(Members):
         else:
             outputs[:, 0], variances[owners] = tree["value"], parts["amount"]
         return tree["jump"].astype(np.float64), outputs, variances
+
+    def leaf_shares(self, member: int) -> Shares:
+        tree, parts, owners = self._records(member)
+        parts = parts[np.argsort(owners, kind="stable")]
+        counts = np.bincount(owners, minlength=len(tree))
+        return counts, parts["label"].astype(np.int32), parts["amount"]
+
+    def _records(self, member: int) -> tuple[Array, Array, Ints]:
+        """A tree's STORED and MIXTURE records, and the leaf that each of the latter belongs to."""
+        (first, first_part), (last, last_part) = self._starts[member : member + 2]
+        tree, parts = self._nodes[first:last], self._mixtures[first_part:last_part]
+        is_impure = (tree["test"] & IS_SPLIT == 0) & (tree["test"] > 0)
+        in_order = np.flatnonzero(is_impure)[np.argsort(tree["test"][is_impure])]
+        return tree, parts, in_order[np.cumsum(parts["is_last"]) - parts["is_last"]]
 
     def _visit(
         self,

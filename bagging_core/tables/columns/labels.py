@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats
+from bagging_core.tables.columns.hashed import HIDDEN, HashedLabels
 from bagging_core.tables.columns.missing import marks_among_labels
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+|([a-z])/\2")
@@ -70,27 +71,33 @@ def read_labels(
     return Labels(np.array(found, dtype=float), levels, sorted(marks - {""}), merged)
 
 
-def match_labels(texts: Sequence[str], levels: Sequence[str], verbatim: bool) -> Floats:
+def match_labels(
+    texts: Sequence[str], levels: Sequence[str], verbatim: bool, hashed: HashedLabels | None = None
+) -> Floats:
     """Each text's position in `levels`: NaN for none, and `SEVERAL` if it could be either of two.
 
     Letter case, lost leading zeros and another way to say yes or no are forgiven.
     """
-    exact = {level: float(index) for index, level in enumerate(levels)}
+    held = {level: float(index) for index, level in enumerate(levels) if level != HIDDEN}
     labels = list(map(tidy_label, texts))
+    exact = held | dict(hashed.find(labels, hashed.exact)) if hashed else held
     loose: dict[str, float] = {}
     if not verbatim and not all(label in exact for label in labels):
-        for level, index in exact.items():
-            key = _loose_key(level)
+        keys = set(map(loose_key, labels))
+        known = [(loose_key(level), index) for level, index in held.items()]
+        # The empty key stands for hidden labels that no text has, so they are not all yes and no.
+        known += [*hashed.find(keys | _TRUTHS.keys(), hashed.loose), ("", np.nan)] if hashed else []
+        for key, index in known:
             loose[key] = (SEVERAL if key.isdigit() else np.nan) if key in loose else index
-        loose = _answers(loose, set(map(_loose_key, labels))) | loose
+        loose = _answers(loose, keys) | loose
     return np.array(
-        [exact[x] if x in exact else loose.get(_loose_key(x), np.nan) for x in labels], dtype=float
+        [exact[x] if x in exact else loose.get(loose_key(x), np.nan) for x in labels], dtype=float
     )
 
 
 def truth_of(text: str) -> int | None:
     """1 for yes or TRUE, and 0 for no or FALSE."""
-    return _TRUTHS.get(_loose_key(text))
+    return _TRUTHS.get(loose_key(text))
 
 
 def _answers(levels: dict[str, float], keys: set[str]) -> dict[str, float]:
@@ -132,7 +139,8 @@ def _natural_order(label: str) -> tuple[str, str]:
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), label.casefold()), label
 
 
-def _loose_key(label: str) -> str:
+def loose_key(label: str) -> str:
+    """Saved models hold hashes of these, so a label's key must stay as it is."""
     label = _DECIMAL_COMMA.sub(".", label)
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1] if number else _spelling_key(label)

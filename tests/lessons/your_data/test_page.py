@@ -13,7 +13,7 @@ from tests.support.pages import Page
 from tests.support.traps import Maker
 from tests.support.uploads import semicolons, sentences
 
-TABLE, SETUP = "Bring your own table", "Treat the table as an earlier one was"
+TABLE, SETUP = "Bring your own table", "A file that this page or the command line saved"
 
 
 def verdict(page):

@@ -7,39 +7,21 @@ import streamlit as st
 from bagging_core.analysis.setup import AUTO, Setup
 from bagging_core.auto.effort import EFFORTS
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.errors import InputError
 from bagging_core.learners.catalogue import DEFAULT_LEARNER, learners_for
 from bagging_core.modelling.plan import is_wide
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls, settings, text, upload
-from bagging_core.ui.data_controls import UPLOAD, data_settings
+from bagging_core.ui.data_controls import data_settings
 from bagging_core.ui.ensemble_controls import choose_settings
 from bagging_core.wording import quoted
 
-_ADOPTED, _AS_SHOWN, _PROBLEM = "adopted set-up", "saved recipe as shown", "set-up problem"
+_ADOPTED, _AS_SHOWN = "adopted set-up", "saved recipe as shown"
 # Setting any of these, here or on another page, asks for a plain ensemble.
 _OF_MEMBERS_AND_BAGS = (
     *("members", "bag", "replace", "leaf", "entropy", "features", "split-features"),
     *("balanced", "voting", "layers", "device", "subspaces", f"{DEFAULT_LEARNER}-complexity"),
 )
 RULE_SETTINGS = ("threshold", "decide-by", "hit", "false-alarm", "miss", "budget", "find")
-
-
-def show_setup_upload() -> None:
-    state = st.session_state
-    with st.popover("Saved set-up", icon=":material/settings_backup_restore:"):
-        help = "The JSON that this page or the command line saved for an earlier file."
-        file = upload.take_file("set-up", "Treat the table as an earlier one was", help)
-    if problem := state.pop(_PROBLEM, None):
-        text.problem(problem)
-    if file is None:
-        return
-    try:
-        upload.load_setup(Setup.from_json(file.getvalue()))
-        settings.choose("data", UPLOAD)
-    except InputError as error:
-        state[_PROBLEM] = f"{file.name}: {error}"
-    st.rerun()
 
 
 def choose_setup(data: Dataset) -> Setup:

@@ -8,12 +8,15 @@ from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.report import report
 from bagging_core.analysis.script import script
 from bagging_core.lessons.your_data.view.input_table import InputTable
+from bagging_core.lessons.your_data.view.rows import predictor_of
+from bagging_core.lessons.your_data.view.saved import LOAD_LABEL
+from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.ui import text, work
 
 
 def show_downloads(analysis: Analysis, given: InputTable) -> None:
-    first, second, third = st.columns(3, gap="medium")
-    with second:
+    first, second, third, fourth = st.columns(4, gap="medium")
+    with fourth:
         _download(
             "script",
             "analysis.py",
@@ -24,10 +27,22 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
         _download(
             "set-up",
             "setup.json",
-            "The roles, missing codes, model and threshold, for the next file of this kind. "
-            '"Saved set-up" above takes it back, and so does --setup in the terminal.',
+            "The roles, missing codes, learner and threshold, for the next file of this kind. "
+            f'"{LOAD_LABEL}" above takes it back, and so does --setup in the terminal.',
             lambda: analysis.setup.to_json().encode(),
         )
+    with second:
+        _download(
+            "model",
+            "predictor.model",
+            "It predicts and explains new rows without this table: here, with bagging-lab predict, "
+            "or with load_model in Python.",
+            lambda: work.compute("Training on every row", Analysis.model_file, analysis),
+        )
+        if warning := rows_warning(predictor_of(analysis)):
+            text.warning(warning)
+        else:
+            text.note("It holds none of the table's rows.")
     with first:
         _download(
             "report",

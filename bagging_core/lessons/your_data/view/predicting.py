@@ -1,4 +1,4 @@
-"""Predictions on the page, for a second file."""
+"""Predictions on the page, for a file of new rows."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,7 @@ from bagging_core.analysis.api import Analysis
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, part
 from bagging_core.lessons.your_data.view.panels import choose_reasons, download_rows, show_rows
+from bagging_core.lessons.your_data.view.rows import HasPredictor, predictor_of
 from bagging_core.predictor.predictor import Predictions
 from bagging_core.predictor.reasons import REASONS, Reasons
 from bagging_core.tables import Ambiguity, ReadOptions, Table
@@ -39,9 +40,11 @@ class _NewRows:
         return self.file_id, self.answers
 
 
-def show_file_predictions(analysis: Analysis) -> None:
-    st.subheader("Predict a second file", anchor=False)
-    state = companions(analysis)
+def show_file_predictions(
+    model: HasPredictor, state: dict[str, Any], without_rule: HasPredictor
+) -> None:
+    """`state` keeps the file. No rule changes a reason, so those come from `without_rule`."""
+    st.subheader("Predict a file of new rows", anchor=False)
     help = "It needs the columns that the model uses, in any order."
     if file := upload.take_file("new-rows", "New rows", help):
         state[_NEW_ROWS] = _NewRows(file.file_id, file.name, file.getvalue())
@@ -49,7 +52,7 @@ def show_file_predictions(analysis: Analysis) -> None:
     if (new := state.get(_NEW_ROWS)) is None:
         return
     try:
-        predictions = work.compute("Predicting", _predict, analysis, new)
+        predictions = work.compute("Predicting", _predict, model, new)
     except InputError as error:
         text.problem(f"{new.name}: {error}")
         if isinstance(error, Ambiguity):
@@ -59,7 +62,7 @@ def show_file_predictions(analysis: Analysis) -> None:
             st.button("Undo my choices for this file", on_click=state.update, args=(afresh,))
         if (earlier := state.get(_PREDICTED, new)) is new:
             return
-        new, predictions = earlier, work.compute("Predicting", _predict, analysis, earlier)
+        new, predictions = earlier, work.compute("Predicting", _predict, model, earlier)
     state[_PREDICTED], table = new, predictions.table
     if len(table.sheets) > 1:
         sheets = dict(zip(table.sheets, table.sheets, strict=True))
@@ -73,11 +76,10 @@ def show_file_predictions(analysis: Analysis) -> None:
             text.finding(predictions.score.sentence)
         for note in predictions.notes:
             text.note(note)
+    predictor = predictor_of(model)
     if choose_reasons():
-        # No rule changes a reason, so moving one computes none again.
-        position = analysis.positive if len(analysis.classes or ()) == 2 else None
-        plain = analysis.with_threshold(None)
-        reasons = work.compute("Finding reasons", _reasons, plain, new, position)
+        position = predictor.positive if len(predictor.classes or ()) == 2 else None
+        reasons = work.compute("Finding reasons", _reasons, without_rule, new, position)
         predictions = predictions.with_reasons(reasons)
         text.note(reasons.note)
     show_rows(predictions, PREVIEW_ROWS)
@@ -85,21 +87,21 @@ def show_file_predictions(analysis: Analysis) -> None:
         download_rows(
             "Download the predictions", "predictions", table, lambda: predictions, type="primary"
         )
-        if analysis.classes:
+        if predictor.classes:
             download_rows(
                 "Download them ranked",
                 "ranked",
                 table,
-                partial(predictions.ranked, analysis.positive),
+                partial(predictions.ranked, predictor.positive),
             )
 
 
-def predicted_rows(analysis: Analysis) -> Table | None:
+def predicted_rows(model: HasPredictor, state: dict[str, Any]) -> Table | None:
     """The file that was last predicted, unless the model now needs more than it has."""
-    if (new := companions(analysis).get(_PREDICTED)) is None:
+    if (new := state.get(_PREDICTED)) is None:
         return None
     try:
-        return work.compute("Reading the new rows", _read, analysis, new)
+        return work.compute("Reading the new rows", _read, model, new)
     except InputError:
         return None
 
@@ -113,21 +115,22 @@ def companions(analysis: Analysis) -> dict[str, Any]:
     return held
 
 
-def _read(analysis: Analysis, new: _NewRows, progress: Progress) -> Table:
-    schema, first = analysis.screening.schema, analysis.setup.reading
+def _read(model: HasPredictor, new: _NewRows, progress: Progress) -> Table:
+    predictor = model.predictor(part(progress, 0, 0.7))
+    schema, first, progress = predictor.schema, predictor.reading, part(progress, 0.7, 1)
     return read_new_rows(schema, new.content, first, new.name, new.answers, progress)
 
 
 def _reasons(
-    analysis: Analysis, new: _NewRows, position: int | None, progress: Progress
+    model: HasPredictor, new: _NewRows, position: int | None, progress: Progress
 ) -> Reasons:
-    table = _read(analysis, new, part(progress, 0, 0.01))
-    return analysis.predictor().reasons(table, REASONS, part(progress, 0.01, 1), position)
+    table = _read(model, new, part(progress, 0, 0.01))
+    return model.predictor().reasons(table, REASONS, part(progress, 0.01, 1), position)
 
 
-def _predict(analysis: Analysis, new: _NewRows, progress: Progress) -> Predictions:
-    table = _read(analysis, new, part(progress, 0, 0.2))
-    return analysis.predictor(part(progress, 0.2, 0.8)).predict_table(table, part(progress, 0.8, 1))
+def _predict(model: HasPredictor, new: _NewRows, progress: Progress) -> Predictions:
+    table = _read(model, new, part(progress, 0, 0.5))
+    return model.predictor().predict_table(table, part(progress, 0.5, 1))
 
 
 def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:

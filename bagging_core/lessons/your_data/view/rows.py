@@ -74,7 +74,7 @@ class _NewFile:
 def pick_row(
     model: HasPredictor, state: dict[str, Any], new: Table | None, analysis: Analysis | None
 ) -> tuple[Picked, Choice]:
-    predictor = work.compute("Training on every row", _predictor, model)
+    predictor = predictor_of(model)
     sources = {"table": "From your table"} if analysis else {}
     sources |= ({"new": "From the new file"} if new else {}) | {"typed": "Typed"}
     help = None if new else "To pick a row of another file, add that under Predict."
@@ -95,6 +95,10 @@ def pick_row(
     origin = "Each column has a typical value until you change it."
     picked = Picked(model.key, predictor, Row.typical(predictor), origin)
     return picked, choices.setdefault("typed", Choice())
+
+
+def predictor_of(model: HasPredictor) -> Predictor:
+    return work.compute("Training on every row", _predictor, model)
 
 
 def _predictor(model: HasPredictor, progress: Progress) -> Predictor:

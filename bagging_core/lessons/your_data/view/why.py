@@ -132,7 +132,8 @@ def _field(
     entry, first = picked.predictor.schema.places[name]
     label, cell = text.literal(name) + " (optional)" * is_optional, picked.row.cells[name]
     keep = partial(choice.changes.__setitem__, name)
-    if entry.levels is None or entry.stem or len(entry.levels) > MAX_OPTIONS:
+    is_listed = not entry.stem and name not in picked.predictor.schema.hashed
+    if entry.levels is None or not is_listed or len(entry.levels) > MAX_OPTIONS:
         st.text_input(label, **bound(f"field-{name}", changes.get(name, cell), keep))
         return
     # The row's own cell may be another spelling of its label, or one that training never saw.

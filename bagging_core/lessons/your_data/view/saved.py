@@ -1,0 +1,86 @@
+"""Taking back a saved set-up or model, and the page of a model that has no table."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from bagging_core.analysis.setup import Setup
+from bagging_core.errors import InputError
+from bagging_core.jobs import Progress, silent
+from bagging_core.lessons.your_data.view import predicting, why
+from bagging_core.predictor.predictor import Predictor
+from bagging_core.predictor.saved.archive import is_archive
+from bagging_core.predictor.saved.file import load_model
+from bagging_core.predictor.saved.privacy import rows_warning
+from bagging_core.ui import controls, settings, text, upload
+from bagging_core.ui.data_controls import UPLOAD
+
+LOAD_LABEL = "Saved model or set-up"
+_MODEL, _PROBLEM = "loaded model", "saved file's problem"
+_VIEWS = {"predict": "Predict", "why": "Why this row?"}
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedModel:
+    # The upload's own identifier, which no other visitor has.
+    key: str
+    name: str
+    loaded: Predictor
+    # The new rows, and the rows to explain.
+    state: dict[str, Any] = field(default_factory=dict)
+
+    def predictor(self, progress: Progress = silent) -> Predictor:
+        return self.loaded
+
+
+def loaded_model() -> LoadedModel | None:
+    return st.session_state.get(_MODEL)
+
+
+def show_saved_upload() -> None:
+    state = st.session_state
+    with st.popover(LOAD_LABEL, icon=":material/settings_backup_restore:"):
+        help = "A model predicts new rows as it is. A set-up treats a table as an earlier one was."
+        file = upload.take_file("saved", "A file that this page or the command line saved", help)
+    if problem := state.pop(_PROBLEM, None):
+        text.problem(problem)
+    if file is None:
+        return
+    try:
+        if is_archive(content := file.getvalue()):
+            with st.spinner("Checking the model…"):
+                state[_MODEL] = LoadedModel(file.file_id, file.name, load_model(content))
+        else:
+            upload.load_setup(Setup.from_json(content))
+            settings.choose("data", UPLOAD)
+            _close_model()
+    except InputError as error:
+        state[_PROBLEM] = f"{file.name}: {error}"
+    st.rerun()
+
+
+def show_model(model: LoadedModel) -> None:
+    predictor = model.loaded
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container():
+            text.heading(f"The saved model {model.name}")
+        show_saved_upload()
+        st.button("Close the model", icon=":material/close:", on_click=_close_model)
+    what, *details = predictor.description
+    with st.container(gap="xsmall"):
+        text.finding(" ".join([what, *predictor.verdict]))
+        for sentence in details:
+            text.note(sentence)
+        if warning := rows_warning(predictor):
+            text.warning(warning)
+    view = controls.choice("model-view", "Use the model", _VIEWS, "predict", style="bare buttons")
+    with st.container(key=f"view-{view}"):
+        if view == "predict":
+            predicting.show_file_predictions(model, model.state, model)
+        else:
+            why.show_why(model, model.state, predicting.predicted_rows(model, model.state))
+
+
+def _close_model() -> None:
+    st.session_state.pop(_MODEL, None)

@@ -1,0 +1,84 @@
+"""Runs `bagging-lab predict`, and writes the predictions of `analyze`."""
+
+from dataclasses import asdict, fields
+from functools import partial
+from pathlib import Path
+
+from bagging_core.errors import InputError
+from bagging_core.exports.saving import saving
+from bagging_core.exports.spreadsheet import write_rows
+from bagging_core.predictor.predictor import Predictions, Predictor
+from bagging_core.predictor.reasons import check_count
+from bagging_core.predictor.saved.file import load_model
+from bagging_core.predictor.threshold import check_class
+from bagging_core.stored import from_plain
+from bagging_core.tables import ReadOptions, Table
+from bagging_core.tables.new_rows import read_new_rows
+from bagging_core.terminal.files import check_outputs
+from bagging_core.terminal.flags import Flags
+from bagging_core.terminal.printing import predictions_text, print_json, print_text
+from bagging_core.terminal.screen import progress_line
+from bagging_core.wording import counted
+
+_OUTPUTS = ("output", "ranked")
+
+
+def run(flags: Flags) -> None:
+    if not flags.keys() & _OUTPUTS:
+        raise InputError("Say where the predictions go: --output OUT.csv.")
+    if "positive" in flags and "ranked" not in flags:
+        raise InputError("--positive names the class of --ranked; give both.")
+    check_count(flags.get("reasons", 0))
+    check_outputs(flags, _OUTPUTS, ("model", "file"))
+    reading = {x.name: flags[x.name] for x in fields(ReadOptions) if x.name in flags}
+    own, predictor = from_plain(ReadOptions, reading, "reading options"), load_model(flags["model"])
+    if "ranked" in flags:
+        check_class(_label(predictor, flags), predictor.schema.target.name, predictor.classes)
+    with progress_line("Reading", flags["quiet"]) as progress:
+        table = read_new_rows(predictor.schema, flags["file"], predictor.reading, "", own, progress)
+    found = write_predictions(predictor, table, flags)
+    if "json" in flags:
+        print_json(
+            {
+                "rows": table.n_rows,
+                "warnings": list(map(asdict, found.warnings)),
+                "score": found.score and found.score.value,
+                "notes": found.notes,
+            }
+        )
+    else:
+        written = [flags[name] for name in _OUTPUTS if name in flags]
+        print_text(predictions_text(predictor, sentences(found)), written)
+
+
+def write_predictions(predictor: Predictor, table: Table, flags: Flags) -> Predictions:
+    """To --output and --ranked. Without ranks or reasons, no batch is kept once it is written."""
+    quiet, count = flags["quiet"], flags.get("reasons")
+    with progress_line("Predicting", quiet) as progress:
+        if not count and "ranked" not in flags:
+            with saving(path := flags["output"]) as stream:
+                write = partial(write_rows, stream, table, name=path)
+                return predictor.predict_table(table, progress, write)
+        found = predictor.predict_table(table, progress)
+    if count:
+        with progress_line("Finding reasons", quiet) as progress:
+            found = found.with_reasons(predictor.reasons(table, count, progress))
+    if "output" in flags:
+        write_table(flags["output"], found, quiet)
+    if "ranked" in flags:
+        position = (predictor.classes or ()).index(_label(predictor, flags))
+        write_table(flags["ranked"], found.ranked(position), quiet)
+    return found
+
+
+def write_table(path: Path, predictions: Predictions, quiet: bool) -> None:
+    with progress_line("Writing", quiet) as progress, saving(path) as stream:
+        write_rows(stream, predictions.table, [predictions.added], path, progress)
+
+
+def sentences(predictions: Predictions) -> list[str]:
+    return [f"Predicted {counted(predictions.table.n_rows, 'row')}.", *predictions.sentences]
+
+
+def _label(predictor: Predictor, flags: Flags) -> str:
+    return flags.get("positive", predictor.classes[predictor.positive] if predictor.classes else "")

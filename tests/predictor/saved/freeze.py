@@ -1,0 +1,86 @@
+"""Writes the frozen model files of the current version, with what each must predict.
+
+Run it as `python -m tests.predictor.saved.freeze`, but never for a version that was released.
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from bagging_core import analyze
+from bagging_core.auto.mix import Mix
+from bagging_core.predictor.saved.archive import VERSION
+from bagging_core.predictor.saved.file import model_bytes
+from tests.support.clinic import new_visits, options, visits
+
+HERE = Path(__file__).parent
+MODELS = {
+    "mix-cost": {},
+    "mix-grade": {},
+    "trees-relapse": {"learner": "tree", "min_leaf": 4, "voting": "weighted"},
+    "trees-cost": {"learner": "tree", "voting": "median"},
+    "boosting-relapse": {"learner": "boosting", "complexity": 5},
+    "linear-grade": {"learner": "linear", "bag_size": 0.3, "feature_share": 0.6},
+    "nets-relapse": {"learner": "net", "complexity": 4, "layers": 2, "feature_share": 0.6},
+    "neighbours-grade": {"learner": "neighbours", "voting": "majority", "feature_share": 0.6},
+    "neighbours-cost": {"learner": "neighbours", "members": 10},
+    "svms-grade": {"learner": "svm", "bag_size": 0.3},
+    "svms-cost": {"learner": "svm", "bag_size": 0.3, "feature_share": 0.6},
+}
+
+
+def target_of(name):
+    return name.partition("-")[2]
+
+
+def answers(model, folder, name):
+    """What must stay the same in every release. Wording may change."""
+    path = folder / f"new-{target_of(name)}.csv"
+    frame = model.predict(path)
+    return {
+        "columns": frame.loc[:, "prediction":].to_dict("list"),
+        "warnings": [warning.column for warning in model.check(path)],
+    }
+
+
+def _small(variant):
+    """One bag of a mix shows the format as well as five do."""
+    model = variant.model
+    return (
+        replace(variant, model=replace(model, bags=model.bags[:1]))
+        if isinstance(model, Mix)
+        else variant
+    )
+
+
+def _even_weights(products, n_rows):
+    return np.full(len(products), 1 / len(products))
+
+
+def freeze(folder):
+    folder.mkdir(exist_ok=True)
+    expected = {}
+    for name, settings in MODELS.items():
+        target = target_of(name)
+        settings = {"members": 4} | settings if settings else {}
+        # No component may be dropped for having no say.
+        with patch("bagging_core.auto.vote._least_squares", _even_weights):
+            analysis = analyze(visits(target), target, **options(target), **settings)
+        if name == "trees-relapse":
+            analysis = analysis.decide(hit=10, false_alarm=3)
+        if name == "linear-grade":
+            analysis = analysis.decide(budget=5, positive=4)
+        predictor = analysis.predictor()
+        variants = predictor.variants[: 2 if settings else 1]
+        predictor = replace(predictor, variants=tuple(map(_small, variants)))
+        (folder / f"{name}.model").write_bytes(model_bytes(predictor, analysis.prepared.dataset))
+        new_visits(target).to_csv(folder / f"new-{target}.csv", index=False, lineterminator="\n")
+        expected[name] = answers(predictor, folder, name)
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    freeze(HERE / f"version-{VERSION}")
