@@ -1,5 +1,6 @@
 """Predictions as a baseline and a contribution for each of the user's columns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,8 +19,8 @@ from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import with_free_names
 from bagging_core.wording import amount, counted, quoted
 
-# To measure the error, one row in so many is explained again with other orders, up to a limit.
-CHECK_EVERY, MAX_CHECKED = 8, 32
+# To measure the error, one row in so many is explained again with other orders, within limits.
+CHECK_EVERY, CHECKED_ROWS = 8, (4, 32)
 # With a calibrating power this near to 1, taking a mix for the mean of its bags costs less accuracy
 # than it gains.
 MILD_CALIBRATION = 0.5
@@ -98,7 +99,7 @@ def explain(
         picked = decide(outputs, True) if position is None else np.full(len(rows), position)
         shown[rows], baselines[rows] = picked, model.outputs(starts).mean(axis=0)[picked]
         totals = outputs[np.arange(len(rows)), picked] - baselines[rows]
-        n_checked = min(-(-len(rows) // CHECK_EVERY), int(np.ceil(share * MAX_CHECKED)))
+        n_checked = min(len(rows), math.ceil(share * np.clip(len(X) / CHECK_EVERY, *CHECKED_ROWS)))
         again = np.arange(n_checked) * len(rows) // n_checked
         between = len(rows) / (len(rows) + n_checked)
         sample = partial(sample_values, model, starts, column_of)

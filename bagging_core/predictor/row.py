@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class Row:
                 continue
             if entry.levels or is_date(feature):
                 cells[name] = value_text(feature, value)
+            elif entry.kind == "time of day":
+                cells[name] = f"{timedelta(seconds=round(value * 3600))}".removesuffix(":00")
             else:
                 cells[name] = f"{value:.10g}".replace(".", entry.spelling.decimal or ".")
             parts = np.concatenate(entry.expand(np.array([value])))
