@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from bagging_core import BaggedClassifier, NetClassifier, decision_surface
+from bagging_core import BaggedClassifier, BoostingClassifier, NetClassifier, decision_surface
 from bagging_core.ensemble.warmup import compile_all_kernels
 from bagging_core.learners.trees import family
 from bagging_core.tables.options import Ambiguity
@@ -27,7 +27,15 @@ def mapped(thing, folder):
 
 
 @pytest.mark.parametrize(
-    "member", [None, KNeighborsClassifier(), SVC(gamma=1), LogisticRegression(), NetClassifier()]
+    "member",
+    [
+        None,
+        KNeighborsClassifier(),
+        SVC(gamma=1),
+        LogisticRegression(),
+        NetClassifier(),
+        BoostingClassifier(5),
+    ],
 )
 def test_read_only_arrays_compile_nothing(member, tmp_path, monkeypatch):
     def results(model):

@@ -215,3 +215,13 @@ def test_an_outline_names_categories_and_counts_draws():
         ("not green", 40, 0),
         ("green", 20, 1),
     ]
+
+
+@pytest.mark.parametrize(("bag_size", "has_score"), [(1.0, False), (0.5, True)])
+def test_balanced_pasting_has_no_oob_score_without_the_rare_class(bag_size, has_score):
+    data = load(DataSettings())
+    data = data.take(np.flatnonzero((data.y == 0) | (np.arange(data.n_rows) % 5 == 0)))
+    projection = project(data, (0, 1))
+    recipe = Recipe(members=30, bag_size=bag_size, replace=False, balanced=True)
+    scores = score_model(fit_model(recipe, projection.training), projection)
+    assert np.isfinite(scores.out_of_bag.score) == has_score
