@@ -2,7 +2,9 @@
 
 import io
 
+import numpy as np
 import xlrd
+import xlrd.compdoc
 
 from bagging_core.errors import InputError
 from bagging_core.jobs import Progress, steps
@@ -11,6 +13,9 @@ from bagging_core.tables.files.workbooks.survey import FORMAT_ROWS, Details, Siz
 
 def survey_xls(raw: bytes, progress: Progress) -> Survey:
     try:
+        container = xlrd.compdoc.CompDoc(raw, io.StringIO(), ignore_workbook_corruption=True)
+        if _runs_in_a_circle(container.SAT) or _runs_in_a_circle(container.SSAT):
+            raise ValueError("A reader would follow the file's sectors for ever.")
         book = xlrd.open_workbook(
             file_contents=raw,
             logfile=io.StringIO(),
@@ -29,6 +34,16 @@ def survey_xls(raw: bytes, progress: Progress) -> Survey:
         # xlrd meets damage with whatever exception the next line happens to raise.
         raise ValueError(error) from error
     return lambda sheet: found.get(sheet, Details())
+
+
+def _runs_in_a_circle(following: list[int]) -> bool:
+    """Each sector names the next one, or a negative number at a chain's end."""
+    end = len(following)
+    places = np.array([*following, end], dtype=np.int64)
+    places[(places < 0) | (places > end)] = end
+    for _ in range(end.bit_length()):
+        places = places[places]
+    return bool((places != end).any())
 
 
 def _details(book: xlrd.Book, name: str, size: Size) -> Details:

@@ -125,6 +125,15 @@ def test_a_stray_cell_is_refused_before_its_range_gets_memory(save):
         read_table(save(ROWS, far=(60_000, 250)))
 
 
+def test_an_xls_file_whose_sectors_run_in_a_circle_is_refused():
+    raw = bytearray(xls(ROWS))
+    (table,) = struct.unpack_from("<i", raw, 76)
+    # The last entry of its table of sectors, which no stream uses, names itself.
+    struct.pack_into("<i", raw, 512 * (table + 2) - 4, 127)
+    with pytest.raises(InputError, match="damaged"):
+        read_table(bytes(raw))
+
+
 @pytest.mark.parametrize("engine", ["openpyxl", "odf"])
 def test_an_index_as_pandas_merges_it(engine):
     frame = SHOP.sort_values("town").astype({"day": "M8[s]"})
