@@ -1,3 +1,5 @@
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import comb
 
@@ -6,11 +8,14 @@ import pandas as pd
 import pytest
 
 from bagging_core import analyze
+from bagging_core.auto.validation import validate_mix
 from bagging_core.datasets.dataset import numeric_features
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.predictor import shapley
 from bagging_core.predictor.background import make_background
+from bagging_core.predictor.explanation import sample_values
 from bagging_core.predictor.shapley import shapley_values
+from tests.support.mixes import curved
 from tests.support.rows import orders
 from tests.support.traps import Maker
 
@@ -84,6 +89,21 @@ def test_the_mix_agrees_with_brute_force_within_the_error_that_it_states(mixed):
     assert found.size_text(found.error, 1) in found.error_sentence
 
 
+@pytest.mark.parametrize("power", [1.4, 3])
+def test_a_calibrated_mix_is_near_brute_force_bag_by_bag_or_whole(power):
+    data = curved(200, n_classes=3)
+    mix = validate_mix(data, effort="quick").model()
+    mix = replace(mix, vote=replace(mix.vote, power=power))
+    background, X = make_background(data.X, data.features, mix.outputs), data.X[:4]
+    column_of, totals = np.arange(5), mix.outputs(X)[:, 2] - mix.outputs(background)[:, 2].mean()
+    sample = partial(sample_values, mix, background, column_of, X, np.full(4, 2), totals)
+    found = np.mean([sample(count) for count in range(20)], axis=0)
+    exact = [brute_force(lambda x: mix.outputs(x)[:, 2], row, background, column_of) for row in X]
+    assert np.allclose(found.sum(axis=1), totals, rtol=1e-12)
+    assert np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
+
+
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_they_are_the_values_that_shap_computes():
     import shap
@@ -91,11 +111,14 @@ def test_they_are_the_values_that_shap_computes():
     frame = orders(400).drop(columns=["day", "plan"]).assign(noise=np.arange(400) * 7 % 11)
     predictor = analyze(frame, "spend", members=20).predictor()
     X, model = predictor.schema.encode(predictor.read(frame))[0][:20], predictor.variants[0].model
-    masker = shap.maskers.Independent(predictor.background, len(predictor.background))
-    theirs = shap.ExactExplainer(lambda rows: model.outputs(rows)[:, 0], masker)(X, silent=True)
-    ours = predictor.explain(frame[:20])
-    assert np.allclose(ours.pop("baseline"), theirs.base_values)
-    assert (ours.to_numpy() - theirs.values).std() < 0.03 * theirs.values.std()
+    # On three columns it tries every set of them, and is exact.
+    explainer = shap.KernelExplainer(lambda rows: model.outputs(rows)[:, 0], predictor.background)
+    theirs, ours = (
+        explainer.shap_values(X, l1_reg=False, silent=True),
+        predictor.explain(frame[:20]),
+    )
+    assert np.allclose(ours.pop("baseline"), explainer.expected_value)
+    assert (ours.to_numpy() - theirs).std() < 0.03 * theirs.std()
 
 
 def test_a_row_adds_up_whatever_rows_come_with_it(mixed):

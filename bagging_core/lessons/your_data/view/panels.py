@@ -50,9 +50,11 @@ _MIME = {
 
 
 def show_rows(predictions: Predictions, n_rows: int) -> None:
-    """The first rows, with our columns in front."""
+    """The first rows, with our columns in front, but the long reasons after the row's name."""
     own = predictions.table.cells(n_rows).iloc[:, :PREVIEW_COLUMNS]
-    show_table(predictions.added.head(n_rows).join(own))
+    ours = predictions.added.head(n_rows)
+    reasons = ours.filter(regex="^reason_")
+    show_table(ours.drop(columns=reasons.columns).join([own.iloc[:, :1], reasons, own.iloc[:, 1:]]))
 
 
 def choose_reasons() -> bool:
