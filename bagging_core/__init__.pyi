@@ -1,5 +1,6 @@
 from .analysis.verdict import analyze as analyze
 from .ensemble.classifier import BaggedClassifier as BaggedClassifier
+from .ensemble.editing import refit_edited as refit_edited
 from .ensemble.regressor import BaggedRegressor as BaggedRegressor
 from .ensemble.surface import decision_surface as decision_surface
 from .errors import InputError as InputError

@@ -63,7 +63,7 @@ def _grow_forest(
     progress: Progress,
     bags: Bags,
 ) -> Forest:
-    work = partial(_grow, table, used, rules, bags)
+    work = partial(grow_members, table, used, rules, bags)
     grown = run_batches(
         work, _batches(bags, rules, n_jobs, progress is not silent), n_jobs, progress
     )
@@ -81,7 +81,7 @@ def _batches(bags: Bags, rules: Rules, n_jobs: int | None, is_watched: bool) -> 
     return chunks(range(bags.n_members), min(size, MAX_BATCH_CELLS // cells))
 
 
-def _grow(
+def grow_members(
     table: RankedTable, used: Ints | None, rules: Rules, bags: Bags, members: range
 ) -> tuple[Array, Array, Ints]:
     """The nodes and mixtures of a batch of trees, and how many of each belong to each tree."""
