@@ -3,12 +3,13 @@
 import streamlit as st
 
 from bagging_core.lessons.averaging.view import show_machines, show_voters, show_voting_rules
+from bagging_core.ui import text
 
 st.title("Why is an average steadier than its parts?")
 show_machines()
 
-st.header("Can a mediocre crowd beat an expert?", anchor=False)
+text.section("Can a mediocre crowd beat an expert?", "crowd")
 show_voters()
 
-st.header("Does it matter how the votes are counted?", anchor=False)
+text.section("Does it matter how the votes are counted?", "voting")
 show_voting_rules()

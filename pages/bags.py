@@ -4,22 +4,27 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bagging_core.lessons.bags import balls, view
+from bagging_core.lessons.bags import balls, exercises, view
 from bagging_core.lessons.projection import project
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import MAX_SEED, choose_recipe
+from bagging_core.ui.exercises import ask
 
 COUNTS = (*range(1, 13), 15, 20, 30, 50, 75, 100, 150, 200)
 
 st.title("What goes into a bag?")
+text.idea(
+    """A **bootstrap sample**, or bag, is drawn **with replacement**: each row is put back, so it
+    can come up again. The rows that a bag misses are its **out-of-bag** rows. Drawing without
+    replacement is called **pasting**."""
+)
 data = choose_data()
 recipe = choose_recipe(data, Recipe(), sizes=False)
 with st.sidebar:
     projection = work.remember(project, data, choose_axes(data))
-headline = st.container()
 
 columns = st.columns([3, 3, 3, 2], gap="medium", vertical_alignment="center")
 with columns[0]:
@@ -38,12 +43,17 @@ columns[3].button(
 
 recipe = replace(recipe, members=n_bags, bag_size=size)
 drawings = work.compute("Training", balls.draw_balls, projection, recipe, n_balls)
-with headline:
-    text.finding(balls.read_bags(*drawings))
 view.show_drawings(drawings, projection)
+ask(exercises.LEFT_OUT, drawings)
+ask(exercises.PASTING_ALL, drawings)
 
-st.header("How much of the data does a bag hold?", anchor=False)
+text.section("How much of the data does a bag hold?", "coverage")
 view.show_coverage(drawings[0], recipe.seed)
 
-st.header("Does one draw affect the next?", anchor=False)
+text.section("Does one draw affect the next?", "sacks")
+text.idea(
+    """Bagging puts each row back so that its draws are **independent**, like fresh rows from the
+    world. Let sacks of potatoes stand for the rows, and draw two. Their **covariance** says how
+    much the first tells about the second: at 0, nothing."""
+)
 view.show_potatoes(recipe.seed)

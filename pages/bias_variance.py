@@ -1,18 +1,20 @@
 """Which part of the error bagging removes, and what that depends on."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import streamlit as st
 
-from bagging_core.lessons.bias_variance import study
+from bagging_core.lessons.bias_variance import exercises, study
 from bagging_core.lessons.bias_variance.figures import pair_figure, places_figure, sweep_figure
+from bagging_core.lessons.readings import ensemble_name
 from bagging_core.modelling.plane import plane_of, positions
+from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
-from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
+from bagging_core.ui.ensemble_controls import choose_recipe
+from bagging_core.ui.exercises import ask
 
 FIRST_ROUNDS = 4
 METHOD = r"""
@@ -30,8 +32,13 @@ $\rho\sigma^2 + (1-\rho)\sigma^2/B$. The first term is the floor.
 """
 
 st.title("Which part of the error does bagging remove?")
+text.idea(
+    """Train a model again on other rows, and it comes out differently: that is its **variance**.
+    How far it is off even on average is its **bias**, and what no model can predict is **noise**.
+    The three add up to its error, and averaging works on only one of them."""
+)
 data = choose_data()
-recipe = choose_recipe(data, replace(opening_recipe(data), members=100))
+recipe = choose_recipe(data, Recipe())
 with st.sidebar:
     rounds = controls.slider(
         "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
@@ -49,23 +56,19 @@ def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
 
 growing = measured(study.by_members)
 single, bagged = growing.single[0], growing.bagged[-1]
-pair = {recipe.single_name: single, recipe.members_text: bagged}
-text.finding(study.read_pair(experiment, single, bagged))
+pair = {recipe.single_name: single, ensemble_name(recipe.members, recipe.kind.noun): bagged}
+text.finding(study.read_pair(experiment, single, bagged, recipe.members))
 plots.show(
     pair_figure(experiment, pair), "pair", "The error of one model and of the ensemble, in parts"
 )
-n_sets, n_rows = len(single.round_errors), experiment.training.n_rows
-text.note(
-    f"Each model was trained on {n_sets} fresh sets of {n_rows:,} rows. Variance "
-    "is how much it changes from set to set; bias² is how far its average is from the truth."
-    if data.truth
-    else f"Each model was trained on {n_sets} resamples of the {n_rows:,} training "
-    "rows. The truth behind this data is unknown, so bias² and noise cannot be told apart."
-)
+text.note(study.read_method(experiment, len(single.round_errors)))
 with st.container():
     note_rows_used(data)
+final = growing if len(single.round_errors) == rounds else None
+ask(exercises.STUMPS, final)
+ask(exercises.TINY_BAGS, final)
 
-st.header("What does it depend on?", anchor=False)
+text.section("What does it depend on?", "settings")
 sweeps = {
     "members": ("Members", study.by_members),
     "bag": ("Bag size", study.by_bag_size),
@@ -81,7 +84,7 @@ text.finding(study.read_sweep(sweep))
 figure = sweep_figure(experiment, sweep, recipe.single_name)
 plots.show(figure, "sweep", "The parts of the error by setting")
 
-st.header("Where do they lie?", anchor=False)
+text.section("Where do bias and variance lie?", "places")
 with st.container():
     shown = experiment.rows.select(choose_axes(data))
 plane, points = plane_of(shown), positions(shown)

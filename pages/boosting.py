@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from bagging_core.lessons.boosting import study
-from bagging_core.lessons.boosting.figures import curves as charts
-from bagging_core.lessons.boosting.figures.animation import animation
+from bagging_core.lessons.boosting import view
 from bagging_core.lessons.projection import project
-from bagging_core.ui import controls, plots, text, work
+from bagging_core.ui import controls, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.wording import counted
@@ -17,7 +15,7 @@ Both sides grow trees of the same depth on the same training rows.
 **Bagging** gives each tree its own random bag. No tree depends on another, so all can be grown at
 once, and all count equally. It calms trees that vary, and cannot mend ones that are too simple.
 
-**Boosting** (AdaBoost) starts with equal weights. A tree whose mistakes carry a share $e$ of the
+**AdaBoost** starts with equal weights. A tree whose mistakes carry a share $e$ of the
 weight gets, among $K$ classes, a vote of weight
 
 $$
@@ -27,9 +25,16 @@ $$
 and the weights of its mistakes are multiplied by $\exp \alpha$ for the next tree. The class with
 the largest sum of votes wins. For a number (AdaBoost.R2), each tree's rows are drawn by weight, a
 row's loss is its miss as a share of the largest, and the answer is the weighted median.
+
+**Gradient boosting** follows the slope, or gradient, of a loss. For the squared error that slope is
+the residual. For classes, the same is done on the log-odds.
 """
 
 st.title("Should members work apart, or fix each other's mistakes?")
+text.idea(
+    """Bagging trains its members apart. **Boosting** trains them in turn, each on what the earlier
+    ones got wrong. In **AdaBoost**, a row that was missed gets more weight in the next round."""
+)
 data = choose_data()
 with st.sidebar:
     rounds = controls.slider(
@@ -41,52 +46,28 @@ with st.sidebar:
         1,
         8,
         3,
-        "The same on both sides. Try 1: boosting can build on stumps, and bagging cannot.",
+        "The same on both sides. Depth 1 is a stump.",
     )
-headline = st.container()
-with st.container():
     features = choose_axes(data)
+projection = work.remember(project, data, features)
+view.show_adaboost(projection, rounds, depth)
+with st.container():
     if len(features) < len(data.features):
         text.note(
             f"Both sides train on only the {counted(len(features), 'feature')} in the picture."
         )
     note_rows_used(data)
 
-projection = work.remember(project, data, features)
-pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
-figure = work.remember(animation, pair, projection.plane)
-plots.show(
-    figure, "animation", "Each round's tree and the ensemble so far, for bagging and for boosting"
+text.section("What if each tree predicts what is still missing?", "residuals")
+text.idea(
+    """**Gradient boosting** leaves the rows' weights alone. It starts from the mean, fits a tree to
+    the **residuals**, the gaps between the rows and the sum so far, and adds a small share of that
+    tree. Press Play, and watch the residuals flatten into noise."""
 )
-misses = "missed by the most" if data.classes is None else "got wrong"
-text.note(
-    f"Under each tree is its weight in the vote. A larger mark is a row drawn more often, or "
-    f"weighted more. Ringed rows are those that boosting's tree {misses}: they grow in the next "
-    f"round. {study.ending_reading(pair.boosted, rounds)}"
-)
-text.method("The method", METHOD)
-curves = work.compute("Scoring", study.score_pair, pair, projection)
-with headline:
-    text.finding(study.reading(curves))
+view.show_residuals(data, features[0], rounds, depth)
 
-st.header("What do the trees add up to?", anchor=False)
-text.finding(study.fit_reading(curves))
-plots.side_by_side(
-    (charts.rounds_figure(curves), "rounds", "Each side's error, round by round"),
-    (charts.tree_weights_figure(pair), "tree-weights", "Each tree's share of the vote"),
-)
-
-st.header("What if some of the labels are wrong?", anchor=False)
+text.section("What if some of the labels are wrong?", "noise")
+text.idea("AdaBoost cannot tell a hard row from a mislabelled one. Bagging treats all rows alike.")
 # Last on the page, so that all the pictures above are out before it starts.
-noisy = work.compute("Spoiling labels", study.noise_study, projection, rounds, depth)
-text.finding(study.noise_reading(noisy))
-plots.side_by_side(
-    (charts.noise_figure(noisy), "noise", "Error against label noise"),
-    (charts.attention_figure(noisy), "attention", "Attention to spoiled rows"),
-)
-n_rows = min(projection.training.n_rows, study.NOISE_ROWS)
-text.note(
-    f"Attention is the share of bagging's draws, or of boosting's weight, that spoiled rows get. "
-    f"Bands are 95% intervals over {study.REPEATS} random spoilings of "
-    f"{counted(n_rows, 'training row')}. The {curves.unseen_name} rows stay as they were."
-)
+view.show_noise(projection, rounds, depth)
+text.method("The methods", METHOD)

@@ -2,77 +2,85 @@
 
 import streamlit as st
 
-from bagging_core.lessons.playground import readings
-from bagging_core.lessons.playground.edits import edited
+from bagging_core.lessons.playground import exercises, readings
+from bagging_core.lessons.playground.edits import edited, row_edits
 from bagging_core.lessons.playground.scores import score_with_all_features
 from bagging_core.lessons.playground.view import clicks, code, growth, members, panels
-from bagging_core.lessons.playground.view.models import finished_view, view_of
-from bagging_core.lessons.playground.votes import changes
+from bagging_core.lessons.playground.view.models import last_change, view_of
 from bagging_core.lessons.projection import project
+from bagging_core.lessons.readings import ensemble_name
 from bagging_core.ui import plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
+from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted, score_text
 
 st.title("Can many shaky models make one steady one?")
+text.idea(
+    """A decision tree follows every accident of its training rows. **Bagging**, short for bootstrap
+    aggregating, trains many copies of such a **base learner**, each on its own random **bootstrap
+    sample** of the rows, or *bag*. These *members* then vote, and their accidents cancel out."""
+)
 data = choose_data()
 recipe = choose_recipe(data, opening_recipe(data))
-headline = st.container()
-with st.container():
+with st.sidebar:
     features = choose_axes(data)
-    caveats = st.container()
 
 settings.forget_on_change("edited rows", (data.key, features), "edits", "look")
-edits = clicks.edits()
 unedited = work.remember(project, data, features)
-projection = edited(unedited, edits)
-on_click = clicks.toolbar(projection)
+edits = row_edits(unedited, clicks.edits())
+on_click = clicks.toolbar(edited(unedited, edits))
 
-single, bagged = view_of(projection, recipe.single()), view_of(projection, recipe)
-shown = bagged.model.recipe
+single, bagged = view_of(unedited, edits, recipe.single()), view_of(unedited, edits, recipe)
+shown, plane = bagged.model.recipe, unedited.plane
 votes = members.picked_votes(bagged)
-picked = None if votes is None else votes.point
-effects = [
-    changes(finished_view(edited(unedited, edits[:-1]), view.model.recipe).map, view.map)
-    for view in (single, bagged)
-    if edits
-]
+changes = [last_change(unedited, view) for view in (single, bagged)]
 
+title = ensemble_name(shown.members, shown.kind.noun)
+if shown != recipe:
+    title += f" (of {recipe.members:,}, {'stopped' if work.is_stopped() else 'still training'})"
+sides = (recipe.single_name, single, "single"), (title, bagged, "ensemble")
 # The two pictures go out first; scores follow while the browser draws.
-left, right = st.columns(2)
-with left:
-    st.subheader(recipe.single_name, anchor=False)
-    panels.show_model(single, "single", on_click, picked, effects[0] if edits else None)
-with right:
-    state = "stopped" if work.is_stopped() else "still training"
-    waiting = "" if shown == recipe else f" (of {recipe.members:,}, {state})"
-    st.subheader(f"Ensemble of {shown.members_text}{waiting}", anchor=False)
-    panels.show_model(bagged, "ensemble", on_click, picked, effects[1] if edits else None)
+headings = []
+for column, (_, view, key), change in zip(st.columns(2), sides, changes, strict=True):
+    with column, st.container(gap=None):
+        headings.append(st.container(key=f"heading-{key}"))
+        panels.show_model(view, key, on_click, votes, change)
 plots.let_the_browser_draw()
-with left:
-    panels.show_scores(single, out_of_bag=False)
-with right:
-    panels.show_scores(bagged, out_of_bag=True)
-with headline:
-    text.finding(readings.comparison(single.scores, bagged.scores, shown))
-text.note(panels.legend_text(bagged))
-with st.container():
-    if edits:
-        text.finding(readings.edit_effect(effects[0], effects[1], projection.plane, shown))
-    if votes:
-        members.show_votes(votes, projection.plane)
+for heading, (name, view, _) in zip(headings, sides, strict=True):
+    with heading:
+        panels.show_heading(name, view)
 
-st.header("What does each member see?", anchor=False)
+with st.container():
+    # The answer to the last click stands right under the pictures.
+    answers = [readings.edit_effect(changes[0], changes[1], plane, shown)] if edits else []
+    if votes:
+        place = 0 if clicks.is_looking() else len(answers)
+        answers.insert(place, readings.vote_tally(votes, plane))
+    for answer in answers:
+        text.finding(answer)
+    if votes:
+        members.show_votes(votes, plane)
+text.finding(readings.comparison(single.scores, bagged.scores, shown))
+caveats = st.container()
+scene = exercises.Scene(single.scores, bagged.scores, changes) if shown == recipe else None
+ask(exercises.ONE_LABEL, scene)
+ask(exercises.STRAIGHT_LINE, scene)
+panels.show_scores(single, bagged)
+
+text.section("What does each member see?", "members")
 members.show_gallery(bagged)
 
-st.header("How many members are enough?", anchor=False)
+text.section("How many members are enough?", "growth")
 growth.show_growth(single, bagged)
+ask(exercises.MANY_MEMBERS, scene)
 
 is_partial = len(features) < len(data.features)
 code.show_code(bagged, recipe, features if is_partial else None)
 
 with caveats:
+    text.note(panels.legend_text(bagged))
     if is_partial:
         overall = work.compute("Training on all features", score_with_all_features, data, shown)
         text.note(

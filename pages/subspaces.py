@@ -5,11 +5,12 @@ import streamlit as st
 from bagging_core.datasets import genes
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.readings import folds_text
-from bagging_core.lessons.subspaces import study
-from bagging_core.lessons.subspaces.figures import members_figure, size_figure
+from bagging_core.lessons.subspaces import exercises, study, view
+from bagging_core.lessons.subspaces.figures import members_figure
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_scored_data, data_settings
-from bagging_core.wording import counted, sentence_case
+from bagging_core.ui.exercises import ask
+from bagging_core.wording import counted
 
 METHOD = """
 Each member is fitted on all the training rows and on its own random choice of features, and the
@@ -23,6 +24,11 @@ model already adds up the evidence of every feature, so it has less to gain.
 """
 
 st.title("What if there are far more features than rows?")
+text.idea(
+    """Among thousands of features, some fit a few rows by sheer luck, and a tree falls for them.
+    The **random subspace** method bags the features instead of the rows: each member sees only its
+    own few. Unlike a random forest, it draws them once for the whole member."""
+)
 whole, n_telling = choose_scored_data("genes"), 0
 if getattr(data_settings(), "source", None) == "genes":
     with st.sidebar:
@@ -73,32 +79,12 @@ else:
         + folds_text(scored.ensemble, data, whole)
     )
 
-    st.header("How many features should each member see?", anchor=False)
-    names = {learner: study.plural(learner) for learner in study.swept_learners(data)}
-    sweeps = {}
-    for learner, name in names.items():
-        # Asking only for the first missing one draws the page again after each.
-        sweep = work.when_ready(f"Testing {name}", study.sweep_sizes, data, learner, members)
-        if sweep is None:
-            text.finding(work.outlook(f"Testing {name} at every size."))
-            break
-        sweeps[learner] = sweep
-    else:
-        text.finding(study.sweep_reading(sweeps, size))
-    validations = [
-        validation for one in sweeps.values() for validation in (one.single, *one.ensembles)
-    ]
-    scores = [
-        validation.score.mean for validation in (scored.single, scored.ensemble, *validations)
-    ]
-    panels = st.grid(4, min_column_width=220)
-    for learner, name in names.items():
-        with panels, st.container(gap=None):
-            st.subheader(sentence_case(name), anchor=False)
-            figure = size_figure(sweeps.get(learner), sizes, size, scores, data.task)
-            plots.show(figure, f"sizes-{learner}", f"The score of {name} by the subspaces' size")
-    text.note(
-        "Violet is the ensemble, with its 95% band and a ring at your size. The dashed line is one "
-        "model that sees every feature."
-    )
+    ask(exercises.BEST_MEMBER, scored)
+    ask(exercises.FEW_GENES, scored)
+
+    text.section("Which learners do subspaces help?", "learners")
+    view.show_learners(data, members, size)
+
+    text.section("How many features should each member see?", "sizes")
+    view.show_sizes(data, members, size)
     text.method("How this is measured", METHOD)

@@ -1,6 +1,7 @@
 """The manual's examples run as they stand, and its links lead somewhere."""
 
 import re
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -36,3 +37,15 @@ def test_the_manual_names_every_page_source_and_learner():
     named = set(re.findall(r"`/?([\w-]+)`", (ROOT / "docs" / "dashboard.md").read_text()))
     pages = [stop.script.replace("_", "-") for stop in COURSE[1:]]
     assert {*pages, *SOURCES, *LEARNERS} <= named
+
+
+def test_the_lectures_links_name_real_pages_settings_and_sections():
+    links = re.findall(
+        r"\(http://127.0.0.1:8501/(.*?)\)", (ROOT / "docs" / "lecture.md").read_text()
+    )
+    code = "".join(path.read_text() for path in (ROOT / "bagging_core").rglob("*.py"))
+    assert len(links) > 20
+    for link in map(urlsplit, links):
+        script = (ROOT / "pages" / f"{link.path.replace('-', '_') or 'playground'}.py").read_text()
+        assert not link.fragment or f'?", "{link.fragment}")' in script, link
+        assert all(f'"{name}"' in script + code for name, _ in parse_qsl(link.query)), link

@@ -65,7 +65,6 @@ def figure(
                 "traceorder": "normal",
             },
             "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK}},
-            "modebar": {"bgcolor": PAPER, "color": INK, "activecolor": INK},
             "xaxis": x,
             "yaxis": y,
             **layout,
@@ -84,8 +83,30 @@ def animated(
     return {**last, "layout": {**last["layout"], "meta": meta}, "frames": list(frames)}
 
 
+def draggable(
+    resting: Figure, frames: Sequence[dict[str, Any]], places: Sequence[float], rest: int
+) -> Figure:
+    """Dragging picks the frame whose place on the x axis is nearest. `resting` is frame `rest`."""
+    chart = animated(resting, frames, frame_ms=60)
+    chart["layout"]["meta"] |= {"places": list(places), "rest": rest}
+    return chart
+
+
 def annotation(text: str, x: float, y: float, **options: Any) -> dict[str, Any]:
     return {"text": text, "x": x, "y": y, "showarrow": False, **options}
+
+
+def row_label(name: str, detail: str, row: float) -> dict[str, Any]:
+    """Above a row's marks. On an axis, it would leave a phone no room for them."""
+    text = f'<b>{name}</b> <span style="font-size: 12px">{detail}</span>'
+    place = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "yshift": 7}
+    return annotation(text, 0, row, bgcolor=PAPER, borderpad=0, **place)
+
+
+def rows_axis(n_rows: int, room_above: float = 0.7) -> dict[str, Any]:
+    """From the top down, with a faint line that leads from each row's label to its marks."""
+    span = [n_rows - 0.6, -room_above]
+    return axis(range=span, fixedrange=True, tickvals=list(range(n_rows)), showticklabels=False)
 
 
 def members_axis(n_members: int) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bagging_core.charts.base import axis
-from bagging_core.charts.traces import Trace, band, line
+from bagging_core.charts.palette import MEMBER, PAPER
+from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
@@ -18,6 +19,24 @@ def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) ->
     reaches = np.array([(value.high - value.mean, value.mean - value.low) for value in values])
     up, down = np.nan_to_num(reaches, posinf=0).T.tolist()
     return {"array": up, "arrayminus": down, "color": colour, "thickness": thickness, "width": 0}
+
+
+def gap_dots(gaps: Sequence[Estimate], places: Any, colour: str, is_upright: bool = False) -> Trace:
+    """Differences with their intervals. A dot is filled where its interval leaves out zero."""
+    fills = [colour if gap.beyond_chance else PAPER for gap in gaps]
+    marker = {"color": fills, "size": 12, "line": {"color": colour, "width": 2.5}}
+    along, across = "yx" if is_upright else "xy"
+    return dots(None, None, "", marker, hovertemplate=f"%{{{along}}}") | {
+        along: [gap.mean for gap in gaps],
+        across: places,
+        f"error_{along}": whiskers(gaps, colour, 2.5),
+    }
+
+
+def gap_axis(title: str, is_share: bool) -> dict[str, Any]:
+    zero = {"zeroline": True, "zerolinecolor": MEMBER, "zerolinewidth": 1.5, "rangemode": "tozero"}
+    formats = {"tickformat": ".1~%", "hoverformat": "+.1%"} if is_share else {"hoverformat": ".3g"}
+    return axis(title, showgrid=False, tickangle=0, nticks=6, **zero, **formats)
 
 
 def score_curve(

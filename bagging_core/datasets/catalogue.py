@@ -12,6 +12,7 @@ from bagging_core.datasets import genes
 from bagging_core.datasets.breiman import Friedman, Waveform
 from bagging_core.datasets.curves import Curve
 from bagging_core.datasets.dataset import Dataset, Truth, numeric_features
+from bagging_core.datasets.dominant import Dominant
 from bagging_core.datasets.shapes import Shape
 
 
@@ -64,6 +65,10 @@ def _waveform(name: str, settings: DataSettings) -> Dataset:
     return generate(name, Waveform(), settings, ("A", "B", "C"))
 
 
+def _dominant(name: str, settings: DataSettings) -> Dataset:
+    return generate(name, Dominant(), settings, ("A", "B"))
+
+
 def _friedman(number: int, name: str, settings: DataSettings) -> Dataset:
     return generate(name, Friedman(number), settings)
 
@@ -95,6 +100,7 @@ SOURCES: dict[str, DataSource] = {
     "friedman-1": DataSource("Friedman 1", partial(_friedman, 1), _SAMPLE),
     "friedman-2": DataSource("Friedman 2", partial(_friedman, 2), _SAMPLE),
     "friedman-3": DataSource("Friedman 3", partial(_friedman, 3), _SAMPLE),
+    "dominant": DataSource("One strong feature", _dominant, _SAMPLE),
     "genes": DataSource(genes.NAME, lambda name, settings: genes.gene_table()),
     "iris": _bundled("Iris", bundled.load_iris, "species", "Anderson and Fisher"),
     "wine": _bundled("Wine", bundled.load_wine, "cultivar", "Forina and others"),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn import metrics
@@ -94,18 +95,23 @@ MEASURES = {
 }
 
 
+# A comparison of many methods asks for each one's many times over.
+_BY_FOLD: WeakKeyDictionary[CrossValidation, dict[str, Floats]] = WeakKeyDictionary()
+
+
 def measures_for(task: Task) -> dict[str, Measure]:
     return {key: measure for key, measure in MEASURES.items() if measure.task == task}
 
 
 def by_fold(validation: CrossValidation, key: str) -> Floats:
     """NaN for a fold that has no such measure, as with one class only."""
-    data = validation.data
-    rarest = rarest_class(data) if data.classes else 0
-    pairs = zip(validation.folds, validation.results, strict=True)
-    return np.array(
-        [MEASURES[key].compute(data.y[test], x.outputs, rarest) for (_, test), x in pairs]
-    )
+    known, data = _BY_FOLD.setdefault(validation, {}), validation.data
+    if key not in known:
+        rarest = rarest_class(data) if data.classes else 0
+        pairs = zip(validation.folds, validation.results, strict=True)
+        compute = MEASURES[key].compute
+        known[key] = np.array([compute(data.y[test], x.outputs, rarest) for (_, test), x in pairs])
+    return known[key].copy()
 
 
 def measured(validation: CrossValidation, key: str) -> Estimate:

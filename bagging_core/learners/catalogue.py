@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -91,6 +92,14 @@ def _scikit_net(net: Any, n_features: int) -> Any:
     return model if is_classifier(net) else _on_standard_target(model)
 
 
+def _scikit_boosting(booster: Any, n_features: int) -> Any:
+    kinds = HistGradientBoostingRegressor, HistGradientBoostingClassifier
+    settings = {"max_leaf_nodes": booster.max_leaves, "l2_regularization": booster.l2}
+    return kinds[is_classifier(booster)](
+        max_iter=booster.n_rounds, early_stopping=False, **settings
+    )
+
+
 def _scikit_subset(subset: Any, n_features: int) -> Any:
     if subset.n_terms >= n_features:
         return LinearRegression()
@@ -143,6 +152,7 @@ LEARNERS: dict[str, Learner] = {
         needs_scaling=False,
         needs_imputing=False,
         speed="slow",
+        in_scikit_learn=_scikit_boosting,
     ),
     "neighbours": Learner(
         "Nearest neighbours",

@@ -1,10 +1,26 @@
-"""Other training sets that could have been: what an experiment on instability varies."""
+"""The rows of an experiment with many fits, and other training sets that could have been."""
+
+import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, fresh_rows
 from bagging_core.datasets.units import bag_groups, bag_units
-from bagging_core.sampling import Bags
+from bagging_core.evaluation.holdout import live_split
+from bagging_core.sampling import Bags, at_most
 
 MAX_ROUNDS = 1000
+MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500, 200_000
+
+
+def narrowed(data: Dataset) -> Dataset:
+    """Few enough features, picked at random, for all the models to be kept in memory."""
+    return data.select(at_most(np.arange(len(data.features)), MAX_FEATURES).tolist())
+
+
+def experiment_rows(data: Dataset) -> tuple[Dataset, Dataset]:
+    """The rows that training sets are modelled on, and the rows that all models are tested on."""
+    training, test = live_split(data)
+    test = fresh_rows(data, MAX_TEST_ROWS) or test.thinned(MAX_TEST_ROWS, MAX_CELLS)
+    return training.thinned(MAX_TRAINING_ROWS, MAX_CELLS), test
 
 
 def training_set(training: Dataset, turn: int, seed: int = 0) -> Dataset:

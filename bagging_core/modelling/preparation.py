@@ -1,6 +1,5 @@
 """What a learner needs done to the features first. It is fitted on training rows only."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,9 +9,9 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, RobustScaler, StandardScaler, TargetEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS
 from bagging_core.modelling.encoding import SHARE_COLUMNS, Encoding, fit_encoding
@@ -20,7 +19,6 @@ from bagging_core.modelling.encoding import SHARE_COLUMNS, Encoding, fit_encodin
 # Up to this many levels get a column each; more are replaced by their cross-fitted target mean.
 MAX_ONE_HOT = 20
 ENCODING_FOLDS = 5
-LARGEST = 1e30
 # What encoding may add to a table. A long one still gets SHARE_COLUMNS, or one for each class.
 MAX_ADDED_CELLS = 20_000_000
 # In standard deviations. The square of a value further out would overflow.
@@ -99,14 +97,6 @@ def is_compact(data: Dataset) -> bool:
     if len(data.classes or ()) > 2:
         n_added += len(many) * (len(data.classes or ()) - 1)
     return n_added > _most_added(data)
-
-
-def single_precision(X: Floats) -> Callable[[Floats], Array]:
-    """Makes rows like these fit for scikit-learn's trees, in whose float32 large or tiny values
-    would run together or overflow.
-    """
-    scaler = RobustScaler().fit(np.where(np.isnan(X).all(axis=0), 0, X))
-    return lambda rows: scaler.transform(rows).clip(-LARGEST, LARGEST).astype(np.float32, order="C")
 
 
 def commonest_levels(codes: Floats, count: int) -> Floats:

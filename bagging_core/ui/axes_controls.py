@@ -10,12 +10,12 @@ from bagging_core.ui import controls, settings, text, work
 _NO_FEATURE = -1
 
 
-def choose_axes(data: Dataset) -> tuple[int, ...]:
+def choose_axes(data: Dataset, default: tuple[int, ...] = ()) -> tuple[int, ...]:
     """The positions of one or two features, with controls if the data has more than two."""
     settings.forget_on_change("pictured features", data.features, "x", "y")
-    default = work.remember(telling_features, data)
     if len(data.features) <= 2:
-        return default
+        return tuple(range(len(data.features)))
+    default = default or work.remember(telling_features, data)
     names = {place: feature.name for place, feature in enumerate(data.features)}
     both = st.grid(2, min_column_width=150)
     with both:

@@ -82,20 +82,20 @@ def choice(
     options: Mapping[Value, str],
     default: Value,
     help: str | None = None,
-    style: Literal["list", "buttons", "bare buttons"] = "list",
+    style: Literal["list", "bare list", "buttons", "bare buttons"] = "list",
 ) -> Value:
     """One of `options`, by key, so that links survive a reworded label.
 
-    Only the "list" style shows its labels literally; the others render Markdown.
+    Lists show their labels literally; buttons render Markdown. A bare control hides `label`.
     """
     values = list(options)
     key, value = _synced(name, lambda text: _among(text, values, default))
     if not key:
         return value
     shared: dict[str, Any] = {"format_func": options.__getitem__, "key": key, "help": help}
-    if style == "list":
+    shared["label_visibility"] = "collapsed" if style.startswith("bare") else "visible"
+    if style.endswith("list"):
         return st.selectbox(label, values, values.index(value), **shared)
-    shared["label_visibility"] = "visible" if style == "buttons" else "collapsed"
     return st.segmented_control(label, values, default=value, required=True, wrap=True, **shared)
 
 

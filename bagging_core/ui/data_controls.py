@@ -1,7 +1,8 @@
 """The data that follows a visitor from page to page."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -9,7 +10,10 @@ from bagging_core.analysis.scenarios import screen
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ui import controls, settings, text, upload, work
+from bagging_core.ui.upload.state import Upload
 from bagging_core.wording import counted, joined, listed
+
+Own = TypeVar("Own")
 
 UPLOAD = "upload"
 _DEFAULT = DataSettings()
@@ -17,6 +21,20 @@ _DEFAULT = DataSettings()
 
 def choose_data(default_source: str = _DEFAULT.source) -> Dataset:
     """The sidebar's data controls, and the data set that they describe."""
+    return _choose(default_source, upload.choose_file)
+
+
+def choose_data_or_table(default_source: str = _DEFAULT.source) -> Dataset | Upload:
+    """For a page that predicts nothing, so that a file needs no target."""
+
+    def choose_table() -> Upload | None:
+        upload.choose_file(needs_target=False)
+        return upload.readable()
+
+    return _choose(default_source, choose_table)
+
+
+def _choose(default_source: str, choose_own: Callable[[], Own | None]) -> Dataset | Own:
     with st.sidebar:
         labels = {key: source.label for key, source in SOURCES.items()}
         source = controls.choice(
@@ -28,10 +46,10 @@ def choose_data(default_source: str = _DEFAULT.source) -> Dataset:
         )
         # One container whatever it holds, so that the controls below keep their place.
         with st.container():
-            data = upload.choose_file() if source == UPLOAD else None
-            if data is None:
-                data = work.remember(load, _shape(default_source if source == UPLOAD else source))
-    return data
+            own = choose_own() if source == UPLOAD else None
+            return own or work.remember(
+                load, _shape(default_source if source == UPLOAD else source)
+            )
 
 
 def data_settings() -> DataSettings | None:

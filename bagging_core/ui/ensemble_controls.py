@@ -30,7 +30,8 @@ def opening_recipe(data: Dataset) -> Recipe:
 def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
     """The sidebar's ensemble controls. What the visitor has not set comes from `default`.
 
-    With `sizes=False` the page sets the members, the bag size and the replacement itself.
+    With `sizes=False` the page sets the members, the bag size and the replacement itself, and
+    the bags are never balanced.
     """
     with st.sidebar:
         recipe = replace(default, learner=choose_learner(data, default.learner))
@@ -45,13 +46,13 @@ def choose_settings(data: Dataset, recipe: Recipe, n_rows: int | None) -> Recipe
     with controls.folded("The learner"):
         recipe = _learner_settings(data, recipe)
     with controls.folded("Bags and voting"):
-        return _bags_and_voting(data, recipe)
+        return _bags_and_voting(data, recipe, may_balance=n_rows is not None)
 
 
 def choose_learner(
     data: Dataset,
     default: str = DEFAULT_LEARNER,
-    help: str = "The kind of model that each member is.",
+    help: str = "The base learner: the kind of model that each member is.",
 ) -> str:
     labels = {key: learner.label for key, learner in learners_for(data.task).items()}
     return controls.choice("learner", "Learner", labels, default, help)
@@ -113,7 +114,7 @@ def _sizes(data: Dataset, recipe: Recipe, n_rows: int) -> Recipe:
         most_rows,
         default_rows,
         "How many rows each member draws from those that it may train on. At the right end a bag "
-        "is as large as its training set.",
+        "is as large as its training set: the classic bootstrap sample.",
         format=f"%d of {n_rows}",
     )
     with_replacement = controls.toggle(
@@ -167,7 +168,7 @@ _SETTINGS: dict[str, Callable[[Dataset, Any], Any]] = {
 }
 
 
-def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:
+def _bags_and_voting(data: Dataset, recipe: Recipe, may_balance: bool) -> Recipe:
     feature_share = _share(
         "features",
         "Features in each bag",
@@ -175,11 +176,15 @@ def _bags_and_voting(data: Dataset, recipe: Recipe) -> Recipe:
         "Below 100%, each member sees only some features: random subspaces, or random patches "
         "if it also sees only some rows.",
     )
-    balanced = data.task == "classification" and controls.toggle(
-        "balanced",
-        "Balanced bags",
-        recipe.balanced,
-        "Draw equally from every class. A full bag takes as many of each as the rarest one has.",
+    balanced = (
+        may_balance
+        and data.task == "classification"
+        and controls.toggle(
+            "balanced",
+            "Balanced bags",
+            recipe.balanced,
+            "Draw equally from every class. A full bag has as many of each as the rarest has.",
+        )
     )
     voting = controls.choice(
         "voting",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from bagging_core.errors import InputError
-from bagging_core.ui import assets, settings, text, work
+from bagging_core.ui import assets, exercises, settings, text, work
 from bagging_core.ui.server import startup
 
 
@@ -23,9 +23,10 @@ COURSE = (
     CoursePage("averaging", "Why averaging works", WHY),
     CoursePage("bias_variance", "Bias and variance", WHY),
     CoursePage("learners", "Which learners gain", WHY),
-    CoursePage("compare", "Compare", BEYOND),
-    CoursePage("boosting", "Bagging and boosting", BEYOND),
+    CoursePage("forests", "Random forests", BEYOND),
     CoursePage("subspaces", "Subspaces", BEYOND),
+    CoursePage("boosting", "Bagging and boosting", BEYOND),
+    CoursePage("compare", "Compare", BEYOND),
     CoursePage("beyond_labels", "Beyond labels", BEYOND),
     CoursePage("your_data", "Your data"),
 )
@@ -45,6 +46,7 @@ def show_current_page() -> None:
     st.html(f"<style>{assets.read('page.css')}</style>")
     overlay = st.container(key="overlay")
     work.begin_run(overlay.empty())
+    exercises.note_page(current.url_path)
     try:
         with st.container(key="page"):
             _wait_for_engine()

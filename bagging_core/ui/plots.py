@@ -14,10 +14,11 @@ from bagging_core.ui import assets
 from bagging_core.ui.server.startup import PLOTLY_SCRIPT
 
 DRAWING_SECONDS = 0.06
+PLAYER_HEIGHT = 36
 
 # Plotly puts its styles in the document's head, which a shadow root would not see.
 _chart = st.components.v2.component(
-    "chart", js=assets.read("chart.js"), css=assets.read("chart.css"), isolate_styles=False
+    "chart", js=assets.CHART_SCRIPT, css=assets.read("chart.css"), isolate_styles=False
 )
 _gallery = st.components.v2.component(
     "gallery", js=assets.read("gallery.js"), css=assets.read("gallery.css")
@@ -41,10 +42,12 @@ def show(
 ) -> None:
     """Draw a figure. One with frames gets a play button and a scrubber, and rests on its last.
 
-    `description` is for screen readers. Charts with the same `zoom` zoom together, and keep their
-    zoom for as long as it stays the same. `on_click` runs before the page does.
+    `description` is for screen readers, and the title when it is enlarged. Charts with the same
+    `zoom` zoom together, and keep their zoom for as long as it stays the same. `on_click` runs
+    before the page does.
     """
-    key = f"chart-{key}"
+    name, key, is_animated = key, f"chart-{key}", bool(figure.get("frames"))
+    height = figure["layout"]["height"] + PLAYER_HEIGHT * is_animated
 
     def clicked() -> None:
         click = st.session_state[key].get("click")
@@ -53,7 +56,9 @@ def show(
 
     data = {
         "figure": to_json_plotly(figure),
-        "height": figure["layout"]["height"],
+        "height": height,
+        "animated": is_animated,
+        "name": name,
         "description": description,
         "clickable": on_click is not None,
         "zoom": zoom,
@@ -61,7 +66,8 @@ def show(
         "ink": INK,
         "paper": PAPER,
     }
-    _chart(key=key, data=data, on_click_change=clicked)
+    # With its height known beforehand, the page does not jump when the chart arrives.
+    _chart(key=key, data=data, height=height, on_click_change=clicked)
 
 
 def zoom_key(data: Dataset) -> str:

@@ -1,5 +1,6 @@
 """A visitor's choices, as the text that stands in the link. They outlive widgets and pages."""
 
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -30,6 +31,12 @@ def as_text(value: object) -> str:
 def forget(*names: str) -> None:
     for name in names:
         chosen().pop(name, None)
+
+
+def start_over(link: Mapping[str, str]) -> None:
+    """Only these settings, as if the visitor had just come by this link."""
+    st.session_state.settings = dict(link)
+    st.session_state.pop("subjects", None)
 
 
 def forget_on_change(subject: str, state: object, *names: str) -> None:

@@ -1,4 +1,4 @@
-"""Text on a page. Everything here is literal, so it may hold a user's names and labels."""
+"""Text on a page. All but `idea` and `method` is literal, so it may hold a user's words."""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +16,23 @@ class Metric(NamedTuple):
     # Small print after the value, such as its uncertainty.
     detail: str = ""
     help: str = ""
+
+
+def idea(markdown: str) -> None:
+    """What a thing is and why it matters, before any number. Our own words only, in Markdown."""
+    st.markdown(" ".join(markdown.split()))
+
+
+def section(question: str, anchor: str) -> None:
+    """A heading that a link reaches by `#anchor`."""
+    st.header(question, anchor=anchor)
+
+
+def scored_heading(name: str, score: str, measure: str) -> None:
+    st.html(
+        f'<h3 class="lab-scored"><span>{escape(name)}</span>'
+        f"<span><b>{escape(score)}</b> <small>{escape(measure)}</small></span></h3>"
+    )
 
 
 def finding(sentence: str) -> None:

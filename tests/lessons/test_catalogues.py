@@ -47,7 +47,7 @@ TRAINS_IT = {
     },
 }
 # These have models of their own, and the last three data of their own too.
-OWN_MODELS = ("boosting?", "beyond-labels?unlabelled=anomalies")
+OWN_MODELS = ("boosting?", "forests?ranked=data&useless=10", "beyond-labels?unlabelled=anomalies")
 OWN_DATA = (
     "averaging?",
     "learners?evidence=breiman&repeats=5",

@@ -11,6 +11,12 @@ def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
     page = Page(f"{stop.script}?{LIGHT}")
     assert page.app.title[0].value.endswith("?")
     assert page.findings()
+    if stop != COURSE[-1]:
+        # The idea comes before any number.
+        parts = [node for node in page.app.main if node.type in ("title", "markdown", "html")]
+        idea = parts[[node.type for node in parts].index("title") + 1]
+        assert idea.type == "markdown"
+        assert 2 <= idea.value.count(".") <= 3
     assert page.charts()
     assert all(chart["data"] or chart["layout"]["images"] for chart in page.charts().values())
     assert not page.problems()

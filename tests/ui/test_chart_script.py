@@ -11,4 +11,4 @@ OVERTAKEN = """async (source) => {
 
 
 def test_only_the_latest_call_can_remove_a_chart(visitor):
-    assert visitor.open("averaging").page.evaluate(OVERTAKEN, assets.read("chart.js")) == [1, 0]
+    assert visitor.open("averaging").page.evaluate(OVERTAKEN, assets.CHART_SCRIPT) == [1, 0]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.averaging import coffee, crowd, voting
+from bagging_core.lessons.averaging import coffee, crowd, exercises, voting
 from bagging_core.lessons.averaging.figures import (
     count_figure,
     cups_figure,
@@ -12,6 +12,7 @@ from bagging_core.lessons.averaging.figures import (
     votes_figure,
 )
 from bagging_core.ui import controls, plots, text, work
+from bagging_core.ui.exercises import ask
 
 _MACHINES_METHOD = r"""
 Each machine's cup has a quality of mean 0 and standard deviation 1, which is the *spread*. Part of
@@ -61,9 +62,10 @@ Bagged members are about equally skilled, so in practice the rules part only on 
 
 
 def show_machines() -> None:
-    st.markdown(
-        f"The office's coffee machines are equally good, and all have their moods. For "
-        f"{coffee.DAYS} working days you pick one at random, stay with one, or mix them all."
+    text.idea(
+        f"""Random ups and downs cancel in an average, so it has less **variance** than its parts.
+        That is all that bagging relies on. Take equally good but moody coffee machines for the
+        members: for {coffee.DAYS} days you pick one at random, stay with one, or mix them all."""
     )
     with st.grid(3, min_column_width=150, gap="medium"):
         machines = controls.slider(
@@ -77,6 +79,7 @@ def show_machines() -> None:
         (cups_figure(year), "cups", "The quality of a year of cups under each habit"),
         (spread_figure(year), "spread", "The mix's spread against the number of machines"),
     )
+    ask(exercises.SHARED_BEANS, year)
     text.method("The formula", _MACHINES_METHOD)
 
 
@@ -86,16 +89,21 @@ def _correlation(part: str, help: str) -> float:
 
 
 def show_voters() -> None:
-    st.markdown(
-        f"Classes cannot be mixed, but they can be put to a vote. A crowd and one expert answer "
-        f"the same {crowd.QUESTIONS:,} yes-or-no questions."
+    text.idea(
+        f"""Classes cannot be mixed, but they can be put to a vote, as a bagged classifier's members
+        do. A crowd and one expert answer the same {crowd.QUESTIONS:,} yes-or-no questions."""
     )
     with st.grid(4, min_column_width=150, gap="medium"):
         voters = controls.notches(
             "voters", "Voters", crowd.SIZES, 11, "Always an odd number, so that no vote is tied."
         )
         skill = controls.percent(
-            "voter-skill", "Each voter is right", 0.6, "Try it below 50%.", 0.05, 0.95
+            "voter-skill",
+            "Each voter is right",
+            0.6,
+            "One voter's chance on each question.",
+            0.05,
+            0.95,
         )
         correlation = _correlation("voter", "How far they are right and wrong together.")
         expert = controls.percent(
@@ -107,11 +115,15 @@ def show_voters() -> None:
         (votes_figure(result), "votes", "Who was right on each of the first questions"),
         (majority_figure(result), "majority", "The majority's accuracy by crowd size"),
     )
+    ask(exercises.POOR_VOTERS, result)
     text.method("The formula", _CROWD_METHOD)
 
 
 def show_voting_rules() -> None:
-    st.markdown("Five members look at one photo. Is it a cat, a dog or a fox?")
+    text.idea(
+        """**Hard voting** counts each member's pick, and **soft voting** averages their
+        probabilities. Five members look at one photo. Is it a cat, a dog or a fox?"""
+    )
     left, right = st.columns([1, 2], gap="medium", vertical_alignment="center")
     with left:
         weight = controls.slider(

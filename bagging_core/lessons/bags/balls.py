@@ -86,9 +86,9 @@ def read_bags(bagging: Drawing, pasting: Drawing) -> str:
     repeats = int((bagging.counts > 1).any(axis=1).sum())
     left_out = [(drawing.counts == 0).sum(axis=1).mean() for drawing in (bagging, pasting)]
     return (
-        f"With replacement, {repeats} of {counted(n_bags, 'bag')} drew a ball more than once, and "
-        f"a bag leaves out {left_out[0]:.3g} of the {n_balls} balls on average. Without "
-        f"replacement nothing repeats, and a bag leaves out {left_out[1]:.3g}."
+        f"With replacement, {repeats} of {counted(n_bags, 'bag')} drew a ball again, and a bag "
+        f"misses {left_out[0]:.3g} of the {n_balls} balls on average. Without, it misses "
+        f"{left_out[1]:.3g}."
     )
 
 

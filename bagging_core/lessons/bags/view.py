@@ -12,14 +12,16 @@ from bagging_core.modelling.maps import SMALL, map_of
 from bagging_core.modelling.plane import positions
 from bagging_core.ui import controls, plots, text, work
 
+_PAIRS = 20_000
 _WAYS = {"bagging": "With replacement", "pasting": "Without replacement"}
 
 
 def show_drawings(drawings: tuple[balls.Drawing, balls.Drawing], projection: Projection) -> None:
+    text.finding(balls.read_bags(*drawings))
     for column, (way, title), drawing in zip(
         st.columns(2, gap="large"), _WAYS.items(), drawings, strict=True
     ):
-        with column:
+        with column, st.container(gap="xxsmall"):
             st.subheader(f"{title}: {way}", anchor=False)
             plots.show(
                 work.remember(_picture, drawing, projection), way, f"Bags drawn {title.lower()}"
@@ -50,46 +52,25 @@ def show_coverage(bagging: balls.Drawing, seed: int) -> None:
 
 
 def show_potatoes(seed: int) -> None:
-    reading = st.container()
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([1, 3], gap="medium", vertical_alignment="center")
     with left:
-        n_sacks = controls.slider(
-            "sacks",
-            "Sacks",
-            2,
-            10,
-            7,
-            f"They hold {potatoes.SMALLEST_SACK} potatoes, one more, and so on.",
-        )
-    with right:
-        n_pairs = controls.notches(
-            "pairs",
-            "Simulated pairs",
-            (100, 1_000, 10_000, 100_000),
-            100_000,
-            "How many pairs are drawn for each dot in the last chart.",
-            "{:,}".format,
-        )
+        help = f"They hold {potatoes.SMALLEST_SACK} potatoes, one more, and so on."
+        n_sacks = controls.slider("sacks", "Sacks", 2, 10, 7, help)
     grids = [potatoes.all_pairs(n_sacks, replace) for replace in (True, False)]
-    fades = [
-        work.remember(potatoes.fading, n_sacks, replace, n_pairs, seed) for replace in (True, False)
-    ]
-    with reading:
+    fades = [work.remember(potatoes.fading, n_sacks, way, _PAIRS, seed) for way in (True, False)]
+    with right:
         text.finding(potatoes.read_potatoes(grids[0], grids[1], fades[1]))
-    for column, (way, title), grid, fade in zip(
-        st.columns(2, gap="large"), _WAYS.items(), grids, fades, strict=True
+    for column, (way, title), grid in zip(
+        st.columns(2, gap="large"), _WAYS.items(), grids, strict=True
     ):
         with column:
             st.subheader(f"{title}: {len(grid.pairs)} pairs", anchor=False)
             plots.show(charts.pairs_figure(grid), f"pairs-{way}", f"All pairs {title.lower()}")
-            simulated = text.Metric(
-                "Simulated", f"{fade.simulated[0]:.3f}", f"±{fade.margins[0]:.3f}"
-            )
-            text.metrics([text.Metric("Exact covariance", f"{grid.covariance:.3f}"), simulated])
     text.note(
         "A cell shows the product of the two sacks' distances from the mean; the covariance is "
         "the mean of the cells. Below, the same sacks are stocked in ever more copies: lines are "
-        "exact, and dots are simulated, with 95% intervals."
+        "exact, and dots are simulated, with 95% intervals. In a large table, pasting a few rows "
+        "is therefore much like bagging them."
     )
     plots.show(charts.fading_figure(*fades), "fading", "The covariance by the population's size")
 

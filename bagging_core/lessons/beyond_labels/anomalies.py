@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,14 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.jobs import Progress, part, silent
 from bagging_core.lessons.beyond_labels.detectors import DetectorSettings, fit_detectors, space_of
+from bagging_core.lessons.readings import ensemble_text
 from bagging_core.modelling.maps import SMALL
-from bagging_core.modelling.plane import Plane
-from bagging_core.tables import Prepared, Table
+from bagging_core.modelling.plane import plane_of
 from bagging_core.tables.table import with_free_names
 from bagging_core.wording import counted
 
 # In a data set of this module, the "class" only says whether a row was planted.
 KINDS = ("Row", "Planted anomaly")
-# One detector on all rows takes time that grows with their square.
-PICTURED_ROWS = 5_000
 # In standard deviations: how far a clump's rows lie from each other, and at least from other rows.
 CLUMP_SPREAD, CLEARANCE = 0.07, 0.85
 CANDIDATES = 400
@@ -30,38 +29,29 @@ DECIMALS = 4
 
 @dataclass(frozen=True, eq=False)
 class ScoreMap:
-    """One set of detectors on two features."""
-
     scores: Floats
-    map: Floats
+    # Over the plane, where that has all the features.
+    map: Floats | None
 
 
-@dataclass(frozen=True, eq=False)
-class ScoredFile:
-    prepared: Prepared
-    table: Table
+class Finds(NamedTuple):
+    """How many anomalies were planted, and how many of them are among as many oddest rows."""
 
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.prepared.dataset.key, self.table.digest
+    planted: int
+    single: int
+    bagged: int
 
 
-def with_target(data: Dataset) -> Dataset:
-    """The rows without a label, with the target as their last feature."""
-    features = (*data.features, Feature(data.target, data.target, data.classes))
-    return _unlabelled(data.name, np.column_stack([data.X, data.y]), features)
+def unlabelled(name: str, X: Floats, features: tuple[Feature, ...]) -> Dataset:
+    return Dataset(name, X, np.zeros(len(X), np.intp), features, "kind", KINDS)
 
 
-def every_row(file: ScoredFile) -> Dataset:
-    """`with_target` for a file, including its rows that have no target."""
-    prepared, table = file.prepared, file.table
-    data = with_target(prepared.dataset)
-    if data.n_rows == table.n_rows:
-        return data
-    target = np.full(table.n_rows, np.nan)
-    target[prepared.rows] = prepared.dataset.y
-    X = np.column_stack([prepared.schema.encode(table)[0], target])
-    return _unlabelled(data.name, X, data.features)
+def without_labels(data: Dataset) -> Dataset:
+    """Classes are dropped. A number target becomes the last feature."""
+    if data.classes is not None:
+        return unlabelled(data.name, data.X, data.features)
+    features = (*data.features, Feature(data.target, data.target))
+    return unlabelled(data.name, np.column_stack([data.X, data.y]), features)
 
 
 def plant(
@@ -89,13 +79,15 @@ def plant(
 
 
 def score_map(
-    data: Dataset, plane: Plane, detection: DetectorSettings, progress: Progress = silent
-) -> ScoreMap:
+    data: Dataset,
+    pictured: tuple[int, ...],
+    detection: DetectorSettings,
+    progress: Progress = silent,
+) -> Floats:
+    """For data with two features, which are `pictured` in either order."""
     detectors = fit_detectors(data, detection, part(progress, 0, 0.3))
-    grid = plane.grid_rows(SMALL)
-    scores = detectors.scores(data.X, own_rows=True)
-    on_grid = detectors.scores(grid, False, part(progress, 0.4, 1))
-    return ScoreMap(scores, on_grid.reshape(SMALL, -1))
+    grid = plane_of(data.select(pictured)).grid_rows(SMALL)[:, np.argsort(pictured)]
+    return detectors.scores(grid, False, part(progress, 0.3, 1)).reshape(SMALL, -1)
 
 
 def oddest(scores: Floats, count: int | None = None) -> Ints:
@@ -126,18 +118,23 @@ def ranking(cells: pd.DataFrame, scores: Floats, rows: Ints, **more: list[str]) 
     return pd.concat([pd.DataFrame(added), cells.reset_index(drop=True)], axis=1)
 
 
-def reading(data: Dataset, single: Floats, bagged: Floats, count: int, members: int) -> str:
-    """How two sets of scores compare on their `count` oddest rows."""
-    picks = [oddest(scores, count) for scores in (single, bagged)]
-    ensemble, rows = f"the ensemble of {members:,}", counted(len(picks[0]), "row")
-    if not data.y.any():
-        shared = len(np.intersect1d(picks[0], picks[1]))
-        return f"Asked for the oddest {rows}, one detector and {ensemble} agree on {shared:,}."
-    alone, together = (int(data.y[picked].sum()) for picked in picks)
-    planted = counted(int(data.y.sum()), "planted anomaly", "planted anomalies")
+def features_to_picture(data: Dataset, rows: Sequence[int]) -> tuple[int, ...]:
+    """The two in which the first of these rows are oddest."""
+    names = [feature.name for feature in data.features]
+    places = [*map(names.index, oddest_features(data, rows)), *range(len(names))]
+    return tuple(dict.fromkeys(places))[:2]
+
+
+def count_finds(data: Dataset, single: Floats, bagged: Floats) -> Finds:
+    planted = int(data.y.sum())
+    return Finds(planted, *(int(data.y[oddest(x, planted)].sum()) for x in (single, bagged)))
+
+
+def reading(finds: Finds, members: int) -> str:
+    planted = counted(finds.planted, "planted anomaly", "planted anomalies")
     return (
-        f"Asked for the oddest {rows}, one detector finds {alone} of the {planted}, and "
-        f"{ensemble} finds {together}."
+        f"Asked for the oddest {counted(finds.planted, 'row')}, one detector finds {finds.single} "
+        f"of the {planted}, and {ensemble_text(members, 'detector')} finds {finds.bagged}."
     )
 
 
@@ -161,7 +158,3 @@ def _clear_spots(points: Floats, count: int, generator: np.random.Generator) -> 
         spots.append(candidates[misfit.argmin()])
         misfit = np.maximum(misfit, CLEARANCE - cdist(candidates, spots[-1:])[:, 0])
     return np.array(spots)
-
-
-def _unlabelled(name: str, X: Floats, features: tuple[Feature, ...]) -> Dataset:
-    return Dataset(name, X, np.zeros(len(X), np.intp), features, "kind", KINDS)

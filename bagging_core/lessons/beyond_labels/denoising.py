@@ -8,7 +8,9 @@ from sklearn.decomposition import KernelPCA
 from bagging_core.arrays import Floats
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.jobs import Progress, run_batches, silent
+from bagging_core.lessons.readings import as_written, ensemble_text
 from bagging_core.sampling import Bags
+from bagging_core.wording import amount
 
 SIDE = 8
 DARKEST = 16
@@ -69,14 +71,14 @@ def pre_images(training: Floats, images: Floats) -> Floats:
 
 
 def reading(result: Denoised) -> str:
-    noisy, single, bagged = (
-        result.errors(images).mean() for images in (result.noisy, result.single, result.bagged)
-    )
+    stages = result.noisy, result.single, result.bagged
+    texts = [amount(result.errors(images).mean()) for images in stages]
+    noisy, single, bagged = map(as_written, texts)
     change = bagged / single - 1
     verdict = f"{abs(change):.0%} {'less' if change < 0 else 'more'}"
     sentence = (
-        f"On {len(result.clean)} new images, one model takes the squared error from {noisy:.3f} to "
-        f"{single:.3f}, and the ensemble of {len(result.growth)} to {bagged:.3f}: "
+        f"On {len(result.clean)} new images, one model takes the squared error from {texts[0]} to "
+        f"{texts[1]}, and {ensemble_text(len(result.growth), 'model')} to {texts[2]}: "
         f"{'about the same' if abs(change) < 0.02 else verdict}."
     )
-    return sentence + " With so little noise, both do harm." * bool(noisy < min(single, bagged))
+    return sentence + " With so little noise, both do harm." * (noisy < min(single, bagged))

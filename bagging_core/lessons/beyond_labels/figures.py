@@ -5,22 +5,26 @@ from scipy.ndimage import zoom
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, figure
+from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
 from bagging_core.charts.images import borders, palette_image
-from bagging_core.charts.plane import HEIGHT, backdrop, drawn_rows, plane_axes
+from bagging_core.charts.plane import backdrop, drawn_rows, placed_image, plane_axes
 from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.beyond_labels.anomalies import KINDS, ScoreMap, oddest
 from bagging_core.lessons.beyond_labels.denoising import SIDE, Denoised
 from bagging_core.modelling.plane import Plane, positions
+from bagging_core.wording import amount
 
+HEIGHT = 360
 ZOOM = 5
 BANDS = 6
 PIXEL = 10
 GAP = 9
 # A blank pixel keeps this much of the colour, so that each picture shows as a tile.
 FAINTEST = 12
+# A pixel that is off by a half shows as full ink.
+ERROR_GAIN = 4
 
 
 def score_figure(data: Dataset, plane: Plane, score_map: ScoreMap, count: int) -> Figure:
@@ -30,8 +34,8 @@ def score_figure(data: Dataset, plane: Plane, score_map: ScoreMap, count: int) -
     def marks(rows: Ints, name: str, marker: dict[str, object]) -> Trace:
         return dots(
             *(points[rows, 0], points[rows, 1], name, marker),
-            customdata=score_map.scores[rows],
-            hovertemplate="Score %{customdata:.2f}",
+            customdata=np.column_stack([rows + 1, score_map.scores[rows]]),
+            hovertemplate="Row %{customdata[0]}: score %{customdata[1]:.2f}<extra></extra>",
             showlegend=True,
         )
 
@@ -44,7 +48,8 @@ def score_figure(data: Dataset, plane: Plane, score_map: ScoreMap, count: int) -
     traces.append(marks(flagged, f"The oddest {len(flagged)}", ring))
     # Halfway between the last row that is flagged and the first that is not.
     threshold = score_map.scores[oddest(score_map.scores, count + 1)[-2:]].mean()
-    images = [backdrop(plane, _score_image(score_map.map, threshold))]
+    maps = [] if score_map.map is None else [score_map.map]
+    images = [backdrop(plane, _score_image(scores, threshold)) for scores in maps]
     return figure(traces, *plane_axes(plane), HEIGHT, images=images, hovermode="closest")
 
 
@@ -59,17 +64,33 @@ def _score_image(scores: Floats, threshold: float) -> str:
     return palette_image(shades, colours)
 
 
-def digit_strip(images: Floats) -> str:
-    """A data URL of the images side by side. Ink is opacity, so that it can mask any colour."""
+def digits_figure(result: Denoised, ensemble: str, only_errors: bool) -> Figure:
+    """A strip of the example digits for each stage, with its error."""
+    stages = (
+        ("Clean", result.clean, palette.MEMBER),
+        ("Noisy", result.noisy, palette.MEMBER),
+        ("One model", result.single, palette.SINGLE),
+        (ensemble, result.bagged, palette.ENSEMBLE),
+    )
+    strips, labels = [], []
+    for row, (name, images, colour) in enumerate(stages):
+        shown = ERROR_GAIN * (images - result.clean) ** 2 if only_errors and row else images
+        strip = placed_image(_strip(shown[result.examples], colour), (0, 1), (-row - 0.72, -row))
+        strips.append(strip | {"sizing": "contain"})
+        error = f": error {amount(result.errors(images).mean())}" if row else ""
+        labels.append(
+            annotation(f"<b>{name}</b>{error}", 0, -row, xanchor="left", yanchor="bottom")
+        )
+    x, y = hidden_axis(0, 1), hidden_axis(0.26 - len(stages), 0.26)
+    return figure([], x, y, HEIGHT, images=strips, annotations=labels)
+
+
+def _strip(images: Floats, colour: str) -> str:
+    """Ink is opacity, so that it suits both themes."""
     shades = FAINTEST + images.clip(0, 1).reshape(-1, SIDE, SIDE) * (255 - FAINTEST)
     tiles = np.pad(shades.repeat(PIXEL, axis=1).repeat(PIXEL, axis=2), ((0, 0), (0, 0), (0, GAP)))
-    colours = [(0, 0, 0, opacity) for opacity in range(256)]
+    colours = [(*palette.channels(colour), opacity) for opacity in range(256)]
     return palette_image(np.hstack(list(tiles))[::-1, :-GAP], colours)
-
-
-def strip_shape(n_images: int) -> float:
-    """A strip's width over its height."""
-    return n_images + (n_images - 1) * GAP / (SIDE * PIXEL)
 
 
 def error_figure(result: Denoised) -> Figure:
@@ -86,4 +107,4 @@ def error_figure(result: Denoised) -> Figure:
     ]
     x = axis("Members", range=ends, showgrid=False, **({"dtick": 1} if n_members < 10 else {}))
     y = axis("Mean squared error", rangemode="tozero", hoverformat=".4f")
-    return figure(traces, x, y, 400)
+    return figure(traces, x, y, HEIGHT)

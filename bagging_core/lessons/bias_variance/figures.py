@@ -19,7 +19,7 @@ _STACKED: dict[str, Any] = {"barmode": "relative", "uniformtext": {"mode": "hide
 
 
 def pair_figure(experiment: Experiment, results: dict[str, Decomposition]) -> Figure:
-    names, parts = list(results), list(results.values())
+    names, parts = [name.replace(" of ", " of<br>") for name in results], list(results.values())
     traces = [
         {**bar, "x": bar["y"], "y": names, "orientation": "h"}
         for bar in _stack(experiment, parts, 0.14 * max(part.error for part in parts))

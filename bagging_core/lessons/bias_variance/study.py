@@ -131,7 +131,9 @@ def by_complexity(
     return _sweep(complexity.label, experiment, variants, rounds, progress)
 
 
-def read_pair(experiment: Experiment, single: Decomposition, bagged: Decomposition) -> str:
+def read_pair(
+    experiment: Experiment, single: Decomposition, bagged: Decomposition, members: int
+) -> str:
     def change(before: float, after: float) -> str:
         start, end = amount(max(0, before)), amount(max(0, after))
         if start == end:
@@ -140,14 +142,31 @@ def read_pair(experiment: Experiment, single: Decomposition, bagged: Decompositi
             return f"hardly moves ({start} to {end})"
         return f"{'falls' if after < before else 'rises'} from {start} to {end}"
 
+    cause = "With bagging" if members > 1 else "On one bag instead of all the rows"
     saved = single.round_errors - bagged.round_errors
     if abs(saved.mean()) <= margin_of_mean(saved) or abs(saved.mean()) < SLIGHT * single.error:
         overall = "the error shows no clear change"
     else:
         overall = f"the error {change(single.error, bagged.error)}"
     return (
-        f"With bagging, the variance {change(single.variance, bagged.variance)} and the "
+        f"{cause}, the variance {change(single.variance, bagged.variance)} and the "
         f"{experiment.bias_name.lower()} {change(single.bias, bagged.bias)}, so {overall}."
+    )
+
+
+def read_method(experiment: Experiment, n_sets: int) -> str:
+    training = experiment.training
+    sentence = f"Each model was trained on {n_sets} fresh sets of {training.n_rows:,} rows."
+    if training.truth is None:
+        sentence = (
+            f"Each model was trained on {n_sets} bootstrap samples of the {training.n_rows:,} "
+            "training rows. Their truth is unknown, so bias² and noise cannot be told apart."
+        )
+    if training.classes is None:
+        return sentence
+    return (
+        f"{sentence} The Brier loss is the squared error of the predicted probabilities: 0 for a "
+        "sure and right answer, and 2 for a sure and wrong one."
     )
 
 

@@ -4,18 +4,23 @@ The rounds are those of scikit-learn's AdaBoost, which does not keep its weights
 missing values.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import softmax
-from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.jobs import Progress, silent
-from bagging_core.modelling.preparation import single_precision
+from bagging_core.learners.trees.forest import Forest
+from bagging_core.learners.trees.weighted import WeightedTrees, answers_of
+from bagging_core.modelling.preparation import Preparation, fit_preparation
+
+ROUNDS, DEPTH = 50, 3
+# The engine's trees count whole draws, so the rows' weights are shared out among this many.
+DRAWS = 2**28
 
 # Why boosting ended early: a tree made no mistake, or the next one was too poor to be of use.
 Ending = Literal["perfect", "stuck"] | None
@@ -23,7 +28,7 @@ Ending = Literal["perfect", "stuck"] | None
 
 @dataclass(frozen=True, eq=False)
 class AdaBoost:
-    trees: list[Any]
+    trees: list[Forest]
     # Each tree's weight in the vote.
     tree_weights: Floats
     # Rounds × rows: the weights that each tree was given, which add up to 1, and its losses, from
@@ -33,12 +38,10 @@ class AdaBoost:
     # 0 for regression.
     n_classes: int
     ending: Ending
-    narrowed: Callable[[Floats], Array]
 
     def answers(self, X: Floats, rounds: Sequence[int]) -> Iterator[Array]:
         """Each of these trees' class positions or numbers."""
-        narrow = self.narrowed(X)
-        return (_predict(self.trees[number], narrow) for number in rounds)
+        return (answers_of(self.trees[number], X) for number in rounds)
 
     def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
         """Outputs after each of the ascending numbers of rounds; past the last, the last ones."""
@@ -64,9 +67,7 @@ def boost(
     seed: int = 0,
     progress: Progress = silent,
 ) -> AdaBoost:
-    generator = np.random.RandomState(seed)
-    narrowed = single_precision(X)
-    narrow = narrowed(X)
+    generator, grower = np.random.RandomState(seed), WeightedTrees(X, n_classes, depth)
     # A guess among k classes is wrong k - 1 times for each time that it is right.
     guessing_odds = max(1, len(np.unique(y)) - 1) if n_classes else 1
     weights = np.full(len(y), 1 / len(y))
@@ -75,7 +76,9 @@ def boost(
     for number in range(rounds):
         progress(number / rounds)
         weights = weights.clip(min=np.finfo(float).eps)
-        tree, losses = _fit_round(narrow, y, weights, n_classes > 0, depth, generator)
+        tree_seed = generator.randint(2**31 - 1)
+        tree = grower.grow(y, _times_drawn(weights, n_classes > 0, generator), tree_seed)
+        losses = _losses(answers_of(tree, X), y, n_classes > 0)
         error = float(weights @ losses)
         if error <= 0 or error >= guessing_odds / (guessing_odds + 1) - 1e-12:
             ending = "perfect" if error <= 0 else "stuck"
@@ -88,37 +91,38 @@ def boost(
         weights /= weights.sum()
     trees, tree_weights, given, lost = zip(*history, strict=True)
     return AdaBoost(
-        list(trees),
-        np.array(tree_weights),
-        np.array(given),
-        np.array(lost),
-        n_classes,
-        ending,
-        narrowed,
+        list(trees), np.array(tree_weights), np.array(given), np.array(lost), n_classes, ending
     )
 
 
-def _fit_round(
-    X: Array, y: Array, weights: Floats, has_classes: bool, depth: int, generator: Any
-) -> tuple[Any, Floats]:
-    kind = DecisionTreeClassifier if has_classes else DecisionTreeRegressor
-    tree = kind(max_depth=depth, random_state=generator.randint(2**31 - 1))
-    # The check takes longer than a small tree does, but it is where missing values are found.
-    check = bool(np.isnan(X).any())
-    with config_context(skip_parameter_validation=True):
-        if has_classes:
-            tree.fit(X, y, sample_weight=weights, check_input=check)
-            return tree, (_predict(tree, X) != y).astype(np.float64)
-        drawn = generator.choice(len(y), len(y), p=weights)
-        misses = np.abs(_predict(tree.fit(X[drawn], y[drawn], check_input=check), X) - y)
-    return tree, misses / (misses.max() or 1)
+@dataclass(frozen=True, eq=False)
+class AdaBoostModel:
+    preparation: Preparation | None
+    boosted: AdaBoost
+
+    def outputs(self, X: Floats) -> Floats:
+        X = self.preparation.apply(X) if self.preparation else X
+        return next(self.boosted.stages(X, [ROUNDS]))
 
 
-def _predict(tree: Any, X: Array) -> Array:
-    """`tree.predict`, deciding once for each leaf instead of once for each row."""
-    values = tree.tree_.value[:, 0]
-    at_leaf = tree.classes_[values.argmax(axis=1)] if hasattr(tree, "classes_") else values[:, 0]
-    return at_leaf[tree.tree_.apply(X)]
+def fit_adaboost(training: Dataset, progress: Progress = silent) -> AdaBoostModel:
+    """At its usual settings, for cross-validation."""
+    preparation, X = fit_preparation(training)
+    n_classes = len(training.classes or ())
+    return AdaBoostModel(preparation, boost(X, training.y, n_classes, ROUNDS, DEPTH, 0, progress))
+
+
+def _times_drawn(weights: Floats, has_classes: bool, generator: Any) -> Ints:
+    if has_classes:
+        return np.ceil(weights * DRAWS).astype(np.int64)
+    return np.bincount(
+        generator.choice(len(weights), len(weights), p=weights), minlength=len(weights)
+    )
+
+
+def _losses(answers: Array, y: Array, has_classes: bool) -> Floats:
+    misses = 1.0 * (answers != y) if has_classes else np.abs(answers - y)
+    return misses / (misses.max() or 1)
 
 
 def _weighted_medians(

@@ -23,7 +23,7 @@ from bagging_core.wording import METRIC_NAMES, counted, error_text, score_text
 
 # The animation shows every one of the first rounds, and then a few of the later ones.
 FIRST_ROUNDS, LATER_ROUNDS = 6, 6
-NOISE_LEVELS = (0.0, 0.1, 0.2, 0.3)
+NOISE_LEVELS = (0.0, 0.1, 0.3)
 REPEATS = 6
 NOISE_ROWS = 1_000
 # A spoiled number is off by a normal error of this many of the target's standard deviations.

@@ -4,35 +4,37 @@ import numpy as np
 
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation
-from bagging_core.evaluation.intervals import Estimate
-from bagging_core.lessons.compare.study import BAG_SHARES, BagSizeSweep, Ranking
-from bagging_core.wording import gap_text, joined, score_text
+from bagging_core.lessons.compare.study import BAG_SHARES, BagSizeSweep, Method, Ranking
+from bagging_core.lessons.readings import as_written
+from bagging_core.wording import joined, score_text
 
 # More tied methods than this are counted rather than named.
 MAX_NAMED = 3
 
 
-def recommendation(ranking: Ranking, guessing: CrossValidation, task: Task) -> str:
+def recommendation(ranking: Ranking, guessing: CrossValidation) -> str:
+    criterion, validations = ranking.criterion, ranking.validations
+    if np.isnan([score.mean for score in ranking.scores.values()]).any():
+        return f"The {criterion.name} cannot be worked out on these folds."
     best, *others = ranking.tied_for_best
-    validations = ranking.validations
-    score = score_text(validations[best].score.mean, task)
-    if not validations[best].lead_over_guess(guessing).low > 0:
+    score = criterion.text(ranking.scores[best].mean)
+    if not criterion.beats_guessing(validations[best], guessing):
         return (
             f"No clear winner: not even {best.noun}, the best at {score}, clearly beats guessing, "
-            f"which scores {score_text(guessing.score.mean, task)}."
+            f"which scores {criterion.text(criterion.of(guessing).mean)}."
         )
     if not others:
         second = ranking.ranked[1]
         return (
             f"Choose {best.noun}: at {score} it is clearly ahead of all the others. Next comes "
-            f"{second.noun}, at {score_text(validations[second].score.mean, task)}."
+            f"{second.noun}, at {criterion.text(ranking.scores[second].mean)}."
         )
     names = [method.noun for method in others]
     close = joined(names) if len(names) <= MAX_NAMED else f"{len(names)} others"
     if len(names) == len(validations) - 1:
         close = "all the others"
     return (
-        f"No clear winner: the best score is {score}, by {best.noun}, but {close} "
+        f"No clear winner: the best {criterion.name} is {score}, by {best.noun}, but {close} "
         f"{'is' if len(names) == 1 else 'are'} within chance of it."
     )
 
@@ -55,11 +57,15 @@ def sweep_reading(sweep: BagSizeSweep, task: Task) -> str:
     )
 
 
-def lead_text(lead: Estimate, task: Task) -> str:
-    if not np.isfinite(lead.margin):
-        return gap_text(lead.mean, task)
-    return f"{gap_text(lead.mean, task)} ± {gap_text(lead.margin, task)}"
+def lead_text(ranking: Ranking, method: Method, reference: Method) -> str:
+    """The gap between the two scores as they are written, so that the figures add up."""
+    criterion, margin = ranking.criterion, ranking.lead(method, reference).margin
+    ours, theirs = (as_written(criterion.text(ranking.scores[x].mean)) for x in (method, reference))
+    gap = criterion.gap_text(round(criterion.sign * (ours - theirs), 12))
+    return f"{gap} ± {criterion.gap_text(margin)}" if np.isfinite(margin) else gap
 
 
 def duration_text(seconds: float) -> str:
+    if np.isnan(seconds):
+        return "–"
     return f"{seconds:.1f} s" if seconds >= 0.9995 else f"{max(1, 1000 * seconds):.0f} ms"

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
+from bagging_core.auto.validation import validate_mix
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.baselines import fit_guess
 from bagging_core.evaluation.cross_validation import CrossValidation, Fitter, cross_validate
@@ -12,7 +14,8 @@ from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.lessons.compare.scikit_boosting import fit_adaboost, fit_gradient_boosting
+from bagging_core.lessons.boosting.adaboost import fit_adaboost
+from bagging_core.lessons.compare.criterion import Criterion
 from bagging_core.modelling.plan import is_wide, make_plan
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.sampling import share_for
@@ -20,14 +23,16 @@ from bagging_core.wording import sentence_case
 
 MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
 BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
-_FITTERS = {"adaboost": fit_adaboost, "gradient": fit_gradient_boosting, "guess": fit_guess}
+GRADIENT_ROUNDS = 100
+_FITTERS: dict[str, Fitter] = {"adaboost": fit_adaboost, "guess": fit_guess}
 
 
 class Method(NamedTuple):
     key: str
-    # As it is written inside a sentence.
+    # As it is written inside a sentence, and what it is in a few words.
     noun: str
-    # None for boosting and guessing.
+    gist: str = ""
+    # None for AdaBoost, the mix and guessing.
     recipe: Recipe | None = None
 
     @property
@@ -36,28 +41,36 @@ class Method(NamedTuple):
 
     @property
     def is_bagged(self) -> bool:
-        return self.recipe is not None and self.key != "single"
+        return self.recipe is not None and self.key not in ("single", "gradient")
 
 
 GUESSING = Method("guess", "guessing")
+MIX = Method("mix", "the mix", "several kinds of learner, bagged")
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The methods that have been tried so far, from the best score down."""
+    """The methods that have been tried so far, from the best down."""
 
     validations: Mapping[Method, CrossValidation]
     # With those still to come.
     n_methods: int
+    criterion: Criterion
+
+    @cached_property
+    def scores(self) -> dict[Method, Estimate]:
+        return {method: self.criterion.of(one) for method, one in self.validations.items()}
 
     @property
     def ranked(self) -> list[Method]:
-        return sorted(self.validations, key=lambda method: -self.validations[method].score.mean)
+        return sorted(self.scores, key=lambda one: -self.criterion.sign * self.scores[one].mean)
 
     def lead(self, method: Method, over: Method) -> Estimate:
-        """Allowing for every pair, because the best is only picked once the scores are in."""
-        n_pairs = math.comb(self.n_methods, 2)
-        return self.validations[method].lead_over(self.validations[over], n_pairs)
+        """Allowing for all of a method's rivals. Then, whichever is truly best, the chance is under
+        5% that another is clearly ahead of it.
+        """
+        n_rivals = self.n_methods - 1
+        return self.criterion.lead(self.validations[method], self.validations[over], n_rivals)
 
     @property
     def tied_for_best(self) -> list[Method]:
@@ -88,25 +101,31 @@ def methods(data: Dataset, bagging: Recipe) -> list[Method]:
     patches = replace(pasting, feature_share=root if is_wide(data) else 0.5)
     trees = bagging if "split_share" in bagging.kind.settings else Recipe(members=bagging.members)
     forest = replace(trees, split_share=root if data.classes else third)
+    few = "few" if is_wide(data) else "half the"
     by_features = [
-        Method("subspaces", "subspaces", replace(patches, bag_size=1.0)),
-        Method("patches", "patches", patches),
-        Method("forest", "random forest", forest),
+        Method("subspaces", "subspaces", f"{few} features each", replace(patches, bag_size=1.0)),
+        Method("patches", "patches", f"half the rows, {few} features", patches),
+        Method("forest", "random forest", "a few features at each split", forest),
     ]
+    gradient = Recipe("boosting", GRADIENT_ROUNDS).single()
     return [
-        Method("single", bagging.single_text, bagging.single()),
-        Method("bagging", "bagging", bagging),
-        Method("pasting", "pasting", pasting),
+        Method("single", bagging.single_text, "no ensemble", bagging.single()),
+        Method("bagging", "bagging", "bootstrap samples", bagging),
+        Method("pasting", "pasting", "half the rows each", pasting),
         *(by_features if n_features > 1 else []),
-        Method("adaboost", "AdaBoost"),
-        Method("gradient", "gradient boosting"),
+        Method("adaboost", "AdaBoost", "reweighs the rows"),
+        Method("gradient", "gradient boosting", "fits the residuals", gradient),
+        MIX,
     ]
 
 
 def validate_method(
     data: Dataset, method: Method, learner: str, progress: Progress = silent
 ) -> CrossValidation:
-    """`learner` is that of the whole comparison: a slow one limits everybody's test rows."""
+    """`learner` is that of the whole comparison: a slow one limits the others' test rows too."""
+    if method == MIX:
+        validation = validate_mix(data, progress).validation
+        return replace(validation, results=[replace(x, inspected=None) for x in validation.results])
     recipe, folds = method.recipe, validation_folds(data, LEARNERS[learner].max_bag)
     fit: Fitter = make_plan(recipe, data, subspaces=False).fit if recipe else _FITTERS[method.key]
     # Every method is timed on one core.
@@ -120,7 +139,7 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
         for with_replacement in (True, False)
     ]
     validations = [
-        validate_method(data, Method("bagging", "bagging", recipe), bagging.learner, step)
+        validate_method(data, Method("bagging", "bagging", recipe=recipe), bagging.learner, step)
         for recipe, step in steps(recipes, progress)
     ]
     return BagSizeSweep(validations[::2], validations[1::2])

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation
-from bagging_core.lessons.compare import study
+from bagging_core.lessons.compare import exercises, study
+from bagging_core.lessons.compare.criterion import SCORE, criteria_for
 from bagging_core.lessons.compare.figures import ranking_figure, sweep_figure
 from bagging_core.lessons.compare.readings import lead_text, recommendation, sweep_reading
 from bagging_core.lessons.compare.study import Method, Ranking
@@ -15,7 +16,8 @@ from bagging_core.lessons.readings import folds_text
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.ensemble_controls import adopt
-from bagging_core.wording import METRIC_NAMES, score_text, sentence_case
+from bagging_core.ui.exercises import ask
+from bagging_core.wording import counted, sentence_case
 
 # So many methods are tried before the first picture.
 FIRST_METHODS = 2
@@ -29,12 +31,14 @@ _METHOD = """
 | Patches | As in pasting | As in subspaces |
 | Random forest | As in bagging | At each split: the square root, or a third for numbers |
 
-AdaBoost (50 trees of depth 3) and gradient boosting (100 rounds) are scikit-learn's. No method is
-tuned, and tuning usually helps boosting most. A fit time is that of one fold, on one core.
+AdaBoost has 50 trees of depth 3, and gradient boosting 100 rounds. The mix is the model of *Your
+data*: bagged forests, boosted trees, nets and linear models, weighted by their out-of-bag loss. No
+method is tuned. A fit time is that of one fold, on one core; the mix fits all its folds at once.
+Where a small table is dealt into folds three times, the mix is tested on the first deal alone.
 
 The folds are those of *Your data*: they keep copies and groups together, and test on later rows
 where the rows drift. Folds share most of their training rows, so the intervals are widened by
-Nadeau and Bengio's correction, and again by Bonferroni's for all the pairs of methods. A winner is
+Nadeau and Bengio's correction, and again by Bonferroni's for a method's many rivals. A winner is
 named only if it is ahead of every other method, and of guessing, by more than such an interval.
 """
 FIRST_MEMBERS = 5
@@ -42,33 +46,33 @@ FIRST_MEMBERS = 5
 
 def show_ranking(whole: Dataset, bagging: Recipe) -> None:
     data = work.remember(study.compared_rows, whole)
+    criteria = criteria_for(data.task)
+    with st.sidebar:
+        names = {key: sentence_case(one.name) for key, one in criteria.items()}
+        criterion = criteria[controls.choice("rank-by", "Rank by", names, SCORE)]
+        against = controls.choice("against", "Measure against", _REFERENCES, "best")
     methods = study.methods(data, bagging)
-    ranking = Ranking(_validations_so_far(data, methods, bagging.learner), len(methods))
+    ranking = Ranking(_validations_so_far(data, methods, bagging.learner), len(methods), criterion)
     waiting = methods[len(ranking.validations) :]
     if waiting:
         coming = work.outlook(f"Next: {waiting[0].noun}.")
         text.finding(f"{len(ranking.validations)} of {len(methods)} methods are in. {coming}")
     else:
         guessing = work.remember(study.validate_method, data, study.GUESSING, bagging.learner)
-        text.finding(recommendation(ranking, guessing, data.task))
-    picture = st.container()
-    text.note(
-        f"{folds_text(ranking.validations[methods[0]], data, whole)} Small dots are folds, and "
-        "lines are 95% intervals. A filled dot is a gap beyond chance; a hollow one is not."
-    )
-    left, right = st.columns([3, 5])
-    with left:
-        against = controls.choice(
-            "against", "Measure against", _REFERENCES, "best", style="buttons"
-        )
-    with right, st.container(gap="xxsmall"):
-        _adopt_buttons([method for method in methods if method.is_bagged], whole)
+        text.finding(recommendation(ranking, guessing))
     reference = next((one for one in methods if one.key == against), ranking.ranked[0])
-    with picture:
-        figure = ranking_figure(ranking, reference, waiting, data.task)
-        plots.show(figure, "ranking", f"Each method's score against that of {reference.noun}")
+    description = f"Each method's {criterion.name} against that of {reference.noun}"
+    plots.show(ranking_figure(ranking, reference, waiting), "ranking", description)
+    text.note(
+        f"{criterion.meaning} {folds_text(ranking.validations[methods[0]], data, whole)} Small "
+        "dots are folds, and lines are 95% intervals. A dot is filled where its gap is clear."
+    )
+    ask(exercises.FEW_ROWS, None if waiting else ranking)
+    ask(exercises.ROWS_OR_FEATURES, None if waiting else ranking)
+    with st.container(gap="xxsmall"):
+        _adopt_buttons([method for method in methods if method.is_bagged], whole)
     with st.expander("The figures, and how they are measured"):
-        st.dataframe(_table(ranking, reference, data.task), hide_index=True)
+        st.dataframe(_table(ranking, reference), hide_index=True)
         st.markdown(_METHOD)
 
 
@@ -100,14 +104,15 @@ def _adopt_buttons(variants: list[Method], data: Dataset) -> None:
         st.toast(f"The Playground and Your data now use the settings of {taken[0].noun}.")
 
 
-def _table(ranking: Ranking, reference: Method, task: Task) -> pd.DataFrame:
+def _table(ranking: Ranking, reference: Method) -> pd.DataFrame:
     def row(method: Method) -> dict[str, str]:
-        score, lead = ranking.validations[method].score, ranking.lead(method, reference)
+        score, show = ranking.scores[method], ranking.criterion.text
+        lead = "" if method == reference else lead_text(ranking, method, reference)
         return {
             "Method": method.name,
-            sentence_case(METRIC_NAMES[task]): score_text(score.mean, task),
-            "95% interval": f"{score_text(score.low, task)} to {score_text(score.high, task)}",
-            f"Against {reference.noun}": "" if method == reference else lead_text(lead, task),
+            sentence_case(ranking.criterion.name): show(score.mean),
+            "95% interval": f"{show(score.low)} to {show(score.high)}",
+            f"Lead over {reference.noun}": lead,
         }
 
     return pd.DataFrame(map(row, ranking.ranked))
@@ -125,7 +130,7 @@ def show_bag_size(whole: Dataset, bagging: Recipe) -> None:
     text.finding(
         sweep_reading(final, data.task)
         if final
-        else f"A first look, with {first.members} members. "
+        else f"A first look, with {counted(first.members, 'member')}. "
         + work.outlook(f"All {bagging.members:,} follow.")
     )
     figure = sweep_figure(sweep, alone, single.name, data.task)

@@ -7,24 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.datasets.dataset import Dataset, fresh_rows
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_units
-from bagging_core.evaluation.holdout import live_split
 from bagging_core.evaluation.intervals import Estimate, around
 from bagging_core.evaluation.losses import loss
 from bagging_core.jobs import Progress, run_batches, silent, steps
 from bagging_core.learners.catalogue import learners_for
-from bagging_core.lessons.resampling import training_set
+from bagging_core.lessons.resampling import experiment_rows, training_set
 from bagging_core.modelling.model import Model
 from bagging_core.modelling.plan import make_plan
 from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import at_most
 
-MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500, 200_000
 # The test rows are left out in this many blocks, to see how much a result owes to them.
 BLOCKS = 20
 # The models of this many training sets are kept, to be drawn.
 KEPT_ROUNDS = 10
+MIN_ROUNDS = 3
 
 
 class NamedRecipe(NamedTuple):
@@ -72,20 +70,8 @@ def named_recipes(data: Dataset) -> list[NamedRecipe]:
     return [tree, NamedRecipe("Stump", "stump", Recipe(complexity=1)), *others]
 
 
-def narrowed(data: Dataset) -> Dataset:
-    """Few enough features, picked at random, for all the models to be kept in memory."""
-    return data.select(at_most(np.arange(len(data.features)), MAX_FEATURES).tolist())
-
-
-def experiment_rows(data: Dataset) -> tuple[Dataset, Dataset]:
-    """The rows that training sets are modelled on, and the rows that all models are tested on."""
-    training, test = live_split(data)
-    test = fresh_rows(data, MAX_TEST_ROWS) or test.thinned(MAX_TEST_ROWS, MAX_CELLS)
-    return training.thinned(MAX_TRAINING_ROWS, MAX_CELLS), test
-
-
 def measure_gains(data: Dataset, rounds: int, members: int, progress: Progress = silent) -> Gains:
-    """Every learner meets the same training sets. `rounds` is at least 3."""
+    """Every learner meets the same training sets. `rounds` is at least MIN_ROUNDS."""
     training, test = experiment_rows(data)
     learners = [
         _measure(named, members, training, test, rounds, step)
@@ -102,20 +88,28 @@ def _measure(
     rounds: int,
     progress: Progress,
 ) -> Gain:
+    n_bagged = bagged_rounds(rounds)
+
     def fit_round(turn: int) -> tuple[list[Array], list[Model]]:
         rows = training_set(training, turn)
         recipe = replace(named.recipe, members=members, seed=turn)
         plan = make_plan(recipe, rows, subspaces=False)
-        models = [plan.fit_single(rows), plan.fit(rows)]
-        kept = [model.without_rows() for model in models]
-        return [model.predict(test.X) for model in models], kept if turn < KEPT_ROUNDS else []
+        models = [fit(rows) for fit in (plan.fit_single, plan.fit)[: 1 + (turn < n_bagged)]]
+        kept = [model.without_rows() for model in models if turn < min(KEPT_ROUNDS, n_bagged)]
+        return [model.predict(test.X) for model in models], kept
 
     fitted = run_batches(fit_round, range(rounds), progress=progress, shares_memory=True)
-    alone, bagged = np.transpose([answers for answers, _ in fitted], (1, 2, 0))
-    singles, ensembles = zip(*(models for _, models in fitted[:KEPT_ROUNDS]), strict=True)
+    every_single = np.transpose([answers[0] for answers, _ in fitted])
+    alone, bagged = np.transpose([answers for answers, _ in fitted[:n_bagged]], (1, 2, 0))
+    singles, ensembles = zip(*(models for _, models in fitted if models), strict=True)
     before, after = (loss(x, test.y[:, None], test.task).mean() for x in (alone, bagged))
-    measures = instability(alone, test), gain(alone, bagged, test)
+    measures = instability(every_single, test), gain(alone, bagged, test)
     return Gain(named.name, named.noun, *measures, before, after, singles, ensembles)
+
+
+def bagged_rounds(rounds: int) -> int:
+    """A gain is a paired difference, so it needs fewer of the costly sets than instability does."""
+    return max(MIN_ROUNDS, rounds // 2)
 
 
 def instability(answers: Array, test: Dataset) -> Estimate:

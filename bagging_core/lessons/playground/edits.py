@@ -1,14 +1,19 @@
 """Changes to the training rows that a visitor makes by clicking, and their text in a link."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from bagging_core.datasets.dataset import STRUCTURE, Dataset
+from bagging_core.ensemble.editing import RowEdit, refit_edited
+from bagging_core.jobs import Progress, silent
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.maps import FULL
+from bagging_core.modelling.model import Fit
 from bagging_core.modelling.plane import Plane
 
 MAX_EDITS = 40
@@ -54,28 +59,78 @@ def read_edits(text: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def edited(projection: Projection, edits: tuple[Edit, ...]) -> Projection:
-    data, plane = projection.training, projection.plane
-    n_classes = len(data.classes or ())
+@dataclass(frozen=True, eq=False)
+class EditedFit(Fit):
+    # What it is made from: an ordinary fit on the same rows would have other bags.
+    history: Hashable
+
+    @property
+    def key(self) -> Any:
+        return self.recipe, self.history
+
+
+def row_edits(projection: Projection, edits: Sequence[Edit]) -> tuple[RowEdit, ...]:
+    """The edits in the terms of the training rows, less those that make no sense for them."""
+    plane, targets = projection.plane, projection.training.y.tolist()
+    n_classes, made = len(plane.classes or ()), list[RowEdit]()
     for edit in edits:
         if isinstance(edit, Added):
             if plane.is_curve or 0 <= edit.label < n_classes:
-                data = _with_row(data, plane, edit)
-        elif n_classes and 0 <= edit.row < data.n_rows:
-            y = data.y.copy()
-            y[edit.row] = (y[edit.row] + 1) % n_classes
-            data = replace(data, y=y)
-    return replace(projection, training=data)
+                made.append(_new_row(plane, edit))
+                targets.append(made[-1][1])
+        elif n_classes and 0 <= edit.row < len(targets):
+            targets[edit.row] = (targets[edit.row] + 1) % n_classes
+            made.append((edit.row, targets[edit.row]))
+    return tuple(made)
 
 
-def _with_row(data: Dataset, plane: Plane, edit: Added) -> Dataset:
+def edited(projection: Projection, edits: Sequence[RowEdit]) -> Projection:
+    return replace(projection, training=reduce(_with_edit, edits, projection.training))
+
+
+def refit(model: Fit, edits: tuple[RowEdit, ...], progress: Progress = silent) -> EditedFit:
+    """The features keep the scaling and encoding that they had, as the bags keep their draws."""
+    before, training = model.training, reduce(_with_edit, edits, model.training)
+    ensemble = refit_edited(
+        model.ensemble, model.prepared, before.y, as_prepared(model, edits), progress
+    )
+    added = training.X[before.n_rows :]
+    prepared = np.vstack([model.prepared, model.prepare(added)]) if len(added) else model.prepared
+    has_class = np.isin(np.arange(len(training.classes or ())), training.y)
+    fit = (
+        model.recipe,
+        model.preparation,
+        ensemble.committee_,
+        has_class,
+        training,
+        prepared,
+        ensemble,
+    )
+    return EditedFit(*fit, (model.key, edits))
+
+
+def as_prepared(model: Fit, edits: Sequence[RowEdit]) -> list[RowEdit]:
+    """With new rows as the members get them."""
+    return [
+        (tuple(model.prepare(np.array([row]))[0].tolist()) if isinstance(row, tuple) else row, y)
+        for row, y in edits
+    ]
+
+
+def _new_row(plane: Plane, edit: Added) -> RowEdit:
     point = np.array([[np.clip(edit.x, *plane.x_range), np.clip(edit.y, *plane.y_range)]])
     if plane.is_curve:
         # Right on a pixel, since a tree's spike at the new row can be narrower than one.
         pixels = plane.axes(FULL)[0]
         point[0, 0] = pixels[np.abs(pixels - point[0, 0]).argmin()]
-    X = np.vstack([data.X, plane.rows_at(point)])
-    y = np.append(data.y, point[0, 1] if plane.is_curve else edit.label)
+    target = float(point[0, 1]) if plane.is_curve else edit.label
+    return tuple(plane.rows_at(point)[0].tolist()), target
+
+
+def _with_edit(data: Dataset, edit: RowEdit) -> Dataset:
+    row, target = edit
+    if not isinstance(row, tuple):
+        return replace(data, y=np.where(np.arange(data.n_rows) == row, target, data.y))
     labels = {name: getattr(data, name) for name in STRUCTURE}
     own: dict[str, Any] = {k: np.append(x, x.max() + 1) for k, x in labels.items() if x is not None}
-    return replace(data, X=X, y=y, **own)
+    return replace(data, X=np.vstack([data.X, row]), y=np.append(data.y, target), **own)

@@ -9,7 +9,7 @@ from sklearn.utils import Bunch
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.units import bag_groups
 from bagging_core.errors import InputError
-from bagging_core.lessons.playground.edits import edited, read_edits
+from bagging_core.lessons.playground.edits import edited, read_edits, row_edits
 from bagging_core.lessons.projection import project
 from bagging_core.modelling.preparation import fit_preparation
 from bagging_core.stored import from_plain
@@ -42,7 +42,8 @@ def playground_rows(
     else:
         raise InputError(f"The source must be one of: {', '.join(SOURCES)}.")
     shown = tuple(features or range(min(2, len(data.features))))
-    projection = edited(project(data, shown), read_edits(edits))
+    projection = project(data, shown)
+    projection = edited(projection, row_edits(projection, read_edits(edits)))
     rows = Bunch(groups=bag_groups(projection.training))
     parts = {"train": projection.training, "test": projection.test, "fresh": projection.fresh}
     for name, part in parts.items():

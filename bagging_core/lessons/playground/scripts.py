@@ -2,33 +2,44 @@
 
 import inspect
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 from sklearn.model_selection import KFold
+from sklearn.multiclass import OneVsRestClassifier
 
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_groups
+from bagging_core.ensemble.editing import RowEdit
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.model import build_ensemble
+from bagging_core.modelling.model import bag_rows, build_ensemble
 from bagging_core.modelling.preparation import is_compact, preparer
 from bagging_core.modelling.recipe import Recipe
 
 WIDTH = 88
 # With fewer, some row is in every bag, and scikit-learn would score it as a prediction of 0.
 MIN_OUT_OF_BAG_MEMBERS = 25
+NEGLIGIBLE_CHANCE = 1e-7
 
 
 def engine_script(
-    origin: dict[str, Any], projection: Projection, recipe: Recipe, has_out_of_bag: bool
+    origin: dict[str, Any],
+    projection: Projection,
+    recipe: Recipe,
+    has_out_of_bag: bool,
+    edits: Sequence[RowEdit] = (),
 ) -> str:
-    """`origin` holds the arguments of `playground_rows`."""
+    """`origin` holds the arguments of `playground_rows`, for the rows before the `edits`,
+    whose features are already prepared.
+    """
     training = projection.training
     single, bagged = (build_ensemble(each, training) for each in (recipe.single(), recipe))
     bagged.oob_score = has_out_of_bag
     groups = "" if bag_groups(training) is None else ", groups=rows.groups"
-    return _script(origin, projection, recipe.learner, single, bagged, fit_arguments=groups)
+    return _script(origin, projection, recipe.learner, single, bagged, groups, edits)
 
 
 def scikit_script(origin: dict[str, Any], projection: Projection, recipe: Recipe) -> str:
@@ -37,7 +48,9 @@ def scikit_script(origin: dict[str, Any], projection: Projection, recipe: Recipe
     kind = BaggingRegressor if training.classes is None else BaggingClassifier
     bagged = kind(**{name: value for name, value in vars(ours).items() if name in vars(kind())})
     bagged.estimator = _in_scikit_learn(recipe, training)
-    bagged.oob_score = recipe.replace and recipe.members >= MIN_OUT_OF_BAG_MEMBERS
+    # scikit-learn's out-of-bag score fails on a bag that lacks a class.
+    may_fail = _may_lack_a_class(training, bag_rows(recipe, training))
+    bagged.oob_score = recipe.replace and recipe.members >= MIN_OUT_OF_BAG_MEMBERS and not may_fail
     single = _in_scikit_learn(recipe.single(), training)
     needs = {
         f"{recipe.voting} voting": recipe.voting != "average",
@@ -60,6 +73,7 @@ def _script(
     single: Any,
     bagged: Any,
     fit_arguments: str = "",
+    edits: Sequence[RowEdit] = (),
     remark: str = "",
 ) -> str:
     imports = {"bagging_core": {"playground_rows"}}
@@ -81,6 +95,7 @@ def _script(
         "single.fit(rows.X_train, rows.y_train)",
         f"bagged.fit(rows.X_train, rows.y_train{fit_arguments})",
         "",
+        *_editing(edits, imports),
         'for name, model in [("single", single), ("bagged", bagged)]:',
         *(
             f'    print(name, "{part}", model.score(rows.X_{part}, rows.y_{part}))'
@@ -93,12 +108,50 @@ def _script(
     return "\n".join([*heading, "", *lines, ""])
 
 
+def _editing(edits: Sequence[RowEdit], imports: dict[str, set[str]]) -> list[str]:
+    if not edits:
+        return []
+    imports["bagging_core"].add("refit_edited")
+    arguments = "rows.X_train, rows.y_train, edits"
+    return [
+        "# A row's position or a new row's features, and its target. The bags keep their draws.",
+        f"edits = {_code(list(edits), imports)}",
+        *(f"{name} = refit_edited({name}, {arguments})" for name in ("single", "bagged")),
+        "",
+    ]
+
+
 def _in_scikit_learn(recipe: Recipe, training: Dataset) -> Any:
-    """One member, made of scikit-learn's own parts, and seeded."""
+    """One member, made of scikit-learn's own parts, seeded, and able to take any of its bags."""
     n_features = int(recipe.feature_share * len(training.features))
     member = recipe.kind.in_scikit_learn(recipe.member(training.task), n_features)
-    seeds = {name: recipe.seed for name in member.get_params() if name.endswith("random_state")}
-    return member.set_params(**seeds)
+    size = min(bag_rows(recipe, training), training.n_rows)
+    for path, value in member.get_params().items():
+        name = path.rpartition("__")[2]
+        if name == "random_state":
+            member.set_params(**{path: recipe.seed})
+        elif name in ("n_neighbors", "cv") and value > size:
+            member.set_params(**{path: size})
+        elif name == "batch_size" and size < training.n_rows / 2:
+            # scikit-learn gives undrawn rows a weight of 0, and fails on a batch of only those.
+            member.set_params(**{path: training.n_rows})
+    is_at_risk = _may_lack_a_class(training, size) and _refuses_one_class(member)
+    return OneVsRestClassifier(member) if is_at_risk else member
+
+
+def _may_lack_a_class(training: Dataset, size: int) -> bool:
+    if training.classes is None:
+        return False
+    sizes = np.bincount(training.y, minlength=len(training.classes))
+    return bool((1 - sizes.min() / training.n_rows) ** size > NEGLIGIBLE_CHANCE)
+
+
+def _refuses_one_class(member: Any) -> bool:
+    try:
+        clone(member).fit(np.eye(2), [0, 0])
+    except ValueError:
+        return True
+    return False
 
 
 def _code(value: Any, imports: dict[str, set[str]]) -> str:

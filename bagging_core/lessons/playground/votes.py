@@ -20,6 +20,9 @@ class Votes:
     answers: Floats
     # The combined class position or number of those who vote; NaN if nobody does.
     outcome: float
+    # The voting rule, and the share of the combined vote that each class got under it.
+    rule: str
+    shares: Floats
     # For a training row: its number from 0, its own target, and who may not vote, having seen it.
     row: int | None = None
     actual: float | None = None
@@ -33,7 +36,8 @@ class Votes:
 def votes_at(model: Fit, plane: Plane, x: float, y: float) -> Votes:
     point = np.array([[x, y]])
     X = plane.rows_at(point)
-    return Votes(point[0], model.answers(X)[:, 0], float(model.predict(X)[0]))
+    outcome, outputs = float(model.predict(X)[0]), model.outputs(X)[0]
+    return Votes(point[0], model.answers(X)[:, 0], outcome, model.recipe.voting, outputs)
 
 
 def votes_on_row(model: Fit, row: int) -> Votes:
@@ -46,6 +50,8 @@ def votes_on_row(model: Fit, row: int) -> Votes:
         positions(training)[row],
         model.answers(training.X[[row]])[:, 0],
         outcome,
+        model.recipe.voting,
+        outputs,
         row,
         float(training.y[row]),
         np.flatnonzero(~left_out),

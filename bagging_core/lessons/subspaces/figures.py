@@ -1,22 +1,24 @@
 """Which features each member sees, and the score against how many that is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, figure, hidden_axis
+from bagging_core.charts.base import Figure, axis, figure, row_label, rows_axis
 from bagging_core.charts.images import palette_image
 from bagging_core.charts.plane import placed_image
 from bagging_core.charts.traces import dots, line, ring
-from bagging_core.charts.whiskers import score_axis, score_curve
+from bagging_core.charts.whiskers import gap_axis, gap_dots, score_axis
 from bagging_core.datasets.dataset import Task
-from bagging_core.lessons.subspaces.study import MemberScores, SizeSweep
+from bagging_core.lessons.subspaces.study import Contrast, MemberScores
+from bagging_core.wording import score_text, sentence_case
 
 # The matrix is drawn with about this many pixels along each side.
 PIXELS = 1_200
 # A mark among thousands of features is widened to be seen, while the row stays this sparse.
 MARKS_ACROSS, MAX_FILL = 350, 0.12
+_GAIN = "Gain over one model"
 TELLING = palette.class_colour(1)
 
 
@@ -43,15 +45,17 @@ def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figu
     ]
     scores = [*scored.member_scores, *(score for score, *_ in levels.values())]
     features = axis("Feature", range=columns, domain=[0, 0.64], fixedrange=True, showgrid=False)
-    features |= {"tickformat": ",d", "tickangle": 0} | ({"dtick": 1} if n_features <= 10 else {})
+    features |= {"tickformat": ",d", "tickangle": 0, "nticks": 5} | (
+        {"dtick": 1} if n_features <= 10 else {}
+    )
     members = axis("Member", range=rows, fixedrange=True, showgrid=False, tickformat="d")
     chart = figure(
         # The empty trace makes Plotly draw the matrix's axes.
         [dots([], [], "", {}, showlegend=False), *({**trace, "xaxis": "x2"} for trace in traces)],
         features,
         members,
-        400,
-        xaxis2=score_axis(task, scores, domain=[0.69, 1], nticks=4, tickangle=0),
+        370,
+        xaxis2=score_axis(task, scores, domain=[0.69, 1], nticks=3, tickangle=0),
         images=[
             placed_image(_matrix(scored, n_telling), columns, rows) | {"y": 0.5, "sizey": n_members}
         ],
@@ -61,22 +65,33 @@ def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figu
     return chart
 
 
-def size_figure(
-    sweep: SizeSweep | None, sizes: Sequence[int], picked: int, scores: Sequence[float], task: Task
-) -> Figure:
-    """Empty axes until the sweep is in. `scores` set a range that several charts share."""
-    span = [sizes[0] / 1.4, sizes[-1] * 1.4]
-    traces = []
-    if sweep is not None:
-        traces = [
-            *score_curve(sizes, sweep.ensembles, "Ensemble", palette.ENSEMBLE),
-            line(span, [sweep.single.score.mean] * 2, "One model", palette.SINGLE, "dash"),
-            ring(picked, sweep.at(picked).score.mean, palette.ENSEMBLE, 15),
-        ]
-    ticks = list(sizes if len(sizes) < 6 else sizes[::2])
-    across = hidden_axis(*np.log10(span).tolist(), type="log", tickvals=ticks, showgrid=False)
-    across |= axis("Features per member", visible=True, tickangle=0, tickformat=",d")
-    return figure(traces, across, score_axis(task, scores), 260, showlegend=False)
+def learners_figure(contrasts: Mapping[str, Contrast], task: Task) -> Figure:
+    leads, rows = [one.lead for one in contrasts.values()], np.arange(len(contrasts))
+    marks = gap_dots(leads, rows, palette.ENSEMBLE)
+    labels = [
+        row_label(sentence_case(name), _scores_text(one, task), row)
+        for row, (name, one) in enumerate(contrasts.items())
+    ]
+    x, y = gap_axis(_GAIN, task == "classification"), rows_axis(len(rows))
+    return figure([marks], x, y, 70 + 48 * len(rows), annotations=labels, showlegend=False)
+
+
+def sizes_figure(contrasts: Mapping[int, Contrast], picked: int, task: Task) -> Figure:
+    sizes, leads = list(contrasts), [one.lead for one in contrasts.values()]
+    traces = [
+        line(sizes, [lead.mean for lead in leads], "", palette.ENSEMBLE, width=1, hoverinfo="skip"),
+        gap_dots(leads, sizes, palette.ENSEMBLE, is_upright=True),
+        ring(picked, contrasts[picked].lead.mean, palette.ENSEMBLE, 24),
+    ]
+    x = axis("Features per member", type="log", tickvals=sizes, tickformat=",d", showgrid=False)
+    return figure(traces, x, gap_axis(_GAIN, task == "classification"), 300, showlegend=False)
+
+
+def _scores_text(contrast: Contrast, task: Task) -> str:
+    single, ensemble = (
+        score_text(x.score.mean, task) for x in (contrast.single, contrast.ensemble)
+    )
+    return f"{single} → {ensemble}"
 
 
 def _matrix(scored: MemberScores, n_telling: int) -> str:

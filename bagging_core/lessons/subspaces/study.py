@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.cross_validation import CrossValidation, cross_validate
 from bagging_core.evaluation.folds import Fold, validation_folds
+from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import loss
 from bagging_core.jobs import Progress, silent, steps
 from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
@@ -40,13 +41,15 @@ class MemberScores:
 
 
 @dataclass(frozen=True, eq=False)
-class SizeSweep:
-    sizes: Sequence[int]
-    ensembles: list[CrossValidation]
+class Contrast:
+    """An ensemble on subspaces, and one model that sees every feature, on the same folds."""
+
+    ensemble: CrossValidation
     single: CrossValidation
 
-    def at(self, size: int) -> CrossValidation:
-        return self.ensembles[self.sizes.index(size)]
+    @cached_property
+    def lead(self) -> Estimate:
+        return self.ensemble.lead_over(self.single)
 
 
 def count_features(data: Dataset) -> int:
@@ -97,17 +100,32 @@ def score_members(
     )
 
 
-def sweep_sizes(
+def by_learner(
+    data: Dataset, members: int, size: int, progress: Progress = silent
+) -> dict[str, Contrast]:
+    """By the learners' plural names."""
+    return {
+        plural(learner): _contrasts(data, learner, members, [size], step)[size]
+        for learner, step in steps(swept_learners(data), progress)
+    }
+
+
+def by_size(
     data: Dataset, learner: str, members: int, progress: Progress = silent
-) -> SizeSweep:
+) -> dict[int, Contrast]:
+    return _contrasts(data, learner, members, subspace_sizes(count_features(data)), progress)
+
+
+def _contrasts(
+    data: Dataset, learner: str, members: int, sizes: Sequence[int], progress: Progress
+) -> dict[int, Contrast]:
     n_features, folds = count_features(data), validation_folds(data)
-    sizes = subspace_sizes(n_features)
     recipes = [subspace_recipe(learner, members, size, n_features) for size in sizes]
     *ensembles, single = (
         cross_validate(make_plan(recipe, data, False).fit, data, folds, step, one_core_each=True)
         for recipe, step in steps([*recipes, Recipe(learner).single()], progress)
     )
-    return SizeSweep(sizes, ensembles, single)
+    return {size: Contrast(one, single) for size, one in zip(sizes, ensembles, strict=True)}
 
 
 def members_reading(scored: MemberScores, task: Task) -> str:
@@ -122,17 +140,26 @@ def members_reading(scored: MemberScores, task: Task) -> str:
     )
 
 
-def sweep_reading(sweeps: Mapping[str, SizeSweep], size: int) -> str:
-    """About the size that the reader picked: the best one would flatter itself."""
-    leads = {plural(key): one.at(size).lead_over(one.single) for key, one in sweeps.items()}
-    outcomes = {
-        "help": [name for name, lead in leads.items() if lead.low > 0],
-        "hurt": [name for name, lead in leads.items() if lead.high < 0],
-    }
-    unclear = [name for name, lead in leads.items() if not lead.beyond_chance]
-    clear = " and ".join(f"{verb} {joined(names)}" for verb, names in outcomes.items() if names)
-    subject = f"Subspaces of {counted(size, 'feature')}"
+def learners_reading(contrasts: Mapping[str, Contrast], size: int) -> str:
+    subject, clear = f"Subspaces of {counted(size, 'feature')}", _clear_effects(contrasts)
     if not clear:
         return f"{subject} change no learner's score by more than chance could explain."
+    unclear = [name for name, one in contrasts.items() if not one.lead.beyond_chance]
     rest = f" For {joined(unclear)}, the change is within chance." if unclear else ""
-    return f"{subject} {clear}.{rest}"
+    return f"{subject} {' and '.join(f'{verb} {joined(x)}' for verb, x in clear.items())}.{rest}"
+
+
+def sizes_reading(contrasts: Mapping[int, Contrast], learner: str) -> str:
+    clear = _clear_effects({f"{size:,}": one for size, one in contrasts.items()})
+    if not clear:
+        return f"For {plural(learner)}, the change is within chance at every size."
+    effects = " and ".join(f"{verb} at a size of {joined(sizes)}" for verb, sizes in clear.items())
+    return f"For {plural(learner)}, subspaces clearly {effects}."
+
+
+def _clear_effects(contrasts: Mapping[str, Contrast]) -> dict[str, list[str]]:
+    effects = {
+        "help": [name for name, one in contrasts.items() if one.lead.low > 0],
+        "hurt": [name for name, one in contrasts.items() if one.lead.high < 0],
+    }
+    return {verb: names for verb, names in effects.items() if names}

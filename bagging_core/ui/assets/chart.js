@@ -1,77 +1,89 @@
+// One chart on the page: drawing, zoom, clicks and the enlarged view.
+
 const OFFSCREEN_DELAY_MS = 250;
 const CLICK_SLOP_PX = 4;
+// An enlarged chart grows as a whole, text included, by up to this much. Then it only stretches.
+const MAX_SCALE = 2;
+const MAX_STRETCH = 1.6;
+const MARKUP = `<div class="lab-sheet"><div class="lab-bar"><span></span>
+  <button name="png">Save PNG</button><button name="svg">Save SVG</button>
+  <button name="close">Close</button></div>
+  <div class="lab-room"><div class="lab-picture"><div role="img"></div>
+  <div class="lab-player"><button>Play</button><input type="range" min="0" aria-label="Step">
+  <output></output></div>
+  <div class="lab-corner"><button name="reset" hidden>Reset zoom</button>
+  <button name="enlarge" aria-label="Enlarge or save" title="Enlarge or save">
+  <svg viewBox="0 0 16 16"><path d="M9 2h5v5M14 2 9.5 6.5M7 14H2V9M2 14l4.5-4.5"/></svg>
+  </button></div></div></div></div>`;
 const charts = new Set();
-// The axis ranges that the visitor has zoomed to, for each group of charts.
-const zooms = new Map();
-
-function loadPlotly(src) {
-  window.labPlotly ??= new Promise((onload, onerror) => {
-    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
-  });
-  return window.labPlotly;
-}
-
-function themed(data, element) {
-  const style = getComputedStyle(element);
-  const token = (name) => style.getPropertyValue(`--st-${name}`).trim();
-  const [ink, paper] = [token("text-color"), token("background-color")];
-  const figure = JSON.parse(data.figure, (key, value) => {
-    if (typeof value !== "string" || !key.endsWith("color")) return value;
-    return value === data.ink ? ink : value === data.paper ? paper : value;
-  });
-  figure.layout.font = { ...figure.layout.font, family: token("font") };
-  for (const [axis, range] of Object.entries(zooms.get(data.zoom) ?? {})) {
-    figure.layout[axis].range = [...range];
-  }
-  return figure;
-}
 
 class Chart {
   constructor(parent) {
     this.root = parent.appendChild(document.createElement("div"));
-    this.root.className = "lab-chart";
-    this.root.innerHTML = `<div role="img"></div><div class="lab-player" hidden>
-      <button>Play</button><input type="range" min="0" aria-label="Step"><output></output></div>`;
-    [this.plot, this.player] = this.root.children;
-    [this.button, this.scrubber, this.caption] = this.player.children;
-    this.button.onclick = () => (this.playing ? this.pause() : this.play());
-    this.scrubber.oninput = () => {
-      this.pause();
-      this.showFrame(Number(this.scrubber.value), 0);
+    Object.assign(this.root, { className: "lab-chart", innerHTML: MARKUP });
+    const part = (selector) => this.root.querySelector(selector);
+    [this.sheet, this.room, this.picture] = [".lab-sheet", ".lab-room", ".lab-picture"].map(part);
+    [this.plot, this.title, this.reset] = ["[role=img]", ".lab-bar span", "[name=reset]"].map(part);
+    this.player = new Player(part(".lab-player"), this.plot);
+    this.reset.onclick = () => this.zoomTo({});
+    for (const format of ["png", "svg"]) {
+      part(`[name=${format}]`).onclick = () => save(this.plot, format, this.data.name);
+    }
+    // As a popover it lies over the whole window, closes on Escape, and stays in its place in the page.
+    part("[name=enlarge]").onclick = () => {
+      this.sheet.popover = "auto";
+      this.sheet.showPopover();
+      part("[name=close]").focus();
+    };
+    part("[name=close]").onclick = () => this.sheet.hidePopover();
+    this.sheet.ontoggle = ({ newState }) => {
+      if (newState === "open") return;
+      this.sheet.popover = null;
+      part("[name=enlarge]").focus({ preventScroll: true });
     };
     this.plot.addEventListener("pointerdown", (event) => this.watchForClick(event), true);
-    this.resizing = new ResizeObserver(() => {
-      const width = this.plot._fullLayout?.width;
-      if (width && this.plot.clientWidth && Math.abs(width - this.plot.clientWidth) > 1) {
-        Plotly.Plots.resize(this.plot);
-      }
-    });
-    this.resizing.observe(this.plot);
+    // Plotly would take a swipe for a zoom. Only an enlarged chart has no page to scroll.
+    const keepFromPlotly = (event) => this.sheet.popover || event.stopPropagation();
+    this.plot.addEventListener("touchstart", keepFromPlotly, { capture: true, passive: true });
+    this.resizing = new ResizeObserver(() => this.fit());
+    this.resizing.observe(this.room);
     charts.add(this);
   }
 
   update(data, report) {
     Object.assign(this, { data, report });
-    this.plot.style.height = `${data.height}px`;
-    this.plot.setAttribute("aria-label", data.description);
+    this.root.style.height = `${data.height}px`;
+    this.title.textContent = this.plot.ariaLabel = data.description;
     this.root.classList.toggle("clickable", data.clickable);
+    this.root.classList.toggle("animated", data.animated);
     this.root.setAttribute("aria-busy", true);
     // The charts in view get the browser's time first.
-    const { top, bottom } = this.root.getBoundingClientRect();
+    const { top, bottom } = this.room.getBoundingClientRect();
     clearTimeout(this.timer);
     if (top < innerHeight && bottom > 0) this.draw();
     else this.timer = setTimeout(() => this.draw(), OFFSCREEN_DELAY_MS);
   }
 
+  fit() {
+    const { clientWidth: width, clientHeight: height } = this.room;
+    const most = Math.min(height / this.data.height, width / this.root.clientWidth, MAX_SCALE);
+    const scale = Math.max(most, 1);
+    const tall = Math.min(height / scale, MAX_STRETCH * this.data.height);
+    this.picture.style.cssText = this.sheet.popover
+      ? `width: ${width / scale}px; height: ${tall}px; transform: scale(${scale})`
+      : "";
+    const drawn = this.plot._fullLayout;
+    if (!drawn || !width) return;
+    const misfit = Math.hypot(drawn.width - this.plot.clientWidth, drawn.height - this.plot.clientHeight);
+    if (misfit > 1.5) Plotly.Plots.resize(this.plot);
+  }
+
   async draw() {
     await loadPlotly(this.data.script);
     if (!charts.has(this)) return;
-    this.pause();
     const { data, layout, frames = [] } = themed(this.data, this.root);
-    this.frames = frames;
-    this.player.hidden = !frames.length;
-    this.scrubber.max = frames.length - 1;
-    this.mark(frames.length - 1);
+    this.player.load(frames, layout.meta);
+    this.reset.hidden = !zooms.get(this.data.zoom)?.xaxis;
     const { images, ...frame } = layout;
     const before = this.allButImages;
     this.allButImages = JSON.stringify([data, frame, images?.map((image) => ({ ...image, source: "" }))]);
@@ -87,15 +99,9 @@ class Chart {
 
   async redraw(data, layout) {
     const isFirst = !this.plot._fullLayout;
-    const zoomable = this.data.zoom !== null;
-    this.resetButton ??= { name: "Reset zoom", icon: Plotly.Icons.home, click: () => this.zoomTo({}) };
-    await Plotly.react(this.plot, data, { dragmode: zoomable && "zoom", ...layout }, {
-      displayModeBar: zoomable && "hover",
-      displaylogo: false,
-      modeBarButtons: [["zoomIn2d", "zoomOut2d", this.resetButton]],
-      doubleClick: false,
-      showTips: false,
-    });
+    const dragmode = this.data.zoom !== null && "zoom";
+    const config = { displayModeBar: false, doubleClick: false, showTips: false };
+    await Plotly.react(this.plot, data, { autosize: true, dragmode, ...layout }, config);
     if (isFirst) this.plot.on("plotly_relayout", (change) => this.noteZoom(change));
   }
 
@@ -114,54 +120,21 @@ class Chart {
   // Plotly reports clicks on points only, and covers the page while the pointer is down.
   watchForClick(down) {
     if (!this.data.clickable || down.button || !down.target.matches(".nsewdrag")) return;
-    const area = down.target.getBoundingClientRect();
+    const place = placeOf(down, this.plot);
+    const ended = new AbortController();
     const released = (up) => {
-      if (Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_SLOP_PX) return;
-      const { xaxis, yaxis } = this.plot._fullLayout;
-      const pixel = (axis) => Math.abs(axis.p2l(1) - axis.p2l(0));
-      const [x, y] = [xaxis.p2l(down.clientX - area.left), yaxis.p2l(down.clientY - area.top)];
-      this.report("click", [x, y, pixel(xaxis), pixel(yaxis)]);
+      ended.abort();
+      const moved = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY);
+      if (up.type === "pointerup" && moved <= CLICK_SLOP_PX) this.report("click", place);
     };
-    document.addEventListener("pointerup", released, { once: true, capture: true });
-  }
-
-  mark(step) {
-    this.step = this.scrubber.value = step;
-    this.caption.textContent = this.frames[step]?.name ?? "";
-  }
-
-  async showFrame(step, duration) {
-    this.mark(step);
-    const glides = this.plot.layout.meta?.glides ?? false;
-    const options = {
-      mode: "immediate",
-      frame: { duration, redraw: !glides || !duration },
-      transition: { duration: glides ? 0.8 * duration : 0 },
-    };
-    // An interrupted animation rejects, which here only means that another one took over.
-    await Plotly.animate(this.plot, structuredClone(this.frames[step]), options).catch(() => {});
-  }
-
-  async play() {
-    const run = (this.playing = {});
-    this.button.textContent = "Pause";
-    const duration = this.plot.layout.meta?.frame_ms ?? 400;
-    for (let step = (this.step + 1) % this.frames.length; step < this.frames.length; step++) {
-      const pace = new Promise((resolve) => setTimeout(resolve, duration));
-      await Promise.all([this.showFrame(step, step ? duration : 0), pace]);
-      if (this.playing !== run) return;
+    for (const type of ["pointerup", "pointercancel"]) {
+      document.addEventListener(type, released, { capture: true, signal: ended.signal });
     }
-    this.pause();
-  }
-
-  pause() {
-    this.playing = null;
-    this.button.textContent = "Play";
   }
 
   remove() {
     charts.delete(this);
-    this.pause();
+    this.player.pause();
     this.resizing.disconnect();
     window.Plotly?.purge(this.plot);
     this.root.remove();

@@ -5,6 +5,7 @@ from bagging_core.ui.upload.sidebar import (
     choose_file,
     choose_target,
     current,
+    readable,
     take_file,
     target_on_page,
 )
@@ -17,6 +18,7 @@ __all__ = [
     "column_editor",
     "current",
     "load_setup",
+    "readable",
     "take_file",
     "target_on_page",
     "working",

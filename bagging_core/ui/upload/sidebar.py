@@ -54,18 +54,25 @@ def current() -> Prepared | None:
     return upload.prepared if upload else None
 
 
-def choose_file() -> Dataset | None:
-    """The controls for the file and its target."""
+def readable() -> Upload | None:
+    """The visitor's file if its table could be read, whether or not it has a usable target."""
+    upload = upload_state.in_hand()
+    return upload if upload and upload.table and not upload.question else working()
+
+
+def choose_file(needs_target: bool = True) -> Dataset | None:
+    """The controls for the file and its target. Without a target, see `readable`."""
     file = take_file("file", "File", "CSV or other delimited text, a workbook, or Parquet.")
     if file is not None:
         upload_state.add_file(file.file_id, file.name, file.getvalue())
         st.rerun()
     upload_state.settle()
     with st.container():
-        if failed := upload_state.failed():
+        failed = upload_state.failed()
+        if failed and (needs_target or failed is not readable()):
             _show_problem(failed)
     if upload := upload_state.in_hand():
-        _choose_table(upload)
+        _choose_table(upload, needs_target)
         with st.expander("How the file is read"):
             _choose_reading(upload)
     prepared = current()
@@ -126,7 +133,7 @@ def _show_problem(failed: Upload) -> None:
         st.button("Keep it as it was", on_click=upload_state.dismiss_problem, width="stretch")
 
 
-def _choose_table(upload: Upload) -> None:
+def _choose_table(upload: Upload, needs_target: bool) -> None:
     table = upload.table
     if table is None:
         return
@@ -136,7 +143,7 @@ def _choose_table(upload: Upload) -> None:
     if len(table.sheets) > 1:
         sheets = dict(zip(table.sheets, table.sheets, strict=True))
         select("Sheet", sheets, table.sheet, lambda x: upload_state.change_options(upload, sheet=x))
-    if upload is not working() or not _page_has_target.get():
+    if needs_target and (upload is not working() or not _page_has_target.get()):
         choose_target(upload, "Target", "The column to predict.")
 
 

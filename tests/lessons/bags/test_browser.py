@@ -18,7 +18,7 @@ def test_the_balls_are_the_engines_bags_and_are_drawn_one_by_one(visitor):
         bags = engine_bags(7, 4, 5, bootstrap=bootstrap, random_state=0)
         assert balls_in_bags(visitor, way) == [ball for bag in bags for ball in bag]
     assert "all 49 pairs" in visitor.findings()[2]
-    assert visitor.figures(1)["Exact covariance"] == "−0.667"
+    assert "Over the 42 without, it is −0.67" in visitor.findings()[2]
     bags = engine_bags(7, 4, 5, random_state=1)
     player = visitor.click("Draw again").page.locator(".st-key-chart-bagging")
     player.get_by_role("button", name="Play").click()

@@ -9,3 +9,10 @@ def test_both_ends_of_the_controls():
     counts = page.traces("bagging")[0]["z"]
     assert [sum(bag) for bag in counts] == [200] * 100
     assert "holds 63.3%" in page.findings()[1]
+
+
+def test_the_draws_are_plain_ones_whatever_was_set_on_other_pages():
+    page = Page("bags?data=iris&balanced=yes").click("Bags and voting")
+    assert len(page.traces("bagging")[-2]["text"]) == 5 * 4
+    assert page.findings() == Page("bags?data=iris").findings()
+    assert "Balanced bags" not in page.labels()

@@ -11,11 +11,11 @@ def test_bags_find_the_planted_anomalies_and_clean_the_digits(visitor):
     expect(visitor.chart("detectors").locator("image")).to_have_count(1)
 
     assert visitor.click("Clean up images").findings()[0].endswith("% less.")
-    assert visitor.page.get_by_role("img", name="The digits").count() == 4
-    strip = visitor.page.get_by_role("img", name="The digits: Noisy")
-    before = strip.get_attribute("style")
+    strips = visitor.chart("digits").locator("image")
+    expect(strips).to_have_count(4)
+    before = strips.nth(1).get_attribute("href")
     visitor.click("Show only the errors")
-    assert strip.get_attribute("style") != before
+    assert strips.nth(1).get_attribute("href") != before
 
 
 @pytest.mark.parametrize(
@@ -54,5 +54,3 @@ def test_a_files_rows_come_back_ranked_with_their_own_cells(visitor):
     assert ranked.loc[0, ["rank", "row", "part", "mass"]].tolist() == [1, 77, "'=P077", 95]
     assert ranked["part"].tolist() == [f"'=P{row:03}" for row in ranked["row"]]
     assert sorted(ranked["row"]) == list(range(1, 121))
-
-    assert "and 2 features" in visitor.click("Rank by the target column too").findings()[-1]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,8 +16,9 @@ from bagging_core.lessons.beyond_labels.detectors import (
     score_rows,
 )
 from bagging_core.lessons.beyond_labels.figures import score_figure
+from bagging_core.lessons.beyond_labels.file_rows import File, read_rows
 from bagging_core.modelling.plane import plane_of
-from bagging_core.tables import prepare, read_table
+from bagging_core.tables import TableSetup, read_table
 
 
 def rows_of(X):
@@ -24,7 +27,7 @@ def rows_of(X):
 
 
 def planted_moons(clump):
-    ordinary = anomalies.with_target(load(DataSettings())).select((0, 1))
+    ordinary = anomalies.without_labels(load(DataSettings()))
     return anomalies.plant(ordinary, 10, clump, (0, 1))
 
 
@@ -91,11 +94,10 @@ def test_a_files_rows_are_all_ranked_each_with_its_own_cells():
     frame.loc[[3, 40], "load"] = np.nan
     frame.loc[40, "rank"], frame.loc[150, "load"] = 500, 30
     table = read_table(frame.to_csv(index=False).encode(), "plant.csv")
-    file = anomalies.ScoredFile(prepare(table), table)
-    data = anomalies.every_row(file)
+    data = read_rows(File(table, TableSetup())).data
     scores = score_rows(data, DetectorSettings())
     rows = anomalies.oddest(scores)
-    ranked = anomalies.ranking(file.table.take(rows).cells(), scores, rows)
+    ranked = anomalies.ranking(table.take(rows).cells(), scores, rows)
     assert list(ranked.columns) == ["rank_new", "anomaly_score", "row", *frame.columns]
     assert ranked["row"][:2].tolist() == [41, 151]
     assert ranked["name"].tolist() == [f"item {row - 1:03}" for row in ranked["row"]]
@@ -106,10 +108,11 @@ def test_a_files_rows_are_all_ranked_each_with_its_own_cells():
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("detector", DETECTORS)
 def test_every_data_set_gives_a_map_on_which_far_corners_are_odder_than_rows(source, detector):
-    ordinary = anomalies.with_target(load(DataSettings(source, rows=60)))
+    ordinary = anomalies.without_labels(load(DataSettings(source, rows=60)))
     data = anomalies.plant(ordinary, 3, 2, (0, 1)).select((0, 1))
-    plane = plane_of(data)
-    score_map = anomalies.score_map(data, plane, DetectorSettings(detector, members=5))
+    plane, detection = plane_of(data), DetectorSettings(detector, members=5)
+    shading = anomalies.score_map(data, (0, 1), detection)
+    score_map = anomalies.ScoreMap(score_rows(data, detection), shading)
     assert score_map.map[:: len(score_map.map) - 1, :: len(score_map.map) - 1].max() > np.median(
         score_map.scores
     )
@@ -126,4 +129,9 @@ def test_denoising_reaches_the_reference_errors():
 
 
 def test_denoising_clean_images_is_said_to_do_harm():
-    assert "both do harm" in denoising.reading(denoising.denoise(0.0, members=2, bag=100))
+    sentence = denoising.reading(denoising.denoise(0.0))
+    assert "both do harm" in sentence
+    single, bagged, percent = map(
+        float, re.search(r"to (\S+),.* to (\S+): (\d+)%", sentence).groups()
+    )
+    assert percent == round(100 * abs(bagged / single - 1))

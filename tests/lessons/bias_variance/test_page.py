@@ -16,3 +16,11 @@ def test_the_stacks_add_up_and_match_the_sine_table():
     assert pair["Noise"] + pair["Bias²"] + pair["Variance"] == pytest.approx(pair["Measured error"])
     assert "the variance falls" in page.findings()[0]
     assert parts(page.move_to_end("Members", 0))["Variance"][1] > 0.08
+
+
+def test_it_opens_on_full_size_bootstraps_where_only_the_variance_moves():
+    page = Page("bias-variance?members=20")
+    assert page.control("Rows in each bag").value == 375
+    assert "the variance falls" in page.findings()[0]
+    assert "bias² hardly moves" in page.findings()[0]
+    assert "Brier loss is the squared error" in page.notes()[0]

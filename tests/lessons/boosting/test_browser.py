@@ -11,10 +11,13 @@ MARKS = """plot => ["x3", "x4"].map(
 
 
 def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
-    animation, _, noise = visitor.open("boosting").findings()
+    animation, _, _, noise = visitor.open("boosting").findings()
     assert "After 50 rounds" in animation
     assert "boosting suffers more" in noise
-    figure, scrubber = visitor.chart("animation"), visitor.page.get_by_role("slider", name="Step")
+    figure, scrubber = (
+        visitor.chart("animation"),
+        visitor.page.get_by_role("slider", name="Step").first,
+    )
     expect(figure).to_contain_text("Tree 50")
 
     scrubber.fill("0")
@@ -25,9 +28,16 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
 
     scrubber.fill(str(int(scrubber.get_attribute("max")) - 3))
     expect(figure).not_to_contain_text(re.compile("1 tree,|50 trees,"))
-    visitor.page.get_by_role("button", name="Play", exact=True).click()
+    visitor.page.get_by_role("button", name="Play", exact=True).first.click()
     expect(figure).to_contain_text("50 trees,")
     assert len(set(figure.evaluate(MARKS)[1])) > 2
+    film = visitor.page.locator(".st-key-chart-residuals")
+    heights = "dots => dots.map(dot => dot.getBoundingClientRect().y)"
+    residuals = film.locator(".subplot.xy .point")
+    last = np.std(residuals.evaluate_all(heights))
+    film.get_by_role("slider").fill("0")
+    expect(film).to_contain_text("Tree 1 is fitted")
+    assert np.std(residuals.evaluate_all(heights)) > 2 * last
     assert "boosting wins" in visitor.press("Depth of the trees", "Home").findings()[0]
 
 
@@ -41,7 +51,7 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
 )
 def test_other_data_and_both_ends_of_the_controls(visitor, link, words):
     assert words in visitor.open(f"boosting?{link}").findings()[0]
-    assert len(visitor.findings()) == 3
+    assert len(visitor.findings()) == 4
     assert not visitor.problems()
 
 

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor
+from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor, GradientBoostingRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.evaluation.screening import telling_features
-from bagging_core.lessons.boosting import study
+from bagging_core.lessons.boosting import gradient, study
 from bagging_core.lessons.boosting.adaboost import boost
 from bagging_core.lessons.boosting.figures.animation import animation
 from bagging_core.lessons.projection import project
@@ -43,6 +43,19 @@ def test_rounds_on_numbers_are_those_of_scikit_learn(source):
     assert len(ours.trees) == len(expected) > 5
     stages = ours.stages(projection.test.X, range(1, len(expected) + 1))
     assert pytest.approx(np.array(expected)) == np.hstack(list(stages)).T
+
+
+@pytest.mark.parametrize(("depth", "rate"), [(1, 1.0), (3, 0.2)])
+def test_rounds_on_residuals_are_those_of_scikit_learn(depth, rate):
+    projection = stage_of("chirp")
+    training, X = projection.training, projection.test.X
+    ours = gradient.boost_residuals(study.train_pair(training, 20, depth), depth, rate)
+    theirs = GradientBoostingRegressor(n_estimators=20, max_depth=depth, learning_rate=rate)
+    expected = list(theirs.fit(training.X, training.y).staged_predict(X))
+    assert ours.sums(X)[1:] == pytest.approx(np.array(expected))
+    assert gradient.score_residuals(ours, projection).training.curve[-1] == pytest.approx(
+        theirs.train_score_[-1]
+    )
 
 
 @pytest.mark.parametrize("x", [1.7e9 + np.arange(60), np.repeat([0, 1e-8], 30)])

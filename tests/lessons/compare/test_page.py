@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.pages import Page
@@ -8,9 +10,17 @@ from tests.support.uploads import birds
 def test_it_names_a_winner_and_one_click_adopts_a_variant():
     # The Playground's earlier data must not make it forget the adopted bag.
     page = Page().go_to("compare")
-    assert "Choose gradient boosting" in page.findings()[0]
-    assert "gap to gradient boosting" in str(page.charts()["ranking"]["layout"])
-    assert "gap to one tree" in str(page.click("One model").charts()["ranking"]["layout"])
+    assert re.search(
+        "by the mix, but gradient boosting is within|Choose the mix", page.findings()[0]
+    )
+    assert "Lead over the mix" in str(page.charts()["ranking"]["layout"])
+    page.select("Measure against", "One model").select("Rank by", "Mean miss")
+    assert "Lead over one tree" in str(page.charts()["ranking"]["layout"])
+    table = page.app.dataframe[0].value.set_index("Method")
+    misses = table["Mean miss"].astype(float)
+    assert misses.is_monotonic_increasing
+    lead = float(table["Lead over one tree"]["Bagging"].split()[0])
+    assert lead == pytest.approx(misses["One tree"] - misses["Bagging"])
 
     bag = page.click("Patches").go_to("playground").control("Rows in each bag")
     assert bag.proto.format % bag.value == "187 of 375"

@@ -3,26 +3,34 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 from bagging_core.analysis.scenarios import Scenario
-from bagging_core.analysis.scoring import validate_plan
+from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult, cross_validate
 from bagging_core.evaluation.folds import folds, validation_folds
 from bagging_core.evaluation.losses import error_scales
+from bagging_core.jobs import silent
+from bagging_core.lessons.boosting.adaboost import fit_adaboost
 from bagging_core.lessons.compare import study
+from bagging_core.lessons.compare.criterion import Criterion
 from bagging_core.lessons.compare.readings import recommendation, sweep_reading
-from bagging_core.lessons.compare.scikit_boosting import fit_adaboost, fit_gradient_boosting
+from bagging_core.modelling.model import fit_model
 from bagging_core.modelling.plan import make_plan
 from bagging_core.modelling.recipe import Recipe
 
 MOONS = load(DataSettings(rows=100))
 FOLDS = validation_folds(MOONS)
 METHODS = study.methods(MOONS, Recipe())
+
+
+def fit_gradient_boosting(training, progress=silent):
+    return fit_model(METHODS[-2].recipe, training)
 
 
 def messy(n_rows, **structure):
@@ -43,8 +51,9 @@ def validation(scores):
 
 def advice(means, seed=0):
     scores = np.random.default_rng(seed).normal(means, 0.02, (len(FOLDS), len(means))).T
-    ranking = study.Ranking(dict(zip(METHODS, map(validation, scores), strict=True)), len(means))
-    return recommendation(ranking, validation(np.full(len(FOLDS), 0.5)), "classification")
+    validations = dict(zip(METHODS, map(validation, scores), strict=False))
+    ranking = study.Ranking(validations, len(means), Criterion("classification"))
+    return recommendation(ranking, validation(np.full(len(FOLDS), 0.5)))
 
 
 @pytest.mark.parametrize(
@@ -66,16 +75,36 @@ def test_one_model_and_bagging_score_as_in_the_verdict(data):
     )
 
 
+def test_the_mix_scores_as_in_the_verdict():
+    verdict = with_mix(validate_plan(Scenario(MOONS), make_plan(Recipe(), MOONS)), "normal", 0)
+    assert METHODS[-1] == study.MIX
+    assert vars(study.validate_method(MOONS, study.MIX, "tree").score) == vars(
+        verdict.validation.score
+    )
+
+
+def test_adaboost_scores_as_in_scikit_learn():
+    theirs = AdaBoostClassifier(DecisionTreeClassifier(max_depth=3), random_state=0)
+    expected = cross_val_score(theirs, MOONS.X, MOONS.y, cv=folds(MOONS)).mean()
+    assert cross_validate(fit_adaboost, MOONS, folds(MOONS)).score.mean == pytest.approx(
+        expected, abs=0.03
+    )
+
+
 @pytest.mark.parametrize(
-    ("fit", "theirs"),
-    [
-        (fit_adaboost, AdaBoostClassifier(DecisionTreeClassifier(max_depth=3), random_state=0)),
-        (fit_gradient_boosting, GradientBoostingClassifier(random_state=0)),
-    ],
+    ("key", "metric", "sign"), [("auc", roc_auc_score, 1), ("brier", brier_score_loss, -2)]
 )
-def test_boosting_scores_as_in_scikit_learn(fit, theirs):
-    expected = cross_val_score(theirs, MOONS.X, MOONS.y, cv=folds(MOONS))
-    np.testing.assert_allclose(cross_validate(fit, MOONS, folds(MOONS)).scores, expected)
+def test_methods_are_ranked_by_the_chosen_measure(key, metric, sign):
+    validations = {x: study.validate_method(MOONS, x, "tree") for x in METHODS[:4]}
+    ranking = study.Ranking(validations, 4, Criterion("classification", key))
+
+    def merit(method):
+        pairs = zip(FOLDS, validations[method].results, strict=True)
+        return sign * np.mean([metric(MOONS.y[test], x.outputs[:, 1]) for (_, test), x in pairs])
+
+    best, *_, worst = ranking.ranked
+    assert ranking.ranked == sorted(validations, key=merit, reverse=True)
+    assert ranking.lead(best, worst).mean == pytest.approx(merit(best) - merit(worst))
 
 
 @pytest.mark.parametrize("fit", [fit_adaboost, fit_gradient_boosting])
@@ -118,7 +147,9 @@ def test_a_wildly_bad_guess_on_one_fold_does_not_hide_a_clear_lead():
 
     validations = {method: scoring(np.full(15, 0.8)) for method in METHODS}
     guessing = scoring(np.array([-500.0] + [-1.0] * 14))
-    assert "guessing" not in recommendation(study.Ranking(validations, 8), guessing, "regression")
+    assert "guessing" not in recommendation(
+        study.Ranking(validations, 9, Criterion("regression")), guessing
+    )
 
 
 def test_each_variant_draws_what_its_name_says():

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from bagging_core import BaggedClassifier, playground_rows
+from bagging_core.charts.palette import ENSEMBLE
+from tests.support.pictures import pixels_like
 
 ROWS = playground_rows()
 
@@ -20,11 +22,18 @@ def scores_in_python(members, rows=ROWS):
     return model, {name: f"{score:.1%}" for name, score in scores.items()}
 
 
+def scores(visitor):
+    """The ensemble's, which are folded away."""
+    row = visitor.page.locator(".lab-figures").nth(1)
+    labels, values = (row.locator(tag).all_text_contents() for tag in ("dt", "dd span"))
+    return dict(zip(labels, values, strict=True))
+
+
 def test_it_opens_on_the_moons_and_its_scores_map_and_link_follow_the_slider(visitor):
-    assert visitor.open().figures(1) == scores_in_python(500)[1]
+    assert scores(visitor.open()) == scores_in_python(500)[1]
     picture = visitor.chart("ensemble").locator("image")
     first = picture.get_attribute("href")
-    assert visitor.press("Members", "End").figures(1) == scores_in_python(1000)[1]
+    assert scores(visitor.press("Members", "End")) == scores_in_python(1000)[1]
     assert "1,000 trees" in visitor.findings()[0]
     assert visitor.page.url.endswith("?members=1000")
     visitor.press("Members", "Home")
@@ -37,9 +46,9 @@ def test_it_opens_on_the_moons_and_its_scores_map_and_link_follow_the_slider(vis
 def test_a_folded_control_keeps_its_value_while_it_is_shut(visitor):
     visitor.open("?members=60").click("Shape the data").press("Noise", "End")
     noisy = scores_in_python(60, playground_rows(noise=1.0))[1]
-    assert visitor.figures(1) == noisy
+    assert scores(visitor) == noisy
     visitor.click("Shape the data").press("Members", "ArrowRight").press("Members", "ArrowLeft")
-    assert visitor.figures(1) == noisy
+    assert scores(visitor) == noisy
     assert visitor.click("Shape the data").slider("Noise").input_value() == "1"
 
 
@@ -49,11 +58,11 @@ def test_clicks_show_the_vote_at_a_place_and_on_a_row_and_a_members_real_bag(vis
     x, y = map(float, re.search(r"look=(.*)_(.*)", visitor.page.url).groups())
     assert (x, y) == pytest.approx((-0.6, -1.2), abs=0.02)
     votes = (60 * model.predict_proba([[x, y]])[0]).round().astype(int)
-    assert f"{votes.max()} for {'AB'[votes.argmax()]}" in visitor.findings()[1]
+    assert f"{votes.max()} for {'AB'[votes.argmax()]}" in visitor.findings()[0]
     row = int(ROWS.X_train[:, 0].argmax())
     visitor.click_chart("single", *ROWS.X_train[row])
     n_bags = sum(row in bag for bag in model.estimators_samples_)
-    assert re.match(rf"Row {row + 1} .* is in {n_bags} of 60 bags", visitor.findings()[1])
+    assert re.match(rf"Row {row + 1} .* is in {n_bags} of 60 bags", visitor.findings()[0])
 
     bag = model.estimators_samples_[6]
     visitor.page.get_by_role("button", name="7", exact=True).click()
@@ -67,14 +76,30 @@ def test_edits_retrain_can_be_undone_and_are_in_the_script(visitor, python):
     visitor.click("Flip a label").click_chart(
         "ensemble", *ROWS.X_train[ROWS.X_train[:, 1].argmax()]
     )
-    assert visitor.findings()[1].startswith("Your last edit changed the class of")
+    assert visitor.findings()[0].startswith("Your last edit changed the class of")
     script = visitor.click("Show the code").page.locator("pre code").first.inner_text()
-    assert "add_2." in script and "flip_" in script
+    assert "refit_edited" in script
     lines = python("-c", script).stdout.splitlines()
-    shown = {f"bagged {name.lower()}": value for name, value in visitor.figures(1).items()}
+    shown = {f"bagged {name.lower()}": value for name, value in scores(visitor).items()}
     for name, value in (line.rsplit(" ", 1) for line in lines if line.startswith("bagged")):
         assert shown[name] == f"{float(value):.1%}"
-    assert visitor.click("Undo").click("Undo").figures(1) == scores_in_python(60)[1]
+    assert scores(visitor.click("Undo").click("Undo")) == scores_in_python(60)[1]
+
+
+def test_on_a_projector_a_typed_flip_is_shaded_and_answered_in_view(visitor):
+    page = visitor.page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    visitor.open("?tool=flip")
+    assert pixels_like(visitor.chart("single"), ENSEMBLE) == 0
+    visitor.click("Type it").page.get_by_label("Training row", exact=True).fill("20")
+    visitor.click("Use this row")
+    assert "edits=flip_19" in page.url
+    page.keyboard.press("Escape")
+    # The ring around the row alone has about 150.
+    assert pixels_like(visitor.settle().chart("single"), ENSEMBLE) > 400
+    assert visitor.chart("ensemble").locator("image").count() == 2
+    for part in (*page.locator(".lab-scored").all(), page.locator(".lab-finding").first):
+        expect(part).to_be_in_viewport(ratio=1)
 
 
 def test_zoom_is_shared_and_survives_a_change_of_settings(visitor):
@@ -88,6 +113,8 @@ def test_zoom_is_shared_and_survives_a_change_of_settings(visitor):
     for key in ("single", "ensemble"):
         shown = visitor.chart(key).evaluate("plot => plot._fullLayout.xaxis.range")
         assert shown == pytest.approx([0, 1], abs=0.03)
+    visitor.click("Reset zoom")
+    assert visitor.chart("ensemble").evaluate("plot => plot._fullLayout.xaxis.range[0]") < -1
 
 
 def test_play_grows_the_ensemble(visitor):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -37,5 +39,32 @@ def test_an_upload_and_the_ensemble_follow_the_visitor_through_the_pages(tmp_pat
     assert any("trained on only 2 features" in note for note in page.notes())
     assert any("the test row's species is" in note for note in page.go_to("bags").notes())
     assert "bias² + noise" in page.go_to("bias-variance").findings()[0]
-    assert page.traces("pair")[0]["y"] == ["One tree", "30 trees"]
+    assert page.traces("pair")[0]["y"] == ["One tree", "Ensemble of<br>30 trees"]
     assert page.go_to("playground").figures(1) == shown
+
+
+def test_a_point_that_tells_nothing_new_changes_neither_model():
+    assert "changed neither model" in Page("?edits=add_-0.5_1.2_0").findings()[0]
+
+
+@pytest.mark.parametrize(
+    ("link", "words"),
+    [
+        (
+            "tree-complexity=2&look=-0.5_0",
+            "273 for B, 227 for A. But A wins, since its voters are surer",
+        ),
+        ("members=2&look=0.5_0.3", "1 for A, 1 for B. It is a tie"),
+        ("members=9&look=-1_1", "9 for A. So the answer is A."),
+        ("data=sine&voting=median&members=9&look=1_0", "their median is"),
+    ],
+)
+def test_a_vote_explains_its_outcome(link, words):
+    assert words in Page(f"?{link}").findings()[0]
+
+
+def test_the_headlines_figures_add_up_and_one_member_is_no_ensemble():
+    sentence = Page("?rows=20&imbalance=20").findings()[0]
+    single, bagged, gain = map(float, re.findall(r"\d+\.\d", sentence))
+    assert gain == pytest.approx(bagged - single)
+    assert not re.search("ensemble|gains", Page("?members=1").findings()[0])

@@ -13,7 +13,16 @@ from bagging_core.ensemble.surface import grid_points
 from bagging_core.evaluation.screening import telling_features
 from bagging_core.learners.catalogue import learners_for
 from bagging_core.lessons.playground import readings
-from bagging_core.lessons.playground.edits import Added, Flipped, edited, read_edits, write_edits
+from bagging_core.lessons.playground.edits import (
+    Added,
+    Flipped,
+    as_prepared,
+    edited,
+    read_edits,
+    refit,
+    row_edits,
+    write_edits,
+)
 from bagging_core.lessons.playground.figures import (
     error_curves,
     growing_map,
@@ -37,6 +46,10 @@ MOONS = project(load(DataSettings()), (0, 1))
 def staged(source):
     data = load(DataSettings(source))
     return project(data, telling_features(data))
+
+
+def refitted(recipe, projection, *edits):
+    return refit(fit_model(recipe, projection.training), row_edits(projection, edits))
 
 
 def printed(script):
@@ -91,26 +104,43 @@ def test_a_refined_map_shows_the_classes_that_the_model_predicts(learner):
 def test_the_scripts_give_the_pages_numbers(source, recipe):
     data = load(DataSettings(source, seed=7))
     features, edits = telling_features(data), (Added(1.5, 0.5, 1), Flipped(4))
-    projection = edited(project(data, features), edits)
-    origin = {"source": source, "seed": 7, "features": features, "edits": write_edits(edits)}
-    single, bagged = (
-        score_model(fit_model(each, projection.training), projection)
-        for each in (recipe.single(), recipe)
-    )
+    unedited = project(data, features)
+    made, origin = row_edits(unedited, edits), {"source": source, "seed": 7, "features": features}
+    projection = edited(unedited, made)
+    models = [refit(fit_model(x, unedited.training), made) for x in (recipe.single(), recipe)]
+    single, bagged = (score_model(model, projection) for model in models)
     expected = {"single test": single.test.score, "bagged test": bagged.test.score}
     if bagged.fresh:
         expected |= {"single fresh": single.fresh.score, "bagged fresh": bagged.fresh.score}
     has_out_of_bag = not np.isnan(bagged.out_of_bag.score)
     if has_out_of_bag:
         expected["bagged out-of-bag"] = bagged.out_of_bag.score
-    assert printed(engine_script(origin, projection, recipe, has_out_of_bag)) == pytest.approx(
-        expected
-    )
-    script = scikit_script(origin, projection, recipe)
+    script = engine_script(origin, projection, recipe, has_out_of_bag, as_prepared(models[1], made))
+    assert printed(script) == pytest.approx(expected)
+    script = scikit_script(origin | {"edits": write_edits(edits)}, projection, recipe)
     assert "from bagging_core import playground_rows\n" in script
     theirs = printed(script)
     assert len(theirs) >= 2
     assert theirs == pytest.approx({name: expected[name] for name in theirs}, abs=0.12)
+
+
+@pytest.mark.parametrize(
+    ("source", "recipe"),
+    [
+        ("moons", Recipe("neighbours", members=30, bag_size=3)),
+        ("moons", Recipe("svm", members=9, bag_size=2)),
+        ("moons", Recipe("net", 2, members=2, bag_size=2)),
+        ("moons", Recipe("boosting", 1, members=3, bag_size=2)),
+        ("iris", Recipe("linear", members=25, bag_size=2)),
+        ("diabetes", Recipe("subset", 1, members=3, bag_size=3)),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_the_scikit_learn_script_runs_on_the_smallest_bags(source, recipe):
+    projection = project(load(DataSettings(source)), (0, 1))
+    script = scikit_script({"source": source}, projection, recipe)
+    assert "from bagging_core import playground_rows\n" in script
+    assert "bagged test" in printed(script)
 
 
 def test_the_script_for_a_file_keeps_its_names_as_text(tmp_path, monkeypatch):
@@ -155,13 +185,11 @@ def test_a_rows_vote_is_its_out_of_bag_vote():
 
 def test_flipped_labels_move_one_tree_more_than_the_ensemble():
     def moved(recipe):
-        def picture(projection):
-            return maps.map_of(fit_model(recipe, projection.training), MOONS.plane, maps.SMALL)
+        def picture(*edits):
+            return maps.map_of(refitted(recipe, MOONS, *edits), MOONS.plane, maps.SMALL)
 
-        before = picture(MOONS)
-        return np.mean(
-            [changes(before, picture(edited(MOONS, (Flipped(k),)))).mean() for k in range(30)]
-        )
+        before = picture()
+        return np.mean([changes(before, picture(Flipped(k))).mean() for k in range(30)])
 
     assert moved(Recipe().single()) > 4 * moved(Recipe(members=500, bag_size=100))
 
@@ -169,7 +197,7 @@ def test_flipped_labels_move_one_tree_more_than_the_ensemble():
 def test_a_point_added_to_a_curve_pulls_one_tree_all_the_way_to_it():
     projection = staged("sine")
     for x in np.linspace(2.8, 3.4, 7):
-        model = fit_model(Recipe().single(), edited(projection, (Added(x, 1.5, 0),)).training)
+        model = refitted(Recipe().single(), projection, Added(x, 1.5, 0))
         assert 1.5 in maps.map_of(model, projection.plane)
 
 
@@ -178,7 +206,7 @@ def test_edits_survive_a_link_and_nonsense_in_one_is_skipped():
     assert read_edits(write_edits(edits)) == edits
     assert read_edits("flip_x,add_nan_1_0,add_1,,flip_2") == (Flipped(2),)
     ignored = read_edits("flip_9999,flip_-1,add_0_0_7")
-    assert edited(MOONS, ignored).key == MOONS.key
+    assert row_edits(MOONS, ignored) == ()
 
 
 def test_the_margin_of_a_score_is_the_binomial_one_and_widens_with_groups():

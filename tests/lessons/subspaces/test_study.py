@@ -27,18 +27,20 @@ def test_the_members_cover_the_features_as_the_closed_form_says():
 
 
 def test_without_a_signal_nothing_is_learnt_and_nothing_is_claimed():
-    sweep = subspaces.sweep_sizes(gene_table(0), "tree", 25)
-    assert np.mean([validation.score.mean for validation in sweep.ensembles]) == pytest.approx(
+    sweep = subspaces.by_size(gene_table(0), "tree", 25)
+    assert np.mean([one.ensemble.score.mean for one in sweep.values()]) == pytest.approx(
         0.5, abs=0.1
     )
-    assert "change no learner's score" in subspaces.sweep_reading({"tree": sweep}, 30)
+    assert "change no learner's score" in subspaces.learners_reading({"trees": sweep[30]}, 30)
 
 
 def test_small_subspaces_hurt_when_few_features_matter():
     data = gene_table(0).select(range(50))
     data.X[:, 0] += 10 * data.y
-    sweep = subspaces.sweep_sizes(data, "tree", 10)
-    assert subspaces.sweep_reading({"tree": sweep}, 1) == "Subspaces of 1 feature hurt trees."
+    sweep = subspaces.by_size(data, "tree", 10)
+    assert (
+        subspaces.learners_reading({"trees": sweep[1]}, 1) == "Subspaces of 1 feature hurt trees."
+    )
 
 
 def test_every_size_is_drawn_exactly():

@@ -23,7 +23,7 @@ NUMBER_COLOUR = "#22252e"
 # Across, in percent of the width; down, in rows of this many pixels.
 TRAY_LEFT, TRAY_RIGHT, MODEL_LEFT, MODEL_RIGHT, VOTE = 1, 62, 66, 81, 87
 MODEL = (MODEL_LEFT + MODEL_RIGHT) / 2
-ROW_PIXELS = 68
+ROW_PIXELS = 58
 
 
 def fits_as_balls(drawing: Drawing) -> bool:
@@ -145,7 +145,7 @@ class _Marks:
         has_voted = np.arange(len(answers)) < n_voted
         middle = np.full(len(answers), MODEL)
         opacity = 1.0 * ~has_voted
-        cover = {"symbol": "square", "size": 58, "color": palette.PAPER, "opacity": opacity}
+        cover = {"symbol": "square", "size": 50, "color": palette.PAPER, "opacity": opacity}
         path = line([VOTE, VOTE], [heights[0], self.result_height], "", palette.GRID)
         x = np.where(has_voted, VOTE, middle)
         votes = self._chips(x, heights, answers, 14, has_voted)

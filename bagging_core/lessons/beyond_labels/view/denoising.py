@@ -2,20 +2,14 @@
 
 import streamlit as st
 
-from bagging_core.arrays import Floats
-from bagging_core.charts import palette
 from bagging_core.datasets.catalogue import SOURCES
-from bagging_core.lessons.beyond_labels import denoising
+from bagging_core.lessons.beyond_labels import denoising, exercises
 from bagging_core.lessons.beyond_labels.denoising import TRAINING_IMAGES
-from bagging_core.lessons.beyond_labels.figures import (
-    digit_strip,
-    error_figure,
-    strip_shape,
-)
+from bagging_core.lessons.beyond_labels.figures import digits_figure, error_figure
+from bagging_core.lessons.readings import ensemble_name
 from bagging_core.ui import controls, plots, text, work
+from bagging_core.ui.exercises import ask
 
-# A pixel that is off by a half shows as full ink.
-ERROR_GAIN = 4
 _METHOD = f"""
 Kernel PCA finds the {denoising.COMPONENTS} main curved directions along which {TRAINING_IMAGES}
 noisy images vary. It never sees a clean image or a label. A new image is projected on those
@@ -33,6 +27,11 @@ regression with alpha {denoising.ALPHA}.
 
 
 def show_digits() -> None:
+    text.idea(
+        """A **denoiser** learns from noisy images what digits usually look like, and pulls a new
+        image towards that. What it learns depends on the luck of its images, just as a tree does.
+        So the mean of several denoisers, each on its own bag, is cleaner."""
+    )
     with st.sidebar:
         noise = controls.slider(
             "pixel-noise",
@@ -59,40 +58,17 @@ def show_digits() -> None:
         seed = controls.number(
             "image-seed", "Image seed", 0, 999_999, 0, "Another seed draws other images and noise."
         )
+        only_errors = controls.toggle(
+            "only-errors", "Show only the errors", False, "Each pixel's squared error, as ink."
+        )
         text.note(f"Digits by {SOURCES['digits'].credit}.")
     result = work.compute("Denoising", denoising.denoise, noise, members, bag, seed)
     text.finding(denoising.reading(result))
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        strips = st.container()
-        only_errors = controls.toggle(
-            "only-errors",
-            "Show only the errors",
-            False,
-            "Each pixel's squared error, in place of its ink.",
-        )
-    with strips:
-        _strip("Clean", "", result.clean[result.examples], "inherit")
-        for name, images, colour in (
-            ("Noisy", result.noisy, "inherit"),
-            ("One model", result.single, palette.SINGLE),
-            (f"Ensemble of {members}", result.bagged, palette.ENSEMBLE),
-        ):
-            shown = ERROR_GAIN * (images - result.clean) ** 2 if only_errors else images
-            error = f"error {result.errors(images).mean():.3f}"
-            _strip(name, error, shown[result.examples], colour)
+        digits = digits_figure(result, ensemble_name(members, "model"), only_errors)
+        plots.show(digits, "digits", "Noisy digits, cleaned by one model and by the ensemble")
     with right:
         plots.show(error_figure(result), "denoising", "The error against the number of members")
+    ask(exercises.ONE_MEMBER, result)
     text.method("The method", _METHOD)
-
-
-def _strip(name: str, remark: str, images: Floats, colour: str) -> None:
-    """Not a chart, whose height would stay the same as the pictures shrink with the page."""
-    # As a mask over the text colour, the ink suits both themes.
-    ink = f"background: currentColor; mask: url({digit_strip(images)}) 0 0 / 100% 100%"
-    st.html(
-        f'<div style="display: flex; justify-content: space-between">'
-        f'<b style="color: {colour}">{name}</b><span>{remark}</span></div>'
-        f'<div role="img" aria-label="The digits: {name}" '
-        f'style="aspect-ratio: {strip_shape(len(images))}; {ink}"></div>'
-    )

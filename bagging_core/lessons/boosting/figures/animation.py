@@ -22,11 +22,11 @@ from bagging_core.lessons.boosting.study import (
 from bagging_core.modelling.plane import Plane
 from bagging_core.wording import counted
 
-HEIGHT = 690
+HEIGHT = 520
 FRAME_MS = 900
 # From left to right, and from top to bottom, as shares of the figure.
 COLUMNS = ((0, 0.485), (0.515, 1))
-ROWS = DIAGRAM, MEMBER, ENSEMBLE = ((0.785, 0.96), (0.395, 0.74), (0, 0.345))
+ROWS = DIAGRAM, MEMBER, ENSEMBLE = ((0.78, 0.95), (0.39, 0.72), (0, 0.33))
 # In pixels.
 MARK, MAX_MARK, NODE = 5.5, 20.0, 15
 

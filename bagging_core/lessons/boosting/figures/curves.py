@@ -1,5 +1,6 @@
 """Bagging against boosting: errors by round, each tree's weight, and label noise."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,38 +8,43 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, members_axis
-from bagging_core.charts.traces import Trace, band, bars, line
+from bagging_core.charts.traces import Trace, band, line
 from bagging_core.charts.whiskers import error_axis
+from bagging_core.evaluation.holdout import HoldoutScore
 from bagging_core.evaluation.intervals import margin_of_mean
-from bagging_core.lessons.boosting.study import NOISE_LEVELS, BaggedAndBoosted, Curves, NoiseStudy
+from bagging_core.lessons.boosting.figures.residuals import HEIGHT as FILM_HEIGHT
+from bagging_core.lessons.boosting.gradient import ResidualCurves
+from bagging_core.lessons.boosting.study import NOISE_LEVELS, Curves, NoiseStudy
 
 HEIGHT = 320
 SIDES = BAGGING, BOOSTING = (("Bagging", palette.ENSEMBLE), ("Boosting", palette.BOOSTING))
 
 
 def rounds_figure(curves: Curves) -> Figure:
-    mode = "lines" if len(curves.sizes) > 5 else "lines+markers"
+    return _by_round(curves.sizes, zip(SIDES, curves.training, curves.unseen, strict=True), 280)
+
+
+def residual_rounds_figure(curves: ResidualCurves) -> Figure:
+    rivals, names = curves.rivals, (BAGGING, ("AdaBoost", palette.BOOSTING))
+    sides = [*zip(names, rivals.training, rivals.unseen, strict=True)]
+    sides.append((("Gradient boosting", palette.GRADIENT), curves.training, curves.unseen))
+    return _by_round(rivals.sizes, sides, FILM_HEIGHT)
+
+
+def _by_round(
+    sizes: list[int],
+    sides: Iterable[tuple[tuple[str, str], HoldoutScore, HoldoutScore]],
+    height: int,
+) -> Figure:
+    mode = "lines" if len(sizes) > 5 else "lines+markers"
     traces = []
-    for (name, colour), training, unseen in zip(SIDES, curves.training, curves.unseen, strict=True):
-        traces.append(line(curves.sizes, unseen.curve, name, colour, mode=mode))
-        own = line(curves.sizes, training.curve, f"{name}, training", colour, "dot", mode=mode)
+    for (name, colour), training, unseen in sides:
+        traces.append(line(sizes, unseen.curve, name, colour, mode=mode))
+        own = line(sizes, training.curve, f"{name}, training", colour, "dot", 1.5, mode=mode)
         traces.append({**own, "showlegend": False})
-    traces.append(line([None], [None], "On training rows", palette.MEMBER, "dot"))
-    x = {**members_axis(curves.sizes[-1]), **axis("Rounds")}
-    y = error_axis(curves.training[0].rows.task)
-    return figure(traces, x, y, HEIGHT, hovermode="x unified")
-
-
-def tree_weights_figure(pair: BaggedAndBoosted) -> Figure:
-    rounds, weights = pair.bagged.recipe.members, pair.boosted.tree_weights
-    (name, colour), shares = BOOSTING, weights / weights.sum()
-    traces = [
-        line([0.5, rounds + 0.5], [1 / rounds] * 2, *BAGGING, hoverinfo="skip"),
-        bars(np.arange(len(weights)) + 1, shares, palette.faded(colour, 0.75), name=name),
-    ]
-    x = axis("Tree", showgrid=False, **({"dtick": 1} if rounds < 10 else {}))
-    y = axis("Share of the vote", tickformat=".1~%", hoverformat=".1%")
-    return figure(traces, x, y, HEIGHT, bargap=0.15)
+    traces.append(line([None], [None], "On training rows", palette.MEMBER, "dot", 1.5))
+    x = {**members_axis(sizes[-1]), **axis("Rounds")}
+    return figure(traces, x, error_axis(unseen.rows.task), height, hovermode="x unified")
 
 
 def noise_figure(noisy: NoiseStudy) -> Figure:

@@ -15,13 +15,13 @@ from bagging_core.evaluation.intervals import Estimate
 from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, rounded_error
 from bagging_core.lessons.learners.gains import Gains
 
-HEIGHT = 450
+HEIGHT = 390
 # Labels are placed so as not to collide in a plot of this many pixels, which is a phone's.
-_ROOM = np.array([290, 380])
+_ROOM = np.array([290, 325])
 _LETTER, _LINE = 7.0, 17.0
 _INSTABILITY = {
-    "classification": "Instability: rows on which two fits disagree",
-    "regression": "Instability: gap between two fits ÷ target's spread",
+    "classification": "Instability: disagreement of two fits",
+    "regression": "Instability: gap between two fits",
 }
 
 

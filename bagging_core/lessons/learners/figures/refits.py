@@ -12,7 +12,7 @@ from bagging_core.charts.plane import placed_image
 from bagging_core.charts.traces import Trace, line
 from bagging_core.lessons.learners.refits import Refits
 
-HEIGHT = 400
+HEIGHT = 354
 # Every panel is a unit square on one pair of axes, with these gaps beside and above it.
 GAP, TITLE = 0.06, 0.2
 
@@ -37,8 +37,7 @@ def refits_figure(refits: Refits, colour: str) -> Figure:
         frames: list[dict[str, Any]] = [{"data": [trace], "traces": [1]} for trace in picked]
         last: dict[str, Any] = {"traces": [behind, picked[-1]]}
     else:
-        # Plotly keeps only one of two images that have the very same place.
-        edges = [_placed(_edges(fits, colour), (x + 1e-6, y)) for (x, y), fits in panels]
+        edges = [_placed(_edges(fits, colour), corner) for corner, fits in panels]
         layers = [
             [_placed(_regions(fits[turn]), corner) for corner, fits in panels] + edges
             for turn in range(n_sets)

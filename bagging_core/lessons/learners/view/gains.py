@@ -7,21 +7,25 @@ from bagging_core.charts.base import Figure
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.screening import telling_features
 from bagging_core.jobs import Progress
+from bagging_core.lessons.learners import exercises
 from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure
-from bagging_core.lessons.learners.gains import Gains, measure_gains, narrowed, reading
+from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains, reading
 from bagging_core.lessons.learners.refits import refits
+from bagging_core.lessons.resampling import narrowed
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.exercises import ask
 from bagging_core.ui.server.internals import DeltaGenerator
 
-# The size of the first, rough picture.
-FIRST_ROUNDS, FIRST_MEMBERS = 3, 5
+# Past this many training sets × members × cells, a rough picture of this size comes first.
+QUICK_CELLS = 2_000_000
+FIRST_ROUNDS, FIRST_MEMBERS = MIN_ROUNDS, 5
 _METHOD = """
 Every learner meets the same training sets: fresh samples where the data is generated, and
-bootstrap resamples of the training rows where it is not. On each set it is fitted once alone and
-once as a bagged ensemble, at its default setting, and both are tested on rows that neither saw.
+bootstrap resamples of the training rows where it is not. On each set it is fitted alone, and on
+half of them also as a bagged ensemble, at its default setting. All are tested on unseen rows.
 
 **Instability** compares single models from two different training sets. For classes it is the share
 of test rows on which they disagree. For numbers it is the root mean square gap between their
@@ -47,7 +51,8 @@ def show_gains() -> None:
         members = controls.notches(
             "gain-members", "Members", (2, 5, 10, 25, 50, 100), 25, "The size of each ensemble."
         )
-    final = work.when_ready("Training every learner", measure_gains, data, rounds, members)
+    run = work.compute if rounds * members * data.X.size <= QUICK_CELLS else work.when_ready
+    final = run("Training every learner", measure_gains, data, rounds, members)
     gains = final or work.compute(
         "Training", measure_gains, data, FIRST_ROUNDS, min(members, FIRST_MEMBERS)
     )
@@ -70,6 +75,8 @@ def show_gains() -> None:
         )
     with right:
         _show_refits(data, gains)
+    ask(exercises.MOST_GAIN, final)
+    ask(exercises.BEST_IN_THE_END, final)
     text.method("How this is measured", _METHOD)
 
 
@@ -78,19 +85,14 @@ def _show_refits(data: Dataset, gains: Gains) -> None:
         st.subheader("How the fits vary", anchor=False)
         options = {False: "Alone", True: "Bagged"}
         bagged = controls.choice("steadied", "Models shown", options, False, style="bare buttons")
-    picture, caption = st.container(), st.container()
-    with st.container():
+    with st.sidebar:
         features = choose_axes(data) if data.classes else _choose_feature(data)
-    with picture:
-        figure = work.compute("Drawing the fits", _refits_figure, gains, features, bagged)
-        plots.show(figure, "refits", "Each learner's fits on several training sets")
-    with caption:
-        held = " The other features are held at typical values." * (
-            len(data.features) > len(features)
-        )
-        text.note(
-            f"Each line is the {'boundary' if data.classes else 'fit'} from one training set.{held}"
-        )
+    figure = work.compute("Drawing the fits", _refits_figure, gains, features, bagged)
+    plots.show(figure, "refits", "Each learner's fits on several training sets")
+    held = " The other features are held at typical values." * (len(data.features) > len(features))
+    text.note(
+        f"Each line is the {'boundary' if data.classes else 'fit'} from one training set.{held}"
+    )
 
 
 def _title_row() -> DeltaGenerator:

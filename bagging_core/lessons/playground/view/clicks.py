@@ -22,14 +22,18 @@ from bagging_core.ui import controls, settings, text
 from bagging_core.ui.plots import Click
 
 _HINTS = {
-    "look": "Click anywhere to see the members vote, or on a training row to see its bags.",
-    "add": "Click to add a training row there, and watch which model changes more.",
-    "flip": "Click a training row to change its class, and watch which model changes more.",
+    "look": "Click anywhere, or on a training row, to see the members vote.",
+    "add": "Click to add a training row.",
+    "flip": "Click a training row to change its class.",
 }
 
 
 def edits() -> tuple[Edit, ...]:
     return read_edits(settings.chosen().get("edits", ""))
+
+
+def is_looking() -> bool:
+    return settings.chosen().get("tool", "look") == "look"
 
 
 def picked_place(projection: Projection) -> tuple[float, float] | int | None:
@@ -55,13 +59,14 @@ def toolbar(projection: Projection) -> Callable[[Click], None]:
     if plane.classes:
         tools["flip"] = "Flip a label"
     label = 0
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(key="tools", horizontal=True, vertical_alignment="center"):
         tool = "look"
         if len(tools) > 1:
             tool = controls.choice("tool", "What a click does", tools, tool, style="bare buttons")
         if tool == "add" and plane.classes:
-            with st.container(width=160):
-                label = controls.choice("new-class", "Class", dict(enumerate(plane.classes)), 0)
+            classes = {place: f"Class {name}" for place, name in enumerate(plane.classes)}
+            with st.container(width=130):
+                label = controls.choice("new-class", "Class", classes, 0, style="bare list")
         if edits():
             st.button("Undo", icon=":material/undo:", on_click=_keep_edits, args=(edits()[:-1],))
         text.note(_HINTS[tool] if len(edits()) < MAX_EDITS else "Undo an edit to make another.")
@@ -76,14 +81,28 @@ def _typed_click(projection: Projection, tool: str, label: int) -> None:
     )
     if not popover.open:
         return
+    # In a form, the button takes what is in the fields, whether or not Enter was pressed.
     with popover:
         if tool != "flip":
-            x = st.number_input("Position across", value=float(np.mean(projection.plane.x_range)))
-            y = st.number_input("Position up", value=float(np.mean(projection.plane.y_range)))
-            st.button("Use this position", on_click=_act, args=(tool, label, x, y, None))
+            with st.form("typed position", border=False):
+                plane = projection.plane
+                for way, span in (("across", plane.x_range), ("up", plane.y_range)):
+                    st.number_input(f"Position {way}", value=sum(span) / 2, key=f"typed-{way}")
+                st.form_submit_button(
+                    "Use this position", on_click=_use_position, args=(tool, label)
+                )
         if tool != "add":
-            row = st.number_input("Training row", 1, projection.training.n_rows)
-            st.button("Use this row", on_click=_act, args=(tool, label, 0, 0, row - 1))
+            with st.form("typed row", border=False):
+                st.number_input("Training row", 1, projection.training.n_rows, key="typed-row")
+                st.form_submit_button("Use this row", on_click=_use_row, args=(tool,))
+
+
+def _use_position(tool: str, label: int) -> None:
+    _act(tool, label, st.session_state["typed-across"], st.session_state["typed-up"], None)
+
+
+def _use_row(tool: str) -> None:
+    _act(tool, 0, 0, 0, st.session_state["typed-row"] - 1)
 
 
 def _clicked(projection: Projection, tool: str, label: int, click: Click) -> None:

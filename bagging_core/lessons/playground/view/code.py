@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from bagging_core.datasets.catalogue import SOURCES
-from bagging_core.lessons.playground.edits import write_edits
+from bagging_core.lessons.playground.edits import as_prepared, write_edits
 from bagging_core.lessons.playground.scripts import engine_script, scikit_script
 from bagging_core.lessons.playground.view.clicks import edits
 from bagging_core.lessons.playground.view.models import View
@@ -22,15 +22,19 @@ def show_code(view: View, recipe: Recipe, features: tuple[int, ...] | None) -> N
     expander = st.expander("Show the code", icon=":material/code:", key="code", on_change="rerun")
     if not expander.open:
         return
-    chosen = {"features": features, "edits": write_edits(edits())}
-    origin = _origin() | {name: value for name, value in chosen.items() if value}
+    origin = _origin() | ({"features": features} if features else {})
+    edited = origin | ({"edits": write_edits(edits())} if view.edits else {})
     with expander:
         if "file" in origin:
             text.note("Run it in the folder that holds your file.")
         ours, theirs = st.tabs(["With Bagging Lab", "With plain scikit-learn"])
         has_out_of_bag = not math.isnan(view.scores.out_of_bag.score)
-        ours.code(engine_script(origin, view.projection, recipe, has_out_of_bag))
-        theirs.code(scikit_script(origin, view.projection, recipe))
+        ours.code(
+            engine_script(
+                origin, view.projection, recipe, has_out_of_bag, as_prepared(view.model, view.edits)
+            )
+        )
+        theirs.code(scikit_script(edited, view.projection, recipe))
 
 
 def _origin() -> dict[str, Any]:

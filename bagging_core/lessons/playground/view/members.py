@@ -6,7 +6,6 @@ import streamlit as st
 from bagging_core.charts import palette
 from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import bag_traces, plane_figure
-from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.figures import member_positions, tree_figure, votes_figure
 from bagging_core.lessons.playground.tree_outline import outline
 from bagging_core.lessons.playground.view.clicks import picked_place
@@ -34,7 +33,6 @@ def show_votes(votes: Votes, plane: Plane) -> None:
         if member is not None:
             settings.choose("member", member + 1)
 
-    text.finding(readings.vote_tally(votes, plane))
     plots.show(votes_figure(votes, plane), "votes", "Every member's answer", pick)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note("Each mark is a member. Click one to open it below.")
@@ -43,7 +41,11 @@ def show_votes(votes: Votes, plane: Plane) -> None:
 
 def show_gallery(view: View) -> None:
     model, plane = view.model, view.projection.plane
-    gallery = st.container()
+    text.idea(
+        """Each member draws its bag at random, so it gets some rows twice and others not at all.
+        The rows that it never draws are its **out-of-bag** rows. Pick a member to look inside."""
+    )
+    gallery = st.container(key="members")
     picker, reading = st.columns([1, 5], vertical_alignment="bottom")
     with picker:
         member = controls.number("member", "Member", 1, model.recipe.members, 1) - 1

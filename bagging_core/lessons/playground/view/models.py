@@ -4,8 +4,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from bagging_core.arrays import Floats
+from bagging_core.ensemble.editing import RowEdit
+from bagging_core.lessons.playground.edits import refit
 from bagging_core.lessons.playground.scores import ModelScores, score_model
+from bagging_core.lessons.playground.votes import changes
 from bagging_core.lessons.projection import Projection
 from bagging_core.modelling.maps import FULL, map_of
 from bagging_core.modelling.model import Fit, fit_model
@@ -15,10 +20,13 @@ from bagging_core.ui import work
 # Slow learners are first shown with this many members, while the rest are trained.
 PREVIEW_MEMBERS = 10
 
+Edits = tuple[RowEdit, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class View:
     projection: Projection
+    edits: Edits
     model: Fit
     map: Floats
 
@@ -31,28 +39,40 @@ class View:
         return work.compute("Scoring", score_model, self.model, self.projection)
 
 
-def view_of(projection: Projection, recipe: Recipe) -> View:
+def view_of(unedited: Projection, edits: Edits, recipe: Recipe) -> View:
     """The recipe's view or, while a slow learner is still at work, that of its first members."""
     if recipe.kind.speed != "instant" and recipe.members > PREVIEW_MEMBERS:
-        view = _view(projection, recipe, work.when_ready)
-        if view and work.when_ready("Scoring", score_model, view.model, projection):
+        view = _view(unedited, edits, recipe, work.when_ready)
+        if view and work.when_ready("Scoring", score_model, view.model, view.projection):
             return view
         recipe = replace(recipe, members=PREVIEW_MEMBERS)
-    return finished_view(projection, recipe)
+    return _finished_view(unedited, edits, recipe)
 
 
-def finished_view(projection: Projection, recipe: Recipe) -> View:
-    view = _view(projection, recipe, work.compute)
+def last_change(unedited: Projection, view: View) -> Floats:
+    """What the last edit did to the map; empty without edits."""
+    if not view.edits:
+        return np.empty(0)
+    return changes(_finished_view(unedited, view.edits[:-1], view.model.recipe).map, view.map)
+
+
+def _finished_view(unedited: Projection, edits: Edits, recipe: Recipe) -> View:
+    view = _view(unedited, edits, recipe, work.compute)
     assert view is not None
     return view
 
 
-def _view(projection: Projection, recipe: Recipe, run: Any) -> View | None:
+def _view(unedited: Projection, edits: Edits, recipe: Recipe, run: Any) -> View | None:
     # The voting rule is applied afterwards, so that switching it retrains nothing.
-    model = run("Training", fit_model, replace(recipe, voting="average"), projection.training)
+    model = run("Training", fit_model, replace(recipe, voting="average"), unedited.training)
+    # Trees take edits one by one, so each step is worth keeping for the next click.
+    for step in [(edit,) for edit in edits] if recipe.kind.shows_splits else [edits]:
+        if model and step:
+            model = run("Training", refit, model, step)
     if model is None:
         return None
     if model.recipe != recipe:
         model = work.remember(Fit.revote, model, recipe.voting)
-    outputs = run("Drawing the map", map_of, model, projection.plane, FULL, None)
-    return None if outputs is None else View(projection, model, outputs)
+    outputs = run("Drawing the map", map_of, model, unedited.plane, FULL, None)
+    projection = replace(unedited, training=model.training)
+    return None if outputs is None else View(projection, edits, model, outputs)

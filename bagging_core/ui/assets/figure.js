@@ -1,0 +1,49 @@
+// A figure from the server, made ready for Plotly or for a file.
+
+// The axis ranges that the visitor has zoomed to, for each group of charts.
+const zooms = new Map();
+// The room that the button in the corner needs below a plot without an axis.
+const CORNER_PX = 24;
+const PNG_SCALE = 3;
+
+function loadPlotly(src) {
+  window.labPlotly ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+  });
+  return window.labPlotly;
+}
+
+function themeToken(element, name) {
+  return getComputedStyle(element).getPropertyValue(`--st-${name}`).trim();
+}
+
+// Of several images with the very same box, Plotly draws only one.
+function setApart(images) {
+  return images.map((image, place) => ({ ...image, sizex: image.sizex * (1 + place * 1e-9) }));
+}
+
+function themed(data, element) {
+  const [ink, paper] = ["text-color", "background-color"].map((name) => themeToken(element, name));
+  const figure = JSON.parse(data.figure, (key, value) => {
+    if (key === "images") return setApart(value);
+    if (typeof value !== "string" || !key.endsWith("color")) return value;
+    return value === data.ink ? ink : value === data.paper ? paper : value;
+  });
+  const { layout, frames = [] } = figure;
+  // The page sets the height, which changes when the chart is enlarged.
+  delete layout.height;
+  layout.font = { ...layout.font, family: themeToken(element, "font") };
+  if (!frames.length) layout.margin.b = Math.max(layout.margin.b, CORNER_PX);
+  for (const [axis, range] of Object.entries(zooms.get(data.zoom) ?? {})) {
+    layout[axis].range = [...range];
+  }
+  return figure;
+}
+
+// What is on screen, with its zoom and its frame, on the theme's background.
+function save(plot, format, filename) {
+  const { width, height } = plot._fullLayout;
+  const layout = { ...plot.layout, paper_bgcolor: themeToken(plot, "background-color") };
+  const scale = format === "png" ? PNG_SCALE : 1;
+  return Plotly.downloadImage({ data: plot.data, layout }, { format, filename, width, height, scale });
+}

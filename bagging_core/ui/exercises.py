@@ -1,0 +1,111 @@
+"""Guess first: a question, the reader's guess, and a scene whose computed result settles it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import parse_qsl
+
+import streamlit as st
+
+from bagging_core.ui import settings, text
+
+Result = TypeVar("Result")
+
+_ATTEMPT, _PAGE = "exercise attempt", "exercise page"
+
+
+class Outcome(NamedTuple):
+    # The guess that the result bears out, and the figures that show it.
+    guess: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Exercise(Generic[Result]):
+    key: str
+    question: str
+    guesses: tuple[str, ...]
+    # The settings of the scene, as they stand in a link. All others take their defaults.
+    scene: str
+    # Takes what the page has computed in that scene.
+    judge: Callable[[Result], Outcome]
+    # Why it comes out so.
+    reason: str
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return dict(parse_qsl(self.scene))
+
+
+@dataclass
+class _Attempt:
+    key: str
+    guess: str
+    scene: dict[str, str]
+    # The visitor's own settings, which they get back.
+    before: dict[str, str]
+    outcome: Outcome | None = None
+
+
+def ask(exercise: Exercise[Result], result: Result | None) -> None:
+    """Put it right under the picture that answers it. `result` is None until that is final."""
+    attempt = _attempt()
+    question = f":violet[**Guess first.**] {exercise.question}"
+    with st.container(key=f"exercise-{exercise.key}", gap="xsmall"):
+        if attempt is None or attempt.key != exercise.key:
+            with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+                st.markdown(question, width="stretch")
+                for place, guess in enumerate(exercise.guesses):
+                    key = f"guess-{exercise.key}-{place}"
+                    st.button(guess, key, on_click=_guess, args=(exercise, guess))
+            return
+        st.markdown(question)
+        is_set = settings.chosen() == attempt.scene
+        if is_set and result is not None:
+            attempt.outcome = exercise.judge(result)
+        if attempt.outcome is not None:
+            _show_verdict(attempt.guess, attempt.outcome, exercise.reason)
+        elif is_set:
+            text.note(f"You guessed: {attempt.guess}. The result is not in yet.")
+        with st.container(horizontal=True):
+            st.button("Back to my settings", on_click=_leave, icon=":material/undo:")
+            if not is_set:
+                st.button("Set the scene again", on_click=_guess, args=(exercise, attempt.guess))
+
+
+def note_page(page: str) -> None:
+    """A scene does not follow the visitor to another page, but their own changes to it do."""
+    attempt, state = _attempt(), st.session_state
+    if attempt and state[_PAGE] != page:
+        own = settings.chosen().items() - attempt.scene.items()
+        attempt.before.update(own)
+        _leave()
+    state[_PAGE] = page
+
+
+def _attempt() -> _Attempt | None:
+    return st.session_state.get(_ATTEMPT)
+
+
+def _guess(exercise: Exercise[Any], guess: str) -> None:
+    earlier = _attempt()
+    before = earlier.before if earlier else dict(settings.chosen())
+    st.session_state[_ATTEMPT] = _Attempt(exercise.key, guess, exercise.settings, before)
+    settings.start_over(exercise.settings)
+
+
+def _leave() -> None:
+    if attempt := st.session_state.pop(_ATTEMPT, None):
+        settings.start_over(attempt.before)
+
+
+def _show_verdict(guess: str, outcome: Outcome, reason: str) -> None:
+    answer = f"{outcome.guess[0].lower()}{outcome.guess[1:]}."
+    opening = f"Right: {answer}"
+    if guess != outcome.guess:
+        opening = f'You guessed "{guess}". In fact: {answer}'
+    st.html(
+        f'<p class="lab-verdict" role="status"><b>{escape(opening)}</b> '
+        f"{escape(outcome.evidence)} {escape(reason)}</p>"
+    )

@@ -1,0 +1,71 @@
+"""Why a random forest hides features from its splits, and what its importances mean."""
+
+import streamlit as st
+
+from bagging_core.lessons.forests import study, view
+from bagging_core.ui import text, work
+from bagging_core.ui.data_controls import choose_data
+from bagging_core.wording import counted
+
+METHOD = r"""
+The **Gini impurity** of some rows is the chance that two of them, drawn at random, differ in class.
+For a number, the impurity is the variance. A cut is judged by the mean impurity of its two sides,
+weighted by their rows.
+
+$B$ trees of variance $\sigma^2$ and correlation $\rho$ average to the variance
+$\rho\sigma^2 + (1-\rho)\sigma^2/B$. More trees shrink only the second term. A forest goes after the
+first, and pays for it with worse trees.
+
+The **correlation of mistakes** is the mean over all pairs of trees, on rows that none trained on.
+Whiskers are 95% intervals over those rows. All forests share one training set, so another
+**Data seed** moves the figures a little.
+"""
+
+st.title("Why do bagged trees all start with the same split?")
+text.idea(
+    """A tree tries every cut of every feature, and takes the one whose two sides are purest. If one
+    feature stands out, it wins in every bootstrap sample, and the trees come out alike. A **random
+    forest** is bagging with a cure for that."""
+)
+data = choose_data("dominant")
+rows = work.remember(study.forest_rows, data)
+view.show_split(rows)
+
+if rows.n_features == 1:
+    text.finding("With a single feature there is nothing to hide, so a forest is plain bagging.")
+else:
+    text.section("What if a split may not look at every feature?", "first-splits")
+    text.idea(
+        """A random forest offers each split only a few features, drawn afresh: usually the square
+        root of their number. Often the best one is not on offer, and another gets its turn."""
+    )
+    counts = tuple(study.usual_counts(rows.n_features))
+    forests = work.compute("Growing forests", study.grow_each, rows, counts)
+    view.show_first_splits(rows, forests)
+
+    text.section("Why hide the best feature?", "correlation")
+    text.idea(
+        """Each tree gets worse. But the trees now go wrong on different rows, and a vote corrects
+        only the mistakes that its voters do not share. This is called **decorrelating** them."""
+    )
+    view.show_trade(rows, forests)
+
+    text.section("Can a split be offered too few?", "useless")
+    text.idea(
+        """Hiding is cheap while the other features know something too. Among many useless ones, a
+        small offer is often nothing but noise."""
+    )
+    view.show_useless(rows, forests)
+
+text.section("Which features matter?", "importance")
+text.idea(
+    """**Impurity importance** adds up how much a feature's splits purified the training rows, so it
+    rewards lucky cuts. **Permutation importance** shuffles the feature in unseen rows and measures
+    the damage, so it overlooks a feature that has a stand-in. We plant both traps."""
+)
+view.show_importance(rows)
+text.note(
+    f"The forests have {study.MEMBERS} trees, are trained on {rows.training.n_rows:,} rows of "
+    f"{counted(rows.n_features, 'feature')}, and are tested on {rows.unseen.n_rows:,} others."
+)
+text.method("How this is measured", METHOD)
