@@ -26,6 +26,7 @@ from bagging_core.wording import (
 NO_GAIN = 0.0005
 # A model that trails a guess by less than this is merely no better.
 CLEARLY_WORSE = 0.02
+_ADVICE = " To find more of the rare rows, choose a threshold."
 
 
 def findings(analysis: Evidence) -> tuple[Finding, ...]:
@@ -46,9 +47,8 @@ def findings(analysis: Evidence) -> tuple[Finding, ...]:
 def promise(analysis: Evidence) -> tuple[str, ...]:
     """What a model says of itself without its table: its score, beside guessing."""
     headline = _ranking if analysis.ranks_first else _headline
-    return tuple(
-        finding.text for write in (headline, _against_guessing) for finding in write(analysis)
-    )
+    found = (*headline(analysis), *_against_guessing(analysis))
+    return tuple(finding.text.removesuffix(_ADVICE) for finding in found)
 
 
 def _headline(analysis: Evidence) -> Iterator[Finding]:
@@ -95,7 +95,7 @@ def _against_guessing(analysis: Evidence) -> Iterator[Finding]:
     if analysis.ranks_first:
         yield Finding(
             f"Its likelier class is right {score_text(score.bagged, task)} of the time, beside "
-            f"{best}. To find more of the rare rows, choose a threshold."
+            f"{best}.{_ADVICE}"
         )
         return
     if score.lead.low > 0:

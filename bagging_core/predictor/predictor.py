@@ -130,7 +130,7 @@ class Predictor:
         members = (
             f"a mix of {joined([x.lower() for x in model.weights])}"
             if isinstance(model, Mix)
-            else model.recipe.members_text
+            else f"an ensemble of {model.recipe.members_text}"
         )
         kind = "a number" if self.classes is None else f"one of {listed(self.classes)}"
         sentences = [

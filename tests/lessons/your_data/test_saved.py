@@ -30,7 +30,7 @@ def test_a_model_takes_the_page_and_gives_it_back():
     assert page.problems() and page.findings()[1] == "Predicted 50 rows of new.csv."
     assert "cost" not in " ".join(Page("your-data?members=5").findings())
 
-    page.click("Why this row?").click("Typed")
+    page.click("One row, and why").click("Typed")
     before = page.findings()[1]
     assert page.control("` doctor `").value == ""
     assert page.move("` weight `", "99 kg").findings()[1] != before and "waterfall" in page.charts()
@@ -41,13 +41,19 @@ def test_the_same_place_takes_a_setup(tmp_path):
     (path := tmp_path / "birds.csv").write_bytes(birds())
     setup = analyze(path, "mass", learner="svm", members=3).setup.to_json().encode()
     page = Page("your-data?data=upload&members=5&view=save").upload("birds.csv", birds())
-    assert "It holds none of the table's rows." in page.notes()
+    assert "It holds no row of the table." in " ".join(page.notes())
     page.upload("a.model", page.download("Download the model"), SAVED)
     assert "5 trees" in page.findings()[0] and not page.warnings()
     page.upload("setup.json", setup, SAVED)
     assert '"mass"' in page.findings()[0] and "holds training rows" in page.warnings()[-1]
     page.upload("b.model", page.download("Download the model"), SAVED)
     assert "3 SVMs" in page.findings()[0] and "holds training rows" in page.warnings()[0]
+
+
+def test_a_model_that_is_too_large_leaves_the_other_downloads(monkeypatch):
+    monkeypatch.setattr("bagging_core.predictor.saved.archive.MAX_ENTRIES_BYTES", 0)
+    page = Page("your-data?data=upload&members=2&view=save").upload("birds.csv", birds(60))
+    assert "past the limit" in page.problems()[0] and "Download the report" in page.labels()
 
 
 def download(visitor, label):
@@ -71,7 +77,7 @@ def test_a_fresh_browser_gets_from_a_saved_model_what_the_terminal_gets(
     fresh.upload("page.model", Path("page.model").read_bytes(), -1)
     (about,) = fresh.findings()
     assert about.startswith("The model is a mix of") and promised in about
-    fresh.page.keyboard.press("Escape")
+    assert not fresh.page.get_by_text(SAVED).is_visible()
     fresh.upload("new.csv", Path("new.csv").read_bytes())
     fresh.click("Add each row's top 3 reasons")
     predicted = download(fresh, "Download the predictions")

@@ -7,6 +7,7 @@ import streamlit as st
 from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.report import report
 from bagging_core.analysis.script import script
+from bagging_core.errors import InputError
 from bagging_core.lessons.your_data.view.input_table import InputTable
 from bagging_core.lessons.your_data.view.rows import predictor_of
 from bagging_core.lessons.your_data.view.saved import LOAD_LABEL
@@ -32,17 +33,7 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
             lambda: analysis.setup.to_json().encode(),
         )
     with second:
-        _download(
-            "model",
-            "predictor.model",
-            "It predicts and explains new rows without this table: here, with bagging-lab predict, "
-            "or with load_model in Python.",
-            lambda: work.compute("Training on every row", Analysis.model_file, analysis),
-        )
-        if warning := rows_warning(predictor_of(analysis)):
-            text.warning(warning)
-        else:
-            text.note("It holds none of the table's rows.")
+        _show_model(analysis)
     with first:
         _download(
             "report",
@@ -50,6 +41,24 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
             "The verdict, errors and reasons in one page that opens offline. It quotes some rows.",
             lambda: work.compute("Writing the report", report, analysis),
         )
+
+
+def _show_model(analysis: Analysis) -> None:
+    warning = rows_warning(predictor_of(analysis))
+    try:
+        _download(
+            "model",
+            "predictor.model",
+            "It predicts and explains new rows: here, with bagging-lab predict, or with load_model "
+            f"in Python.{'' if warning else ' It holds no row of the table.'}",
+            lambda: work.compute("Saving the model", Analysis.model_file, analysis),
+        )
+    except InputError as error:
+        # A model that is too large must not take the other downloads with it.
+        text.problem(str(error))
+        return
+    if warning:
+        text.warning(warning)
 
 
 def _download(noun: str, file_name: str, description: str, make: Callable[[], bytes]) -> None:

@@ -18,7 +18,7 @@ from bagging_core.ui.data_controls import UPLOAD
 
 LOAD_LABEL = "Saved model or set-up"
 _MODEL, _PROBLEM = "loaded model", "saved file's problem"
-_VIEWS = {"predict": "Predict", "why": "Why this row?"}
+_VIEWS = {"predict": "Predict", "why": "One row, and why"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,9 @@ def loaded_model() -> LoadedModel | None:
 
 def show_saved_upload() -> None:
     state = st.session_state
-    with st.popover(LOAD_LABEL, icon=":material/settings_backup_restore:"):
+    # Under a new key it closes, and no longer covers the model that has just come.
+    key = f"saved-{model.key if (model := loaded_model()) else ''}"
+    with st.popover(LOAD_LABEL, icon=":material/settings_backup_restore:", key=key):
         help = "A model predicts new rows as it is. A set-up treats a table as an earlier one was."
         file = upload.take_file("saved", "A file that this page or the command line saved", help)
     if problem := state.pop(_PROBLEM, None):
