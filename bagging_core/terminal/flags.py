@@ -119,7 +119,7 @@ def _add_stakes(group: argparse._ArgumentGroup) -> None:
 def _add_ensemble(group: argparse._ArgumentGroup) -> None:
     """Each destination but the effort and the scheduler is a field of `Recipe`."""
     add = group.add_argument
-    add("--learner", metavar="NAME", help="auto (default), or one kind, such as tree")
+    add("--learner", metavar="NAME", help="auto (default), tree or another; ? lists them")
     add("--effort", metavar="LEVEL", help="of auto: quick, normal (default) or thorough")
     add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
     add("--members", type=int, metavar="N", help="the size of the ensemble (default: 100)")

@@ -36,6 +36,6 @@ def test_one_model_on_one_table_scores_the_same_on_every_page(source):
     scores = [
         compare.validate_method(compare.compared_rows(data), single, "tree").score,
         subspaces.score_members(data, 2, 3).single.score,
-        subspaces.sweep_sizes(data, "tree", 2).single.score,
+        subspaces.by_size(data, "tree", 2)[1].single.score,
     ]
     assert scores == [analyze(data, members=2).headline.single_interval] * 3

@@ -7,12 +7,13 @@ import pytest
 from sklearn.linear_model import BayesianRidge
 from sklearn.naive_bayes import GaussianNB
 
+from bagging_core.cli import main
 from bagging_core.datasets.catalogue import SOURCES, DataSource
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.learners.catalogue import LEARNERS, Complexity, Learner
-from bagging_core.terminal.flags import analyze_parser
 from bagging_core.ui.navigation import COURSE
 from tests.support.pages import Page
+from tests.support.uploads import birds
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +44,7 @@ TRAINS_IT = {
     "subspaces?": "Bayesian models",
     **{
         f"your-data?view={view}": "one Bayesian model"
-        for view in ("scores", "errors", "reasons", "predict", "save")
+        for view in ("scores", "errors", "reasons", "predict", "why")
     },
 }
 # These have models of their own, and the last three data of their own too.
@@ -126,7 +127,7 @@ def test_both_of_the_playgrounds_scripts_run(open_page, capsys):
 
 
 def test_a_typed_rows_category_reaches_the_model(open_page):
-    page = open_page("your-data?view=predict").move(re.compile("rain"), "0")
+    page = open_page("your-data?view=why").click("Typed").move(re.compile("rain"), "0")
     sand, clay = (page.select(re.compile("soil"), soil).findings()[-1] for soil in SOILS[:2])
     if "answers" in sand:
         assert 'answers "poor"' in sand
@@ -136,6 +137,15 @@ def test_a_typed_rows_category_reaches_the_model(open_page):
         assert float(high) - float(low.replace("−", "-")) == pytest.approx(4, abs=1)
 
 
-def test_the_command_lists_the_new_learner(monkeypatch):
+def test_members_that_cannot_be_saved_leave_the_other_downloads(open_page):
+    page = open_page("your-data?view=scores").click("Save")
+    assert page.problems() == ["The members of this learner cannot be saved as plain numbers."]
+    assert b"Bayesian model" in page.download("Download the report")
+
+
+def test_the_command_lists_and_takes_the_new_learner(monkeypatch, tmp_path, capsys):
     monkeypatch.setitem(LEARNERS, "bayes", BAYES)
-    assert "bayes" in analyze_parser().format_help()
+    (path := tmp_path / "birds.csv").write_bytes(birds(60))
+    command = ["analyze", str(path), "--target", "mass", "--members", "3", "--learner"]
+    assert main([*command, "unknown"]) and "bayes" in capsys.readouterr().err
+    assert not main([*command, "bayes"]) and "Bayesian" in capsys.readouterr().out

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.errors import InputError
-from bagging_core.tables.files.header import Row
+from bagging_core.tables.files.naming import Row
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def test_the_bag_counts_from_the_files_own_rows(classes):
 def test_a_set_up_for_another_table_changes_nothing(classes):
     page = with_file(classes, "learner=linear&members=5&threshold=0.3")
     other = Setup().with_model({"learner": "svm"}).with_table(target="elsewhere").to_json()
-    page.upload("other.json", other.encode(), re.compile("^Treat the table"))
+    page.upload("other.json", other.encode(), re.compile("command line saved$"))
     assert "elsewhere" in page.problems()[0] and not page.app.toast
     settings = page.click("Keep it as it was").settings()
     assert (settings["learner"], settings["threshold"]) == ("linear", "0.3")

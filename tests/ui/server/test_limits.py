@@ -89,8 +89,7 @@ def test_a_link_cannot_ask_for_more_than_the_controls_or_the_limits_allow(server
 def test_a_page_whose_results_do_not_fit_in_the_cache_still_finishes(server):
     with Client(server.url) as client:
         client.open("", "learner=linear&members=20&data=blobs").settle()
-        headings = [heading.body for heading in client.find("heading")]
-        assert any(heading.startswith("Ensemble of 20") for heading in headings)
+        assert b"Ensemble of 20" in client.received
         assert 0 < inside(server)["cached"] <= MB
 
 
