@@ -14,7 +14,8 @@ class Limit:
 
     @property
     def value(self) -> int:
-        setting = os.environ.get(self.variable, str(self.default))
+        if (setting := os.environ.get(self.variable)) is None:
+            return self.default
         if not setting.isdecimal() or int(setting) < 1:
             raise InputError(f"{self.variable} must be a whole number above 0, not {setting!r}.")
         return int(setting)
@@ -35,6 +36,8 @@ COLUMNS = Limit("BAGGING_LAB_MAX_COLUMNS", 25_000, "columns")
 CELLS = Limit("BAGGING_LAB_MAX_CELLS", 125_000_000, "cells, rows × columns")
 CLASSES = Limit("BAGGING_LAB_MAX_CLASSES", 200, "classes")
 MEMBER_ROWS = Limit("BAGGING_LAB_MAX_MEMBER_ROWS", 100_000_000, "members × rows per bag")
+# Unless it is set, the server finds its container's limit.
+MEMORY_MB = Limit("BAGGING_LAB_MEMORY_MB", 0, "MB of memory")
 VISITOR_CACHE_MB = Limit("BAGGING_LAB_VISITOR_CACHE_MB", 400, "MB of one visitor's results")
 SERVER_CACHE_MB = Limit("BAGGING_LAB_SERVER_CACHE_MB", 2_048, "MB of all visitors' results")
 HEAVY_JOBS = Limit("BAGGING_LAB_HEAVY_JOBS", 1, "heavy jobs at once")

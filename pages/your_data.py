@@ -28,7 +28,7 @@ VIEWS = {
 def show_table() -> None:
     st.title("How well can your data be predicted?")
     with upload.target_on_page():
-        data = choose_data("breast-cancer")
+        data = choose_data("breast-cancer", other_offers=saved.show_saved_upload)
     setup = choices.choose_setup(data)
     given = input_table(data)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -72,8 +72,8 @@ def show_table() -> None:
             downloads.show_downloads(with_rule(analysis), given)
 
 
-if model := saved.loaded_model():
+if saved.is_model_chosen():
     st.title("What does your saved model predict?")
-    saved.show_model(model)
+    saved.show_model()
 else:
     show_table()

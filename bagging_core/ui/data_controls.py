@@ -10,18 +10,24 @@ from bagging_core.analysis.scenarios import screen
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.ui import controls, settings, text, upload, work
+from bagging_core.ui.upload.offer import UPLOAD as UPLOAD
 from bagging_core.ui.upload.state import Upload
 from bagging_core.wording import counted, joined, listed
 
 Own = TypeVar("Own")
 
-UPLOAD = "upload"
 _DEFAULT = DataSettings()
 
 
-def choose_data(default_source: str = _DEFAULT.source) -> Dataset:
-    """The sidebar's data controls, and the data set that they describe."""
-    return _choose(default_source, upload.choose_file)
+def choose_data(
+    default_source: str = _DEFAULT.source, other_offers: Callable[[], None] | None = None
+) -> Dataset:
+    """The sidebar's data controls, and the data set that they describe.
+
+    Where the visitor's own file is chosen but missing, the page ends by asking for it, beside
+    `other_offers`.
+    """
+    return _choose(default_source, upload.choose_file, other_offers)
 
 
 def choose_data_or_table(default_source: str = _DEFAULT.source) -> Dataset | Upload:
@@ -34,7 +40,11 @@ def choose_data_or_table(default_source: str = _DEFAULT.source) -> Dataset | Upl
     return _choose(default_source, choose_table)
 
 
-def _choose(default_source: str, choose_own: Callable[[], Own | None]) -> Dataset | Own:
+def _choose(
+    default_source: str,
+    choose_own: Callable[[], Own | None],
+    other_offers: Callable[[], None] | None = None,
+) -> Dataset | Own:
     with st.sidebar:
         labels = {key: source.label for key, source in SOURCES.items()}
         source = controls.choice(
@@ -46,24 +56,21 @@ def _choose(default_source: str, choose_own: Callable[[], Own | None]) -> Datase
         )
         # One container whatever it holds, so that the controls below keep their place.
         with st.container():
-            own = choose_own() if source == UPLOAD else None
-            return own or work.remember(
-                load, _shape(default_source if source == UPLOAD else source)
-            )
+            data = choose_own() if source == UPLOAD else work.remember(load, _shape(source))
+    if data is None:
+        upload.ask_for_file(SOURCES[default_source].label, other_offers)
+    return data
 
 
 def data_settings() -> DataSettings | None:
     """What `choose_data` made its data from; None for an upload."""
-    is_upload = settings.chosen().get("data") == UPLOAD and upload.current() is not None
-    return None if is_upload else st.session_state["data settings"]
+    return None if settings.chosen().get("data") == UPLOAD else st.session_state["data settings"]
 
 
 def _shape(key: str) -> DataSettings:
     source = SOURCES[key]
     chosen: dict[str, Any] = {}
-    if settings.chosen().get("data") == UPLOAD:
-        text.note(f"Until you add a file, the page shows {source.label}.")
-    elif source.controls:
+    if source.controls:
         with controls.folded("Shape the data"):
             chosen = {name: _CONTROLS[name]() for name in _CONTROLS if name in source.controls}
     elif source.credit:

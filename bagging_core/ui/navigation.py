@@ -6,7 +6,7 @@ import streamlit as st
 
 from bagging_core.errors import InputError
 from bagging_core.ui import assets, exercises, settings, text, work
-from bagging_core.ui.server import startup
+from bagging_core.ui.server import reloads, startup
 
 
 class CoursePage(NamedTuple):
@@ -45,6 +45,8 @@ def show_current_page() -> None:
     st.logo(assets.LOGO, size="large")
     st.html(f"<style>{assets.read('page.css')}</style>")
     overlay = st.container(key="overlay")
+    with overlay:
+        reloads.link_to_tab()
     work.begin_run(overlay.empty())
     exercises.note_page(current.url_path)
     try:
@@ -72,5 +74,7 @@ def _wait_for_engine() -> None:
 def _run(page: st.Page) -> None:
     try:
         page.run()
+    except work.PageEnded:
+        pass
     except InputError as error:
         text.problem(str(error))

@@ -9,11 +9,15 @@ from bagging_core.ui import assets
 
 _link = st.components.v2.component("link", js=assets.read("link.js"))
 
+# The settings that the visit began with, and those that stand in the browser's address now.
+OPENING_LINK, SHOWN_LINK = "opening link", "shown link"
+
 
 def chosen() -> dict[str, str]:
     """The settings that the visitor, or the link that they came by, has set."""
     if "settings" not in st.session_state:
-        st.session_state.settings = st.query_params.to_dict()
+        link = st.query_params.to_dict()
+        st.session_state.update({"settings": dict(link), OPENING_LINK: link, SHOWN_LINK: link})
     return st.session_state.settings
 
 
@@ -48,4 +52,5 @@ def forget_on_change(subject: str, state: object, *names: str) -> None:
 
 
 def show_in_link(page: str) -> None:
+    st.session_state[SHOWN_LINK] = dict(chosen())
     _link(key="link", data={"page": page, "query": urlencode(chosen(), safe=",")})

@@ -22,6 +22,7 @@ from streamlit.util import calc_hash
 
 from bagging_core import InputError
 from bagging_core.ui import navigation, plots
+from bagging_core.ui.server import cache as results
 from bagging_core.ui.server import faults
 from tests.support.dashboard import PATIENCE_SECONDS, ROOT
 
@@ -33,8 +34,13 @@ _components = cache(BidiComponentManager)
 
 
 class Page:
-    def __init__(self, link="", main=navigation.show_current_page):
-        """Opens a link, as it stands after the server's address. `main` is the app to run."""
+    def __init__(self, link="", main=navigation.show_current_page, is_first=True):
+        """Opens a link, as it stands after the server's address. `main` is the app to run.
+
+        Unless it `is_first`, the visitor finds the shared results of those before.
+        """
+        if is_first:
+            results.SHARED.clear()
         path, _, query = link.partition("?")
         self._main = main
         self.app = AppTest(ROOT / "app.py", default_timeout=PATIENCE_SECONDS)

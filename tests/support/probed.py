@@ -3,25 +3,36 @@
 It cannot reach another host: an attempt is counted and refused.
 """
 
+import os
 import resource
 import sys
 import tempfile
+import time
 import warnings
 import weakref
+from collections import Counter
+from pathlib import Path
 
+import psutil
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 from streamlit import runtime
+from streamlit.runtime.scriptrunner import ScriptRunner
 
+from bagging_core import limits
 from bagging_core.lessons.your_data.view import input_table
 from bagging_core.tables import Table
-from bagging_core.ui.server import cache, launcher, queue, startup, visitors
+from bagging_core.ui.server import cache, computations, launcher, memory, queue, startup, visitors
 from bagging_core.ui.upload import state as upload_state
+from tests.support.servers import peak_resident, restart_peak
 
 MEMORY_BYTES, CPU_SECONDS = 8 * 2**30, 900
+# Address space that threads reserve for their stacks, and hardly touch.
+STACK_BYTES = 2**29
 FAULTS = {"fault.csv": ValueError, "hungry.csv": MemoryError}
 
 alive, spilled, reached = weakref.WeakSet(), [], []
+runs, overlaps, started = Counter(), [], []
 
 
 def report(request):
@@ -29,12 +40,16 @@ def report(request):
         {
             "jobs": len(queue.JOB_QUEUE.jobs),
             "heavy": sum(job.is_heavy for job in queue.JOB_QUEUE.jobs),
-            "files": len(alive),
-            "cached": cache.total_bytes(),
+            "started": started,
+            "overlaps": len(overlaps),
+            "files": sum("." in file.name for file in list(alive) if hasattr(file, "name")),
+            "cached": cache.total_bytes() - cache.SHARED.nbytes,
+            "shared": cache.SHARED.nbytes,
+            "resident": memory.resident(),
             "downloads": len(runtime.get_instance().media_file_mgr._file_metadata),
             "spilled": len(spilled),
             "reached": reached,
-            "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+            "peak": peak_resident(),
         }
     )
 
@@ -56,6 +71,36 @@ def fail_on_request(table, *others):
         raise FAULTS[table.name](cells) from KeyError(cells)
 
 
+def hold(is_wanted, progress):
+    """Work goes on for as long as the file that BAGGING_LAB_HOLD names exists."""
+    while is_wanted and Path(os.environ["BAGGING_LAB_HOLD"]).exists():
+        progress(0.0)
+        time.sleep(0.05)
+
+
+def counting_overlaps(run):
+    def counted(runner, *args):
+        runs[runner._session_id] += 1
+        if runs[runner._session_id] > 1:
+            overlaps.append(runner._session_id)
+        try:
+            run(runner, *args)
+        finally:
+            runs[runner._session_id] -= 1
+
+    return counted
+
+
+def cap_memory(request):
+    """Sets the budget, and caps the process at it, beside the address space already reserved."""
+    os.environ[limits.MEMORY_MB.variable] = request.query_params["mb"]
+    used = psutil.Process().memory_info()
+    cap = memory.limit() + used.data - used.rss + STACK_BYTES
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, MEMORY_BYTES))
+    restart_peak()
+    return report(request)
+
+
 def refuse_other_hosts(event, args):
     if event in ("socket.connect", "socket.getaddrinfo"):
         host = args[1][0] if event == "socket.connect" else args[0]
@@ -72,8 +117,12 @@ if __name__ == "__main__":
     before(upload_state.Upload, "__init__", lambda upload, *others: alive.add(upload))
     before(tempfile.SpooledTemporaryFile, "rollover", spilled.append)
     before(input_table, "judge_plain", fail_on_request)
+    before(input_table, "judge_plain", lambda *x: hold(x[2].recipe.members == 13, x[3]))
+    before(upload_state, "read_table", lambda *x: hold(x[1] == "held.csv", x[3]))
+    before(computations.Computation, "_run", lambda _, request: started.append(request.label))
+    ScriptRunner._run_script = counting_overlaps(ScriptRunner._run_script)
     # The queue then keeps its order, however slow the machine is.
     queue.LONG_SECONDS = float("inf")
-    visitors.SWEEP_SECONDS = 0.5
-    startup.ROUTES.append(Route("/probe", report))
+    visitors.SWEEP_SECONDS, computations.PAUSE_SECONDS = 0.5, 2
+    startup.ROUTES += [Route("/probe", report), Route("/cap", cap_memory)]
     launcher.serve(sys.argv[1:])

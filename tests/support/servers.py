@@ -1,8 +1,11 @@
 """Starts the probed server, and makes the files that visitors bring to it."""
 
 import contextlib
+import re
+import resource
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,6 +28,23 @@ def probed(**settings):
 
 def inside(server):
     return requests.get(f"{server.url}/probe", timeout=PATIENCE_SECONDS).json()
+
+
+def cap(server, megabytes):
+    """From now on the server has this much memory, and its peak is measured anew."""
+    requests.get(f"{server.url}/cap?mb={megabytes}", timeout=PATIENCE_SECONDS).raise_for_status()
+
+
+def peak_resident():
+    """In bytes, of this process."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def restart_peak():
+    """Only on Linux."""
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 def wait_for(server, **expected):

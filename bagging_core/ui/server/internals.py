@@ -21,6 +21,16 @@ class Session:
     def is_connected(self) -> bool:
         return runtime.get_instance().is_active_session(self.id)
 
+    def values(self) -> dict[str, Any]:
+        """What pages have put in its state, less the widgets' values. Its page may be running."""
+        # In this order, since a run starts by moving the newer ones to the older.
+        newer, older = self.state._new_session_state.copy(), self.state._old_state.copy()
+        return {
+            key: value
+            for key, value in (older | newer).items()
+            if not key.startswith("$$") and key not in self.state._key_id_mapper
+        }
+
     def close(self) -> None:
         runtime.get_instance().close_session(self.id)
         # Streamlit's own loop holds on to the session that it served last, and `clear` would

@@ -26,6 +26,8 @@ class Job:
     # Seconds that it would have taken so far with the machine to itself.
     worked: float = 0.0
     is_waiting: bool = False
+    # No page waits for it just now, so it holds up no other job.
+    is_paused: bool = False
     clocks: tuple[float, float] = field(default_factory=_clocks)
 
     @property
@@ -62,9 +64,10 @@ class JobQueue:
             if not job.is_waiting:
                 spent = min(now - then for now, then in zip(job.clocks, before, strict=True))
                 job.worked += spent / sum(not other.is_waiting for other in self.jobs)
-            if not job.is_heavy:
+            if job.is_paused or not job.is_heavy:
+                job.is_waiting = job.is_paused
                 return 0
-            heavy = [other for other in self.jobs if other.is_heavy]
+            heavy = [other for other in self.jobs if other.is_heavy and not other.is_paused]
             heavy.sort(key=lambda other: other.worked > LONG_SECONDS)
             place = max(0, heavy.index(job) + 1 - limits.HEAVY_JOBS.value)
             job.is_waiting = place > 0

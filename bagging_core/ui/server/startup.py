@@ -26,7 +26,7 @@ from threadpoolctl import ThreadpoolController
 
 from bagging_core import limits
 from bagging_core.jobs import thread_count
-from bagging_core.ui.server import faults, hosts, internals, visitors
+from bagging_core.ui.server import arrivals, faults, hosts, internals, visitors
 
 # A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
 SWITCH_SECONDS = 0.0005
@@ -44,7 +44,7 @@ def _plotly_script(request: Request) -> FileResponse:
 
 # Under any prefix, because the browser asks for it beside the page, wherever a proxy puts that.
 ROUTES = [Route("/{prefix:path}" + PLOTLY_SCRIPT, _plotly_script)]
-MIDDLEWARE = [Middleware(hosts.known_hosts_only)]
+MIDDLEWARE = [Middleware(hosts.known_hosts_only), Middleware(arrivals.within_budget)]
 
 
 @asynccontextmanager

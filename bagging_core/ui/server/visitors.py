@@ -4,12 +4,12 @@ import asyncio
 import gc
 import time
 
-import pyarrow as pa
-
 from bagging_core import limits
-from bagging_core.ui.server import internals
+from bagging_core.ui.server import internals, memory
 
 SWEEP_SECONDS = 2.0
+# Long enough for the tab to have stored the token of the visit that replaces it.
+REPLACED_SECONDS = 15.0
 
 _last_seen: dict[internals.Session, float] = {}
 
@@ -23,6 +23,18 @@ def current() -> str:
 def note_arrival() -> None:
     if session := internals.current_session():
         _last_seen[session] = time.monotonic()
+
+
+def known() -> list[internals.Session]:
+    """Those who are here, and those who have left within the keeping time."""
+    return list(_last_seen)
+
+
+def note_replaced(session: internals.Session) -> None:
+    """A reload has taken over what it held, so it need not wait out the keeping time."""
+    if not session.is_connected() and session in _last_seen:
+        soon = time.monotonic() + REPLACED_SECONDS - limits.KEEP_SECONDS.value
+        _last_seen[session] = min(_last_seen.get(session, soon), soon)
 
 
 async def release_absent() -> None:
@@ -47,8 +59,6 @@ async def release_absent() -> None:
 def collect_garbage() -> None:
     """Free everything unreachable, and hand its memory back to the system."""
     gc.unfreeze()
-    gc.collect()
+    memory.hand_back()
     # Streamlit collects garbage after every run. This keeps the libraries out of that search.
     gc.freeze()
-    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-        pool.release_unused()

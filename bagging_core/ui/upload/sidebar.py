@@ -11,8 +11,8 @@ from streamlit.typing import UploadedFile
 from bagging_core import limits
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.tables import Prepared
-from bagging_core.ui import text
-from bagging_core.ui.server import internals
+from bagging_core.ui import text, work
+from bagging_core.ui.server import arrivals, internals, reloads
 from bagging_core.ui.upload import state as upload_state
 from bagging_core.ui.upload.state import Upload, working
 from bagging_core.ui.upload.widgets import bound, select
@@ -62,12 +62,15 @@ def readable() -> Upload | None:
 
 def choose_file(needs_target: bool = True) -> Dataset | None:
     """The controls for the file and its target. Without a target, see `readable`."""
+    work.keep_private()
     file = take_file("file", "File", "CSV or other delimited text, a workbook, or Parquet.")
     if file is not None:
         upload_state.add_file(file.file_id, file.name, file.getvalue())
         st.rerun()
     upload_state.settle()
     with st.container():
+        if interruption := upload_state.interruption():
+            text.problem(interruption)
         failed = upload_state.failed()
         if failed and (needs_target or failed is not readable()):
             _show_problem(failed)
@@ -102,13 +105,21 @@ def choose_target(upload: Upload, label: str, help: str | None = None) -> None:
 
 def take_file(name: str, label: str, help: str) -> UploadedFile | None:
     """A file, in the one run after it arrives. The caller keeps it; the widget starts afresh."""
-    state, count = st.session_state, f"files taken as {name}"
+    state, count, refusal = st.session_state, f"files taken as {name}", f"refused as {name}"
     key = f"upload-{name}-{state.get(count, 0)}"
-    file = st.file_uploader(label, key=key, help=help, max_upload_size=limits.FILE_MB.value)
-    if file is not None:
-        state[count] = state.get(count, 0) + 1
-        # Streamlit would hold every file of a visit until the visitor leaves.
-        internals.drop_upload(file.file_id)
+    with st.container(gap="xsmall"):
+        file = st.file_uploader(label, key=key, help=help, max_upload_size=limits.FILE_MB.value)
+        if file is None:
+            if state.get(refusal):
+                text.problem(state[refusal])
+            return None
+    work.keep_private()
+    reloads.keep_visit()
+    state[count], state[refusal] = state.get(count, 0) + 1, arrivals.refusal_in(file)
+    # Streamlit would hold every file of a visit until the visitor leaves.
+    internals.drop_upload(file.file_id)
+    if state[refusal]:
+        st.rerun()
     return file
 
 

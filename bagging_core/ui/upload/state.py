@@ -11,6 +11,7 @@ import streamlit as st
 
 from bagging_core.analysis.setup import Setup
 from bagging_core.errors import InputError
+from bagging_core.jobs import Progress
 from bagging_core.tables import (
     Ambiguity,
     Prepared,
@@ -20,9 +21,13 @@ from bagging_core.tables import (
     prepare,
     read_table,
 )
+from bagging_core.ui import work
+from bagging_core.ui.server import cache
+from bagging_core.ui.server.memory import NoRoom
+from bagging_core.wording import quoted
 
 _WORKING, _FAILED, _WISH, _WAITING = "upload", "failed upload", "wished upload", "waiting set-up"
-_COMPANIONS = "beside the upload"
+_COMPANIONS, _INTERRUPTION = "beside the upload", "interrupted upload"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +65,7 @@ def failed() -> Upload | None:
 
 def companions() -> dict[str, Any]:
     """What a visitor gave beside their file, such as rows to predict. It goes with the file."""
+    work.keep_private()
     return st.session_state.setdefault(_COMPANIONS, {})
 
 
@@ -112,38 +118,51 @@ def load_setup(saved: Setup) -> None:
 
 
 def dismiss_problem() -> None:
-    for key in (_FAILED, _WAITING):
+    for key in (_FAILED, _WAITING, _INTERRUPTION):
         st.session_state.pop(key, None)
 
 
 def remove_file() -> None:
     # The results that were computed from it go too.
-    for key in (_WORKING, _FAILED, _WISH, _COMPANIONS, "memory"):
+    for key in (_WORKING, _FAILED, _WISH, _INTERRUPTION, _COMPANIONS, cache.STATE_KEY):
         st.session_state.pop(key, None)
+
+
+def interruption() -> str:
+    """Why the last wish was dropped before it had been tried to the end, if it was."""
+    return st.session_state.get(_INTERRUPTION, "")
 
 
 def settle() -> None:
     state = st.session_state
-    if _WISH not in state:
+    if (wish := state.get(_WISH)) is None:
         return
-    with st.spinner("Reading the file…"):
-        upload = _load(state[_WISH])
-        if upload.prepared:
+    state.pop(_INTERRUPTION, None)
+    try:
+        upload = _load(wish)
+    except work.Cancelled:
+        work.forget_stop()
+        state[_INTERRUPTION] = f"Stopped reading {quoted(wish.name)}."
+    except NoRoom as refusal:
+        # A new file is not kept for another try, or it would keep the others from being read.
+        state[_INTERRUPTION] = f"{wish.name}: {refusal}"
+    else:
+        if not upload.prepared:
+            state[_FAILED] = upload
+        else:
+            if (earlier := working()) and earlier.file_id != upload.file_id:
+                state.pop(cache.STATE_KEY, None)
             state[_WORKING] = upload
             dismiss_problem()
-        else:
-            state[_FAILED] = upload
-        del state[_WISH]
+    del state[_WISH]
 
 
 def _load(upload: Upload) -> Upload:
     upload = replace(upload, prepared=None, problem="", question=None)
     try:
-        # A sheet that the visitor chose stands, whatever the target was before.
-        target = None if upload.options.sheet else upload.setup.target
-        table = upload.table or read_table(
-            upload.content, upload.name, upload.options, target=target
-        )
+        table = upload.table or work.compute("Reading the file", _read, upload)
+        # A run that is interrupted below need not read it again.
+        st.session_state[_WISH] = replace(upload, table=table)
         columns = frozenset(table.columns)
         earlier = upload.made_for or columns
         # Without a header, any wider table has the same names.
@@ -153,9 +172,23 @@ def _load(upload: Upload) -> Upload:
         upload = replace(
             upload, table=table, setup=setup, made_for=columns, earlier=tuple(known.items())
         )
-        prepared = prepare(table, setup)
+        prepared = work.compute("Reading the columns", _prepare, upload, table.digest)
+    except NoRoom:
+        raise
     except InputError as error:
         question = (error.option, error.choices) if isinstance(error, Ambiguity) else None
         return replace(upload, problem=str(error), question=question)
     # Later choices about other columns must not move the target.
     return replace(upload, prepared=prepared, setup=replace(setup, target=prepared.dataset.target))
+
+
+def _read(upload: Upload, progress: Progress) -> Table:
+    # A sheet that the visitor chose stands, whatever the target was before.
+    target = None if upload.options.sheet else upload.setup.target
+    return read_table(upload.content, upload.name, upload.options, progress, target=target)
+
+
+def _prepare(upload: Upload, digest: str, progress: Progress) -> Prepared:
+    """`digest` tells apart the sheets that the target has picked."""
+    assert upload.table
+    return prepare(upload.table, upload.setup, progress)

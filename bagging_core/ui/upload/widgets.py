@@ -5,12 +5,19 @@ from typing import Any
 
 import streamlit as st
 
+from bagging_core.ui.server import reloads
+
 
 def bound(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
     """A widget's arguments, so that it shows `value` and reports a change without keeping it."""
     key = f"upload-{name}"
     st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+    def changed() -> None:
+        reloads.keep_visit()
+        on_change(st.session_state[key])
+
+    return {"key": key, "on_change": changed}
 
 
 def select(

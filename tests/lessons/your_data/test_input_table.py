@@ -1,5 +1,3 @@
-from functools import partial
-
 import pytest
 
 from bagging_core.analysis.scenarios import screen
@@ -10,6 +8,7 @@ from bagging_core.tables.files.reading import read_table
 from bagging_core.tables.preparing import prepare
 from bagging_core.tables.setup import TableSetup
 from bagging_core.ui.server.cache import ResultCache
+from bagging_core.ui.server.computations import current_cache
 from tests.support.traps import Maker
 
 
@@ -18,21 +17,23 @@ def trained(monkeypatch):
     """The recipes that were fitted through the cache."""
     recipes, fit_model = [], input_table.fit_model
 
-    def fit(recipe, *rest):
+    def fit(recipe, *rest, **more):
         recipes.append(recipe)
-        return fit_model(recipe, *rest)
+        return fit_model(recipe, *rest, **more)
 
     monkeypatch.setattr(input_table, "fit_model", fit)
-    return recipes
+    token = current_cache.set(ResultCache())
+    yield recipes
+    current_cache.reset(token)
 
 
 def voter(frame, target):
-    table, kept = read_table(frame), partial(input_table.kept_fit, ResultCache())
+    table = read_table(frame)
     prepared = prepare(table, TableSetup(target))
 
     def verdict(voting):
         setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
-        return judge_plain(table, screen(prepared), setup, fit=kept)
+        return judge_plain(table, screen(prepared), setup, fit=input_table.kept_fit)
 
     return verdict
 

@@ -5,8 +5,10 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from bagging_core import limits
+from bagging_core.jobs import Deferred
 from bagging_core.ui.server import cache
-from bagging_core.ui.server.cache import MB, ResultCache
+from bagging_core.ui.server.cache import ResultCache
+from bagging_core.ui.server.weighing import MB, weigh
 
 
 def megabytes(count):
@@ -19,7 +21,7 @@ def kept(store, keys):
 
 @pytest.fixture
 def caches(monkeypatch):
-    monkeypatch.setattr(cache, "_memories", cache.WeakSet())
+    monkeypatch.setattr(cache, "_caches", cache.WeakSet())
     monkeypatch.setenv(limits.VISITOR_CACHE_MB.variable, "4")
     monkeypatch.setenv(limits.SERVER_CACHE_MB.variable, "10")
 
@@ -66,7 +68,41 @@ def test_a_table_that_many_results_hold_counts_once(caches):
     assert store.nbytes == 3 * MB
 
 
+def test_shared_results_obey_the_servers_limit_and_those_on_any_screen_go_last(caches):
+    shared, visitor = ResultCache(is_shared=True), ResultCache()
+    visitor.show("a")
+    for key in "abcd":
+        shared.keep(key, megabytes(3))
+    assert kept(shared, "abcd") == "acd"
+
+
+def test_a_slow_result_outlasts_quick_ones_for_a_while(caches, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_SHARED_RESULTS", 3)
+    shared = ResultCache(is_shared=True)
+    shared.keep("slow", [], seconds=5)
+    for is_kept in (True, False):
+        for move in range(100):
+            shared.keep((is_kept, move), [], seconds=0.1)
+        assert ("slow" in shared._results) == is_kept
+
+
+def test_a_result_that_has_grown_is_weighed_again(caches):
+    store, model = ResultCache(), Deferred(lambda progress: megabytes(2))
+    store.keep("a", model)
+    model()
+    store.weigh_again("ab")
+    assert store.nbytes == 2 * MB
+
+
+def test_spare_results_make_room_for_work_only_if_that_is_enough(caches):
+    store, table = ResultCache(is_shared=True), megabytes(4)
+    for key, result in {"a": megabytes(1), "b": megabytes(2), "c": [table], "d": table}.items():
+        store.keep(key, result)
+    assert cache.drop_spare(4 * MB) == 0 and kept(store, "abcd") == "abcd"
+    assert cache.drop_spare(2 * MB) == 2 * MB and kept(store, "abd") == "ad"
+
+
 def test_a_scikit_learn_tree_is_weighed_with_its_nodes():
     rows = np.arange(5000.0)
     tree = DecisionTreeRegressor().fit(rows[:, None], rows)
-    assert sum(cache.weigh(tree).values()) > 64 * tree.tree_.node_count
+    assert sum(weigh(tree).values()) > 64 * tree.tree_.node_count

@@ -89,6 +89,18 @@ def test_a_closed_session_holds_no_value_callback_or_upload(visit):
     visit(page, check)
 
 
+def test_a_sessions_values_are_those_of_pages_and_not_of_widgets(visit):
+    def page():
+        st.session_state.update(file="rows", chosen=True)
+        st.toggle("On", key="chosen")
+        st.button("Go")
+
+    def check(seen):
+        assert seen.session.values() == {"file": "rows"}
+
+    visit(page, check)
+
+
 def test_one_upload_is_dropped(visit):
     def check(seen):
         assert [file.name for file in seen.uploads.get_files(seen.id, ["a", "b"])] == ["b"]

@@ -90,7 +90,7 @@ def test_a_page_whose_results_do_not_fit_in_the_cache_still_finishes(server):
     with Client(server.url) as client:
         client.open("", "learner=linear&members=20&data=blobs").settle()
         assert b"Ensemble of 20" in client.received
-        assert 0 < inside(server)["cached"] <= MB
+        assert 0 < inside(server)["shared"] <= MB
 
 
 @pytest.mark.parametrize(

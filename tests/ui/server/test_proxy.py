@@ -88,6 +88,8 @@ def test_charts_uploads_and_downloads_work_behind_the_login(browser, proxy, tmp_
         # Larger than nginx accepts by default.
         visitor.upload("private.csv", table(20_000, "confidential"))
         assert "8 columns and 20,000 rows" in visitor.page.get_by_test_id("stMain").inner_text()
+        visitor.page.reload()
+        assert "8 columns and 20,000 rows" in visitor.settle().page.inner_text("body")
         visitor.click("Save")
         with visitor.page.expect_download() as download:
             visitor.page.get_by_text("Download the report").click()

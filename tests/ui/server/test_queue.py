@@ -16,6 +16,14 @@ def test_heavy_jobs_queue_in_order_and_long_ones_let_others_pass(monkeypatch):
     assert not line.jobs
 
 
+def test_a_paused_job_holds_up_nobody_and_gets_its_place_back():
+    line = queue.JobQueue()
+    with line.job("a") as first, line.job("b") as second:
+        first.worked = second.worked = 2 * queue.HEAVY_SECONDS
+        for first.is_paused in (True, False):
+            assert [line.place(job) for job in (first, second)] == [0, not first.is_paused]
+
+
 def test_a_heavy_job_leaves_a_core_only_while_someone_else_is_active(monkeypatch):
     monkeypatch.setattr(queue, "thread_count", lambda n_jobs: 8)
     line = queue.JobQueue()

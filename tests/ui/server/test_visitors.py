@@ -3,6 +3,7 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 import requests
@@ -17,8 +18,10 @@ QUEUED = "in the queue"
 
 
 @pytest.fixture(scope="module")
-def running():
-    with probed(KEEP_SECONDS=1) as process:
+def running(tmp_path_factory):
+    hold = tmp_path_factory.mktemp("server") / "hold"
+    with probed(KEEP_SECONDS=1, HOLD=hold) as process:
+        process.hold = hold
         yield process
 
 
@@ -27,6 +30,8 @@ def server(running):
     yield running
     assert "Traceback" not in running.log(), running.log()
     assert not inside(running)["reached"]
+    # Two runs of one visitor would write the same state, and now and then one would fail.
+    assert not inside(running)["overlaps"]
 
 
 def look(client, number, settings="&noise=0.4"):
@@ -41,10 +46,8 @@ def slide(client, number):
 
 
 def analyse(client, number):
-    # Without a file, "Your data" would first analyse its built-in example.
-    client.open("bags", "data=upload&members=20").settle()
+    client.open("your-data", "data=upload&members=20").settle()
     client.upload("data.csv", table(100 + number, f"visitor{number}z", number, 3)).settle()
-    client.open("your-data").settle()
 
 
 def results(client):
@@ -73,8 +76,7 @@ def test_twenty_visitors_at_once_each_see_what_they_would_see_alone(server):
 
 
 def start_heavy(client):
-    # On a busy machine the built-in example is a heavy job too, so its end is not waited for.
-    return client.open("your-data", HEAVY_LINK).upload("big.csv", table(HEAVY_ROWS))
+    return client.open("your-data", HEAVY_LINK).settle().upload("big.csv", table(HEAVY_ROWS))
 
 
 def test_a_heavy_job_queues_while_light_ones_pass_and_stops_on_cancel_or_leaving(server):
@@ -96,6 +98,37 @@ def test_a_heavy_job_queues_while_light_ones_pass_and_stops_on_cancel_or_leaving
         second.move("Members", 2).settle()
         assert results(second)
         wait_for(server, jobs=0)
+
+
+def test_work_on_built_in_data_runs_once_and_outlives_a_cancel_a_move_and_a_departure(server):
+    server.hold.touch()
+    before = len(inside(server)["started"])
+    with ExitStack() as stack:
+        leaving, cancelling, moving, staying = (
+            stack.enter_context(Client(server.url)).open("your-data", "data=iris&members=13")
+            for _ in range(4)
+        )
+        for client in (leaving, cancelling, moving, staying):
+            client.wait_until(lambda client=client: "Training and testing" in client.progress)
+        leaving.__exit__()
+        assert "Stopped training and testing." in cancelling.click("Cancel").settle().texts("note")
+        assert results(moving.move("Members", 2).settle())
+        server.hold.unlink()
+        assert results(staying.settle()) == results(cancelling.run().settle()) != results(moving)
+    assert inside(server)["started"][before:].count("Training and testing") == 2
+
+
+def test_reading_a_file_is_cancelled_and_the_earlier_one_stays(server):
+    server.hold.touch()
+    with Client(server.url) as client:
+        before = results(client.open("bags", "data=upload").upload("a.csv", table(60)).settle())
+        client.upload("held.csv", table(70)).wait_until(lambda: "Reading" in client.progress)
+        client.click("Cancel").settle()
+        assert client.texts("problem") == ['Stopped reading "held.csv".']
+        assert "a.csv: 60 rows, 9 columns" in client.texts("note")
+        wait_for(server, jobs=0)
+        server.hold.unlink()
+        assert results(client.upload("held.csv", table(70)).settle()) != before
 
 
 def test_an_upload_touches_no_disk_or_log_and_goes_when_its_visitor_does(server):

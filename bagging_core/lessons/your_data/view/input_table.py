@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 
 import streamlit as st
 
@@ -18,10 +18,8 @@ from bagging_core.modelling.model import Fit, fit_model
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.tables import Prepared, Table
 from bagging_core.tables.setup import Use
-from bagging_core.ui import settings, text, upload, work
-from bagging_core.ui.data_controls import UPLOAD, data_settings
-from bagging_core.ui.server.cache import ResultCache, visitor_cache
-from bagging_core.ui.upload import state as upload_state
+from bagging_core.ui import text, upload, work
+from bagging_core.ui.data_controls import data_settings
 from bagging_core.wording import counted, listed, quoted
 
 # Members × training rows, or training cells, above which a fold's model is not worth keeping.
@@ -52,20 +50,10 @@ def input_table(data: Dataset) -> InputTable:
     return InputTable(*work.remember(as_table, data), built_in)
 
 
-def show_table_upload() -> None:
-    help = "Delimited text, a workbook or Parquet. It stays in memory, and only you can see it."
-    file = upload.take_file("table", "Bring your own table", help)
-    if file is not None:
-        upload_state.add_file(file.file_id, file.name, file.getvalue())
-        settings.choose("data", UPLOAD)
-        st.rerun()
-
-
 def describe(given: InputTable) -> None:
     data = given.prepared.dataset
-    if settings.chosen().get("data") == UPLOAD and (failed := upload_state.failed()):
-        # On a phone the sidebar, which offers the ways out, is closed.
-        text.warning(f"{failed.name}: {failed.problem} See the sidebar to go on.")
+    if given.is_file and (trouble := upload.trouble()):
+        text.warning(trouble)
     size = f"{counted(len(data.columns), 'column')} and {counted(data.n_rows, 'row')}"
     if given.is_file and (file := upload.working()):
         upload.choose_target(file, f"Column to predict, from {size}")
@@ -77,7 +65,7 @@ def describe(given: InputTable) -> None:
             f"from {size}."
         )
     with own:
-        show_table_upload()
+        upload.offer_upload()
 
 
 def offer_other_choices(screening: Screening) -> None:
@@ -117,14 +105,12 @@ def analysis_of(given: InputTable, setup: Setup) -> Analysis:
 
 def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
     screening = screen(given.prepared)
-    return judge_plain(given.table, screening, setup, progress, partial(kept_fit, visitor_cache()))
+    return judge_plain(given.table, screening, setup, progress, kept_fit)
 
 
-def kept_fit(cache: ResultCache, recipe: Recipe, training: Dataset, progress: Progress) -> Fit:
+def kept_fit(recipe: Recipe, training: Dataset, progress: Progress) -> Fit:
     """Keeps the members of small fits, so that another voting rule trains nothing."""
     if training.n_rows * max(recipe.members, len(training.features)) > MAX_KEPT_FIT:
         return fit_model(recipe, training, progress)
-    key = repr(replace(recipe, voting="average")), training.key
-    if (fit := cache.recall(key)) is None:
-        cache.keep(key, fit := fit_model(recipe, training, progress))
+    fit = work.step(fit_model, replace(recipe, voting="average"), training, progress=progress)
     return fit.revote(recipe.voting)

@@ -13,11 +13,13 @@ from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.saved.archive import is_archive
 from bagging_core.predictor.saved.file import load_model
 from bagging_core.predictor.saved.privacy import rows_warning
-from bagging_core.ui import controls, settings, text, upload
-from bagging_core.ui.data_controls import UPLOAD
+from bagging_core.ui import controls, settings, text, upload, work
+from bagging_core.ui.upload.offer import UPLOAD
 
 LOAD_LABEL = "Saved model or set-up"
-_MODEL, _PROBLEM = "loaded model", "saved file's problem"
+_MODEL, _PROBLEM, _ARRIVED = "loaded model", "saved file's problem", "saved file to load"
+# It stands in the link for as long as a model is open.
+_VIEW_SETTING = "model-view"
 _VIEWS = {"predict": "Predict", "why": "One row, and why"}
 
 
@@ -34,35 +36,57 @@ class LoadedModel:
         return self.loaded
 
 
-def loaded_model() -> LoadedModel | None:
-    return st.session_state.get(_MODEL)
+@dataclass(frozen=True, eq=False)
+class _SavedFile:
+    key: str
+    name: str
+    content: bytes = field(repr=False)
+
+
+def is_model_chosen() -> bool:
+    return _MODEL in st.session_state or _VIEW_SETTING in settings.chosen()
 
 
 def show_saved_upload() -> None:
     state = st.session_state
     # Under a new key it closes, and no longer covers the model that has just come.
-    key = f"saved-{model.key if (model := loaded_model()) else ''}"
+    key = f"saved-{model.key if (model := state.get(_MODEL)) else ''}"
     with st.popover(LOAD_LABEL, icon=":material/settings_backup_restore:", key=key):
         help = "A model predicts new rows as it is. A set-up treats a table as an earlier one was."
         file = upload.take_file("saved", "A file that this page or the command line saved", help)
     if problem := state.pop(_PROBLEM, None):
         text.problem(problem)
-    if file is None:
+    if file is not None:
+        state[_ARRIVED] = _SavedFile(file.file_id, file.name, file.getvalue())
+    if (arrived := state.get(_ARRIVED)) is None:
         return
     try:
-        if is_archive(content := file.getvalue()):
-            with st.spinner("Checking the model…"):
-                state[_MODEL] = LoadedModel(file.file_id, file.name, load_model(content))
+        if is_archive(arrived.content):
+            loaded = work.compute("Checking the model", _load, arrived)
+            state[_MODEL] = LoadedModel(arrived.key, arrived.name, loaded)
+            settings.chosen().setdefault(_VIEW_SETTING, "predict")
         else:
-            upload.load_setup(Setup.from_json(content))
+            upload.load_setup(Setup.from_json(arrived.content))
             settings.choose("data", UPLOAD)
             _close_model()
+    except work.Cancelled:
+        work.forget_stop()
     except InputError as error:
-        state[_PROBLEM] = f"{file.name}: {error}"
+        state[_PROBLEM] = f"{arrived.name}: {error}"
+    del state[_ARRIVED]
     st.rerun()
 
 
-def show_model(model: LoadedModel) -> None:
+def _load(file: _SavedFile, progress: Progress) -> Predictor:
+    return load_model(file.content)
+
+
+def show_model() -> None:
+    if (model := st.session_state.get(_MODEL)) is None:
+        with upload.missing("model"), st.container(horizontal=True):
+            show_saved_upload()
+            st.button("Go on without it", on_click=_close_model)
+        return
     predictor = model.loaded
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
@@ -76,7 +100,7 @@ def show_model(model: LoadedModel) -> None:
             text.note(sentence)
         if warning := rows_warning(predictor):
             text.warning(warning)
-    view = controls.choice("model-view", "Use the model", _VIEWS, "predict", style="bare buttons")
+    view = controls.choice(_VIEW_SETTING, "Use the model", _VIEWS, "predict", style="bare buttons")
     with st.container(key=f"view-{view}"):
         if view == "predict":
             predicting.show_file_predictions(model, model.state, model)
@@ -86,3 +110,4 @@ def show_model(model: LoadedModel) -> None:
 
 def _close_model() -> None:
     st.session_state.pop(_MODEL, None)
+    settings.forget(_VIEW_SETTING)

@@ -1,0 +1,76 @@
+"""A file claims its memory before it is received.
+
+The uploader could show only a status code for a refusal. So the file's bytes are passed over, and
+the page gets the cause in their place.
+"""
+
+import asyncio
+import time
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.typing import UploadedFile
+
+from bagging_core import limits
+from bagging_core.ui.server.memory import BUDGET, Claim, NoRoom
+from bagging_core.ui.server.weighing import MB
+
+# A proxy gives up on a stalled upload, nginx after a minute.
+WAIT_SECONDS, POLL_SECONDS = 30.0, 0.2
+# It is received into a growing buffer, and then copied.
+COPIES = 2.2
+
+_REFUSAL_TYPE = "application/x-bagging-lab-refusal"
+
+
+def within_budget(app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "PUT":
+            return await app(scope, receive, send)
+        headers, is_admitted = Headers(scope=scope), False
+        length = headers.get("content-length", "")
+        size = int(length) if length.isdecimal() else limits.FILE_MB.value * MB
+
+        # Streamlit asks for the body only once it has checked the session, the token and the size.
+        async def receive_if_room() -> Message:
+            nonlocal is_admitted
+            if not is_admitted:
+                if refusal := await _admit(claim):
+                    while (await receive()).get("more_body"):
+                        pass
+                    return {"type": "http.request", "body": _as_file(refusal, headers)}
+                is_admitted, claim.left_bytes = True, size
+            return await receive()
+
+        with BUDGET.claim("Receiving the file", int(COPIES * size)) as claim:
+            return await app(scope, receive_if_room, send)
+
+    return guarded
+
+
+def refusal_in(file: UploadedFile) -> str:
+    return file.getvalue().decode(errors="replace") if file.type == _REFUSAL_TYPE else ""
+
+
+async def _admit(claim: Claim) -> str:
+    """The cause of a refusal, if there is one."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    try:
+        while await asyncio.to_thread(BUDGET.place, claim):
+            if time.monotonic() > deadline:
+                return (
+                    "Other visitors' work is using the memory that this file needs "
+                    f"({limits.MEMORY_MB.variable}). Add it again in a few minutes."
+                )
+            await asyncio.sleep(POLL_SECONDS)
+    except NoRoom as refusal:
+        return str(refusal)
+    return ""
+
+
+def _as_file(refusal: str, headers: Headers) -> bytes:
+    boundary = headers.get("content-type", "").partition("boundary=")[2].strip('"')
+    return (
+        f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="refused"\r\n'
+        f"Content-Type: {_REFUSAL_TYPE}\r\n\r\n{refusal}\r\n--{boundary}--\r\n"
+    ).encode()

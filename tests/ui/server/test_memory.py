@@ -1,0 +1,152 @@
+"""The server's one memory budget."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from bagging_core import limits
+from bagging_core.analysis.verdict import improve
+from bagging_core.ui.server import footprint, memory
+from bagging_core.ui.server.memory import Budget, NoRoom, container_limit
+from bagging_core.ui.server.weighing import MB
+from tests.support.client import Client
+from tests.support.pages import Page
+from tests.support.servers import cap, inside, probed, table, wait_for
+
+VARIABLE = limits.MEMORY_MB.variable
+V1_UNLIMITED = 9223372036854771712
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "expected"),
+    [
+        ("0::/", {"memory.max": 2000}, 2000),
+        ("0::/", {"memory.max": "max"}, None),
+        ("0::/pods/lab", {"pods/memory.max": 3000, "pods/lab/memory.max": "max"}, 3000),
+        ("4:memory:/docker/lab\n1:cpu:/\n0::/", {"memory/memory.limit_in_bytes": 4000}, 4000),
+        (
+            "4:memory:/lab",
+            {"memory/memory.limit_in_bytes": V1_UNLIMITED, "memory/lab/memory.limit_in_bytes": 50},
+            50,
+        ),
+        (None, {}, None),
+    ],
+)
+def test_the_limit_is_the_lowest_of_the_control_groups(tmp_path, groups, files, expected):
+    texts = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (texts | ({"proc/self/cgroup": groups} if groups else {})).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert container_limit(tmp_path) == expected
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """Of its 1,000 MB, 400 are in use, and none holds a spare result."""
+    state = SimpleNamespace(used=400, spare=0)
+
+    def drop_spare(nbytes):
+        dropped = state.spare * (state.spare * MB >= nbytes)
+        state.used, state.spare = state.used - dropped, state.spare - dropped
+        return dropped * MB
+
+    monkeypatch.setenv(VARIABLE, "1000")
+    monkeypatch.setattr(memory, "resident", lambda: state.used * MB)
+    monkeypatch.setattr(memory, "drop_spare", drop_spare)
+    monkeypatch.setattr(memory, "hand_back", lambda: None)
+    monkeypatch.setattr(memory, "TIDY_SECONDS", 0)
+    return state
+
+
+def test_large_work_waits_in_order_while_small_work_passes(machine):
+    budget = Budget()
+    with ExitStack() as running, ExitStack() as others:
+        assert budget.place(running.enter_context(budget.claim("First", 400 * MB))) == 0
+        claims = [others.enter_context(budget.claim("Next", x * MB)) for x in (300, 50, 10)]
+        # What the first has taken of its claim does not count twice.
+        machine.used += 350
+        assert list(map(budget.place, claims)) == [1, 2, 0]
+        running.close()
+        machine.used -= 350
+        assert list(map(budget.place, claims[:2])) == [0, 0]
+    assert not (budget.granted or budget.waiting)
+
+
+def test_what_ended_work_leaves_behind_counts_beside_the_claims(machine):
+    budget = Budget()
+    with budget.claim("Long", 200 * MB) as long:
+        budget.place(long)
+        with budget.claim("Upload", 250 * MB) as upload:
+            budget.place(upload)
+            machine.used, upload.left_bytes = 600, 200 * MB
+        with budget.claim("Next", 100 * MB) as claim:
+            assert budget.place(claim) == 1
+
+
+def test_spare_results_make_way_and_then_work_is_refused_with_the_figures(machine):
+    budget, machine.spare = Budget(), 100
+    with budget.claim("Training", 550 * MB) as claim:
+        assert (budget.place(claim), machine.spare) == (0, 0)
+    cause = rf"Training needs about 600 MB .* spare 580 MB of its 1,000 MB \({VARIABLE}\)"
+    with budget.claim("Training", 600 * MB) as claim, pytest.raises(NoRoom, match=cause):
+        budget.place(claim)
+
+
+def test_only_the_largest_work_is_stopped_if_the_memory_fills_after_all(machine):
+    budget = Budget()
+    with budget.claim("Large", 300 * MB) as large, budget.claim("Small", MB) as small:
+        for claim in (large, small):
+            budget.place(claim)
+            budget.check(claim)
+        machine.used = 970
+        budget.check(small)
+        with pytest.raises(NoRoom, match="Large was stopped"):
+            budget.check(large)
+
+
+def test_where_the_mix_does_not_fit_the_trees_verdict_stays_with_the_cause(monkeypatch):
+    monkeypatch.setattr(footprint, "estimate", lambda work, *rest: (work is improve) * 2**60)
+    page = Page("your-data?data=moons&rows=40")
+    assert page.findings() and "Start again" in page.labels()
+    assert any(note.startswith("Mixing in other learners needs") for note in page.notes())
+
+
+@pytest.fixture
+def server():
+    with probed(KEEP_SECONDS=1) as process:
+        yield process
+        assert "Traceback" not in process.log(), process.log()
+
+
+def bring(client, content):
+    """The refusal, if there is one."""
+    client.open("bags", "data=upload").settle().upload("large.csv", content).settle()
+    problems = client.texts("problem")
+    assert all(VARIABLE in problem for problem in problems)
+    assert problems or any(note.startswith("large.csv: ") for note in client.texts("note"))
+    return "".join(problems)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps and measures memory as Linux does")
+def test_large_uploads_at_once_stay_under_a_real_cap(server):
+    header, _, rows = table(2_000, n_columns=40).partition(b"\n")
+    content = b"\n".join([header, b"".join(rows.replace(b".", b".%d" % x) for x in range(30))])
+    with Client(server.url) as first:
+        assert not bring(first, table(100))
+    limit = inside(server)["resident"] // MB + 350
+    cap(server, limit)
+    with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
+        clients = [stack.enter_context(Client(server.url)) for _ in range(6)]
+        refusals = list(pool.map(bring, clients, [content] * 6))
+        assert any(refusals) and not all(refusals)
+        with Client(server.url) as learner:
+            assert learner.open("", "members=20").settle().texts("finding")
+            assert not learner.texts("problem")
+            assert bring(learner, 9 * content).startswith("Receiving the file needs about")
+    wait_for(server, files=0)
+    with Client(server.url) as later:
+        assert not bring(later, content)
+    assert inside(server)["peak"] < limit * MB
