@@ -6,14 +6,15 @@ import pandas as pd
 import pytest
 
 from bagging_core import InputError, analyze
+from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.setup import Setup
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.modelling.recipe import Recipe
 from bagging_core.predictor.threshold import Threshold
 from tests.support.traps import Maker
 
-# Users keep such files. This one is never edited: a new version gets a new fixture beside it.
-FROZEN = Path(__file__).with_name("setup-v1.json")
+# Users keep such files. These are never edited: a new version gets a new fixture beside them.
+FROZEN, FROZEN_2 = (Path(__file__).with_name(f"setup-v{version}.json") for version in (1, 2))
 
 
 def test_a_version_1_file_still_applies():
@@ -28,6 +29,23 @@ def test_a_version_1_file_still_applies():
     assert result.plan.recipe == Recipe(
         "tree", 4, 15, 80, False, voting="majority", seed=3, min_leaf=2, entropy=True
     )
+
+
+def test_a_version_2_file_still_applies():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        random.normal(40, 9, (200, 3)).round(1), columns=["age", "income", "receipt"]
+    )
+    frame["paid"] = np.where(frame.income + random.normal(0, 9, 200) > 40, "yes", "no")
+    frame["visit"] = [f"P{row // 4}_{row % 4}" for row in range(200)]
+    frame.loc[:9, "age"] = -999
+    result = analyze(frame.to_csv(sep=";", decimal=",", index=False).encode(), setup=FROZEN_2)
+    assert result.used == ("age", "income")
+    assert (result.data.X[:, 0] == -999).sum() == 10
+    assert len(set(result.data.groups)) == 50
+    assert result.kinds and (result.setup.effort, result.setup.recipe.seed) == ("quick", 3)
+    assert result.setup.stakes == Stakes("yes", 40, 5, 2)
+    assert Setup.load(FROZEN_2).to_dict() == json.loads(FROZEN_2.read_text())
 
 
 @pytest.mark.parametrize("kind", ["grouped", "drifting", "repeated", "sorted_with_number"])
