@@ -103,6 +103,7 @@ def measure(name: str) -> list[tuple[str, str, int, int]]:
             found.append((link or "playground", request.label, request.nbytes, peak))
         return result
 
+    memory.return_large_blocks_at_once()
     make, links = SCENES[name]
     content = make()
     # Kernels and libraries that are loaded on first use are no part of any work.

@@ -50,6 +50,6 @@ def test_the_installed_command_serves_a_page_with_the_safe_settings(installed, t
 def test_the_manual_gives_every_limit_with_its_default():
     manual = (ROOT / "docs/deployment.md").read_text()
     defined = [one for one in vars(limits).values() if isinstance(one, limits.Limit)]
-    assert dict(re.findall(r"`(BAGGING_LAB_\w+)` \| (\d+) \|", manual)) == {
-        one.variable: str(one.default) for one in defined
+    assert dict(re.findall(r"`(BAGGING_LAB_\w+)` \| (.+?) \|", manual)) == {
+        one.variable: str(one.default or "The container's limit") for one in defined
     }

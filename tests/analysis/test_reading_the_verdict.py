@@ -115,7 +115,9 @@ def test_choices_carry_over_to_an_upload_with_one_more_column():
 
     def setup_after(later):
         content = later.to_csv(index=False).encode()
-        upload = Upload("id", "next.csv", content, ReadOptions(), chosen, frozenset(frame))
+        upload = Upload(
+            str(later.shape), "next.csv", content, ReadOptions(), chosen, frozenset(frame)
+        )
         return _load(upload).setup
 
     assert setup_after(frame.assign(extra=make.coin())) == chosen

@@ -101,6 +101,11 @@ def cap_memory(request):
     return report(request)
 
 
+def keep_briefly(request):
+    os.environ[limits.KEEP_SECONDS.variable] = "1"
+    return report(request)
+
+
 def refuse_other_hosts(event, args):
     if event in ("socket.connect", "socket.getaddrinfo"):
         host = args[1][0] if event == "socket.connect" else args[0]
@@ -124,5 +129,9 @@ if __name__ == "__main__":
     # The queue then keeps its order, however slow the machine is.
     queue.LONG_SECONDS = float("inf")
     visitors.SWEEP_SECONDS, computations.PAUSE_SECONDS = 0.5, 2
-    startup.ROUTES += [Route("/probe", report), Route("/cap", cap_memory)]
+    startup.ROUTES += [
+        Route("/probe", report),
+        Route("/cap", cap_memory),
+        Route("/hurry", keep_briefly),
+    ]
     launcher.serve(sys.argv[1:])

@@ -35,6 +35,11 @@ def cap(server, megabytes):
     requests.get(f"{server.url}/cap?mb={megabytes}", timeout=PATIENCE_SECONDS).raise_for_status()
 
 
+def hurry(server):
+    """From now on the server keeps those who have left for a second."""
+    requests.get(f"{server.url}/hurry", timeout=PATIENCE_SECONDS).raise_for_status()
+
+
 def peak_resident():
     """In bytes, of this process."""
     if sys.platform != "linux":

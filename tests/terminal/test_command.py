@@ -164,7 +164,7 @@ def test_each_workbook_has_its_own_sheet_and_the_outputs_name_sets_its_format(ru
     (tmp_path / "book.xlsx").write_bytes(workbook(Notes=notes, Data=FRAME, New=FRAME[:3]))
     flags = ["--learner", "tree", "--members", "3", "--predict", "book.xlsx", "--output"]
     assert run(*flags, "out", "--predict-sheet", "New", file="book.xlsx")[0] == 0
-    assert len(pd.read_excel("out", "New")) == 3
+    assert len(pd.read_excel("out", "New", engine="openpyxl")) == 3
     assert run(*flags, "out.csv", file="book.xlsx")[0] == 0
     assert len(pd.read_csv("out.csv")) == len(FRAME)
     assert "--predict-sheet 'New'" in run(*flags, "out", "--predict-sheet", "Old")[2]

@@ -51,7 +51,7 @@ def test_a_saved_model_writes_what_the_analysis_wrote(run):
     new_visits("relapse").drop(columns="relapse").to_csv("bare.csv", index=False)
     assert json.loads(run("predict a.model bare.csv --output c.xlsx --json")[1])["score"] is None
     assert (
-        pd.read_excel("c.xlsx")["selected"].astype(str).tolist()
+        pd.read_excel("c.xlsx", engine="openpyxl")["selected"].astype(str).tolist()
         == rows["selected"].astype(str).tolist()
     )
     text = run("predict a.model new.csv --output c.csv")[1]

@@ -8,6 +8,7 @@ from streamlit.config import set_option as set_option
 from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
+from streamlit.typing import UploadedFile
 from streamlit.web import cli
 
 command_line = cli.main
@@ -41,6 +42,11 @@ class Session:
 def current_session() -> Session | None:
     context = get_script_run_ctx()
     return Session(context.session_id, context.session_state._state) if context else None
+
+
+def stop_copying_uploads() -> None:
+    """Streamlit deep-copies every widget's value, which would hold each file twice."""
+    UploadedFile.__deepcopy__ = lambda file, memo: file  # type: ignore[attr-defined]
 
 
 def drop_upload(file_id: str) -> None:

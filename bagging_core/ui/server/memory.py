@@ -4,7 +4,9 @@ What is already there is measured, not added up, so uploads, results and downloa
 """
 
 import contextlib
+import ctypes
 import gc
+import platform
 import threading
 import time
 from collections.abc import Iterator
@@ -25,6 +27,8 @@ LARGE_BYTES, LARGE_SHARE, SMALL_SHARE = 32 * MB, 0.88, 0.94
 # From here on, the largest work has outgrown its claim and is stopped.
 FULL_SHARE = 0.96
 TIDY_SECONDS = 1.0
+# mallopt's numbers for its trim and mmap thresholds, and their bytes.
+_GLIBC_THRESHOLDS = {-1: 16 * MB, -3: 8 * MB}
 
 
 class NoRoom(InputError):
@@ -62,6 +66,9 @@ class Budget:
         try:
             yield claim
         finally:
+            if claim.is_large:
+                # Only the thread that has used Arrow's allocator can empty its share of it.
+                pa.default_memory_pool().release_unused()
             with self._lock:
                 (self.granted if claim in self.granted else self.waiting).remove(claim)
                 self._resting += claim.left_bytes
@@ -139,9 +146,19 @@ def resident() -> int:
 
 def hand_back() -> None:
     """Give the system what Python, Arrow and the C library hold without using it."""
+    gc.unfreeze()
     gc.collect()
+    # Streamlit collects garbage after every run. This keeps the libraries out of that search.
+    gc.freeze()
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()
+
+
+def return_large_blocks_at_once() -> None:
+    """Left alone, glibc keeps freed blocks of up to 32 MB for each thread, which count as used."""
+    if platform.libc_ver()[0] == "glibc":
+        for parameter, nbytes in _GLIBC_THRESHOLDS.items():
+            ctypes.CDLL(None).mallopt(parameter, nbytes)
 
 
 def container_limit(root: Path = Path("/")) -> int | None:

@@ -26,7 +26,7 @@ from threadpoolctl import ThreadpoolController
 
 from bagging_core import limits
 from bagging_core.jobs import thread_count
-from bagging_core.ui.server import arrivals, faults, hosts, internals, visitors
+from bagging_core.ui.server import arrivals, faults, hosts, internals, memory, visitors
 
 # A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
 SWITCH_SECONDS = 0.0005
@@ -51,6 +51,7 @@ MIDDLEWARE = [Middleware(hosts.known_hosts_only), Middleware(arrivals.within_bud
 async def lifespan(app: object) -> AsyncIterator[None]:
     faults.keep_data_out_of_the_log()
     _take_uploads_in_memory()
+    memory.return_large_blocks_at_once()
     _stop_at_once_on_signals()
     sys.setswitchinterval(SWITCH_SECONDS)
     print("  Loading the engine. The first start compiles it, in under a minute.", flush=True)
@@ -83,7 +84,7 @@ def _warm_up() -> None:
     gc.freeze()
     compile_first_kernels()
     _fit_threads_to_cores()
-    visitors.collect_garbage()
+    memory.hand_back()
 
 
 def _warm_up_the_rest() -> None:
@@ -108,6 +109,7 @@ def _take_uploads_in_memory() -> None:
     internals.set_option("server.maxUploadSize", limits.FILE_MB.value)
     # From this size up, an upload would pass through a temporary file.
     MultiPartParser.spool_max_size = sys.maxsize
+    internals.stop_copying_uploads()
 
 
 def _stop_at_once_on_signals() -> None:

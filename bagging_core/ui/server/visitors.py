@@ -1,7 +1,6 @@
 """Who is here, and releasing all that a visitor had once they have left."""
 
 import asyncio
-import gc
 import time
 
 from bagging_core import limits
@@ -45,7 +44,7 @@ async def release_absent() -> None:
         # A sweep later, when whatever was still running for those visitors has stopped.
         if has_closed:
             internals.drop_unused_downloads()
-            collect_garbage()
+            memory.hand_back()
         has_closed, now = False, time.monotonic()
         for session, seen in _last_seen.copy().items():
             if session.is_connected():
@@ -54,11 +53,3 @@ async def release_absent() -> None:
                 session.close()
                 del _last_seen[session]
                 has_closed = True
-
-
-def collect_garbage() -> None:
-    """Free everything unreachable, and hand its memory back to the system."""
-    gc.unfreeze()
-    memory.hand_back()
-    # Streamlit collects garbage after every run. This keeps the libraries out of that search.
-    gc.freeze()

@@ -155,6 +155,9 @@ def settle() -> None:
             state[_WORKING] = upload
             dismiss_problem()
     del state[_WISH]
+    if interruption():
+        # What was read so far counts as on screen until the next run, and would keep its memory.
+        st.rerun()
 
 
 def _load(upload: Upload) -> Upload:

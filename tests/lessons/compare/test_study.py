@@ -125,8 +125,8 @@ def test_boosting_survives_rows_with_nothing_to_learn(fit, labels):
 
 
 def test_the_interval_is_nadeau_and_bengios_at_bonferronis_level():
-    gaps = np.random.default_rng(0).normal(size=15)
-    lead = validation(gaps).lead_over(validation(0 * gaps), 28)
+    gaps = np.random.default_rng(0).normal(0, 0.1, 15)
+    lead = validation(0.5 + gaps).lead_over(validation(np.full(15, 0.5)), 28)
     error = np.sqrt((1 / 15 + 1 / 4) * gaps.var(ddof=1))
     assert lead.margin == pytest.approx(stats.t.ppf(1 - 0.025 / 28, 14) * error)
 

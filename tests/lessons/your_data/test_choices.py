@@ -29,9 +29,9 @@ def classes():
 
 
 def test_the_page_opens_on_the_mix_and_agrees_with_python(classes):
-    page = Page("your-data?data=upload&effort=quick")
+    page = Page("your-data?effort=quick")
     assert page.warnings()[0].startswith("This is an example")
-    page.upload("rows.csv", csv(classes))
+    page.upload("rows.csv", csv(classes), "Bring your own table")
     assert page.findings()[0] == analyze(classes, effort="quick").notes[0]
     assert [trace["name"] for trace in page.traces("scores")][-2:] == ["Bagged trees", "The mix"]
     assert not page.warnings()

@@ -55,6 +55,8 @@ def test_a_second_workbook_has_its_own_sheet_and_comes_back_as_a_workbook():
     page.upload("later.xlsx", workbook(March=frame[:25], April=frame[30:33]), "New rows")
     assert "Predicted 25 rows of later.xlsx." in page.findings()
     page.select("Sheet of the new rows", "April")
-    written = pd.read_excel(io.BytesIO(page.download("Download the predictions")), "April")
+    written = pd.read_excel(
+        io.BytesIO(page.download("Download the predictions")), "April", engine="openpyxl"
+    )
     pd.testing.assert_frame_equal(written[list(frame)], frame[30:33].reset_index(drop=True))
     assert set(written.prediction) <= {"no", "yes"}

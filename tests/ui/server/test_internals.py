@@ -5,16 +5,18 @@ import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import deepcopy
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import streamlit as st
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.runtime import Runtime, RuntimeConfig
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.uploaded_file_manager import UploadedFileRec
+from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from bagging_core.ui.server import hosts, internals
@@ -99,6 +101,15 @@ def test_a_sessions_values_are_those_of_pages_and_not_of_widgets(visit):
         assert seen.session.values() == {"file": "rows"}
 
     visit(page, check)
+
+
+def test_an_upload_is_not_copied_with_its_widgets_value(monkeypatch):
+    monkeypatch.setattr(UploadedFile, "__deepcopy__", None, raising=False)
+    content = bytes(1_000)
+    file = UploadedFile(UploadedFileRec("a", "a", "text/csv", content), FileURLs())
+    assert deepcopy(file).getvalue() is not content
+    internals.stop_copying_uploads()
+    assert deepcopy(file).getvalue() is content
 
 
 def test_one_upload_is_dropped(visit):

@@ -5,7 +5,7 @@ import pytest
 from bagging_core.ui import navigation
 from tests.support.dashboard import Visitor
 from tests.support.pages import Page
-from tests.support.servers import probed, table, wait_for
+from tests.support.servers import hurry, probed, table, wait_for
 from tests.support.uploads import birds
 
 NO_FILE, GONE = "this tab has none", "no longer on the server"
@@ -44,7 +44,7 @@ def other_tab(visitor, page):
 
 
 def test_a_reload_gets_everything_back_and_a_link_or_a_late_one_does_not(browser):
-    with probed(KEEP_SECONDS=20) as server:
+    with probed() as server:
         visitor = Visitor(browser, server.url)
         with visitor.context:
             visitor.open("your-data?data=upload&members=3&view=predict")
@@ -72,6 +72,7 @@ def test_a_reload_gets_everything_back_and_a_link_or_a_late_one_does_not(browser
 
             link = visitor.page.url
             visitor.page.goto("about:blank")
+            hurry(server)
             wait_for(server, files=0, cached=0)
             visitor.page.goto(link)
             assert GONE in shown(visitor) and not visitor.page.locator(".js-plotly-plot").count()

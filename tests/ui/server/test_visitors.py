@@ -121,14 +121,15 @@ def test_work_on_built_in_data_runs_once_and_outlives_a_cancel_a_move_and_a_depa
 def test_reading_a_file_is_cancelled_and_the_earlier_one_stays(server):
     server.hold.touch()
     with Client(server.url) as client:
-        before = results(client.open("bags", "data=upload").upload("a.csv", table(60)).settle())
+        assert results(client.open("bags", "data=upload").upload("a.csv", table(60)).settle())
         client.upload("held.csv", table(70)).wait_until(lambda: "Reading" in client.progress)
         client.click("Cancel").settle()
         assert client.texts("problem") == ['Stopped reading "held.csv".']
         assert "a.csv: 60 rows, 9 columns" in client.texts("note")
         wait_for(server, jobs=0)
         server.hold.unlink()
-        assert results(client.upload("held.csv", table(70)).settle()) != before
+        client.upload("held.csv", table(70)).settle()
+        assert results(client) and "held.csv: 70 rows, 9 columns" in client.texts("note")
 
 
 def test_an_upload_touches_no_disk_or_log_and_goes_when_its_visitor_does(server):
