@@ -148,7 +148,7 @@ def hand_back() -> None:
     """Give the system what Python, Arrow and the C library hold without using it."""
     gc.unfreeze()
     gc.collect()
-    # Streamlit collects garbage after every run. This keeps the libraries out of that search.
+    # This keeps the libraries out of the sweep's own, frequent searches.
     gc.freeze()
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()

@@ -1,6 +1,8 @@
 """Who is here, and releasing all that a visitor had once they have left."""
 
 import asyncio
+import gc
+import threading
 import time
 
 from bagging_core import limits
@@ -11,6 +13,7 @@ SWEEP_SECONDS = 2.0
 REPLACED_SECONDS = 15.0
 
 _last_seen: dict[internals.Session, float] = {}
+_has_run = threading.Event()
 
 
 def current() -> str:
@@ -22,6 +25,7 @@ def current() -> str:
 def note_arrival() -> None:
     if session := internals.current_session():
         _last_seen[session] = time.monotonic()
+        _has_run.set()
 
 
 def known() -> list[internals.Session]:
@@ -45,6 +49,9 @@ async def release_absent() -> None:
         if has_closed:
             internals.drop_unused_downloads()
             memory.hand_back()
+        elif _has_run.is_set():
+            _has_run.clear()
+            gc.collect()
         has_closed, now = False, time.monotonic()
         for session, seen in _last_seen.copy().items():
             if session.is_connected():
