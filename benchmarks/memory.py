@@ -64,7 +64,7 @@ _VIEWS = [f"your-data?view={view}" for view in ("reasons", "calls", "predict", "
 _LEARNERS = ("linear", "net", "neighbours", "boosting")
 # Each file, and the pages that are opened on it.
 SCENES: dict[str, tuple[Callable[[], bytes], list[str]]] = {
-    "400,000 × 20": (lambda: _csv(_numbers(400_000, 20)), ["", "beyond-labels", *_VIEWS]),
+    "200,000 × 20": (lambda: _csv(_numbers(200_000, 20)), ["", "beyond-labels", *_VIEWS]),
     "101,000 × 10, 150 classes": (lambda: _csv(_numbers(101_000, 10, 150)), ["", "your-data"]),
     "50,000 × 300 categories": (lambda: _csv(_labels(50_000, 300)), ["", "your-data"]),
     "1,000 × 5,000": (lambda: _csv(_numbers(1_000, 5_000)), ["", "subspaces", "your-data"]),
@@ -125,7 +125,7 @@ def crowd() -> None:
         f"{N_UPLOADS} large uploads at once, with the process capped at {LIMIT_MB:,} MB",
         ("Files", "Verdicts", "Refused with the cause", "Waited for memory", "Peak"),
     )
-    for n_rows in (200_000, 1_000_000):
+    for n_rows in (100_000, 400_000, 1_000_000):
         content = table(n_rows, n_columns=20)
         with probed() as server, ExitStack() as stack, ThreadPoolExecutor(N_UPLOADS) as pool:
             clients = [stack.enter_context(Client(server.url)) for _ in range(N_UPLOADS)]

@@ -100,13 +100,13 @@ def _reading(content: bytes) -> tuple[float, float]:
 
 def _preparing(table: Table) -> float:
     widest = max(cells.nbytes for cells in table.contents)
-    return 17 * table.n_rows * len(table.columns) + 12 * widest
+    return (18 * table.n_rows + 2_000) * len(table.columns) + 12 * widest
 
 
 def _scoring(data: Dataset, n_rows: int) -> float:
     """A copy of the table, its outputs, and a map's pixels for each class."""
     blocks = min(10 * data.X.nbytes, BLOCK_BYTES)
-    pixels = 0.4 * MB * len(data.classes or ())
+    pixels = 0.7 * MB * len(data.classes or ())
     return data.X.nbytes + blocks + 2.3 * _output_bytes(data, n_rows) + 64 * n_rows + pixels
 
 
@@ -131,7 +131,7 @@ def _training(recipe: Recipe, data: Dataset, n_rows: int) -> float:
 
 def _mixing(data: Dataset) -> float:
     """Its learners take samples of a large table."""
-    return min(20 * MB + 40 * data.X.nbytes, 280 * MB)
+    return min(20 * MB + 40 * data.X.nbytes, 400 * MB)
 
 
 def _output_bytes(data: Dataset, n_rows: int) -> int:

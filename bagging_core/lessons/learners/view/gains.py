@@ -49,7 +49,7 @@ def show_gains() -> None:
             "resamples", "Training sets", FIRST_ROUNDS, 50, 10, "More sets give shorter whiskers."
         )
         members = controls.notches(
-            "gain-members", "Members", (2, 5, 10, 25, 50, 100), 25, "The size of each ensemble."
+            "gain-members", "Members", (2, 5, 10, 20, 50, 100), 20, "The size of each ensemble."
         )
     run = work.compute if rounds * members * data.X.size <= QUICK_CELLS else work.when_ready
     final = run("Training every learner", measure_gains, data, rounds, members)
