@@ -10,14 +10,13 @@ from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation, HeldOut
 from bagging_core.evaluation.folds import count_repeats
+from bagging_core.evaluation.losses import RARE
 from bagging_core.predictor.threshold import Threshold, choose_classes, even_threshold
 
 MAX_CURVE_POINTS = 400
 CALIBRATION_BINS = 10
 # How many times as common as the rarest class the commonest is, where balanced bags may help.
 LOPSIDED = 3
-# Of two classes, one is rare below this share of the rows.
-RARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)

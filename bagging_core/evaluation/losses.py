@@ -12,6 +12,8 @@ from bagging_core.evaluation.folds import Fold
 
 # Fewer test rows than this say too little about the target's spread within a period.
 MIN_ROWS_FOR_SPREAD = 5
+# Of two classes, one is rare below this share of the rows.
+RARE = 0.15
 
 
 def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:

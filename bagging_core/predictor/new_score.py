@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn import metrics
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Task
 from bagging_core.errors import InputError
-from bagging_core.evaluation.losses import score_answers
+from bagging_core.evaluation.losses import RARE, score_answers
+from bagging_core.evaluation.measures import found_in_top
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table
 from bagging_core.wording import METRIC_NAMES, counted, quoted, score_text
+
+MIN_RANKED_HITS = 5
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,9 @@ class NewScore:
 
 
 def score_new_rows(
-    schema: Schema, table: Table, answers: Floats, promise: float
+    schema: Schema, table: Table, answers: Floats, chances: Floats, promise: float
 ) -> NewScore | None:
-    """`answers` are numbers, or the positions of the likeliest classes."""
+    """`answers` are numbers or the likeliest classes' positions; `chances` are the last class's."""
     try:
         y = schema.targets(table)
     except InputError:
@@ -42,4 +46,18 @@ def score_new_rows(
         f"{quoted(schema.target.name)}, {METRIC_NAMES[task]} is {score_text(value, task)}; "
         f"validation promised {score_text(promise, task)}."
     )
+    if len(schema.target.levels or ()) == 2:
+        sentence += _ranking(schema.target.levels or (), y[known], chances[known])
     return NewScore(value, promise, sentence)
+
+
+def _ranking(classes: tuple[str, ...], y: Floats, chances: Floats) -> str:
+    """For a rare class, accuracy says little."""
+    rarer = int(np.mean(y == 1) < 0.5)
+    is_hit, chances = y == rarer, chances if rarer else -chances
+    if not MIN_RANKED_HITS <= is_hit.sum() < RARE * len(y):
+        return ""
+    return (
+        f" The tenth that ranks highest holds {found_in_top(is_hit, chances, 0.1):.0%} of the rows "
+        f"of {quoted(classes[rarer])} (AUC {metrics.roc_auc_score(is_hit, chances):.2f})."
+    )

@@ -246,24 +246,24 @@ class Predictor:
     ) -> Predictions:
         """With `write`, the added columns go there a batch at a time, and the result has none."""
         X, notes = self.schema.encode(table)
-        chosen, likeliest = self.route(X), np.empty(len(X))
+        chosen, kept = self.route(X), np.empty((2, len(X)))
         batches = (
             pd.DataFrame(with_free_names(ours, table.columns))
-            for ours in self._batches(X, chosen, likeliest, progress)
+            for ours in self._batches(X, chosen, kept, progress)
         )
         added = pd.DataFrame() if write else pd.concat(batches, ignore_index=True)
         if write:
             write(batches)
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
-        score = score_new_rows(self.schema, table, likeliest, promise)
+        score = score_new_rows(self.schema, table, kept[0], kept[1], promise)
         return Predictions(
             table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score
         )
 
     def _batches(
-        self, X: Floats, chosen: Ints, likeliest: Floats, progress: Progress
+        self, X: Floats, chosen: Ints, kept: Floats, progress: Progress
     ) -> Iterator[dict[str, Array]]:
-        """The added columns. `likeliest` is filled with each row's number or likeliest class."""
+        """The added columns. `kept` gets each row's number or likeliest class, and last output."""
         size = self.variants[0].model.batch_rows
         spans = [slice(start, start + size) for start in range(0, len(X), size)]
         found: Iterable[Floats] = (
@@ -275,7 +275,7 @@ class Predictor:
             found = list(found)
             picks = self.selection.columns(np.concatenate([x[:, self.positive] for x in found]))
         for span, outputs in zip(spans, found, strict=True):
-            likeliest[span] = decide(outputs, self.classes is not None)
+            kept[:, span] = decide(outputs, self.classes is not None), outputs[:, -1]
             ours = self._columns(outputs, chosen[span])
             yield ours | {name: values[span] for name, values in picks.items()}
 

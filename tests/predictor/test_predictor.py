@@ -4,6 +4,7 @@ import weakref
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 from bagging_core import analyze
 from bagging_core.datasets.dataset import Dataset, Feature
@@ -44,3 +45,16 @@ def test_predictions_have_the_targets_own_type(labels, tmp_path):
     frame.to_csv(tmp_path / "rows.csv", index=False)
     predicted = analyze(tmp_path / "rows.csv", "y", members=15).predict(tmp_path / "rows.csv")
     assert (predicted.prediction == pd.read_csv(tmp_path / "rows.csv").y).mean() > 0.95
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_new_rows_of_a_rare_class_are_scored_by_their_ranking(rare):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(900, 2)), columns=["u", "v"])
+    frame["y"] = np.where(frame.u + random.normal(size=900) > 2, rare, "m")
+    predictor, new = analyze(frame[:400], "y", learner="linear", members=3).predictor(), frame[400:]
+    found = predictor.predict_table(predictor.read(new))
+    chances, is_hit = found.added[f"probability_{rare}"].to_numpy(), (new.y == rare).to_numpy()
+    share = is_hit[np.argsort(-chances)[:50]].sum() / is_hit.sum()
+    auc = metrics.roc_auc_score(is_hit, chances)
+    assert found.score.sentence.endswith(f'{share:.0%} of the rows of "{rare}" (AUC {auc:.2f}).')

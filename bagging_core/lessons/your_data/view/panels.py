@@ -53,6 +53,7 @@ def show_rows(predictions: Predictions, n_rows: int) -> None:
     """The first rows, with our columns in front, but the long reasons after the row's name."""
     own = predictions.table.cells(n_rows).iloc[:, :PREVIEW_COLUMNS]
     ours = predictions.added.head(n_rows)
+    ours = ours.round(dict.fromkeys(ours.filter(regex="^probability_"), 4))
     reasons = ours.filter(regex="^reason_")
     show_table(ours.drop(columns=reasons.columns).join([own.iloc[:, :1], reasons, own.iloc[:, 1:]]))
 
