@@ -15,8 +15,8 @@ from typing import Any, Literal
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.auto.standard import Standard
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.learners.standard import Standard
 
 View = Literal["encoded", "paired", "plain", "bent", "stepped"]
 

@@ -10,6 +10,7 @@ from bagging_core.ensemble.classifier import BaggedClassifier
 from bagging_core.ensemble.surface import decision_surface
 from bagging_core.learners.boosting.estimators import BoostingClassifier
 from bagging_core.learners.nets.compiled import compile_descent
+from bagging_core.learners.standard import Standard
 
 _X, _Y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
 
@@ -27,3 +28,4 @@ def compile_all_kernels() -> None:
     BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(_X, _Y).predict(_X)
     BoostingClassifier(1).fit(np.eye(2), [0, 1])
     compile_descent()
+    Standard.plain_and_bent(_X)

@@ -8,11 +8,11 @@ import numpy as np
 
 from bagging_core.auto.inputs import Inputs, View
 from bagging_core.auto.mix import BagModel, Mix, Part
-from bagging_core.auto.standard import Standard
 from bagging_core.auto.target import TargetScale
 from bagging_core.auto.vote import Vote
 from bagging_core.datasets.dataset import Feature
 from bagging_core.ensemble.committee import Committee
+from bagging_core.learners.standard import Standard
 from bagging_core.modelling.encoding import Encoding
 from bagging_core.modelling.model import Model
 from bagging_core.modelling.preparation import Preparation

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.compiled import as_input, kernel
 
 # A column with values further out than this many spreads has its tails pulled in firmly.
 LONG_TAIL, FIRM_BEND, GENTLE_BEND = 4, 0.7, 5.0
@@ -27,23 +28,21 @@ class Standard:
     @classmethod
     def plain_and_bent(cls, values: Floats) -> tuple[Self, Self]:
         centres, spreads = _centres_and_spreads(values / 4)
-        plain = cls(centres, spreads, None, centres, centres, centres)
-        scaled = plain._scaled(values)
+        zeros = np.zeros(len(centres))
+        plain = cls(centres, spreads, None, zeros, zeros + 1, zeros + FARTHEST)
+        scaled = plain.apply(values)
         bends = np.where(np.abs(scaled).max(axis=0) > LONG_TAIL, FIRM_BEND, GENTLE_BEND)
         bent = replace(plain, bends=bends)
         return plain._fitted(scaled), bent._fitted(np.arcsinh(scaled / bends))
 
     def apply(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        scaled, limits = self._scaled(values, columns), self.limits[columns]
-        if self.bends is not None:
-            scaled = np.arcsinh(scaled / self.bends[columns])
-        return ((scaled - self.means[columns]) * self.factors[columns]).clip(-limits, limits)
-
-    def _scaled(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        with np.errstate(over="ignore"):
-            scaled = (values[:, columns] / 4 - self.centres[columns]) / self.spreads[columns]
-        scaled[np.isnan(scaled)] = 0
-        return scaled.clip(-FARTHEST, FARTHEST, out=scaled)
+        bends = np.zeros(len(self.centres)) if self.bends is None else self.bends
+        settings = np.stack(
+            [self.centres, self.spreads, bends, self.means, self.factors, self.limits]
+        )
+        return _standardise(
+            as_input(values[:, columns], float), as_input(settings.T[columns], float)
+        )
 
     def _fitted(self, scaled: Floats) -> Self:
         means, deviations = scaled.mean(axis=0), scaled.std(axis=0)
@@ -51,6 +50,25 @@ class Standard:
         # A straight line may go on for half as far again as the training rows reach.
         reach = 1.5 * np.abs(scaled - means).max(axis=0) * factors * (self.bends is None)
         return replace(self, means=means, factors=factors, limits=reach.clip(LIMIT))
+
+
+@kernel
+def _standardise(values: Floats, settings: Floats) -> Floats:
+    """`settings` has a row of `Standard`'s fields for each column. A bend of 0 is none."""
+    found = np.empty_like(values)
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            # The rows of an explanation differ from the one before in a single column.
+            if row and values[row, column] == values[row - 1, column]:
+                found[row, column] = found[row - 1, column]
+                continue
+            scaled = (values[row, column] / 4 - settings[column, 0]) / settings[column, 1]
+            scaled = 0.0 if np.isnan(scaled) else min(max(scaled, -FARTHEST), FARTHEST)
+            if settings[column, 2]:
+                scaled = np.arcsinh(scaled / settings[column, 2])
+            scaled = (scaled - settings[column, 3]) * settings[column, 4]
+            found[row, column] = min(max(scaled, -settings[column, 5]), settings[column, 5])
+    return found
 
 
 def _centres_and_spreads(values: Floats) -> tuple[Floats, Floats]:
