@@ -32,7 +32,7 @@ def show_table() -> None:
     setup = choices.choose_setup(data)
     given = input_table(data)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container():
+        with st.container(key="about-table"):
             describe(given)
         saved.show_saved_upload()
     # Before the long work, so that a column can be changed while it runs or after it fails.

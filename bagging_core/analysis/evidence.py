@@ -103,7 +103,7 @@ class Evidence:
         """The position of the class that a threshold is about."""
         rule = self.setup.stakes or self.setup.threshold
         if rule is None or self.classes is None:
-            return rarest_class(self.data)
+            return rarest_class(self.data) if self.classes else 0
         return self.classes.index(rule.label)
 
     @cached_property

@@ -44,7 +44,7 @@ def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figu
         ),
     ]
     scores = [*scored.member_scores, *(score for score, *_ in levels.values())]
-    features = axis("Feature", range=columns, domain=[0, 0.64], fixedrange=True, showgrid=False)
+    features = axis("Feature", range=columns, domain=[0, 0.6], fixedrange=True, showgrid=False)
     features |= {"tickformat": ",d", "tickangle": 0, "nticks": 5} | (
         {"dtick": 1} if n_features <= 10 else {}
     )
@@ -55,7 +55,7 @@ def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figu
         features,
         members,
         370,
-        xaxis2=score_axis(task, scores, domain=[0.69, 1], nticks=3, tickangle=0),
+        xaxis2=score_axis(task, scores, domain=[0.72, 1], nticks=3, tickangle=0),
         images=[
             placed_image(_matrix(scored, n_telling), columns, rows) | {"y": 0.5, "sizey": n_members}
         ],

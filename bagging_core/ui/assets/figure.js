@@ -24,10 +24,11 @@ function setApart(images) {
 
 function themed(data, element) {
   const [ink, paper] = ["text-color", "background-color"].map((name) => themeToken(element, name));
+  const swapped = (colour) => (colour === data.ink ? ink : colour === data.paper ? paper : colour);
   const figure = JSON.parse(data.figure, (key, value) => {
     if (key === "images") return setApart(value);
-    if (typeof value !== "string" || !key.endsWith("color")) return value;
-    return value === data.ink ? ink : value === data.paper ? paper : value;
+    if (!key.endsWith("color")) return value;
+    return Array.isArray(value) ? value.map(swapped) : swapped(value);
   });
   const { layout, frames = [] } = figure;
   // The page sets the height, which changes when the chart is enlarged.

@@ -64,12 +64,11 @@ def trade_figure(rows: Rows, forests: Sequence[Forest]) -> Figure:
     traces, titles, axes = [], [], {}
     for place, (title, values, texts, most) in enumerate(columns):
         domain = [place / 3, (place + 0.94) / 3]
-        axes[f"xaxis{place + 1}"] = hidden_axis(0, most or 1, domain=domain)
+        axes[f"xaxis{place + 1}"] = hidden_axis(0, 1.9 * (most or 1), domain=domain)
         trace = bars(values, list(range(len(values))), colours, orientation="h", text=texts)
-        traces.append(
-            trace
-            | {"xaxis": f"x{place + 1}", "hoverinfo": "skip", "textangle": 0, "cliponaxis": False}
-        )
+        # Inside a phone's short bars, the labels would shrink or be cut off.
+        label = {"textposition": "outside", "cliponaxis": False}
+        traces.append(trace | label | {"xaxis": f"x{place + 1}", "hoverinfo": "skip"})
         titles.append(
             annotation(title, domain[0], -0.9, xref="paper", xanchor="left", align="left")
         )
