@@ -100,7 +100,7 @@ class Evidence:
 
     @property
     def positive(self) -> int:
-        """The position of the class that a threshold is about."""
+        """The position of the class that a threshold is about, or 0 for a number."""
         rule = self.setup.stakes or self.setup.threshold
         if rule is None or self.classes is None:
             return rarest_class(self.data) if self.classes else 0

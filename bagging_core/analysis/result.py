@@ -95,7 +95,7 @@ class Verdict(Evidence):
             self._profile,
             self._background,
             self.decision.selection if self.decision else None,
-            self.positive if self.classes else 0,
+            self.positive,
             promise(self),
         )
 

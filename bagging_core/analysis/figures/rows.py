@@ -124,7 +124,7 @@ def _output_axis(row: RowPrediction) -> dict[str, object]:
 def row_panels(analysis: Verdict, progress: Progress = silent) -> Iterator[Panel]:
     """The likeliest rows of the class to find, or those with the highest and lowest numbers."""
     held, table, predictor = analysis.validation.held_out, analysis.table, analysis.predictor()
-    position = analysis.positive if analysis.classes else 0
+    position = analysis.positive
     order = np.argsort(-held.outputs[:, position], kind="stable")
     if not is_kept(analysis, 0):
         # So that only one fold is fitted again.

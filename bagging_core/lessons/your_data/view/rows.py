@@ -112,7 +112,7 @@ def _routed(file: _NewFile) -> tuple[Floats, Ints]:
 
 def _highest(analysis: Analysis) -> int:
     held = analysis.validation.held_out
-    outputs = held.outputs[:, analysis.positive if analysis.classes else 0]
+    outputs = held.outputs[:, analysis.positive]
     return int(analysis.table_rows[held.rows[outputs == outputs.max()].min()])
 
 
