@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 from playwright.sync_api import sync_playwright
 
+from bagging_core.processor import COMPILE
 from tests.support.dashboard import PATIENCE_SECONDS, ROOT, Visitor, launch, serving
 
 # A test that uses one of these, directly or through another, starts a process.
@@ -21,17 +22,26 @@ def pytest_xdist_setupnodes():
 
 
 @pytest.hookimpl(optionalhook=True)
-def pytest_testnodeready():
-    _compile_kernels()
+def pytest_testnodeready(node):
+    _compile_kernels(node.config)
 
 
 @cache
-def _compile_kernels():
+def _compile_kernels(config):
     """While the workers collect their tests, and before they are given any."""
     from bagging_core.ensemble.warmup import compile_all_kernels
 
+    if not (config.option.markexpr or config.option.file_or_dir):
+        # Two slow tests need these, and the other cores have nothing to do yet.
+        environment = {**os.environ, **_checking_bounds(config)}
+        config.add_cleanup(subprocess.Popen([sys.executable, "-c", COMPILE], env=environment).wait)
     # Once, into Numba's cache on disk, instead of once in each worker and server.
     compile_all_kernels()
+
+
+def _checking_bounds(config):
+    folder = config.cache.mkdir("checked-kernels")
+    return {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(folder)}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -67,8 +77,7 @@ def python():
 @pytest.fixture(scope="session")
 def checked_kernels(pytestconfig):
     """The environment in which a kernel that leaves its arrays raises an error."""
-    folder = pytestconfig.cache.mkdir("checked-kernels")
-    return {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(folder)}
+    return _checking_bounds(pytestconfig)
 
 
 @pytest.fixture(scope="session")

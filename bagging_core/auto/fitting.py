@@ -9,7 +9,7 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.auto.bag import Bag, Shape, prepare_bag
 from bagging_core.auto.effort import PASSES, Effort, choose_components
-from bagging_core.auto.layout import Layout, any_folds, lay_out
+from bagging_core.auto.layout import Layout, lay_out
 from bagging_core.auto.mix import BagModel, Mix, Part, row_blocks
 from bagging_core.auto.stopping import Component, fit_component
 from bagging_core.auto.target import log_shift
@@ -18,7 +18,7 @@ from bagging_core.auto.vote import Vote, fit_vote
 from bagging_core.cluster import current_client
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.folds import Fold
-from bagging_core.jobs import Progress, part, run_batches, silent
+from bagging_core.jobs import Progress, part, run_batches
 from bagging_core.sampling import at_most
 from bagging_core.sampling.streams import member_seeds
 
@@ -68,12 +68,6 @@ class FittedBags:
     def mix(self) -> Mix:
         final = [self.models[own] for own in self.layout.final]
         return Mix.of(final, self.kinds, self.vote(self.layout.scored))
-
-
-def fit_mix(
-    training: Dataset, progress: Progress = silent, *, effort: Effort = "normal", seed: int = 0
-) -> Mix:
-    return fit_bags(training, any_folds(training), effort, seed, progress).mix()
 
 
 def fit_bags(

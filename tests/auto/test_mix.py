@@ -8,13 +8,12 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from bagging_core import InputError, jobs
 from bagging_core.auto import bag, effort, fitting
-from bagging_core.auto.fitting import fit_mix
 from bagging_core.auto.linear import _cluster_centres
 from bagging_core.auto.validation import validate_mix
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.learners.trees.forest import Forest
-from tests.support.mixes import curved, dataset, held_out_loss, loss
+from tests.support.mixes import curved, dataset, fit_mix, held_out_loss, loss
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from bagging_core.auto.fitting import fit_bags
+from bagging_core.auto.layout import any_folds
 from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.jobs import silent
 
 
 def dataset(X, y, n_classes=0, levels=None, **structure):
@@ -37,3 +40,7 @@ def loss(outputs, y):
 def held_out_loss(validation):
     held = validation.held_out
     return loss(held.outputs, validation.data.y[held.rows])
+
+
+def fit_mix(training, progress=silent, *, effort="normal", seed=0):
+    return fit_bags(training, any_folds(training), effort, seed, progress).mix()
