@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading, saved, why
-from bagging_core.lessons.your_data.view.calls import show_calls, with_rule
+from bagging_core.lessons.your_data.view.calls import show_calls, with_rule, with_rule_and_class
 from bagging_core.lessons.your_data.view.input_table import (
     analysis_of,
     describe,
@@ -64,7 +64,8 @@ def show_table() -> None:
             reading.show_reasons(analysis)
         elif view == "predict":
             state, plain = predicting.companions(analysis), analysis.with_threshold(None)
-            predicting.show_file_predictions(with_rule(analysis), state, plain)
+            ruled, position = with_rule_and_class(analysis)
+            predicting.show_file_predictions(ruled, state, plain, position)
         elif view == "why":
             analysis, state = with_rule(analysis), predicting.companions(analysis)
             why.show_why(analysis, state, predicting.predicted_rows(analysis, state), analysis)

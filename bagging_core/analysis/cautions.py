@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.finding import Finding
 from bagging_core.analysis.leaks import ABOUT_AS_WELL, Leak
+from bagging_core.tables.structure.clustering import outcomes
+from bagging_core.tables.structure.subjects import target_correlation
 from bagging_core.wording import (
     METRIC_NAMES,
     SPLIT_NAMES,
@@ -20,6 +23,8 @@ from bagging_core.wording import (
 
 MIN_CLASS_ROWS = 10
 FEW_CASES = 30
+# A column of labels that may name subjects, and its intraclass correlation with the target.
+MANY_LABELS, FEW_ROWS_EACH, SWAYING = 40, 20, 0.25
 
 
 def give_aways(analysis: Evidence) -> Iterator[Finding]:
@@ -138,3 +143,23 @@ def small_numbers(analysis: Evidence) -> Iterator[Finding]:
             f"{MIN_CLASS_ROWS} rows.",
             caution=True,
         )
+
+
+def possible_subjects(analysis: Evidence) -> Iterator[Finding]:
+    """Many labels with a few rows each, which sway the target, may be patients or postcodes."""
+    data = analysis.data
+    if analysis.prepared.group_column:
+        return
+    for place, feature in enumerate(data.features):
+        n_labels = len(feature.levels or ())
+        if n_labels < max(MANY_LABELS, data.n_rows / FEW_ROWS_EACH):
+            continue
+        labels = pd.factorize(data.X[:, place])[0]
+        if target_correlation(labels, outcomes(data.y, data.classes is None)) >= SWAYING:
+            yield Finding(
+                f"The score is for rows whose {quoted(feature.column)} is among the {n_labels:,} "
+                "in this table. If each is one person or thing, and you will predict new ones, "
+                "name it as the group column: the score may be far lower.",
+                caution=True,
+            )
+            return

@@ -178,11 +178,13 @@ def decision_sentence(decision: Decision, n_rows: int) -> str:
         amount(x, scale) for x in (value.mean, value.low, value.high, decision.value_without)
     )
     span = f" (probably {low} to {high})" if np.isfinite(value.margin) else ""
+    if stakes.budget is not None and stakes.budget >= n_rows:
+        return f"The budget covers all {n_rows:,} rows, so it finds every row of {label}."
     if stakes.budget is not None:
         return (
-            f"Of {n_rows:,} rows, the {min(stakes.budget, n_rows):,} likeliest start at a "
-            f"probability of {decision.threshold:.1%} and hold about {mean} of {label}{span}, "
-            f"against {without} at random."
+            f"Of {n_rows:,} rows, a budget of {stakes.budget:,} reaches down to a probability of "
+            f"{decision.threshold:.1%} and finds about {mean} of {label}{span}, against {without} "
+            "at random."
         )
     return (
         f"Picking from a probability of {decision.threshold:.1%} takes {decision.picked:.0%} of "

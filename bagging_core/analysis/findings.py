@@ -37,6 +37,7 @@ def findings(analysis: Evidence) -> tuple[Finding, ...]:
         _ranking if analysis.ranks_first else _headline,
         _against_guessing,
         cautions.other_splits,
+        cautions.possible_subjects,
         _gain,
         _mix if analysis.kinds else _members,
         cautions.small_numbers,

@@ -26,7 +26,7 @@ class NewScore:
 
 
 def score_new_rows(
-    schema: Schema, table: Table, answers: Floats, chances: Floats, promise: float
+    schema: Schema, table: Table, answers: Floats, chances: Floats, promise: float, has_rule: bool
 ) -> NewScore | None:
     """`answers` are numbers or the likeliest classes' positions; `chances` are the last class's."""
     try:
@@ -46,6 +46,8 @@ def score_new_rows(
         f"{quoted(schema.target.name)}, {METRIC_NAMES[task]} is {score_text(value, task)}; "
         f"validation promised {score_text(promise, task)}."
     )
+    if has_rule:
+        sentence += " Both are of the likelier class, whatever the threshold or the costs pick."
     if len(schema.target.levels or ()) == 2:
         sentence += _ranking(schema.target.levels or (), y[known], chances[known])
     return NewScore(value, promise, sentence)

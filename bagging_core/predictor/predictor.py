@@ -255,7 +255,8 @@ class Predictor:
         if write:
             write(batches)
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
-        score = score_new_rows(self.schema, table, kept[0], kept[1], promise)
+        has_rule = self.threshold is not None and self.threshold.value != 0.5
+        score = score_new_rows(self.schema, table, kept[0], kept[1], promise, has_rule)
         return Predictions(
             table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score
         )

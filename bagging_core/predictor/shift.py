@@ -132,8 +132,8 @@ def _difference(profile: Profile, feature: Feature, cells: Floats, level: float)
             outside >= LEAST_ODD and _chance_of(outside, len(known), 0, profile, 2) < level
         ):
             ends = " to ".join(value_text(feature, end, high / 2 - low / 2) for end in (low, high))
-            share = outside * (1 - blank)
-            return f"lies outside the training range ({ends}) in {share:.0%} of the new rows."
+            where = f" in {outside * (1 - blank):.0%} of the new rows" * (len(cells) > 1)
+            return f"lies outside the training range ({ends}){where}."
     return _shift(profile, feature, known, level)
 
 

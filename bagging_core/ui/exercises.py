@@ -9,10 +9,11 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from bagging_core.ui import settings, text
+from bagging_core.ui.server import reloads
 
 Result = TypeVar("Result")
 
-_ATTEMPT, _PAGE = "exercise attempt", "exercise page"
+_PAGE = "exercise page"
 
 
 class Outcome(NamedTuple):
@@ -85,18 +86,19 @@ def note_page(page: str) -> None:
 
 
 def _attempt() -> _Attempt | None:
-    return st.session_state.get(_ATTEMPT)
+    return st.session_state.get(settings.ATTEMPT)
 
 
 def _guess(exercise: Exercise[Any], guess: str) -> None:
     earlier = _attempt()
     before = earlier.before if earlier else dict(settings.chosen())
-    st.session_state[_ATTEMPT] = _Attempt(exercise.key, guess, exercise.settings, before)
+    st.session_state[settings.ATTEMPT] = _Attempt(exercise.key, guess, exercise.settings, before)
     settings.start_over(exercise.settings)
+    reloads.keep_visit()
 
 
 def _leave() -> None:
-    if attempt := st.session_state.pop(_ATTEMPT, None):
+    if attempt := st.session_state.pop(settings.ATTEMPT, None):
         settings.start_over(attempt.before)
 
 

@@ -1,6 +1,6 @@
 """A visitor's choices, as the text that stands in the link. They outlive widgets and pages."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -11,6 +11,8 @@ _link = st.components.v2.component("link", js=assets.read("link.js"))
 
 # The settings that the visit began with, and those that stand in the browser's address now.
 OPENING_LINK, SHOWN_LINK = "opening link", "shown link"
+# An exercise under way. It holds the settings from before its scene, which belong to one link.
+ATTEMPT = "exercise attempt"
 
 
 def chosen() -> dict[str, str]:
@@ -43,12 +45,19 @@ def start_over(link: Mapping[str, str]) -> None:
     st.session_state.pop("subjects", None)
 
 
-def forget_on_change(subject: str, state: object, *names: str) -> None:
-    """Drop settings that only made sense for the previous state of `subject`."""
+def forget_on_change(subject: str, state: Hashable, *names: str) -> None:
+    """Drop settings that only made sense for the previous state of `subject`, until it is back."""
     states = st.session_state.setdefault("subjects", {})
-    if states.get(subject, state) != state:
-        forget(*names)
-    states[subject] = state
+    before, shelved = states.get(subject, (state, {}))
+    if before != state:
+        if own := {name: chosen().pop(name) for name in names if name in chosen()}:
+            shelved[before] = own
+        chosen().update(shelved.pop(state, {}))
+    states[subject] = state, shelved
+
+
+def forget_shelved(subject: str) -> None:
+    st.session_state.get("subjects", {}).pop(subject, None)
 
 
 def show_in_link(page: str) -> None:

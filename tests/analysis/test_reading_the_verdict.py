@@ -154,3 +154,16 @@ def test_the_command_can_take_labels_as_written(tmp_path, capsys):
 
     assert len(classes()) == 2
     assert sorted(classes("--verbatim", "y")) == ["Yes", "no", "yes"]
+
+
+@pytest.mark.parametrize("sway", [0, 2])
+def test_many_small_labels_that_sway_the_target_are_named_where_they_are_not_grouped(sway):
+    random = np.random.default_rng(1)
+    label, x = random.integers(150, size=1000), random.normal(size=1000)
+    is_high = x + sway * random.normal(size=150)[label] + random.normal(0, 0.5, 1000) > 1
+    frame = pd.DataFrame({"code": [f"P{k}" for k in label], "x": x, "y": is_high})
+    for group, is_named in ((False, bool(sway)), ("code", False)):
+        cautions = [
+            x.text for x in analyze(frame, "y", members=3, group=group).findings if x.caution
+        ]
+        assert any("name it as the group column" in text for text in cautions) == is_named

@@ -8,6 +8,7 @@ from sklearn import metrics
 
 from bagging_core import analyze
 from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.predictor.threshold import Threshold
 from tests.support.rows import typed_row
 from tests.support.traps import Maker
 
@@ -58,3 +59,11 @@ def test_new_rows_of_a_rare_class_are_scored_by_their_ranking(rare):
     share = is_hit[np.argsort(-chances)[:50]].sum() / is_hit.sum()
     auc = metrics.roc_auc_score(is_hit, chances)
     assert found.score.sentence.endswith(f'{share:.0%} of the rows of "{rare}" (AUC {auc:.2f}).')
+
+
+def test_the_new_rows_score_says_that_it_ignores_a_threshold():
+    make = Maker(0)
+    analysis = analyze(frame := make.ordinary_classes(), make.target, members=3)
+    for threshold in (None, Threshold("yes", 0.1)):
+        notes = analysis.with_threshold(threshold).predict(frame).attrs["notes"]
+        assert ("of the likelier class" in " ".join(notes)) == bool(threshold)

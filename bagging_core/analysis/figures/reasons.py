@@ -124,7 +124,7 @@ def suspects_panel(analysis: Verdict) -> Panel:
         "These rows most contradict a model that never saw them: check them at their source. "
         "Row 1 is the first row of data."
     )
-    if analysis.headline.lead.low <= 0:
+    if analysis.headline.lead.low <= 0 and not analysis.ranks_first:
         sentence += " As the model does not clearly beat guessing, it may well be the one at fault."
     if analysis.classes is None:
         rows["Predicted"] = [amount(value, analysis.data.y.std()) for value in rows["Predicted"]]

@@ -1,6 +1,6 @@
 """A reload starts a new visit. The tab names the one before, and gets a copy of its state.
 
-Only a visit with something of the visitor's own has a token. The link holds all else.
+Only a visit with more than its link holds, such as a file or an exercise under way, has a token.
 """
 
 import secrets
@@ -64,6 +64,8 @@ def take_over(token: object) -> None:
     # The address lags behind while a page works. Any other link is one that the visitor chose.
     if values.get(settings.SHOWN_LINK, ()) == state.get(settings.OPENING_LINK):
         state["settings"] = dict(values["settings"])
+    else:
+        state.pop(settings.ATTEMPT, None)
     state.pop("subjects", None)
     keep_visit()
     visitors.note_replaced(session)

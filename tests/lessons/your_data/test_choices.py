@@ -9,6 +9,7 @@ from bagging_core import analyze
 from bagging_core.analysis.setup import Setup
 from tests.support.pages import Page
 from tests.support.traps import Maker
+from tests.support.uploads import birds
 
 pytestmark = pytest.mark.slow
 
@@ -92,3 +93,24 @@ def test_a_broken_second_file_leaves_the_earlier_predictions(classes):
     page.upload("bad.csv", b"other,columns\n1,2\n", "New rows")
     assert page.problems()[0].startswith("bad.csv")
     assert page.download("Download the predictions") == before
+
+
+def test_costs_outlive_a_look_at_other_data_and_unusable_ones_are_said_in_every_view(classes):
+    page = with_file(classes, "members=5&view=calls").click("Costs").move("A hit is worth", 77.0)
+    before = page.findings()
+    assert "hit" not in page.select("Data", "Wine").settings()
+    assert page.select("Data", "Your own file").findings() == before
+    page.move("A false alarm costs", 0.0).click("Save")
+    assert page.problems()[0].startswith("No rows are picked. Give what a false alarm costs")
+    assert not any("No rows" in x.proto.body for y in page.app.expander for x in y.get("html"))
+
+
+def test_new_rows_are_ranked_by_the_class_to_find():
+    page = Page("your-data?data=upload&members=5&view=calls").upload("birds.csv", birds())
+    page.select(re.compile("^Column to predict"), "species")
+    labels = page.control("Class to find").options
+    page.click("Predict").upload("new.csv", birds(30, seed=1), "New rows")
+    for label in labels:
+        page.click("Whom to call").select("Class to find", label).click("Predict")
+        ranked = pd.read_csv(io.BytesIO(page.download("Download them ranked")))
+        assert ranked[f"probability_{label}"].is_monotonic_decreasing

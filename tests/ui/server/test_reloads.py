@@ -71,6 +71,10 @@ def test_a_reload_gets_everything_back_and_a_link_or_a_late_one_does_not(browser
             twin.page.close()
 
             link = visitor.page.url
+            visitor.open("averaging?machines=5").click("About half")
+            assert "Back to my settings" in reloaded(visitor)
+            assert visitor.open("averaging?year=2").page.url.endswith("?year=2")
+            assert "Back to my settings" not in shown(visitor)
             visitor.page.goto("about:blank")
             hurry(server)
             wait_for(server, files=0, cached=0)

@@ -9,7 +9,7 @@ from bagging_core.analysis.figures.calls import calls_panel
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
-from bagging_core.lessons.your_data.view.choices import RULE_SETTINGS, saved_setup
+from bagging_core.lessons.your_data.view.choices import RULE_SETTINGS, RULE_SUBJECT, saved_setup
 from bagging_core.lessons.your_data.view.panels import (
     choose_reasons,
     download_rows,
@@ -30,7 +30,9 @@ def show_calls(analysis: Analysis) -> None:
     form, picture = st.columns([2, 3], gap="large")
     with form:
         st.subheader("Where to draw the line", anchor=False)
-        analysis, position = _choose_rule(analysis)
+        analysis, position, problem = _choose_rule(analysis)
+        if problem:
+            text.problem(problem)
     with picture:
         panel = work.remember(calls_panel, analysis, position)
         text.finding(panel.sentence)
@@ -67,17 +69,24 @@ def _ranked(analysis: Analysis, position: int) -> Predictions:
 
 
 def with_rule(analysis: Analysis) -> Analysis:
-    """The visitor's rule, with its controls folded away."""
+    return with_rule_and_class(analysis)[0]
+
+
+def with_rule_and_class(analysis: Analysis) -> tuple[Analysis, int]:
+    """The visitor's rule and the class to find, with their controls folded away."""
     if analysis.classes is None:
-        return analysis
+        return analysis, 0
     with controls.folded("Where to draw the line"):
-        return _choose_rule(analysis)[0]
+        analysis, position, problem = _choose_rule(analysis)
+    if problem:
+        text.problem(f"No rows are picked. {problem}")
+    return analysis, position
 
 
-def _choose_rule(analysis: Analysis) -> tuple[Analysis, int]:
-    """Also the position of the class to find."""
+def _choose_rule(analysis: Analysis) -> tuple[Analysis, int, str]:
+    """Also the position of the class to find, and why the rule cannot be used, if so."""
     data, classes = analysis.data, analysis.classes or ()
-    settings.forget_on_change("rule's classes", (data.target, classes), *RULE_SETTINGS)
+    settings.forget_on_change(RULE_SUBJECT, (data.target, classes), *RULE_SETTINGS)
     saved = saved_setup(data) or Setup()
     rule = saved.stakes or saved.threshold
     position = classes.index(rule.label) if rule and rule.label in classes else analysis.positive
@@ -90,12 +99,11 @@ def _choose_rule(analysis: Analysis) -> tuple[Analysis, int]:
         if way != "probability":
             choose = _choose_costs if way == "costs" else _choose_budget
             decided = analysis.with_stakes(choose(label, data, start))
-            return work.remember(_decided, decided), position
+            return work.remember(_decided, decided), position, ""
     except InputError as error:
-        text.problem(str(error))
-        return analysis, position
+        return analysis, position, str(error)
     if len(classes) > 2:
-        return analysis, position
+        return analysis, position, ""
     value = controls.percent(
         "threshold",
         f"Answer {text.literal(label)} from a probability of",
@@ -104,7 +112,7 @@ def _choose_rule(analysis: Analysis) -> tuple[Analysis, int]:
     )
     threshold = Threshold(label, value)
     is_plain = threshold == even_threshold(data) and saved.threshold is None
-    return analysis.with_threshold(None if is_plain else threshold), position
+    return analysis.with_threshold(None if is_plain else threshold), position, ""
 
 
 def _decided(analysis: Analysis) -> Analysis:

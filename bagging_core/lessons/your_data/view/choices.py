@@ -21,6 +21,7 @@ _OF_MEMBERS_AND_BAGS = (
     *("members", "bag", "replace", "leaf", "entropy", "features", "split-features"),
     *("balanced", "voting", "layers", "device", "subspaces", f"{DEFAULT_LEARNER}-complexity"),
 )
+RULE_SUBJECT = "rule's classes"
 RULE_SETTINGS = ("threshold", "decide-by", "hit", "false-alarm", "miss", "budget", "find")
 
 
@@ -88,6 +89,7 @@ def _adopt(setup: Setup) -> None:
     st.session_state[_ADOPTED] = setup
     st.session_state.pop(_AS_SHOWN, None)
     complexity = f"{recipe.learner}-complexity"
+    settings.forget_shelved(RULE_SUBJECT)
     settings.forget("learner", "effort", "seed", complexity, *_OF_MEMBERS_AND_BAGS, *RULE_SETTINGS)
     if setup.effort is None:
         settings.choose("members", recipe.members)

@@ -41,9 +41,12 @@ class _NewRows:
 
 
 def show_file_predictions(
-    model: HasPredictor, state: dict[str, Any], without_rule: HasPredictor
+    model: HasPredictor, state: dict[str, Any], without_rule: HasPredictor, ranked_by: int
 ) -> None:
-    """`state` keeps the file. No rule changes a reason, so those come from `without_rule`."""
+    """`state` keeps the file. No rule changes a reason, so those come from `without_rule`.
+
+    `ranked_by` is the position of the class to find.
+    """
     st.subheader("Predict a file of new rows", anchor=False)
     help = "It needs the columns that the model uses, in any order."
     if file := upload.take_file("new-rows", "New rows", help):
@@ -92,7 +95,7 @@ def show_file_predictions(
                 "Download them ranked",
                 "ranked",
                 table,
-                partial(predictions.ranked, predictor.positive),
+                partial(predictions.ranked, ranked_by),
             )
 
 

@@ -103,7 +103,7 @@ def show_model() -> None:
     view = controls.choice(_VIEW_SETTING, "Use the model", _VIEWS, "predict", style="bare buttons")
     with st.container(key=f"view-{view}"):
         if view == "predict":
-            predicting.show_file_predictions(model, model.state, model)
+            predicting.show_file_predictions(model, model.state, model, predictor.positive)
         else:
             why.show_why(model, model.state, predicting.predicted_rows(model, model.state))
 
