@@ -19,7 +19,7 @@ LEVELS = {
     "x86-64-v3": "avx avx2 bmi bmi2 f16c fma lzcnt movbe xsave",
     "x86-64-v4": "avx512bw avx512cd avx512dq avx512f avx512vl",
 }
-COMPILE = "from bagging_core.ensemble.warmup import compile_all_kernels; compile_all_kernels()"
+_COMPILE = "from bagging_core.ensemble.warmup import compile_all_kernels; compile_all_kernels()"
 
 
 def levels(features: Mapping[str, bool]) -> list[str]:
@@ -41,7 +41,7 @@ def build(folder: Path, features: Mapping[str, bool]) -> None:
     for level in levels(features):
         target = {"NUMBA_CPU_NAME": level, "NUMBA_CPU_FEATURES": ""}
         environment = os.environ | target | {"NUMBA_CACHE_DIR": str(folder / level)}
-        subprocess.run([sys.executable, "-c", COMPILE], env=environment, check=True)
+        subprocess.run([sys.executable, "-c", _COMPILE], env=environment, check=True)
 
 
 if __name__ == "__main__":

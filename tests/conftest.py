@@ -3,16 +3,20 @@
 import os
 import subprocess
 import sys
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
-from bagging_core.processor import COMPILE
 from tests.support.dashboard import PATIENCE_SECONDS, ROOT, Visitor, launch, serving
 
 # A test that uses one of these, directly or through another, starts a process.
 SLOW_FIXTURES = {"browser", "server", "python", "calc", "dask_cluster"}
+# It compiles its own, so it can run while the other tests wait for theirs.
+OWN_KERNELS = ROOT / "tests" / "test_bounds.py"
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -21,27 +25,19 @@ def pytest_xdist_setupnodes():
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_testnodeready(node):
-    _compile_kernels(node.config)
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if "PYTEST_XDIST_WORKER" in os.environ and item.path != OWN_KERNELS:
+        _compile_kernels()
 
 
 @cache
-def _compile_kernels(config):
-    """While the workers collect their tests, and before they are given any."""
+def _compile_kernels():
     from bagging_core.ensemble.warmup import compile_all_kernels
 
-    if not (config.option.markexpr or config.option.file_or_dir):
-        # Two slow tests need these, and the other cores have nothing to do yet.
-        environment = {**os.environ, **_checking_bounds(config)}
-        config.add_cleanup(subprocess.Popen([sys.executable, "-c", COMPILE], env=environment).wait)
-    # Once, into Numba's cache on disk, instead of once in each worker and server.
-    compile_all_kernels()
-
-
-def _checking_bounds(config):
-    folder = config.cache.mkdir("checked-kernels")
-    return {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(folder)}
+    # By one worker, into Numba's cache on disk, instead of once in each worker and server.
+    with FileLock(Path(tempfile.gettempdir()) / os.environ["PYTEST_XDIST_TESTRUNUID"]):
+        compile_all_kernels()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -52,7 +48,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
             slow_files.add(item.path)
     # Workers take a file at a time. With the longest first, they end together.
-    items.sort(key=lambda item: item.path not in slow_files)
+    items.sort(key=lambda item: (item.path != OWN_KERNELS, item.path not in slow_files))
 
 
 @pytest.fixture(scope="session")
@@ -75,12 +71,6 @@ def python():
 
 
 @pytest.fixture(scope="session")
-def checked_kernels(pytestconfig):
-    """The environment in which a kernel that leaves its arrays raises an error."""
-    return _checking_bounds(pytestconfig)
-
-
-@pytest.fixture(scope="session")
 def server():
     with serving() as process:
         yield process
@@ -89,8 +79,9 @@ def server():
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        # No page lives long enough to repay JavaScript's optimising compilers.
-        yield launch(playwright, "--js-flags=--no-opt --no-maglev")
+        # No page lives long enough to repay JavaScript's optimising compilers, or to need tidying.
+        heap = "--no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=512"
+        yield launch(playwright, f"--js-flags=--no-opt --no-maglev {heap}")
 
 
 @pytest.fixture(scope="session")

@@ -19,11 +19,6 @@ from bagging_core import BaggedClassifier, BaggedRegressor, InputError, NetClass
 X, Y = make_classification(600, 4, class_sep=3, flip_y=0, random_state=0)
 
 
-def test_random_settings_stay_within_bounds(python, checked_kernels):
-    done = python("-m", "tests.support.settings_sweep", "0", "400", **checked_kernels)
-    assert done.stdout.count("works") > 120
-
-
 @pytest.mark.parametrize(
     "model",
     [

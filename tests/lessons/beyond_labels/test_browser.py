@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 
@@ -16,27 +15,6 @@ def test_bags_find_the_planted_anomalies_and_clean_the_digits(visitor):
     before = strips.nth(1).get_attribute("href")
     visitor.click("Show only the errors")
     assert strips.nth(1).get_attribute("href") != before
-
-
-@pytest.mark.parametrize(
-    ("link", "words"),
-    [
-        (
-            "data=sine&rows=20&anomalies=1&clump=1&detectors=1&detector-bag=4&detector-features=1",
-            "the oddest 1 row,",
-        ),
-        (
-            "data=iris&detector=svm&anomalies=50&clump=10&detectors=200&detector-bag=200"
-            "&detector-features=4",
-            "the ensemble of 200",
-        ),
-        ("unlabelled=denoising&pixel-noise=0&denoisers=1&bag-images=100", "both do harm"),
-        ("unlabelled=denoising&pixel-noise=0.6&denoisers=50&bag-images=100", "the ensemble of 50"),
-    ],
-)
-def test_both_ends_of_the_controls(visitor, link, words):
-    assert words in visitor.open(f"beyond-labels?{link}").findings()[0]
-    assert not visitor.problems()
 
 
 def test_a_files_rows_come_back_ranked_with_their_own_cells(visitor):

@@ -49,3 +49,26 @@ def test_a_file_needs_no_target_here_but_still_does_elsewhere(is_alone):
     assert listed_rows(page)[0] == 6
     assert "Target" not in page.labels()
     assert page.go_to("playground").problems()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("link", "words"),
+    [
+        (
+            "data=sine&rows=20&anomalies=1&clump=1&detectors=1&detector-bag=4&detector-features=1",
+            "the oddest 1 row,",
+        ),
+        (
+            "data=iris&detector=svm&anomalies=50&clump=10&detectors=200&detector-bag=200"
+            "&detector-features=4",
+            "the ensemble of 200",
+        ),
+        ("unlabelled=denoising&pixel-noise=0&denoisers=1&bag-images=100", "both do harm"),
+        ("unlabelled=denoising&pixel-noise=0.6&denoisers=50&bag-images=100", "the ensemble of 50"),
+    ],
+)
+def test_both_ends_of_the_controls(link, words):
+    page = Page(f"beyond-labels?{link}")
+    assert words in page.findings()[0]
+    assert not page.problems()

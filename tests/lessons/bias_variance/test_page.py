@@ -24,3 +24,12 @@ def test_it_opens_on_full_size_bootstraps_where_only_the_variance_moves():
     assert "the variance falls" in page.findings()[0]
     assert "bias² hardly moves" in page.findings()[0]
     assert "Brier loss is the squared error" in page.notes()[0]
+
+
+def test_every_sweep_on_real_data():
+    page = Page("bias-variance?data=iris&members=20&rounds=5")
+    assert "correlation" in page.findings()[1]
+    for button, last in (("Bag size", "112"), ("Features per split", "4"), ("Depth", "no limit")):
+        assert page.click(button).traces("sweep")[0]["x"][-1] == last
+        sweep = {trace["name"]: np.array(trace["y"]) for trace in page.traces("sweep")}
+        assert sweep["Bias² + noise"] + sweep["Variance"] == pytest.approx(sweep["Measured error"])

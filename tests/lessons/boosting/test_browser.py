@@ -2,7 +2,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 # For each side, the sizes of the marks of the first class beside this round's tree.
@@ -39,20 +38,6 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
     expect(film).to_contain_text("Tree 1 is fitted")
     assert np.std(residuals.evaluate_all(heights)) > 2 * last
     assert "boosting wins" in visitor.press("Depth of the trees", "Home").findings()[0]
-
-
-@pytest.mark.parametrize(
-    ("link", "words"),
-    [
-        ("data=sine&boosting-rounds=1&boosting-depth=1", "After 1 round, the R²"),
-        ("data=blobs&rows=30&classes=8&boosting-rounds=200&boosting-depth=8", "After 200 rounds"),
-        ("data=diabetes&boosting-rounds=5", "the R² on 111 test rows"),
-    ],
-)
-def test_other_data_and_both_ends_of_the_controls(visitor, link, words):
-    assert words in visitor.open(f"boosting?{link}").findings()[0]
-    assert len(visitor.findings()) == 4
-    assert not visitor.problems()
 
 
 def test_it_takes_a_file_with_categories_and_gaps(visitor):

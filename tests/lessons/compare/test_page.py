@@ -34,3 +34,19 @@ def test_the_sweep_takes_a_file_with_categories_and_gaps():
     curves = {trace.get("name"): trace["y"] for trace in page.traces("bag-size")}
     assert 0.7 < curves["Bagging"][-1] <= 1
     assert curves["Pasting"][0] < curves["Pasting"][4]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "link",
+    [
+        "data=sine&rows=20&members=1000&tree-complexity=1",
+        "data=moons&rows=20&imbalance=20&learner=svm&members=1",
+    ],
+)
+def test_tiny_data_has_no_clear_winner_at_either_end_of_the_controls(link):
+    page = Page(f"compare?{link}")
+    assert "No clear winner" in page.findings()[0]
+    assert "over one " in str(page.select("Measure against", "One model").charts()["ranking"])
+    assert "does best with" in page.click("Bagging against pasting").findings()[0]
+    assert not page.problems()

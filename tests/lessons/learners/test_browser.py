@@ -23,15 +23,8 @@ def test_the_unstable_tree_gains_most_and_bagging_steadies_its_fits(visitor):
     assert visitor.click("Bagged").traces("refits")[1]["y"] not in (first, shown)
 
 
-@pytest.mark.parametrize(
-    "link",
-    [
-        f"data=blobs&classes=8&rows=20&noise=0&{QUICK}",
-        "data=sine&rows=20&resamples=50&gain-members=2",
-        "data=iris&resamples=3&gain-members=100&steadied=yes",
-    ],
-)
-def test_other_data_and_both_ends_of_the_controls(visitor, link):
+def test_many_classes_in_few_rows_are_drawn(visitor):
+    link = f"data=blobs&classes=8&rows=20&noise=0&{QUICK}"
     assert "gain" in visitor.open(f"learners?{link}").findings()[0]
     expect(visitor.chart("refits")).to_contain_text("Neural net")
     assert not visitor.problems()

@@ -116,8 +116,3 @@ def test_size_is_checked_before_anything_is_unpacked(monkeypatch, tmp_path):
         pack({"numbers": np.zeros(2**20)})
     with pytest.raises(InputError, match=r"none\.model cannot be read"):
         load_model(tmp_path / "none.model")
-
-
-def test_well_formed_files_with_one_change_stay_within_bounds(python, checked_kernels):
-    done = python("-m", "tests.predictor.saved.mutations", "0", "330", **checked_kernels)
-    assert done.stdout.count("refused") > 150 and done.stdout.count("works") > 30

@@ -145,7 +145,8 @@ def test_large_uploads_at_once_stay_under_a_real_cap(server):
         with Client(server.url) as learner:
             assert learner.open("", "members=20").settle().texts("finding")
             assert not learner.texts("problem")
-            assert bring(learner, 9 * content).startswith("Receiving the file needs about")
+        with Client(server.url) as largest:
+            assert bring(largest, 9 * content).startswith("Receiving the file needs about")
     wait_for(server, files=0)
     with Client(server.url) as later:
         assert not bring(later, content)
