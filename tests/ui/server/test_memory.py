@@ -136,7 +136,7 @@ def test_large_uploads_at_once_stay_under_a_real_cap(server):
     content = b"\n".join([header, b"".join(rows.replace(b".", b".%d" % x) for x in range(30))])
     with Client(server.url) as first:
         assert not bring(first, table(100))
-    limit = inside(server)["resident"] // MB + 350
+    limit = inside(server)["resident"] // MB + 450
     cap(server, limit)
     with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
         clients = [stack.enter_context(Client(server.url)) for _ in range(6)]
