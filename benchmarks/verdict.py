@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,8 @@ def large_table() -> None:
 def run(options: harness.Options) -> None:
     frame = table(ROWS)
     analyze(frame.head(500), "outcome")
-    ours = harness.race({"ours": lambda: analyze(frame, "outcome")}, rounds=1)["ours"]
+    runs = {name: partial(analyze, frame, "outcome", learner=name) for name in ("tree", "auto")}
+    ours, mix = harness.race(runs, rounds=1).values()
     theirs, their_score = scikit_verdict(ours.result)
     our_score = analyze(frame, "outcome", members=PEER_MEMBERS).headline.bagged
     members = ours.result.plan.recipe.members
@@ -80,6 +82,8 @@ def run(options: harness.Options) -> None:
     harness.say(
         f"\nscikit-learn's ensembles are timed with {PEER_MEMBERS} members and scaled to "
         f"{members}; both scores are for {PEER_MEMBERS}. Our time is for all {members}, and "
-        "includes typing the columns, the checks for traps, and importance."
+        "includes typing the columns and the checks for traps. The default verdict, which adds "
+        f"the mix, takes {harness.duration(mix.seconds)} and scores {mix.result.headline.bagged:.3f}"
+        f", against {ours.result.headline.bagged:.3f} for the {members} trees."
     )
     large_table()
