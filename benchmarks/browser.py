@@ -24,7 +24,8 @@ OUR_MOVES = 7
 
 # Resolves with the seconds from the next key press until the ensemble's new picture is painted.
 _STOPWATCH = """() => {
-  const picture = () => document.querySelector(".st-key-chart-ensemble :is(image, img)");
+  const picture = () =>
+    document.querySelector(".st-key-chart-ensemble image, .st-key-plain-ensemble img");
   const source = () => picture()?.getAttribute("href") ?? picture()?.src;
   const before = source();
   window.waited = new Promise((resolve) => {
@@ -55,7 +56,9 @@ def run(options: harness.Options) -> None:
             theirs = _redraw(them.open(link), "Members", moves)
             harness.compare(f"{learner}, {members} members", mine, "a plain page", theirs, target)
         harness.heading("From a link to a page's first chart", ("Page", "Time", "Ratio", "Target"))
-        times = [_first_chart(us, stop.script.replace("_", "-")) for stop in COURSE]
+        with serving() as fresh:
+            us.url = fresh.url
+            times = [_first_chart(us, stop.script.replace("_", "-")) for stop in COURSE]
         for stop, seconds in zip(COURSE, times, strict=True):
             ratio = harness.ratio(seconds / times[0], 3, at_most=True)
             harness.row(stop.title, harness.duration(seconds), ratio, "at most 3x")
@@ -73,10 +76,10 @@ def _redraw(visitor: Any, slider: str, moves: int) -> float:
 
 
 def _first_chart(visitor: Any, link: str) -> float:
-    """A new visit, on a server that has loaded the page's code, in a browser with warm caches."""
+    """The first visit, on a server that has loaded the page's code, in a browser with warm caches."""
     link = "" if link == COURSE[0].script else link
-    # Another seed, so that nothing computed on this visit is of use to the timed one.
-    visitor.open(f"{link}?seed=1")
+    # On other data, so that nothing computed on this visit is of use to the timed one.
+    visitor.open(f"{link}?data=waveform&rows=60")
     start = time.perf_counter()
     visitor.page.goto(f"{visitor.url}/{link}", wait_until="commit")
     visitor.page.wait_for_function("document.querySelector('.lab-chart[aria-busy=false]')")

@@ -39,4 +39,4 @@ for name, column, model in zip(
     axes.contourf(xs, ys, shade.reshape(xs.shape), alpha=0.4)
     axes.scatter(*X.T, c=y, s=12)
     axes.set_title(f"{name}, {members}: {model.score(X_test, y_test):.1%}")
-    column.container(key=f"chart-{name}").pyplot(figure)
+    column.container(key=f"plain-{name}").pyplot(figure)
