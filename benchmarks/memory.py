@@ -61,7 +61,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
 
 
 _VIEWS = [f"your-data?view={view}" for view in ("reasons", "calls", "predict", "save")]
-_LEARNERS = ("linear", "net", "neighbours", "boosting")
+_LEARNERS = {"linear": 30, "net": 30, "neighbours": 2, "boosting": 30}
 # Each file, and the pages that are opened on it.
 SCENES: dict[str, tuple[Callable[[], bytes], list[str]]] = {
     "200,000 × 20": (lambda: _csv(_numbers(200_000, 20)), ["", "beyond-labels", *_VIEWS]),
@@ -71,7 +71,7 @@ SCENES: dict[str, tuple[Callable[[], bytes], list[str]]] = {
     "40,000 × 10, a number": (
         lambda: _csv(_numbers(40_000, 10, 0)),
         ["?members=1000", "compare", "forests", "your-data", "your-data?members=300"]
-        + [f"your-data?learner={learner}&members=30" for learner in _LEARNERS],
+        + [f"your-data?learner={learner}&members={count}" for learner, count in _LEARNERS.items()],
     ),
     "300,000 orders, cp1252": (lambda: _csv(_orders(300_000), "cp1252"), []),
     "400,000 × 20, Parquet": (lambda: _numbers(400_000, 20).to_parquet(), []),
@@ -125,7 +125,7 @@ def crowd() -> None:
         f"{N_UPLOADS} large uploads at once, with the process capped at {LIMIT_MB:,} MB",
         ("Files", "Verdicts", "Refused with the cause", "Waited for memory", "Peak"),
     )
-    for n_rows in (100_000, 400_000, 1_000_000):
+    for n_rows in (100_000, 1_000_000):
         content = table(n_rows, n_columns=20)
         with probed() as server, ExitStack() as stack, ThreadPoolExecutor(N_UPLOADS) as pool:
             clients = [stack.enter_context(Client(server.url)) for _ in range(N_UPLOADS)]

@@ -12,7 +12,7 @@ from bagging_core.evaluation.baselines import fit_guess
 from bagging_core.evaluation.cross_validation import CrossValidation, Fitter, cross_validate
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.jobs import Progress, silent, steps
+from bagging_core.jobs import Progress, silent, steps, thread_count
 from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
 from bagging_core.lessons.compare.criterion import Criterion
@@ -42,6 +42,15 @@ class Method(NamedTuple):
     @property
     def is_bagged(self) -> bool:
         return self.recipe is not None and self.key not in ("single", "gradient")
+
+    @property
+    def is_mix(self) -> bool:
+        return self.key == "mix"
+
+    @property
+    def fits_at_once(self) -> int:
+        """Each fold has a core of its own."""
+        return thread_count(-1)
 
 
 GUESSING = Method("guess", "guessing")
@@ -123,7 +132,7 @@ def validate_method(
     data: Dataset, method: Method, learner: str, progress: Progress = silent
 ) -> CrossValidation:
     """`learner` is that of the whole comparison: a slow one limits the others' test rows too."""
-    if method == MIX:
+    if method.is_mix:
         validation = validate_mix(data, progress).validation
         return replace(validation, results=[replace(x, inspected=None) for x in validation.results])
     recipe, folds = method.recipe, validation_folds(data, LEARNERS[learner].max_bag)

@@ -1,6 +1,7 @@
 """How much memory a piece of work is expected to add at its peak, judged by its arguments.
 
-The factors are fitted, a little high, to the peaks that `python -m benchmarks memory` measures.
+The factors are fitted, a little high, to the peaks that `python -m benchmarks memory` measures. An
+argument says what its settings cannot with `is_mix` or `fits_at_once`.
 """
 
 import contextlib
@@ -55,8 +56,11 @@ def estimate(function: Callable[..., Any], args: tuple[Any, ...], may_train: boo
     analysis = next(iter(each(Evidence)), None)
     if function is improve:
         return int(nbytes + _mixing(data) * PASSES[args[0].setup.effort or "normal"])
+    if any(getattr(arg, "is_mix", False) for arg in args):
+        return int(nbytes + _mixing(data))
     if may_train and not (analysis and analysis.kinds):
-        nbytes += max((_training(x, data, n_rows) for x in each(Recipe)), default=0)
+        at_once = max((getattr(arg, "fits_at_once", 1) for arg in args), default=1)
+        nbytes += at_once * max((_training(x, data, n_rows) for x in each(Recipe)), default=0)
     if may_train and is_whole and analysis is None:
         # The verdict copies each fold's rows, and keeps the outputs of several models.
         nbytes += 2 * data.X.nbytes + 2 * _output_bytes(data, n_rows)
@@ -131,7 +135,7 @@ def _training(recipe: Recipe, data: Dataset, n_rows: int) -> float:
 
 def _mixing(data: Dataset) -> float:
     """Its learners take samples of a large table."""
-    return min(20 * MB + 40 * data.X.nbytes, 400 * MB)
+    return min(20 * MB + 40 * data.X.nbytes + 4_000 * data.n_rows, 400 * MB)
 
 
 def _output_bytes(data: Dataset, n_rows: int) -> int:

@@ -9,6 +9,8 @@ import pytest
 
 from bagging_core import limits
 from bagging_core.analysis.verdict import improve
+from bagging_core.datasets.catalogue import DataSettings, load
+from bagging_core.lessons.compare.study import GUESSING, MIX, validate_method
 from bagging_core.ui.server import footprint, memory
 from bagging_core.ui.server.memory import Budget, NoRoom, container_limit
 from bagging_core.ui.server.weighing import MB
@@ -151,3 +153,9 @@ def test_large_uploads_at_once_stay_under_a_real_cap(server):
     with Client(server.url) as later:
         assert not bring(later, content)
     assert inside(server)["peak"] < limit * MB
+
+
+def test_the_mix_claims_as_much_in_compare_as_its_learners_need():
+    data = load(DataSettings("friedman-1", rows=3000))
+    guess, mix = (footprint.estimate(validate_method, (data, x), True) for x in (GUESSING, MIX))
+    assert mix - guess > 30 * MB
