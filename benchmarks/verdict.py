@@ -83,7 +83,8 @@ def run(options: harness.Options) -> None:
         f"\nscikit-learn's ensembles are timed with {PEER_MEMBERS} members and scaled to "
         f"{members}; both scores are for {PEER_MEMBERS}. Our time is for all {members}, and "
         "includes typing the columns and the checks for traps. The default verdict, which adds "
-        f"the mix, takes {harness.duration(mix.seconds)} and scores {mix.result.headline.bagged:.3f}"
-        f", against {ours.result.headline.bagged:.3f} for the {members} trees."
+        f"the mix, takes {harness.duration(mix.seconds)} and scores "
+        f"{mix.result.headline.bagged:.3f}, against {ours.result.headline.bagged:.3f} for the "
+        f"{members} trees."
     )
     large_table()

@@ -56,7 +56,7 @@ def ask(exercise: Exercise[Result], result: Result | None) -> None:
     with st.container(key=f"exercise-{exercise.key}", gap="xsmall"):
         if attempt is None or attempt.key != exercise.key:
             with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-                st.markdown(question, width="stretch")
+                st.container(key=f"question-{exercise.key}").markdown(question)
                 for place, guess in enumerate(exercise.guesses):
                     key = f"guess-{exercise.key}-{place}"
                     st.button(guess, key, on_click=_guess, args=(exercise, guess))
