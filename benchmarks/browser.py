@@ -76,7 +76,7 @@ def _redraw(visitor: Any, slider: str, moves: int) -> float:
 
 
 def _first_chart(visitor: Any, link: str) -> float:
-    """The first visit, on a server that has loaded the page's code, in a browser with warm caches."""
+    """The first visit, on a server with the page's code loaded, in a browser with warm caches."""
     link = "" if link == COURSE[0].script else link
     # On other data, so that nothing computed on this visit is of use to the timed one.
     visitor.open(f"{link}?data=waveform&rows=60")
