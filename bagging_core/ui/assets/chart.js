@@ -1,6 +1,7 @@
 // One chart on the page: drawing, zoom, clicks and the enlarged view.
 
 const OFFSCREEN_DELAY_MS = 250;
+const PURGE_DELAY_MS = 2000;
 const CLICK_SLOP_PX = 4;
 // An enlarged chart grows as a whole, text included, by up to this much. Then it only stretches.
 const MAX_SCALE = 2;
@@ -90,9 +91,9 @@ class Chart {
     // Most moves change only the map, and swapping that is far quicker than redrawing the points.
     if (images?.length && !frames.length && before === this.allButImages) {
       const sources = images.map(({ source }, place) => [`images[${place}].source`, source]);
-      await Plotly.relayout(this.plot, Object.fromEntries(sources));
+      await (this.drawn = Plotly.relayout(this.plot, Object.fromEntries(sources)));
     } else {
-      await this.redraw(data, layout);
+      await (this.drawn = this.redraw(data, layout));
     }
     this.root.setAttribute("aria-busy", false);
   }
@@ -136,7 +137,9 @@ class Chart {
     charts.delete(this);
     this.player.pause();
     this.resizing.disconnect();
-    window.Plotly?.purge(this.plot);
+    // Plotly may still be drawing it, waiting for an image or about to resize, and would then fail.
+    const purge = () => window.Plotly?.purge(this.plot);
+    Promise.allSettled([this.drawn]).then(() => setTimeout(purge, PURGE_DELAY_MS));
     this.root.remove();
   }
 }
