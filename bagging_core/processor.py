@@ -19,7 +19,9 @@ LEVELS = {
     "x86-64-v3": "avx avx2 bmi bmi2 f16c fma lzcnt movbe xsave",
     "x86-64-v4": "avx512bw avx512cd avx512dq avx512f avx512vl",
 }
-_COMPILE = "from bagging_core.ensemble.warmup import compile_all_kernels; compile_all_kernels()"
+_COMPILE = (
+    "from bagging_core.engine.ensemble.warmup import compile_all_kernels; compile_all_kernels()"
+)
 
 
 def levels(features: Mapping[str, bool]) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.learners import breiman
 from bagging_core.lessons.learners.breiman import (
@@ -13,7 +14,7 @@ from bagging_core.lessons.learners.breiman import (
     split_errors,
     summed_up,
 )
-from bagging_core.tables import prepare, read_table
+from bagging_core.tables import read_table
 from benchmarks.harness import Options, heading, row, say
 
 # By the name of the file.

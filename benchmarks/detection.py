@@ -10,7 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from bagging_core.analysis.scenarios import screen
-from bagging_core.tables import TableSetup, prepare, read_table
+from bagging_core.audit.preparing import prepare
+from bagging_core.tables import TableSetup, read_table
 
 
 def main() -> None:

@@ -14,9 +14,9 @@ from sklearn.preprocessing import scale
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Task
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.learners.nets.devices import available_devices
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.engine.learners.catalogue import LEARNERS
+from bagging_core.engine.learners.nets.devices import available_devices
+from bagging_core.models.recipe import Recipe
 from benchmarks.harness import Options, compare, duration, heading, race, row
 
 TEST_ROWS = 4_000

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from bagging_core.tables import prepare, read_table
+from bagging_core.audit.preparing import prepare
+from bagging_core.tables import read_table
 from benchmarks.harness import Options, duration, heading, race, ratio, row
 
 AT_MOST = 3

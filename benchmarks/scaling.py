@@ -7,7 +7,7 @@ import tempfile
 import tracemalloc
 from functools import partial
 
-from bagging_core.ensemble.warmup import compile_all_kernels
+from bagging_core.engine.ensemble.warmup import compile_all_kernels
 from benchmarks import peers
 from benchmarks.harness import Options, duration, heading, race, ratio, row
 from benchmarks.shapes import Case, classes, generate, numbers
@@ -22,7 +22,7 @@ STEPS = [
 START = """
 import time
 from numba.core.event import install_recorder
-from bagging_core.ensemble.warmup import compile_all_kernels, compile_first_kernels
+from bagging_core.engine.ensemble.warmup import compile_all_kernels, compile_first_kernels
 start = time.perf_counter()
 with install_recorder("numba:compile") as compilations:
     compile_first_kernels()

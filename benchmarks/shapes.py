@@ -12,8 +12,9 @@ from sklearn.model_selection import train_test_split
 
 from bagging_core import InputError
 from bagging_core.arrays import Array, Floats
-from bagging_core.modelling.preparation import fit_preparation
-from bagging_core.tables import prepare, read_table
+from bagging_core.audit.preparing import prepare
+from bagging_core.models.preparation import fit_preparation
+from bagging_core.tables import read_table
 
 TEST_ROWS, TEST_CELLS = 20_000, 4_000_000
 SEED = 2027

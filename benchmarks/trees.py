@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import r2_score
 
 from bagging_core.arrays import Array
-from bagging_core.ensemble.committee import decide
+from bagging_core.engine.ensemble.committee import decide
 from benchmarks import peers
 from benchmarks.harness import Options, Timing, duration, heading, race, ratio, row
 from benchmarks.peers import CORES, Fit, Fitted

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bagging_core.lessons.bags import balls, exercises, view
 from bagging_core.lessons.projection import project
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data

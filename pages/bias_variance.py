@@ -8,8 +8,8 @@ import streamlit as st
 from bagging_core.lessons.bias_variance import exercises, study
 from bagging_core.lessons.bias_variance.figures import pair_figure, places_figure, sweep_figure
 from bagging_core.lessons.readings import ensemble_name
-from bagging_core.modelling.plane import plane_of, positions
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.plane import plane_of, positions
+from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.axes_controls import choose_axes, note_rows_used
 from bagging_core.ui.data_controls import choose_data

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bagging_core.lessons.compare.view import show_bag_size, show_ranking
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, text
 from bagging_core.ui.data_controls import choose_scored_data
 from bagging_core.ui.ensemble_controls import choose_complexity, choose_learner, choose_members

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from bagging_core.lessons.your_data.view import choices, downloads, predicting, reading, saved, why
-from bagging_core.lessons.your_data.view.calls import show_calls, with_rule, with_rule_and_class
-from bagging_core.lessons.your_data.view.input_table import (
+from bagging_core.ui import controls, text, upload
+from bagging_core.ui.data_controls import choose_data
+from bagging_core.workbench import choices, downloads, predicting, reading, saved, why
+from bagging_core.workbench.calls import show_calls, with_rule, with_rule_and_class
+from bagging_core.workbench.input_table import (
     analysis_of,
     describe,
     input_table,
 )
-from bagging_core.lessons.your_data.view.table import show_columns
-from bagging_core.ui import controls, text, upload
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.workbench.table import show_columns
 
 VIEWS = {
     "table": "The table",

@@ -33,7 +33,7 @@ def pytest_runtest_setup(item):
 
 @cache
 def _compile_kernels():
-    from bagging_core.ensemble.warmup import compile_all_kernels
+    from bagging_core.engine.ensemble.warmup import compile_all_kernels
 
     # By one worker, into Numba's cache on disk, instead of once in each worker and server.
     with FileLock(Path(tempfile.gettempdir()) / os.environ["PYTEST_XDIST_TESTRUNUID"]):

@@ -16,8 +16,8 @@ from sklearn.model_selection import cross_val_score
 
 from bagging_core import BaggedClassifier, InputError, cluster
 from bagging_core.cluster import on_cluster
-from bagging_core.jobs import run_batches
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.engine.jobs import run_batches
+from bagging_core.models.recipe import Recipe
 from tests.support.mixes import curved, fit_mix
 
 X, Y = make_classification(4000, 40, n_informative=8, n_classes=3, random_state=0)

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from bagging_core.datasets.catalogue import SOURCES
-from bagging_core.learners.catalogue import LEARNERS
+from bagging_core.engine.learners.catalogue import LEARNERS
 from bagging_core.ui.navigation import COURSE
 from tests.support.dashboard import ROOT
 

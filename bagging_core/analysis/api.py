@@ -12,8 +12,8 @@ import pandas as pd
 from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.report import report, summary
 from bagging_core.analysis.result import Verdict
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.exports.saving import saving
-from bagging_core.jobs import Progress, silent
 from bagging_core.predictor.reasons import check_count
 from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.predictor.threshold import check_class

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Array
+from bagging_core.audit.preparing import Prepared, prepare
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.tables.files.reading import read_table
-from bagging_core.tables.preparing import Prepared, prepare
 from bagging_core.tables.setup import TableSetup
 from bagging_core.tables.table import Table
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.finding import Finding
-from bagging_core.analysis.leaks import ABOUT_AS_WELL, Leak
-from bagging_core.tables.structure.clustering import outcomes
-from bagging_core.tables.structure.subjects import target_correlation
+from bagging_core.audit.clustering import outcomes
+from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
+from bagging_core.audit.subjects import target_correlation
 from bagging_core.wording import (
     METRIC_NAMES,
     SPLIT_NAMES,

@@ -7,8 +7,8 @@ import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.modelling.preparation import commonest_levels
-from bagging_core.sampling.thinning import at_most
+from bagging_core.engine.sampling.thinning import at_most
+from bagging_core.models.preparation import commonest_levels
 from bagging_core.tables.columns.display import value_text
 
 MAX_BINS, MAX_ROWS = 12, 200_000

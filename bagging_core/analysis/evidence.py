@@ -12,16 +12,16 @@ from bagging_core.analysis.scenarios import Screening
 from bagging_core.analysis.scoring import Score, SizeCurve, Tested, size_curve
 from bagging_core.analysis.setup import Setup
 from bagging_core.arrays import Ints
-from bagging_core.auto.validation import KindResult
+from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.measures import measured
 from bagging_core.evaluation.residuals import Residuals, held_out_residuals
-from bagging_core.modelling.plan import Plan
+from bagging_core.models.mix.validation import KindResult
+from bagging_core.models.plan import Plan
 from bagging_core.predictor.threshold import Threshold
-from bagging_core.tables.preparing import Prepared
 from bagging_core.tables.table import Table
 from bagging_core.wording import score_text
 

@@ -14,8 +14,8 @@ from bagging_core.analysis.figures.calls import calls_panel
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.figures.rows import row_panels
 from bagging_core.analysis.result import Verdict
+from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
-from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.wording import counted, quoted
 
 DEPENDENCE_COLUMNS = 3

@@ -17,9 +17,10 @@ from bagging_core.analysis.findings import findings, promise
 from bagging_core.analysis.scoring import Tested
 from bagging_core.analysis.setup import AUTO
 from bagging_core.arrays import Array, Floats
+from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
+from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.residuals import held_out_residuals
-from bagging_core.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant
@@ -27,7 +28,6 @@ from bagging_core.predictor.reasons import Reasons
 from bagging_core.predictor.saved.file import model_bytes
 from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_class, check_threshold, even_threshold
-from bagging_core.sampling import at_most
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import with_free_names

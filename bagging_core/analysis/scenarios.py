@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from bagging_core.analysis.extremes import find_extremes
-from bagging_core.analysis.leaks import Leak, find_leaks
 from bagging_core.arrays import Ints
+from bagging_core.audit.extremes import find_extremes
+from bagging_core.audit.leaks import Leak, find_leaks
+from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, silent
-from bagging_core.tables.preparing import Prepared
 from bagging_core.tables.schema import Schema
 from bagging_core.wording import quoted
 

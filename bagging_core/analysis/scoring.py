@@ -9,16 +9,16 @@ import numpy as np
 
 from bagging_core.analysis.scenarios import Scenario
 from bagging_core.arrays import Floats
-from bagging_core.auto.effort import Effort
-from bagging_core.auto.validation import KindResult, validate_mix
 from bagging_core.datasets.dataset import Split
+from bagging_core.engine.jobs import Deferred, Progress, part, silent
 from bagging_core.evaluation.baselines import fit_guess, fit_last_known
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector, cross_validate
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.measures import MEASURES, measured, measures_for
-from bagging_core.jobs import Deferred, Progress, part, silent
-from bagging_core.modelling.plan import Plan
+from bagging_core.models.mix.effort import Effort
+from bagging_core.models.mix.validation import KindResult, validate_mix
+from bagging_core.models.plan import Plan
 
 # Members are enough once all the others add no more than this, or a quarter of the score's margin.
 NEGLIGIBLE, MAX_NEGLIGIBLE = 0.005, 0.02

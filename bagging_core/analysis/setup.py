@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bagging_core.analysis.decisions import Stakes
-from bagging_core.auto.effort import EFFORTS, Effort
 from bagging_core.errors import InputError
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.mix.effort import EFFORTS, Effort
+from bagging_core.models.recipe import Recipe
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import ReadOptions, TableSetup

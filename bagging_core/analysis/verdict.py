@@ -14,13 +14,14 @@ from bagging_core.analysis.explain.importance import keep_for_importance, measur
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.analysis.setup import Setup
+from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.jobs import Deferred, Progress, part, silent, steps
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.plan import FitModel, make_plan
+from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
+from bagging_core.models.model import fit_model
+from bagging_core.models.plan import FitModel, make_plan
 from bagging_core.predictor.labels import labels_in, labels_of
 from bagging_core.predictor.threshold import check_class, check_threshold
-from bagging_core.tables import Source, Table, prepare, read_table
+from bagging_core.tables import Source, Table, read_table
 from bagging_core.tables.files.frames import as_pandas, is_frame
 
 # The shares of the progress bar that are spent before any ensemble is fitted.

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.charts.palette import CLASSES, ENSEMBLE, INK, MEMBER, NUMBERS, PAPER, channels
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.plane import Plane
 
 # The palette holds this many strengths of each class, and then the boundary's colour.
 STRENGTHS = 24

@@ -11,8 +11,8 @@ from bagging_core.charts.base import Figure, axis, figure, plain
 from bagging_core.charts.images import map_image
 from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.datasets.dataset import Dataset, Feature, Truth
-from bagging_core.modelling.plane import Plane, Range, positions
-from bagging_core.sampling import at_most
+from bagging_core.engine.sampling import at_most
+from bagging_core.models.plane import Plane, Range, positions
 
 # More points than this hide the map and slow the browser.
 MAX_POINTS = 1000

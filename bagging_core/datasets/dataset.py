@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.sampling import at_most
+from bagging_core.engine.sampling import at_most
 
 Task = Literal["classification", "regression"]
 Split = Literal["rows", "groups", "time"]

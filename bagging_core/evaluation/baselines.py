@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.jobs import Progress, silent
+from bagging_core.engine.jobs import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)

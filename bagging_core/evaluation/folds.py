@@ -8,11 +8,11 @@ from sklearn.model_selection import train_test_split
 from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Split
 from bagging_core.datasets.units import units
-from bagging_core.modelling.plan import SLOW_TEST_ROWS
-from bagging_core.sampling.thinning import at_most
+from bagging_core.engine.sampling.thinning import at_most
 
 HOLDOUT_SEED = 42
 HOLDOUT_SHARE = 0.25
+SLOW_TEST_ROWS = 2_000
 # Dealing a small table into folds several times steadies its scores at little cost.
 SMALL_ROWS, SMALL_CELLS, SMALL_REPEATS = 2_000, 100_000, 3
 

@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.ensemble.committee import decide
+from bagging_core.engine.ensemble.committee import decide
 from bagging_core.evaluation.folds import Fold
 
 # Fewer test rows than this say too little about the target's spread within a period.

@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bagging_core.engine.jobs import Progress, chunks, silent
 from bagging_core.errors import InputError
 from bagging_core.exports.delimited import write_delimited
 from bagging_core.exports.xlsx import Batch, write_xlsx
-from bagging_core.jobs import Progress, chunks, silent
 from bagging_core.tables.columns.numbers import without_float_noise
 from bagging_core.tables.options import Decimal
 from bagging_core.tables.table import Cells, Dialect, Original, Table

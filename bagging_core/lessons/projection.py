@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bagging_core.datasets.dataset import Dataset, fresh_rows
 from bagging_core.evaluation.holdout import live_split
-from bagging_core.modelling.plane import Plane, plane_of
+from bagging_core.models.plane import Plane, plane_of
 
 FRESH_ROWS = 4_000
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, fresh_rows
 from bagging_core.datasets.units import bag_groups, bag_units
+from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.holdout import live_split
-from bagging_core.sampling import Bags, at_most
 
 MAX_ROUNDS = 1000
 MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500, 200_000

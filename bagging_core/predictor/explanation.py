@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.auto.mix import Mix
-from bagging_core.ensemble.committee import decide
-from bagging_core.jobs import Progress, chunks, part, silent, steps
-from bagging_core.modelling.model import Model
+from bagging_core.engine.ensemble.committee import decide
+from bagging_core.engine.jobs import Progress, chunks, part, silent, steps
+from bagging_core.models.mix.mix import Mix
+from bagging_core.models.model import Model
 from bagging_core.predictor.shapley import shapley_values
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import with_free_names

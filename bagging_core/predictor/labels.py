@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bagging_core.tables.preparing import Prepared
+from bagging_core.audit.preparing import Prepared
 from bagging_core.tables.schema import Input
 from bagging_core.tables.table import Table
 

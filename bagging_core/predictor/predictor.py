@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
-from bagging_core.auto.mix import Mix
-from bagging_core.ensemble.committee import decide
+from bagging_core.engine.ensemble.committee import decide
+from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
-from bagging_core.jobs import Progress, silent, steps
-from bagging_core.modelling.model import Model
+from bagging_core.models.mix.mix import Mix
+from bagging_core.models.model import Model
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows

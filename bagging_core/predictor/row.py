@@ -7,9 +7,9 @@ from datetime import timedelta
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.auto.mix import Mix
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.evaluation.residuals import LEVEL
-from bagging_core.jobs import Progress, silent
+from bagging_core.models.mix.mix import Mix
 from bagging_core.predictor.explanation import Explanation
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from bagging_core.arrays import Bools, Floats, Ints
-from bagging_core.jobs import Progress, chunks, run_batches, silent, steps
+from bagging_core.engine.jobs import Progress, chunks, run_batches, silent, steps
 
 # The steps that are laid out at a time, and the rows and cells that are predicted in one call.
 BLOCK_STEPS, BATCH_ROWS, BATCH_CELLS = 2**18, 4_096, 2**20

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.ensemble.committee import decide
+from bagging_core.engine.ensemble.committee import decide
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.wording import listed, quoted

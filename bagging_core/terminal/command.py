@@ -13,17 +13,18 @@ from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
+from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.jobs import part
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.exports.saving import saving
-from bagging_core.jobs import part
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.recipe import Recipe
 from bagging_core.predictor.reasons import check_count
 from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.predictor.threshold import Threshold, check_class
 from bagging_core.stored import from_plain, to_plain
-from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, prepare, read_table
+from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, read_table
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.terminal.files import check_outputs
 from bagging_core.terminal.flags import Flags

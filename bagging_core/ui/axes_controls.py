@@ -4,7 +4,7 @@ import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
-from bagging_core.evaluation.screening import telling_features
+from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, settings, text, work
 
 _NO_FEATURE = -1

@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
+from bagging_core.engine.learners.nets.devices import available_devices
+from bagging_core.engine.sampling import resolve_size
 from bagging_core.evaluation.folds import holdout
-from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
-from bagging_core.learners.nets.devices import available_devices
-from bagging_core.modelling.recipe import ESTIMATORS, NET_LAYERS, Recipe
-from bagging_core.sampling import resolve_size
+from bagging_core.models.recipe import ESTIMATORS, NET_LAYERS, Recipe
 from bagging_core.ui import controls, settings, work
 from bagging_core.ui.data_controls import data_settings
 

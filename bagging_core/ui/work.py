@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
-from bagging_core.jobs import Progress, silent
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.ui import text
 from bagging_core.ui.server import computations, provenance, visitors
 from bagging_core.ui.server.cache import MISSING, SHARED, visitor_cache

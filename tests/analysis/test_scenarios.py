@@ -6,7 +6,7 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.analysis.classes import confusion
-from bagging_core.analysis.extremes import find_extremes
+from bagging_core.audit.extremes import find_extremes
 from bagging_core.datasets.dataset import Dataset, numeric_features
 from tests.support.traps import Maker
 

@@ -8,8 +8,8 @@ import pytest
 from bagging_core import InputError, analyze
 from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.setup import Setup
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.engine.learners.catalogue import LEARNERS
+from bagging_core.models.recipe import Recipe
 from bagging_core.predictor.threshold import Threshold
 from tests.support.traps import Maker
 

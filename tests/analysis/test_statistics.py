@@ -14,9 +14,9 @@ from bagging_core import InputError, analyze
 from bagging_core.analysis.classes import class_curves, confusion
 from bagging_core.analysis.explain import importance
 from bagging_core.datasets.dataset import Dataset, numeric_features
+from bagging_core.engine.learners.catalogue import LEARNERS
 from bagging_core.evaluation import folds
-from bagging_core.learners.catalogue import LEARNERS
-from bagging_core.modelling import plan
+from bagging_core.models import plan
 from bagging_core.predictor.threshold import Threshold
 from tests.support.traps import Maker
 

@@ -7,8 +7,8 @@ from sklearn.model_selection import train_test_split
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.evaluation.folds import holdout
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import Recipe
 
 GENERATED = [key for key, source in SOURCES.items() if source.controls]
 

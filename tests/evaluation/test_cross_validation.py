@@ -12,8 +12,8 @@ from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import folds, validation_folds
 from bagging_core.lessons.compare import study as compare
 from bagging_core.lessons.subspaces import study as subspaces
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import Recipe
 
 
 @pytest.mark.parametrize("one_core_each", [False, True])

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from bagging_core.cli import main
 from bagging_core.datasets.catalogue import SOURCES, DataSource
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.learners.catalogue import LEARNERS, Complexity, Learner
+from bagging_core.engine.learners.catalogue import LEARNERS, Complexity, Learner
 from bagging_core.ui.navigation import COURSE
 from tests.support.pages import Page
 from tests.support.uploads import birds

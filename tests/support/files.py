@@ -6,7 +6,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
+from bagging_core.audit.preparing import prepare
+from bagging_core.tables import ReadOptions, TableSetup, read_table
 
 
 def prepared(source, options=None, **setup):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bagging_core.auto.fitting import fit_bags
-from bagging_core.auto.layout import any_folds
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.jobs import silent
+from bagging_core.engine.jobs import silent
+from bagging_core.models.mix.fitting import fit_bags
+from bagging_core.models.mix.layout import any_folds
 
 
 def dataset(X, y, n_classes=0, levels=None, **structure):

@@ -20,10 +20,10 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import ScriptRunner
 
 from bagging_core import limits
-from bagging_core.lessons.your_data.view import input_table
 from bagging_core.tables import Table
 from bagging_core.ui.server import cache, computations, launcher, memory, queue, startup, visitors
 from bagging_core.ui.upload import state as upload_state
+from bagging_core.workbench import input_table
 from tests.support.servers import peak_resident, restart_peak
 
 MEMORY_BYTES, CPU_SECONDS = 8 * 2**30, 900

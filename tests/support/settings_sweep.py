@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core import BaggedClassifier, BaggedRegressor, InputError, decision_surface
-from bagging_core.sampling.streams import tally
+from bagging_core.engine.sampling.streams import tally
 
 SIZES = [1, 1, 1, 1, 0, 1e-300, 1e-130, 1e130, 1e307]
 TREE = {

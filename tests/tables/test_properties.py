@@ -6,8 +6,9 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from bagging_core.audit.preparing import prepare
 from bagging_core.errors import InputError
-from bagging_core.tables import Kind, TableSetup, prepare, read_table
+from bagging_core.tables import Kind, TableSetup, read_table
 from tests.support.files import assert_same, prepared, shop, workbook
 
 pytestmark = pytest.mark.slow

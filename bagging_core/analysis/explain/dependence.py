@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.auto.mix import Mix
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.jobs import Progress, silent, steps
-from bagging_core.modelling.model import Model
-from bagging_core.modelling.preparation import commonest_levels
-from bagging_core.sampling import at_most
+from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.sampling import at_most
+from bagging_core.models.mix.mix import Mix
+from bagging_core.models.model import Model
+from bagging_core.models.preparation import commonest_levels
 
 GRID_POINTS = 24
 ROWS, SLOW_ROWS, MAX_CELLS = 200, 30, 8_000_000

@@ -8,16 +8,16 @@ import numpy as np
 
 from bagging_core.analysis.classes import has_rare_class
 from bagging_core.arrays import Floats, Ints
-from bagging_core.auto.mix import Mix
 from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.engine.jobs import Progress, chunks, silent, steps
+from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
 from bagging_core.evaluation.intervals import Estimate, estimate
 from bagging_core.evaluation.losses import row_errors
-from bagging_core.evaluation.screening import neighbour_skill
-from bagging_core.jobs import Progress, chunks, silent, steps
-from bagging_core.modelling.model import Fit, Model
-from bagging_core.sampling import at_most
+from bagging_core.models.mix.mix import Mix
+from bagging_core.models.model import Fit, Model
+from bagging_core.models.screening import neighbour_skill
 
 # Of a wider table, only the columns that look most useful in the training rows are shuffled.
 MAX_COLUMNS = 200

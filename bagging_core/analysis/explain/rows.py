@@ -7,12 +7,12 @@ import numpy as np
 
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.arrays import Floats, Ints
-from bagging_core.auto.mix import Mix
-from bagging_core.jobs import Progress, part, silent, steps
-from bagging_core.modelling.model import Model
+from bagging_core.engine.jobs import Progress, part, silent, steps
+from bagging_core.engine.sampling import at_most
+from bagging_core.models.mix.mix import Mix
+from bagging_core.models.model import Model
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import Reasons, word_reasons
-from bagging_core.sampling import at_most
 
 # In the place of a fold: every model trained on the row, or the analysis left it out.
 ALWAYS_TRAINED, LEFT_OUT = -1, -2

@@ -9,11 +9,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Feature
-from bagging_core.ensemble.committee import decide
+from bagging_core.engine.ensemble.committee import decide
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import holdout
-from bagging_core.evaluation.screening import screening_rows
-from bagging_core.modelling.preparation import MAX_ONE_HOT, commonest_levels
+from bagging_core.models.preparation import MAX_ONE_HOT, commonest_levels
+from bagging_core.models.screening import screening_rows
 from bagging_core.tables.columns.display import feature_name, value_text
 from bagging_core.wording import amount, quoted
 

@@ -8,8 +8,8 @@ from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
 from bagging_core.charts.traces import Trace, band, dots, heatmap, line
+from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.residuals import Residuals
-from bagging_core.sampling import at_most
 
 MAX_POINTS = 2_000
 MAX_WRITTEN_CLASSES = 12

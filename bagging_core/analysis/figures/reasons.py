@@ -14,10 +14,10 @@ from bagging_core.analysis.result import Verdict
 from bagging_core.charts.base import axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.datasets.dataset import Feature
-from bagging_core.jobs import Progress, part, silent
-from bagging_core.modelling.maps import map_of
-from bagging_core.modelling.plane import Range, plane_of
-from bagging_core.sampling import at_most
+from bagging_core.engine.jobs import Progress, part, silent
+from bagging_core.engine.sampling import at_most
+from bagging_core.models.maps import map_of
+from bagging_core.models.plane import Range, plane_of
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
 from bagging_core.wording import amount, counted, gap_text, listed, quoted
 

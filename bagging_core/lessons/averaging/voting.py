@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.ensemble.committee import Committee, decide
-from bagging_core.learners.stacked import StackedMembers
+from bagging_core.engine.ensemble.committee import Committee, decide
+from bagging_core.engine.learners.stacked import StackedMembers
 
 ANIMALS = ("cat", "dog", "fox")
 RULES = ("majority", "weighted", "average")

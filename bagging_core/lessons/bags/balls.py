@@ -6,11 +6,11 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.jobs import Progress, silent
+from bagging_core.engine.jobs import Progress, silent
+from bagging_core.engine.sampling import Bags
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import Bags
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import answer_text, counted
 
 LIMIT_SHARE = 1 - np.exp(-1)

@@ -6,8 +6,8 @@ from itertools import permutations, product
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.engine.sampling.streams import draw, member_seeds
 from bagging_core.evaluation.intervals import margin_of_mean
-from bagging_core.sampling.streams import draw, member_seeds
 
 SMALLEST_SACK = 12
 COPIES = (1, 2, 4, 8, 16, 32, 64)

@@ -8,8 +8,8 @@ from bagging_core.lessons.bags import balls, potatoes
 from bagging_core.lessons.bags.figures import sampling as charts
 from bagging_core.lessons.bags.figures.balls import balls_figure, counts_figure, fits_as_balls
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.maps import SMALL, map_of
-from bagging_core.modelling.plane import positions
+from bagging_core.models.maps import SMALL, map_of
+from bagging_core.models.plane import positions
 from bagging_core.ui import controls, plots, text, work
 
 _PAIRS = 20_000

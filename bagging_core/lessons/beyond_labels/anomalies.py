@@ -10,11 +10,11 @@ from scipy.spatial.distance import cdist
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.jobs import Progress, part, silent
+from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.lessons.beyond_labels.detectors import DetectorSettings, fit_detectors, space_of
 from bagging_core.lessons.readings import ensemble_text
-from bagging_core.modelling.maps import SMALL
-from bagging_core.modelling.plane import plane_of
+from bagging_core.models.maps import SMALL
+from bagging_core.models.plane import plane_of
 from bagging_core.tables.table import with_free_names
 from bagging_core.wording import counted
 

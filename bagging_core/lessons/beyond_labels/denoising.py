@@ -7,9 +7,9 @@ from sklearn.decomposition import KernelPCA
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.catalogue import DataSettings, load
-from bagging_core.jobs import Progress, run_batches, silent
+from bagging_core.engine.jobs import Progress, run_batches, silent
+from bagging_core.engine.sampling import Bags
 from bagging_core.lessons.readings import as_written, ensemble_text
-from bagging_core.sampling import Bags
 from bagging_core.wording import amount
 
 SIDE = 8

@@ -7,9 +7,9 @@ from sklearn.svm import OneClassSVM
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.jobs import Progress, chunks, part, run_batches, silent, steps
-from bagging_core.modelling.preparation import MAX_ONE_HOT, commonest_levels
-from bagging_core.sampling import Bags
+from bagging_core.engine.jobs import Progress, chunks, part, run_batches, silent, steps
+from bagging_core.engine.sampling import Bags
+from bagging_core.models.preparation import MAX_ONE_HOT, commonest_levels
 
 DETECTORS = {"neighbour": "Nearest neighbour", "svm": "One-class SVM"}
 # The SVM's kernel is exp(-SHARPNESS × the mean squared gap over its features).

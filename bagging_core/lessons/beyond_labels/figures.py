@@ -13,7 +13,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.beyond_labels.anomalies import KINDS, ScoreMap, oddest
 from bagging_core.lessons.beyond_labels.denoising import SIDE, Denoised
-from bagging_core.modelling.plane import Plane, positions
+from bagging_core.models.plane import Plane, positions
 from bagging_core.wording import amount
 
 HEIGHT = 360

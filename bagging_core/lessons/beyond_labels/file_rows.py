@@ -6,8 +6,8 @@ import numpy as np
 
 from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Feature
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, silent
 from bagging_core.lessons.beyond_labels.anomalies import unlabelled
 from bagging_core.tables import Table, TableSetup
 from bagging_core.tables.columns.choices import Choices

@@ -10,10 +10,10 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing, check_consistent_length, column_or_1d
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.ensemble.refitting import SharedRefit, shares_work
+from bagging_core.engine.ensemble.refitting import SharedRefit, shares_work
+from bagging_core.engine.jobs import Progress, chunks, run_batches, silent
+from bagging_core.engine.sampling import Bags, bag_seed
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, chunks, run_batches, silent
-from bagging_core.sampling import Bags, bag_seed
 
 BATCHES = 50
 

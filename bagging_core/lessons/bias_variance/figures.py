@@ -12,7 +12,7 @@ from bagging_core.charts.traces import TEXT_INSIDE, Trace, bars, dots, line
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.bias_variance.decomposition import Decomposition
 from bagging_core.lessons.bias_variance.study import Experiment, Sweep
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.plane import Plane
 from bagging_core.wording import amount
 
 _STACKED: dict[str, Any] = {"barmode": "relative", "uniformtext": {"mode": "hide", "minsize": 11}}

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats
+from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.learners.trees.forest import Forest
+from bagging_core.engine.learners.trees.weighted import WeightedTrees, answers_of
 from bagging_core.evaluation.holdout import HoldoutScore, score_stages
-from bagging_core.jobs import Progress, silent, steps
-from bagging_core.learners.trees.forest import Forest
-from bagging_core.learners.trees.weighted import WeightedTrees, answers_of
 from bagging_core.lessons.boosting.study import BaggedAndBoosted, Curves, score_pair
 from bagging_core.lessons.projection import Projection
 from bagging_core.wording import amount, counted

@@ -8,17 +8,17 @@ import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.evaluation.holdout import CURVE_POINTS, HoldoutScore, growing_sizes, score_stages
 from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.losses import mean_error
-from bagging_core.jobs import Progress, part, silent, steps
 from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
 from bagging_core.lessons.projection import Projection
 from bagging_core.lessons.readings import no_r2_text
-from bagging_core.modelling.maps import MEDIUM, SMALL, map_of
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.plane import Plane
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.maps import MEDIUM, SMALL, map_of
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.plane import Plane
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import METRIC_NAMES, counted, error_text, score_text
 
 # The animation shows every one of the first rounds, and then a few of the later ones.

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from bagging_core.auto.validation import validate_mix
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.jobs import Progress, silent, steps, thread_count
+from bagging_core.engine.learners.catalogue import LEARNERS
+from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.baselines import fit_guess
 from bagging_core.evaluation.cross_validation import CrossValidation, Fitter, cross_validate
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.jobs import Progress, silent, steps, thread_count
-from bagging_core.learners.catalogue import LEARNERS
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
 from bagging_core.lessons.compare.criterion import Criterion
-from bagging_core.modelling.plan import is_wide, make_plan
-from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import share_for
+from bagging_core.models.mix.validation import validate_mix
+from bagging_core.models.plan import is_wide, make_plan
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import sentence_case
 
 MAX_ROWS, MAX_CELLS = 50_000, 2_000_000

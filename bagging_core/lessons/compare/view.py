@@ -13,7 +13,7 @@ from bagging_core.lessons.compare.figures import ranking_figure, sweep_figure
 from bagging_core.lessons.compare.readings import lead_text, recommendation, sweep_reading
 from bagging_core.lessons.compare.study import Method, Ranking
 from bagging_core.lessons.readings import folds_text
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.ensemble_controls import adopt
 from bagging_core.ui.exercises import ask

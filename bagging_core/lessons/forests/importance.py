@@ -7,10 +7,10 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task, numeric_features
+from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.evaluation.losses import score
-from bagging_core.jobs import Progress, part, silent
 from bagging_core.lessons.forests.study import MEMBERS, Rows, fit_forest, with_columns, with_noise
-from bagging_core.modelling.model import Fit
+from bagging_core.models.model import Fit
 from bagging_core.wording import counted, gap_text, quoted
 
 PATIENTS, UNSEEN_PATIENTS = 400, 4_000

@@ -10,16 +10,16 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
+from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.learners.trees.nodes import LEAF
+from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.holdout import HoldoutScore, growing_sizes, score_stages
 from bagging_core.evaluation.losses import loss
-from bagging_core.jobs import Progress, silent, steps
-from bagging_core.learners.trees.nodes import LEAF
 from bagging_core.lessons.resampling import experiment_rows, narrowed
-from bagging_core.modelling.encoding import Encoding
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.preparation import fit_preparation
-from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import share_for
+from bagging_core.models.encoding import Encoding
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.preparation import fit_preparation
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import counted, error_text, quoted
 
 MEMBERS = 100

@@ -8,12 +8,12 @@ import numpy as np
 
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Task, fresh_rows
+from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.evaluation.intervals import Estimate, mean_of
 from bagging_core.evaluation.losses import loss
-from bagging_core.jobs import Progress, silent, steps
 from bagging_core.lessons.learners.pruning import pruned_predictions
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import error_text
 
 PROVENANCE = (

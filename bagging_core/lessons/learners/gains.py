@@ -9,14 +9,14 @@ import numpy as np
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_units
+from bagging_core.engine.jobs import Progress, run_batches, silent, steps
+from bagging_core.engine.learners.catalogue import learners_for
 from bagging_core.evaluation.intervals import Estimate, around
 from bagging_core.evaluation.losses import loss
-from bagging_core.jobs import Progress, run_batches, silent, steps
-from bagging_core.learners.catalogue import learners_for
 from bagging_core.lessons.resampling import experiment_rows, training_set
-from bagging_core.modelling.model import Model
-from bagging_core.modelling.plan import make_plan
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import Model
+from bagging_core.models.plan import make_plan
+from bagging_core.models.recipe import Recipe
 
 # The test rows are left out in this many blocks, to see how much a result owes to them.
 BLOCKS = 20

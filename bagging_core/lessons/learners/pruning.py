@@ -11,13 +11,13 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.jobs import Progress
+from bagging_core.engine.learners.trees.nodes import splits_by_level
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import Fold, folds
 from bagging_core.evaluation.losses import loss
-from bagging_core.jobs import Progress
-from bagging_core.learners.trees.nodes import splits_by_level
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.recipe import Recipe
 
 FOLDS = 10
 # The price of a leaf, as a share of the error of a tree without splits. A tie goes to the first.

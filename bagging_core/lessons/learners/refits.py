@@ -6,11 +6,11 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.jobs import Progress, run_batches, silent
+from bagging_core.engine.jobs import Progress, run_batches, silent
 from bagging_core.lessons.learners.gains import Gains
-from bagging_core.modelling.model import Model
-from bagging_core.modelling.plane import Plane, plane_of
-from bagging_core.modelling.preparation import commonest_levels
+from bagging_core.models.model import Model
+from bagging_core.models.plane import Plane, plane_of
+from bagging_core.models.preparation import commonest_levels
 
 CURVE_POINTS, PIXELS = 120, 160
 # A map is asked for on a grid with this many points a side, or fewer on a wide table.

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from bagging_core.datasets.dataset import STRUCTURE, Dataset
-from bagging_core.ensemble.editing import RowEdit, refit_edited
-from bagging_core.jobs import Progress, silent
+from bagging_core.engine.ensemble.editing import RowEdit, refit_edited
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.maps import FULL
-from bagging_core.modelling.model import Fit
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.maps import FULL
+from bagging_core.models.model import Fit
+from bagging_core.models.plane import Plane
 
 MAX_EDITS = 40
 

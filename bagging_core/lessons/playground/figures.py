@@ -21,7 +21,7 @@ from bagging_core.charts.whiskers import error_axis
 from bagging_core.lessons.playground.scores import ModelScores
 from bagging_core.lessons.playground.tree_outline import TreeNode
 from bagging_core.lessons.playground.votes import Votes
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.plane import Plane
 from bagging_core.wording import answer_text, counted
 
 GROWTH_HEIGHT = 320

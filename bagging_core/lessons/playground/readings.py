@@ -8,8 +8,8 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.lessons.playground.scores import ModelScores
 from bagging_core.lessons.playground.votes import Votes
 from bagging_core.lessons.readings import ensemble_text, gap_between, no_r2_text
-from bagging_core.modelling.plane import Plane
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.plane import Plane
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import (
     METRIC_NAMES,
     amount,

@@ -6,14 +6,15 @@ from typing import Any
 
 from sklearn.utils import Bunch
 
+from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.units import bag_groups
 from bagging_core.errors import InputError
 from bagging_core.lessons.playground.edits import edited, read_edits, row_edits
 from bagging_core.lessons.projection import project
-from bagging_core.modelling.preparation import fit_preparation
+from bagging_core.models.preparation import fit_preparation
 from bagging_core.stored import from_plain
-from bagging_core.tables import ReadOptions, TableSetup, prepare, read_table
+from bagging_core.tables import ReadOptions, TableSetup, read_table
 
 
 def playground_rows(

@@ -6,7 +6,8 @@ from functools import partial
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.ensemble.out_of_bag import blank_if_too_few
+from bagging_core.engine.ensemble.out_of_bag import blank_if_too_few
+from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.evaluation.holdout import (
     CURVE_POINTS,
     HoldoutScore,
@@ -15,10 +16,9 @@ from bagging_core.evaluation.holdout import (
     score_stages,
 )
 from bagging_core.evaluation.losses import score
-from bagging_core.jobs import Progress, silent, steps
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,11 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.datasets.units import bag_groups
-from bagging_core.ensemble.editing import RowEdit
+from bagging_core.engine.ensemble.editing import RowEdit
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.model import bag_rows, build_ensemble
-from bagging_core.modelling.preparation import is_compact, preparer
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import bag_rows, build_ensemble
+from bagging_core.models.preparation import is_compact, preparer
+from bagging_core.models.recipe import Recipe
 
 WIDTH = 88
 # With fewer, some row is in every bag, and scikit-learn would score it as a prediction of 0.

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.learners.trees.nodes import LEAF
-from bagging_core.modelling.model import Fit
-from bagging_core.modelling.preparation import MAX_ONE_HOT
+from bagging_core.engine.learners.trees.nodes import LEAF
+from bagging_core.models.model import Fit
+from bagging_core.models.preparation import MAX_ONE_HOT
 
 MAX_DEPTH = 4
 

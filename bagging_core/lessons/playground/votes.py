@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.ensemble.committee import MAX_CELLS, decide
-from bagging_core.jobs import chunks
-from bagging_core.modelling.model import Fit
-from bagging_core.modelling.plane import Plane, positions
+from bagging_core.engine.ensemble.committee import MAX_CELLS, decide
+from bagging_core.engine.jobs import chunks
+from bagging_core.models.model import Fit
+from bagging_core.models.plane import Plane, positions
 
 REACH_PIXELS = 7
 

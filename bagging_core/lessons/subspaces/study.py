@@ -8,17 +8,17 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
+from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.cross_validation import CrossValidation, cross_validate
 from bagging_core.evaluation.folds import Fold, validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import loss
-from bagging_core.jobs import Progress, silent, steps
-from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.plan import make_plan
-from bagging_core.modelling.preparation import fit_preparation
-from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import share_for
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.plan import make_plan
+from bagging_core.models.preparation import fit_preparation
+from bagging_core.models.recipe import Recipe
 from bagging_core.wording import counted, joined, score_text
 
 MAX_ROWS, MAX_CELLS = 1_000, 2_000_000

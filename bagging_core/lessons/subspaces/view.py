@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.learners.catalogue import DEFAULT_LEARNER, LEARNERS
+from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS
 from bagging_core.lessons.subspaces import study
 from bagging_core.lessons.subspaces.figures import learners_figure, sizes_figure
 from bagging_core.ui import controls, plots, text, work

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bagging_core.auto.linear import KernelMembers
+from bagging_core.engine.learners.boosting.members import BoostedTrees
+from bagging_core.engine.learners.nets.members import Nets
+from bagging_core.engine.learners.protocol import Members
+from bagging_core.engine.learners.shortcuts.linear import LinearMembers
+from bagging_core.engine.learners.shortcuts.neighbours import NeighbourMembers, SearchTrees
+from bagging_core.engine.learners.shortcuts.svm import SvmMembers, as_svm_members
+from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.errors import InputError
-from bagging_core.learners.boosting.members import BoostedTrees
-from bagging_core.learners.nets.members import Nets
-from bagging_core.learners.seam import Members
-from bagging_core.learners.shortcuts.linear import LinearMembers
-from bagging_core.learners.shortcuts.neighbours import NeighbourMembers, SearchTrees
-from bagging_core.learners.shortcuts.svm import SvmMembers, as_svm_members
-from bagging_core.learners.trees.forest import Forest
+from bagging_core.models.mix.linear import KernelMembers
 from bagging_core.predictor.saved import rows, trees, weights
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.record import Record

@@ -6,17 +6,17 @@ from typing import get_args
 
 import numpy as np
 
-from bagging_core.auto.inputs import Inputs, View
-from bagging_core.auto.mix import BagModel, Mix, Part
-from bagging_core.auto.target import TargetScale
-from bagging_core.auto.vote import Vote
 from bagging_core.datasets.dataset import Feature
-from bagging_core.ensemble.committee import Committee
-from bagging_core.learners.standard import Standard
-from bagging_core.modelling.encoding import Encoding
-from bagging_core.modelling.model import Model
-from bagging_core.modelling.preparation import Preparation
-from bagging_core.modelling.recipe import ESTIMATORS, Recipe
+from bagging_core.engine.ensemble.committee import Committee
+from bagging_core.engine.learners.standard import Standard
+from bagging_core.models.encoding import Encoding
+from bagging_core.models.mix.inputs import Inputs, View
+from bagging_core.models.mix.mix import BagModel, Mix, Part
+from bagging_core.models.mix.target import TargetScale
+from bagging_core.models.mix.vote import Vote
+from bagging_core.models.model import Model
+from bagging_core.models.preparation import Preparation
+from bagging_core.models.recipe import ESTIMATORS, Recipe
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.members import read_members, write_members
 from bagging_core.predictor.saved.record import SMALLEST, Record

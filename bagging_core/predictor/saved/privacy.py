@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.modelling.model import Model
+from bagging_core.models.model import Model
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.tables.columns.hashed import HIDDEN
 from bagging_core.tables.matching.labels import hash_labels

@@ -9,20 +9,20 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from bagging_core import limits
 from bagging_core.arrays import Ints
-from bagging_core.jobs import silent
-from bagging_core.learners.scikit import sees_every_feature
-from bagging_core.learners.seam import Members, Training
-from bagging_core.learners.shortcuts.neighbours import (
+from bagging_core.engine.jobs import silent
+from bagging_core.engine.learners.protocol import Members, Training
+from bagging_core.engine.learners.scikit import sees_every_feature
+from bagging_core.engine.learners.shortcuts.neighbours import (
     NeighbourMembers,
     NeighboursFamily,
     SearchTrees,
 )
-from bagging_core.learners.shortcuts.svm import SvmMembers
-from bagging_core.modelling.preparation import FARTHEST
+from bagging_core.engine.learners.shortcuts.svm import SvmMembers
+from bagging_core.engine.sampling import Bags
+from bagging_core.models.preparation import FARTHEST
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.record import SMALLEST, Record
 from bagging_core.predictor.saved.weights import read_subspaces
-from bagging_core.sampling import Bags
 
 MAX_MEMBERS = 10_000
 

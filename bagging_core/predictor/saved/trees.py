@@ -3,9 +3,9 @@
 import numpy as np
 
 from bagging_core.arrays import Ints
-from bagging_core.learners.boosting.members import BoostedTrees
-from bagging_core.learners.trees.forest import Forest
-from bagging_core.learners.trees.nodes import LEAF, NODE
+from bagging_core.engine.learners.boosting.members import BoostedTrees
+from bagging_core.engine.learners.trees.forest import Forest
+from bagging_core.engine.learners.trees.nodes import LEAF, NODE
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.record import Record
 

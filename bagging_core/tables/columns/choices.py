@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress
 from bagging_core.tables.columns.codes import clear_codes
 from bagging_core.tables.columns.column import Column, Spelling
 from bagging_core.tables.columns.kinds import ColumnReader

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bagging_core import limits
+from bagging_core.engine.jobs import chunks, steps
 from bagging_core.errors import InputError
-from bagging_core.jobs import chunks, steps
 from bagging_core.tables.columns.numbers import unmistakable
 from bagging_core.tables.files.request import Request
 from bagging_core.tables.files.trimming import trim

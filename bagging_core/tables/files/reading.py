@@ -14,8 +14,8 @@ import pandas as pd
 import pyarrow as pa
 
 from bagging_core import limits
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, silent
 from bagging_core.tables.columns.numbers import shown_decimal
 from bagging_core.tables.files import frames, trimming
 from bagging_core.tables.files.delimited import read_delimited

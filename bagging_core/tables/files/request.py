@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bagging_core.jobs import Progress
+from bagging_core.engine.jobs import Progress
 from bagging_core.tables.options import ReadOptions
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from bagging_core.jobs import Progress, sharing_cores
+from bagging_core.engine.jobs import Progress, sharing_cores
 from bagging_core.ui.server.cache import MISSING, ResultCache
 from bagging_core.ui.server.memory import BUDGET, Claim
 from bagging_core.ui.server.queue import JOB_QUEUE, Job

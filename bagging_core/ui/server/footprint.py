@@ -16,14 +16,15 @@ import pyarrow.parquet as pq
 
 from bagging_core.analysis.evidence import Evidence
 from bagging_core.analysis.verdict import improve
-from bagging_core.auto.effort import PASSES
+from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.sampling import resolve_size
 from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
-from bagging_core.modelling.plan import LARGE_TABLE_LEAF, MAX_BAG
-from bagging_core.modelling.preparation import MAX_ADDED_CELLS, MAX_ONE_HOT
-from bagging_core.modelling.recipe import Recipe
-from bagging_core.sampling import resolve_size
-from bagging_core.tables import Prepared, Table
+from bagging_core.models.mix.effort import PASSES
+from bagging_core.models.plan import LARGE_TABLE_LEAF, MAX_BAG
+from bagging_core.models.preparation import MAX_ADDED_CELLS, MAX_ONE_HOT
+from bagging_core.models.recipe import Recipe
+from bagging_core.tables import Table
 from bagging_core.ui.server.weighing import MB
 
 # What any work may need, and what the blocks of cells that it works through come to at most.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bagging_core import limits
-from bagging_core.jobs import thread_count
+from bagging_core.engine.jobs import thread_count
 
 HEAVY_SECONDS = 2.0
 # A job that has worked this long lets shorter ones pass: one large table must not stop a class.

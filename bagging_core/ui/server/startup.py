@@ -25,7 +25,7 @@ from starlette.routing import Route
 from threadpoolctl import ThreadpoolController
 
 from bagging_core import limits
-from bagging_core.jobs import thread_count
+from bagging_core.engine.jobs import thread_count
 from bagging_core.ui.server import arrivals, faults, hosts, internals, memory, visitors
 
 # A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
@@ -78,7 +78,7 @@ def engine_ready() -> Future[None]:
 
 
 def _warm_up() -> None:
-    from bagging_core.ensemble.warmup import compile_first_kernels
+    from bagging_core.engine.ensemble.warmup import compile_first_kernels
 
     # Compiling makes much garbage, and each search for it would go through all the libraries.
     gc.freeze()
@@ -91,7 +91,7 @@ def _warm_up_the_rest() -> None:
     """A page that needs a kernel sooner compiles it itself, or waits for this."""
     engine_ready().result()
     time.sleep(FIRST_PAGE_SECONDS)
-    from bagging_core.ensemble.warmup import compile_all_kernels
+    from bagging_core.engine.ensemble.warmup import compile_all_kernels
 
     compile_all_kernels()
 

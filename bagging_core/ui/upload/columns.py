@@ -7,7 +7,8 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
-from bagging_core.tables import ColumnReport, Kind, Prepared, TableSetup
+from bagging_core.audit.preparing import Prepared
+from bagging_core.tables import ColumnReport, Kind, TableSetup
 from bagging_core.ui import text, work
 from bagging_core.ui.upload import state as upload_state
 from bagging_core.ui.upload.state import Upload, change_setup

@@ -9,8 +9,8 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from bagging_core import limits
+from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.tables import Prepared
 from bagging_core.ui import text, work
 from bagging_core.ui.server import arrivals, internals, reloads
 from bagging_core.ui.upload import state as upload_state

@@ -10,17 +10,10 @@ from typing import Any
 import streamlit as st
 
 from bagging_core.analysis.setup import Setup
+from bagging_core.audit.preparing import Prepared, prepare
+from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress
-from bagging_core.tables import (
-    Ambiguity,
-    Prepared,
-    ReadOptions,
-    Table,
-    TableSetup,
-    prepare,
-    read_table,
-)
+from bagging_core.tables import Ambiguity, ReadOptions, Table, TableSetup, read_table
 from bagging_core.ui import work
 from bagging_core.ui.server import cache
 from bagging_core.ui.server.memory import NoRoom

@@ -6,7 +6,7 @@ from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.lessons.bags import balls, potatoes
 from bagging_core.lessons.bags.figures.balls import balls_figure, counts_figure
 from bagging_core.lessons.projection import project
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.recipe import Recipe
 
 
 def test_seven_sacks_have_their_closed_forms():

@@ -17,7 +17,7 @@ from bagging_core.lessons.beyond_labels.detectors import (
 )
 from bagging_core.lessons.beyond_labels.figures import score_figure
 from bagging_core.lessons.beyond_labels.file_rows import File, read_rows
-from bagging_core.modelling.plane import plane_of
+from bagging_core.models.plane import plane_of
 from bagging_core.tables import TableSetup, read_table
 
 

@@ -9,8 +9,8 @@ from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.lessons.bias_variance import study
 from bagging_core.lessons.bias_variance.decomposition import decompose
 from bagging_core.lessons.resampling import training_set
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import Recipe
 
 # 134 rows leave 100 to train on.
 SINE = study.set_up(load(DataSettings("sine", rows=134)))

@@ -7,11 +7,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.evaluation.screening import telling_features
 from bagging_core.lessons.boosting import gradient, study
 from bagging_core.lessons.boosting.adaboost import boost
 from bagging_core.lessons.boosting.figures.animation import animation
 from bagging_core.lessons.projection import project
+from bagging_core.models.screening import telling_features
 
 
 def stage_of(source, **settings):

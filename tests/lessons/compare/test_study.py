@@ -12,17 +12,17 @@ from bagging_core.analysis.scenarios import Scenario
 from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
+from bagging_core.engine.jobs import silent
 from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult, cross_validate
 from bagging_core.evaluation.folds import folds, validation_folds
 from bagging_core.evaluation.losses import error_scales
-from bagging_core.jobs import silent
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
 from bagging_core.lessons.compare import study
 from bagging_core.lessons.compare.criterion import Criterion
 from bagging_core.lessons.compare.readings import recommendation, sweep_reading
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.plan import make_plan
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import fit_model
+from bagging_core.models.plan import make_plan
+from bagging_core.models.recipe import Recipe
 
 MOONS = load(DataSettings(rows=100))
 FOLDS = validation_folds(MOONS)

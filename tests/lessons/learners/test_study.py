@@ -13,8 +13,8 @@ from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure
 from bagging_core.lessons.learners.pruning import PENALTIES, pruned_answers, pruned_predictions
 from bagging_core.lessons.learners.refits import refits, typical_row
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import Recipe
 from benchmarks.breiman import rerun_on_table
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
+from bagging_core.audit.preparing import prepare
 from bagging_core.charts.plane import bag_traces, plane_figure, split_traces
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
-from bagging_core.ensemble.surface import grid_points
-from bagging_core.evaluation.screening import telling_features
-from bagging_core.learners.catalogue import learners_for
+from bagging_core.engine.ensemble.surface import grid_points
+from bagging_core.engine.learners.catalogue import learners_for
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.edits import (
     Added,
@@ -34,11 +34,12 @@ from bagging_core.lessons.playground.scripts import engine_script, scikit_script
 from bagging_core.lessons.playground.tree_outline import outline
 from bagging_core.lessons.playground.votes import changes, votes_at, votes_on_row
 from bagging_core.lessons.projection import project
-from bagging_core.modelling import maps
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models import maps
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import Recipe
+from bagging_core.models.screening import telling_features
 from bagging_core.stored import to_plain
-from bagging_core.tables import prepare, read_table
+from bagging_core.tables import read_table
 
 MOONS = project(load(DataSettings()), (0, 1))
 
@@ -162,7 +163,7 @@ def test_the_script_for_a_file_keeps_its_names_as_text(tmp_path, monkeypatch):
 
 
 def test_the_script_follows_a_compact_encoding(tmp_path, monkeypatch):
-    monkeypatch.setattr("bagging_core.modelling.preparation._most_added", lambda data: 4)
+    monkeypatch.setattr("bagging_core.models.preparation._most_added", lambda data: 4)
     codes = np.random.default_rng(0).integers(0, 9, (300, 3))
     path = tmp_path / "kinds.csv"
     path.write_text("a,b,y\n" + "".join(f"a{a},b{b},y{(a + c // 6) % 4}\n" for a, b, c in codes))

@@ -5,9 +5,9 @@ from sklearn.model_selection import cross_val_score
 
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.datasets.genes import GENES, gene_table
+from bagging_core.engine.sampling import resolve_size
 from bagging_core.evaluation.folds import folds
 from bagging_core.lessons.subspaces import study as subspaces
-from bagging_core.sampling import resolve_size
 
 
 def test_subspaces_of_genes_score_as_scikit_learns_and_far_above_one_tree():

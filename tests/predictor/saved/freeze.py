@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 
 from bagging_core import analyze
-from bagging_core.auto.mix import Mix
+from bagging_core.models.mix.mix import Mix
 from bagging_core.predictor.saved.archive import VERSION
 from bagging_core.predictor.saved.file import model_bytes
 from tests.support.clinic import new_visits, options, visits
@@ -67,7 +67,7 @@ def freeze(folder):
         target = target_of(name)
         settings = {"members": 4} | settings if settings else {}
         # No component may be dropped for having no say.
-        with patch("bagging_core.auto.vote._least_squares", _even_weights):
+        with patch("bagging_core.models.mix.vote._least_squares", _even_weights):
             analysis = analyze(visits(target), target, **options(target), **settings)
         if name == "trees-relapse":
             analysis = analysis.decide(hit=10, false_alarm=3)

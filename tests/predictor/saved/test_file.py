@@ -14,10 +14,10 @@ from sklearn.naive_bayes import GaussianNB
 
 from bagging_core import InputError, analyze, load_model
 from bagging_core.analysis.setup import Setup
-from bagging_core.learners.catalogue import LEARNERS, Learner
-from bagging_core.learners.scikit import ScikitMembers
-from bagging_core.modelling.model import fit_model
-from bagging_core.modelling.recipe import ESTIMATORS, Recipe
+from bagging_core.engine.learners.catalogue import LEARNERS, Learner
+from bagging_core.engine.learners.scikit import ScikitMembers
+from bagging_core.models.model import fit_model
+from bagging_core.models.recipe import ESTIMATORS, Recipe
 from bagging_core.predictor.row import Row, predict_row
 from bagging_core.predictor.saved.archive import pack, unpack
 from bagging_core.predictor.saved.members import KINDS

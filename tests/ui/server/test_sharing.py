@@ -9,9 +9,10 @@ import joblib
 import numpy as np
 import pytest
 
+from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.catalogue import DataSettings, load
-from bagging_core.modelling.recipe import Recipe
-from bagging_core.tables import Table, prepare, read_table
+from bagging_core.models.recipe import Recipe
+from bagging_core.tables import Table, read_table
 from bagging_core.ui import navigation
 from bagging_core.ui.server import computations
 from bagging_core.ui.server.cache import SHARED

@@ -15,7 +15,7 @@ from bagging_core.lessons.beyond_labels.file_rows import (
 )
 from bagging_core.lessons.beyond_labels.view.ranking import show_ranking
 from bagging_core.lessons.readings import ensemble_name
-from bagging_core.modelling.plane import plane_of
+from bagging_core.models.plane import plane_of
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data_or_table

@@ -19,7 +19,7 @@ from bagging_core.lessons.boosting.study import (
     animated_rounds,
     rounds_shown,
 )
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.plane import Plane
 from bagging_core.wording import counted
 
 HEIGHT = 520

@@ -10,8 +10,8 @@ from bagging_core.charts.plane import drawn_rows, plane_axes
 from bagging_core.charts.traces import dots, line
 from bagging_core.lessons.boosting.gradient import GradientBoosted
 from bagging_core.lessons.boosting.study import animated_rounds
-from bagging_core.modelling.maps import FULL
-from bagging_core.modelling.plane import Plane, positions
+from bagging_core.models.maps import FULL
+from bagging_core.models.plane import Plane, positions
 
 HEIGHT = 430
 FRAME_MS = 900

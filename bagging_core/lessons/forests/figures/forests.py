@@ -17,8 +17,8 @@ from bagging_core.charts.base import (
 )
 from bagging_core.charts.traces import Trace, bars, heatmap, line
 from bagging_core.charts.whiskers import error_axis, whiskers
+from bagging_core.engine.learners.trees.nodes import LEAF
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.learners.trees.nodes import LEAF
 from bagging_core.lessons.forests.importance import Probes
 from bagging_core.lessons.forests.study import Forest, Rows, usual_counts
 from bagging_core.wording import METRIC_NAMES, counted, error_text

@@ -5,14 +5,14 @@ import streamlit as st
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.screening import telling_features
-from bagging_core.jobs import Progress
+from bagging_core.engine.jobs import Progress
 from bagging_core.lessons.learners import exercises
 from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure
 from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains, reading
 from bagging_core.lessons.learners.refits import refits
 from bagging_core.lessons.resampling import narrowed
+from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data

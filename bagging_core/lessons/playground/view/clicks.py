@@ -17,7 +17,7 @@ from bagging_core.lessons.playground.edits import (
 )
 from bagging_core.lessons.playground.votes import row_under
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.plane import positions
+from bagging_core.models.plane import positions
 from bagging_core.ui import controls, settings, text
 from bagging_core.ui.plots import Click
 

@@ -11,7 +11,7 @@ from bagging_core.lessons.playground.edits import as_prepared, write_edits
 from bagging_core.lessons.playground.scripts import engine_script, scikit_script
 from bagging_core.lessons.playground.view.clicks import edits
 from bagging_core.lessons.playground.view.models import View
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.recipe import Recipe
 from bagging_core.stored import to_plain
 from bagging_core.ui import text, upload
 from bagging_core.ui.data_controls import data_settings

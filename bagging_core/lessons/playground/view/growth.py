@@ -7,9 +7,9 @@ from bagging_core.evaluation.holdout import growing_sizes
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.figures import error_curves, growing_map
 from bagging_core.lessons.playground.view.models import View
-from bagging_core.modelling.maps import growing_maps
-from bagging_core.modelling.model import Fit
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.maps import growing_maps
+from bagging_core.models.model import Fit
+from bagging_core.models.plane import Plane
 from bagging_core.ui import plots, text, work
 
 FRAMES = 14

@@ -11,9 +11,9 @@ from bagging_core.lessons.playground.tree_outline import outline
 from bagging_core.lessons.playground.view.clicks import picked_place
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.lessons.playground.votes import Votes, row_under, votes_at, votes_on_row
-from bagging_core.modelling.maps import FULL, SMALL, map_of
-from bagging_core.modelling.model import Fit
-from bagging_core.modelling.plane import Plane
+from bagging_core.models.maps import FULL, SMALL, map_of
+from bagging_core.models.model import Fit
+from bagging_core.models.plane import Plane
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.wording import counted
 

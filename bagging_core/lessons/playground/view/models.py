@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.ensemble.editing import RowEdit
+from bagging_core.engine.ensemble.editing import RowEdit
 from bagging_core.lessons.playground.edits import refit
 from bagging_core.lessons.playground.scores import ModelScores, score_model
 from bagging_core.lessons.playground.votes import changes
 from bagging_core.lessons.projection import Projection
-from bagging_core.modelling.maps import FULL, map_of
-from bagging_core.modelling.model import Fit, fit_model
-from bagging_core.modelling.recipe import Recipe
+from bagging_core.models.maps import FULL, map_of
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.recipe import Recipe
 from bagging_core.ui import work
 
 # Slow learners are first shown with this many members, while the rest are trained.

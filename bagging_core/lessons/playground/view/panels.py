@@ -14,8 +14,8 @@ from bagging_core.charts.traces import ring
 from bagging_core.lessons.playground.scores import ModelScores
 from bagging_core.lessons.playground.view.models import View
 from bagging_core.lessons.playground.votes import Votes
-from bagging_core.modelling.maps import MEDIUM
-from bagging_core.modelling.plane import positions
+from bagging_core.models.maps import MEDIUM
+from bagging_core.models.plane import positions
 from bagging_core.ui import plots, text, work
 from bagging_core.wording import METRIC_NAMES, counted, score_text, sentence_case
 

@@ -4,7 +4,7 @@ import zipfile
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from bagging_core.jobs import Progress
+from bagging_core.engine.jobs import Progress
 from bagging_core.tables.files.workbooks.survey import FORMAT_ROWS, Details, Size, Survey
 
 _BLOCK_BYTES = 2**20

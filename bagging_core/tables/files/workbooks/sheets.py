@@ -19,8 +19,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from bagging_core.engine.jobs import Progress, part
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, part
 from bagging_core.tables.files.header import HEAD_ROWS, Start, find_start, n_filled
 from bagging_core.tables.files.request import Request
 from bagging_core.tables.files.trimming import trim

@@ -6,8 +6,8 @@ import numpy as np
 import xlrd
 import xlrd.compdoc
 
+from bagging_core.engine.jobs import Progress, steps
 from bagging_core.errors import InputError
-from bagging_core.jobs import Progress, steps
 from bagging_core.tables.files.workbooks.survey import FORMAT_ROWS, Details, Size, Survey
 
 

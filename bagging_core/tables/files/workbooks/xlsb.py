@@ -4,7 +4,7 @@ import struct
 import zipfile
 from collections.abc import Iterator
 
-from bagging_core.jobs import Progress, steps
+from bagging_core.engine.jobs import Progress, steps
 from bagging_core.tables.files.workbooks.package import related_parts, small_part
 from bagging_core.tables.files.workbooks.survey import (
     BUILT_IN_FORMATS,

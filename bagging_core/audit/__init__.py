@@ -1,0 +1,1 @@
+"""What can flatter a score: copies, groups, time, leakage, wild targets and shift."""

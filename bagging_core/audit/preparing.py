@@ -1,0 +1,274 @@
+"""A table and a set-up become a data set, with an account of every choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.audit.structure import (
+    Structure,
+    copies_among,
+    distinct_rows,
+    find_structure,
+)
+from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.engine.jobs import Progress, part, silent
+from bagging_core.errors import InputError
+from bagging_core.tables.columns.choices import Choices
+from bagging_core.tables.columns.codes import likely_code
+from bagging_core.tables.columns.column import Column
+from bagging_core.tables.columns.notes import ColumnReport, Role, column_notes, role_notes
+from bagging_core.tables.columns.roles import is_axis, reason_to_leave_out
+from bagging_core.tables.columns.target import FEWEST_ROWS, check_target, infer_task, last_usable
+from bagging_core.tables.schema import Input, Schema
+from bagging_core.tables.setup import TableSetup
+from bagging_core.tables.stem import subject_name
+from bagging_core.tables.table import Cells, Table
+from bagging_core.wording import counted, listed, quoted
+
+AUTOMATIC = TableSetup()
+_BY_CHOICE = "as you chose"
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    dataset: Dataset
+    # The table row, from 0, behind each row of the data set.
+    rows: Ints
+    columns: tuple[ColumnReport, ...]
+    group_column: str | None
+    time_column: str | None
+    # The table's notes and those on its columns, as plain sentences.
+    notes: tuple[str, ...]
+    # Every choice as it was resolved, so that a later file is treated alike.
+    setup: TableSetup
+    schema: Schema
+    # The columns that the user asked for, and those that a set-up names as give-aways.
+    chosen_features: frozenset[str] = frozenset()
+    named_give_aways: frozenset[str] = frozenset()
+    # The group column as a category, where it may serve as a feature for known groups. It is then
+    # the schema's last input, and no part of `dataset`.
+    group_codes: Floats | None = None
+
+    @property
+    def subject(self) -> str:
+        """What a sentence calls one of the groups."""
+        name = self.group_column or "group"
+        return subject_name(name, dict(self.setup.stems).get(name))
+
+    @property
+    def key(self) -> tuple[str, TableSetup, frozenset[str]]:
+        """What stands for it in a cache."""
+        return self.dataset.key, self.setup, self.chosen_features
+
+    def matrix(self, rows: Ints) -> Floats:
+        """These rows of the data set, with every feature of the schema."""
+        X = self.dataset.X[rows]
+        return X if self.group_codes is None else np.column_stack([X, self.group_codes[rows]])
+
+
+def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = silent) -> Prepared:
+    _check_size(table)
+    choices = Choices(table, setup)
+    columns = choices.read_columns(part(progress, 0, 0.7))
+    notes = choices.notes
+
+    position = choices.target
+    if position is None:
+        position = last_usable(columns, choices.not_the_target)
+        notes.append(f"The target is {quoted(table.columns[position])}, the last usable column.")
+    columns[position], task = _as_target(columns[position], position, choices)
+    rows = np.flatnonzero(~np.isnan(columns[position].values))
+    whole_columns = columns
+    if n_dropped := table.n_rows - len(rows):
+        notes.append(f"Left out {counted(n_dropped, 'row')} with no value for the target.")
+        columns = [column.take(rows) for column in columns]
+    target = columns[position]
+
+    reasons, structure = _roles_and_structure(columns, whole_columns, rows, target, choices)
+    progress(0.9)
+    if time := structure.time_column:
+        # Numbers that turned out to be dates.
+        columns = [time if column.name == time.name else column for column in columns]
+    features = [x for x in columns if x is not target and x.name not in reasons]
+    _check_features(features, reasons, time)
+    grouping = structure.grouping
+    group_name, stem = (grouping.column.name, grouping.stem) if grouping else (None, None)
+
+    def as_input(column: Column) -> Input:
+        return Input.of(column, choices.codes_of(column.name), column.name in choices.verbatim)
+
+    inputs, group_codes = tuple(map(as_input, features)), None
+    if grouping and group_name not in choices.used | choices.ignored:
+        labels = grouping.column
+        if labels.kind != "category":
+            labels = choices.reader(table.columns.index(labels.name)).read("category").take(rows)
+        inputs += (replace(as_input(labels), optional=True, stem=stem),)
+        group_codes = labels.values
+    schema = Schema.of(table, inputs, as_input(target))
+    dataset = Dataset(
+        name=table.name,
+        X=schema.matrix(features),
+        y=target.values + 0.0 if task == "regression" else target.values.astype(np.intp),
+        features=tuple(feature for x in inputs[: len(features)] for feature in x.features()),
+        target=target.name,
+        classes=target.levels,
+        copies=structure.copies,
+        groups=structure.groups,
+        time=structure.time,
+    )
+    time_name = time.name if time else None
+    reports = tuple(_report(x, target, group_name, reasons, choices) for x in columns)
+    # What bears on the score comes before what was merely converted.
+    notes += [*role_notes(reports), *structure.notes, *table.notes]
+    notes += column_notes([target, *features])
+    # Finding no groups or drift in this file must not switch off the search in the next.
+    is_plain = not (group_name or time_name)
+    resolved = replace(
+        setup,
+        target=target.name,
+        task=task,
+        ignored=(),
+        roles=tuple(
+            (x.name, "ignored" if x.name in reasons else "feature")
+            for x in columns
+            if x is not target and (x.name != group_name or group_codes is None)
+        ),
+        kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
+        missing_codes=(
+            *setup.missing_codes,
+            *((x.name, code) for x in reports for code in x.found_codes),
+        ),
+        group=group_name or (is_plain and setup.group),
+        time=time_name or (is_plain and setup.time),
+        stems=((group_name, stem),) if group_name and stem else (),
+    )
+    return Prepared(
+        dataset,
+        rows,
+        reports,
+        group_name,
+        time_name,
+        tuple(notes),
+        resolved,
+        schema,
+        frozenset(choices.used),
+        frozenset(choices.give_aways),
+        group_codes,
+    )
+
+
+def _check_size(table: Table) -> None:
+    if len(table.columns) < 2:
+        raise InputError(
+            f"The table has only one column, {quoted(table.columns[0])}. It needs a target and a "
+            "column to learn from, separated by commas, semicolons, tabs or bars."
+        )
+    if table.n_rows < FEWEST_ROWS:
+        amount = "one row" if table.n_rows == 1 else counted(table.n_rows, "row")
+        raise InputError(
+            f"The table has only {amount} of data. At least {FEWEST_ROWS} rows are needed."
+        )
+
+
+def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column, Task]:
+    if column.doubt and column.kind == "number":
+        raise column.doubt
+    task = choices.setup.task or infer_task(column)
+    if column.kind == "date" and choices.setup.task != "classification":
+        raise InputError(
+            f"The target {quoted(column.name)} holds dates. Choose a column of numbers or classes."
+        )
+    if task == "regression" and column.kind in ("category", "text"):
+        labels, column = column, choices.reader(position).read("number")
+        if len(column.known) < len(labels.known) / 2:
+            examples = listed(choices.reader(position).distinct.sample, 3)
+            raise InputError(
+                f"The target {quoted(column.name)} holds labels such as {examples}, "
+                f"so it cannot be predicted as a number."
+            )
+    elif task == "classification" and column.kind != "category":
+        column = choices.reader(position).read("category")
+    check_target(column, task)
+    return column, task
+
+
+def _roles_and_structure(
+    columns: list[Column], whole_columns: list[Column], rows: Ints, target: Column, choices: Choices
+) -> tuple[dict[str, str], Structure]:
+    """Why each column that is not a feature is left out, and how the rows hang together."""
+    group, time = (x if isinstance(x, bool) else columns[x] for x in (choices.group, choices.time))
+    if group is target or time is target:
+        raise InputError(
+            f"The target {quoted(target.name)} cannot also be the group or time column."
+        )
+    others = [column for column in columns if column is not target]
+    reasons = dict.fromkeys(choices.ignored - {target.name}, _BY_CHOICE)
+
+    kept = (
+        choices.used
+        | choices.give_aways
+        | {target.name}
+        | {x.name for x in others if is_axis(x, others, target)}
+    )
+
+    def leave_out(judged: list[Column], rows: Ints | None = None) -> list[Column]:
+        for column in judged:
+            is_open = column.name not in reasons and column.name not in kept
+            if is_open and (reason := reason_to_leave_out(column, rows)):
+                reasons[column.name] = reason
+        return [column for column in others if column.name not in reasons]
+
+    features = leave_out(others)
+    if columns is not whole_columns:
+        # A running number is plainest with no row taken out.
+        features = leave_out(whole_columns)
+    copies = copies_among(features, target)
+    if copies is not None:
+        # An identifier that was copied with its row shows only now.
+        fewer = leave_out(others, distinct_rows(copies, target.values))
+        if len(fewer) < len(features):
+            features, copies = fewer, copies_among(fewer, target)
+
+    def cells_of(name: str) -> Cells:
+        cells = choices.table.contents[choices.table.columns.index(name)]
+        return cells if columns is whole_columns else cells.take(rows)
+
+    structure = find_structure(
+        others, features, target, copies, group, time, choices.stems, cells_of
+    )
+    if structure.grouping and structure.grouping.column.name not in choices.used:
+        reasons[structure.grouping.column.name] = "it names the groups"
+    found = structure.time_column
+    if found and found.kind == "date" and found.name not in choices.ignored:
+        reasons.pop(found.name, None)
+    return reasons, structure
+
+
+def _check_features(
+    features: Sequence[Column], reasons: dict[str, str], time: Column | None
+) -> None:
+    if not features:
+        causes = [f"{quoted(name)} ({reason})" for name, reason in list(reasons.items())[:5]]
+        raise InputError(f"No column is left to learn from. Left out: {', '.join(causes)}.")
+    for column in (*features, time):
+        if column and column.doubt:
+            raise column.doubt
+
+
+def _report(
+    column: Column, target: Column, group: str | None, reasons: dict[str, str], choices: Choices
+) -> ColumnReport:
+    role: Role = "ignored" if column.name in reasons else "feature"
+    role = "target" if column is target else "group" if column.name == group else role
+    return ColumnReport(
+        column.name,
+        column.kind,
+        role,
+        reasons.get(column.name, ""),
+        column.n_missing,
+        likely_code(column) if role in ("feature", "target") else None,
+        column.notes,
+        choices.found_codes.get(column.name, ()),
+    )

@@ -1,0 +1,130 @@
+"""Adam for one net as a compiled loop, whose steps cost little beyond their matrix products.
+
+A layer's signals are units × rows and end in a row of ones, as in `network.py`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bagging_core.arrays import Array, Ints
+from bagging_core.engine.compiled import inlined, kernel
+from bagging_core.engine.learners.nets.network import GATE_SLOPE
+from bagging_core.engine.learners.nets.training import EPSILON, MOMENTUM
+
+SMOOTHING = 0.99
+WARM_UP_STEPS = 10
+# At step t, the running average moves this many t-ths of the way to the weights.
+RECENCY = 8
+# Scores further down give probabilities so small that they would slow float32 arithmetic.
+LOWEST_SCORE = np.float32(-30)
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+
+
+class Adam(NamedTuple):
+    """Each is a flat float32 array, with a place for every weight."""
+
+    weights: Array
+    # It leaves out the noise of the last batches, as a falling learning rate would, at any step.
+    average: Array
+    velocity: Array
+    energy: Array
+    strides: Array
+
+
+@kernel
+def descend(
+    table: Array,
+    y: Array,
+    n_classes: int,
+    batches: Ints,
+    shapes: Ints,
+    adam: Adam,
+    done: int,
+    rate: float,
+) -> None:
+    """Train a smooth net on `batches` (steps × rows) of `table`, after `done` earlier steps."""
+    depth, size = len(shapes), batches.shape[1]
+    # Where each layer's weights begin, and its inputs among the signals.
+    starts, tops = np.zeros(depth + 1, np.int64), np.zeros(depth + 1, np.int64)
+    for layer in range(depth):
+        starts[layer + 1] = starts[layer] + shapes[layer, 0] * shapes[layer, 1]
+        tops[layer + 1] = tops[layer] + shapes[layer, 1]
+    signals = np.ones((tops[-1] + shapes[-1, 0], size), np.float32)
+    slopes, blames = np.ones_like(signals), np.ones_like(signals)
+    gradient = np.empty_like(adam.weights)
+    for step in range(len(batches)):
+        rows = batches[step]
+        for place in range(size):
+            for column in range(table.shape[1]):
+                signals[column, place] = table[np.uint64(rows[place]), column]
+        for layer in range(depth):
+            units, top = shapes[layer, 0], tops[layer + 1]
+            weights = adam.weights[starts[layer] : starts[layer + 1]].reshape(units, -1)
+            np.dot(weights, signals[tops[layer] : top], signals[top : top + units])
+            if layer < depth - 1:
+                _activate(signals[top : top + units].reshape(-1), slopes[top:].reshape(-1))
+        _blame(signals[tops[-1] :], y, rows, n_classes, blames[tops[-1] :])
+        for layer in range(depth - 1, -1, -1):
+            units, low, top = shapes[layer, 0], tops[layer], tops[layer + 1]
+            own, blame = slice(starts[layer], starts[layer + 1]), blames[top : top + units]
+            np.dot(blame, signals[low:top].T, gradient[own].reshape(units, -1))
+            if layer:
+                np.dot(adam.weights[own].reshape(units, -1).T, blame, blames[low:top])
+                below, slope = blames[low:top].reshape(-1), slopes[low:].reshape(-1)
+                for cell in range(len(below)):
+                    below[cell] *= slope[cell]
+        _move(adam, gradient, done + step + 1, rate)
+
+
+@inlined
+def _activate(signals: Array, slopes: Array) -> None:
+    for cell in range(len(signals)):
+        rise = np.float32(GATE_SLOPE) * signals[cell]
+        gate = min(max(_HALF + rise, _ZERO), _ONE)
+        signals[cell] *= gate
+        slopes[cell] = gate + rise * np.float32(abs(rise) < _HALF)
+
+
+@inlined
+def _blame(scores: Array, y: Array, rows: Ints, n_classes: int, blames: Array) -> None:
+    """The mean loss's slope in each score."""
+    share = np.float32(1 / len(rows))
+    for place in range(len(rows)):
+        score, target = scores[0, place], y[rows[place]]
+        if n_classes <= 2:
+            expected = _ONE / (_ONE + np.exp(-max(score, LOWEST_SCORE))) if n_classes else score
+            blames[0, place] = (expected - target) * share
+            continue
+        total = _ZERO
+        for label in range(n_classes):
+            score = max(score, scores[label, place])
+        for label in range(n_classes):
+            blames[label, place] = np.exp(max(scores[label, place] - score, LOWEST_SCORE))
+            total += blames[label, place]
+        for label in range(n_classes):
+            blames[label, place] *= share / total
+        blames[int(target), place] -= share
+
+
+@inlined
+def _move(adam: Adam, gradient: Array, step: int, rate: float) -> None:
+    # Both are decayed sums; dividing by the sums of their decays makes them means.
+    rate *= min(1, step / WARM_UP_STEPS) * (1 - MOMENTUM) / (1 - MOMENTUM**step)
+    stride = np.float32(rate * np.sqrt((1 - SMOOTHING**step) / (1 - SMOOTHING)))
+    pull = np.float32(min(1, RECENCY / step))
+    weights, average, velocity, energy, strides = adam
+    # The tiny term keeps an idle weight's sums from decaying into slow, subnormal numbers.
+    for cell in range(len(weights)):
+        slope = gradient[cell] + np.float32(EPSILON**2)
+        velocity[cell] = velocity[cell] * np.float32(MOMENTUM) + slope
+        energy[cell] = energy[cell] * np.float32(SMOOTHING) + slope * slope + np.float32(EPSILON**2)
+    for cell in range(len(weights)):
+        weights[cell] -= stride * strides[cell] * velocity[cell] / np.sqrt(energy[cell])
+    for cell in range(len(weights)):
+        average[cell] += pull * (weights[cell] - average[cell])
+
+
+def compile_descent() -> None:
+    table, no_steps = np.ones((1, 1), np.float32), np.empty((0, 1), np.int64)
+    descend(table, table[0], 0, no_steps, np.ones((1, 2), np.int64), Adam(*[table[0]] * 5), 0, 1.0)

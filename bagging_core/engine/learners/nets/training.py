@@ -1,0 +1,141 @@
+"""Adam on mini-batches, for a group of members at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagging_core.arrays import Array, Floats
+from bagging_core.engine.jobs import Progress, silent
+from bagging_core.engine.learners.nets.devices import Device, Tensor
+from bagging_core.engine.learners.nets.network import Network
+from bagging_core.engine.learners.scikit import sees_every_feature
+from bagging_core.engine.sampling import Bags
+
+MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.9, 1e-8
+# The shares of the steps in which the learning rate rises, and falls.
+WARM_UP, COOL_DOWN = 0.05, 0.5
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch_size: int
+    learning_rate: float
+    # The L2 penalty against the mean loss.
+    decay: float
+
+    def rate(self, step: int) -> float:
+        """Up quickly, then down to nothing, so that the last batches leave no noise behind."""
+        done = (step + 0.5) / self.steps
+        return self.learning_rate * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
+
+
+@dataclass(frozen=True, eq=False)
+class NetProblem:
+    """All that is needed to train any member."""
+
+    # Standardised, in float32, with a last column of ones.
+    table: Array
+    y: Array
+    bags: Bags
+    network: Network
+    schedule: Schedule
+    device: Device
+
+
+def train_group(
+    problem: NetProblem, members: range, progress: Progress = silent
+) -> tuple[Array, Floats]:
+    """Each member's weights, and the mean and the spread by which its target was standardised."""
+    network, schedule = problem.network, problem.schedule
+    starts, bags, scales = [], [], []
+    for member, seed in zip(members, problem.bags.learner_seeds(members), strict=True):
+        generator = np.random.default_rng(seed)
+        starts.append(network.first_weights(generator))
+        rows = generator.permutation(problem.bags.draws(member))
+        bags.append(rows[: schedule.steps * schedule.batch_size].copy())
+        scales.append((0.0, 1.0) if network.n_classes else mean_and_spread(problem.y[rows]))
+    batches = _batches(problem, members, bags, scales)
+    weights = _descend(problem, problem.device.put(np.array(starts)), batches, progress)
+    return problem.device.fetch(weights), np.array(scales)
+
+
+def mean_and_spread(y: Floats) -> tuple[float, float]:
+    # Dividing by the range first keeps the squares of very large or small targets finite.
+    reach = np.ptp(y)
+    return (y.mean(), reach * (y / reach).std()) if reach else (y[0], 0.0)
+
+
+def _batches(
+    problem: NetProblem, members: range, bags: list[Array], scales: list[tuple[float, float]]
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Inputs and targets. Each member goes round its own shuffled bag, whatever its length."""
+    xp, put, network = problem.device.xp, problem.device.put, problem.network
+    size, shape = problem.schedule.batch_size, (len(members), problem.schedule.batch_size, -1)
+    # A bag is followed by its own beginning, so that a batch may start anywhere in it.
+    laps = [bag.take(np.arange(len(bag) + size), mode="wrap") for bag in bags]
+    standard = [
+        (problem.y[lap] - mean) / (spread or 1)
+        for lap, (mean, spread) in zip(laps, scales, strict=True)
+    ]
+    rows, targets = put(np.concatenate(laps)), put(np.concatenate(standard, dtype=np.float32))
+    lengths = np.array([[len(bag)] for bag in bags])
+    first = put(np.cumsum(lengths + size, axis=0) - (lengths + size) + np.arange(size))
+    lengths, table = put(lengths), put(problem.table)
+    classes = put(np.arange(network.n_outputs, dtype=np.float32)[:, None])
+    columns = columns_of(problem.bags, members)
+    columns = None if columns is None else put(columns[:, None, :])
+    for step in range(problem.schedule.steps):
+        places = xp.reshape(first + (step * size) % lengths, (-1,))
+        drawn = xp.take(rows, places)
+        if columns is None:
+            inputs = xp.take(table, drawn, axis=0)
+        else:
+            cells = xp.reshape(drawn, shape) * table.shape[1] + columns
+            inputs = xp.take(xp.reshape(table, (-1,)), xp.reshape(cells, (-1,)))
+        wanted = xp.reshape(xp.take(targets, places), (len(members), 1, size))
+        if network.n_outputs > 1:
+            wanted = xp.astype(wanted == classes, xp.float32)
+        yield xp.reshape(inputs, shape).mT, wanted
+
+
+def columns_of(bags: Bags, members: range) -> Array | None:
+    """Each member's columns of the table, the ones included; None where all read every column."""
+    if sees_every_feature(bags):
+        return None
+    return np.column_stack([bags.features(members), np.full(len(members), bags.n_features)])
+
+
+def _descend(
+    problem: NetProblem,
+    weights: Tensor,
+    batches: Iterator[tuple[Tensor, Tensor]],
+    progress: Progress,
+) -> Tensor:
+    xp, put, network, schedule = (
+        problem.device.xp,
+        problem.device.put,
+        problem.network,
+        problem.schedule,
+    )
+    # Adam moves every weight equally far, so a unit with many inputs needs shorter steps.
+    strides = put((network.fan_ins() ** -0.5).astype(np.float32))
+    decay = put((schedule.decay * ~network.is_bias()).astype(np.float32))
+    velocity, energy = xp.zeros_like(weights), xp.zeros_like(weights)
+    for step, (inputs, targets) in enumerate(batches):
+        slope = network.gradient(xp, weights, inputs, targets)
+        slope += decay * weights
+        velocity *= MOMENTUM
+        velocity += slope
+        slope *= slope
+        slope += EPSILON**2
+        energy *= SMOOTHING
+        energy += slope
+        # Both are decayed sums; dividing by the sums of their decays makes them means.
+        sums = [(1 - kept ** (step + 1)) / (1 - kept) for kept in (MOMENTUM, SMOOTHING)]
+        move = velocity / xp.sqrt(energy)
+        move *= strides * (schedule.rate(step) * sums[1] ** 0.5 / sums[0])
+        weights -= move
+        progress((step + 1) / schedule.steps)
+    return weights

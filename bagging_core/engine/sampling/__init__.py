@@ -1,0 +1,6 @@
+"""The sampler: it makes bags, and knows no learner or label."""
+
+from bagging_core.engine.sampling.bags import Bags, ResampledBags, bag_seed, resolve_size, share_for
+from bagging_core.engine.sampling.thinning import at_most
+
+__all__ = ["Bags", "ResampledBags", "at_most", "bag_seed", "resolve_size", "share_for"]

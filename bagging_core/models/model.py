@@ -1,0 +1,136 @@
+"""A recipe fitted on a data set: the one way in which pages and analyses train."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bagging_core import limits
+from bagging_core.arrays import Array, Bools, Floats
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.units import bag_groups
+from bagging_core.engine.ensemble.base import BaggedEstimator
+from bagging_core.engine.ensemble.committee import Committee, decide
+from bagging_core.engine.jobs import Progress, silent
+from bagging_core.engine.sampling import resolve_size
+from bagging_core.errors import InputError
+from bagging_core.models.preparation import Preparation, fit_preparation
+from bagging_core.models.recipe import Recipe
+
+# The cells that are prepared at a time, since encoding can make a row many times as wide.
+BLOCK_CELLS = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Outputs have a column for every class of the data set, seen in training or not."""
+
+    recipe: Recipe
+    preparation: Preparation | None
+    committee: Committee
+    # For each class of the data set, whether the training rows had it. Empty for a number.
+    has_class: Bools
+
+    @property
+    def batch_rows(self) -> int:
+        return self.recipe.kind.batch_rows
+
+    def prepare(self, X: Floats) -> Floats:
+        return X if self.preparation is None else self.preparation.apply(X)
+
+    def outputs(self, X: Floats, members: range | None = None) -> Floats:
+        """Rows × classes of probabilities, or one column of numbers, from all or some members."""
+        committee = self.committee.only(members or self.committee.sitting)
+        n_cells = len(X) * self.preparation.n_columns if self.preparation else 0
+        if n_cells <= BLOCK_CELLS:
+            return self.widen(committee.outputs(self.prepare(X)))
+        blocks = np.array_split(X, min(len(X), 1 + n_cells // BLOCK_CELLS))
+        return self.widen(np.vstack([committee.outputs(self.prepare(rows)) for rows in blocks]))
+
+    def predict(self, X: Floats) -> Array:
+        return decide(self.outputs(X), len(self.has_class) > 0)
+
+    def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+        """The outputs of the first `size` members, for each of the ascending sizes."""
+        return map(self.widen, self.committee.stages(self.prepare(X), sizes))
+
+    def answers(self, X: Floats, members: range | None = None) -> Array:
+        """Members × rows: each member's class position or number."""
+        answers = self.committee.members.answers(self.prepare(X), members or self.committee.sitting)
+        if not len(self.has_class):
+            return answers
+        return np.flatnonzero(self.has_class)[answers.astype(np.intp)]
+
+    def widen(self, outputs: Floats) -> Floats:
+        """The ensemble's outputs, with zeros for the classes that its training rows lacked."""
+        if self.has_class.all():
+            return outputs
+        wide = np.repeat(0 * outputs[..., :1], len(self.has_class), axis=-1)
+        wide[..., self.has_class] = outputs
+        return wide
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Model):
+    """A model together with the rows and the bags that it was fitted on."""
+
+    training: Dataset
+    # The training rows as the members saw them.
+    prepared: Floats
+    ensemble: BaggedEstimator
+
+    @property
+    def key(self) -> tuple[Recipe, str]:
+        """What stands for this model in a cache."""
+        return self.recipe, self.training.key
+
+    def without_rows(self) -> Model:
+        return Model(self.recipe, self.preparation, self.committee, self.has_class)
+
+    def training_stages(self, sizes: Sequence[int], out_of_bag: bool = True) -> Iterator[Floats]:
+        """`stages` on the training rows. Out of bag, a row that no member left out is NaN."""
+        return map(self.widen, self.ensemble.training_stages(self.prepared, sizes, out_of_bag))
+
+    def revote(self, voting: str) -> "Fit":
+        """The same members under another voting rule."""
+        if voting == self.recipe.voting:
+            return self
+        recipe = replace(self.recipe, voting=voting)
+        ensemble = self.ensemble.revote(voting, self.prepared, self.training.y)
+        return replace(self, recipe=recipe, committee=ensemble.committee_, ensemble=ensemble)
+
+
+def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) -> Fit:
+    """Prepare the features and fit the ensemble, with bags that follow the data's structure."""
+    ensemble = build_ensemble(recipe, training)
+    preparation, X = fit_preparation(training, recipe.learner)
+    ensemble.fit(X, training.y, groups=bag_groups(training), progress=progress)
+    has_class = np.isin(np.arange(len(training.classes or ())), training.y)
+    return Fit(recipe, preparation, ensemble.committee_, has_class, training, X, ensemble)
+
+
+def bag_rows(recipe: Recipe, training: Dataset) -> int:
+    """The draws that the recipe asks for in each bag."""
+    available = training.n_rows
+    if recipe.balanced and training.classes is not None:
+        sizes = np.unique(training.y, return_counts=True)[1]
+        available = len(sizes) * int(sizes.min())
+    return resolve_size(recipe.bag_size, available)
+
+
+def build_ensemble(recipe: Recipe, training: Dataset) -> BaggedEstimator:
+    """The unfitted ensemble for these rows, or a refusal if it would be past a limit."""
+    ensemble = recipe.ensemble(training.task)
+    bag_size = bag_rows(recipe, training)
+    full_size = bag_rows(replace(recipe, bag_size=1.0), training)
+    if bag_size > full_size and not recipe.replace:
+        # A size chosen for the whole table may be more than a fold of it has.
+        ensemble.max_samples = bag_size = full_size
+    limits.MEMBER_ROWS.check(recipe.members * bag_size, "This ensemble")
+    learner = recipe.kind
+    if learner.max_bag is not None and bag_size > learner.max_bag:
+        raise InputError(
+            f"One {learner.noun} can be fitted on at most {learner.max_bag:,} rows in reasonable "
+            f"time, and here it would get {bag_size:,}. Choose another learner."
+        )
+    return ensemble

@@ -1,6 +1,0 @@
-"""The sampler: it makes bags, and knows no learner or label."""
-
-from bagging_core.sampling.bags import Bags, ResampledBags, bag_seed, resolve_size, share_for
-from bagging_core.sampling.thinning import at_most
-
-__all__ = ["Bags", "ResampledBags", "at_most", "bag_seed", "resolve_size", "share_for"]

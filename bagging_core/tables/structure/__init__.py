@@ -1,1 +1,0 @@
-"""Copies, groups and time: what a split must respect."""

@@ -1,0 +1,113 @@
+"""Taking back a saved set-up or model, and the page of a model that has no table."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from bagging_core.analysis.setup import Setup
+from bagging_core.engine.jobs import Progress, silent
+from bagging_core.errors import InputError
+from bagging_core.predictor.predictor import Predictor
+from bagging_core.predictor.saved.archive import is_archive
+from bagging_core.predictor.saved.file import load_model
+from bagging_core.predictor.saved.privacy import rows_warning
+from bagging_core.ui import controls, settings, text, upload, work
+from bagging_core.ui.upload.offer import UPLOAD
+from bagging_core.workbench import predicting, why
+
+LOAD_LABEL = "Saved model or set-up"
+_MODEL, _PROBLEM, _ARRIVED = "loaded model", "saved file's problem", "saved file to load"
+# It stands in the link for as long as a model is open.
+_VIEW_SETTING = "model-view"
+_VIEWS = {"predict": "Predict", "why": "One row, and why"}
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedModel:
+    # The upload's own identifier, which no other visitor has.
+    key: str
+    name: str
+    loaded: Predictor
+    # The new rows, and the rows to explain.
+    state: dict[str, Any] = field(default_factory=dict)
+
+    def predictor(self, progress: Progress = silent) -> Predictor:
+        return self.loaded
+
+
+@dataclass(frozen=True, eq=False)
+class _SavedFile:
+    key: str
+    name: str
+    content: bytes = field(repr=False)
+
+
+def is_model_chosen() -> bool:
+    return _MODEL in st.session_state or _VIEW_SETTING in settings.chosen()
+
+
+def show_saved_upload() -> None:
+    state = st.session_state
+    # Under a new key it closes, and no longer covers the model that has just come.
+    key = f"saved-{model.key if (model := state.get(_MODEL)) else ''}"
+    with st.popover(LOAD_LABEL, icon=":material/settings_backup_restore:", key=key):
+        help = "A model predicts new rows as it is. A set-up treats a table as an earlier one was."
+        file = upload.take_file("saved", "A file that this page or the command line saved", help)
+    if problem := state.pop(_PROBLEM, None):
+        text.problem(problem)
+    if file is not None:
+        state[_ARRIVED] = _SavedFile(file.file_id, file.name, file.getvalue())
+    if (arrived := state.get(_ARRIVED)) is None:
+        return
+    try:
+        if is_archive(arrived.content):
+            loaded = work.compute("Checking the model", _load, arrived)
+            state[_MODEL] = LoadedModel(arrived.key, arrived.name, loaded)
+            settings.chosen().setdefault(_VIEW_SETTING, "predict")
+        else:
+            upload.load_setup(Setup.from_json(arrived.content))
+            settings.choose("data", UPLOAD)
+            _close_model()
+    except work.Cancelled:
+        work.forget_stop()
+    except InputError as error:
+        state[_PROBLEM] = f"{arrived.name}: {error}"
+    del state[_ARRIVED]
+    st.rerun()
+
+
+def _load(file: _SavedFile, progress: Progress) -> Predictor:
+    return load_model(file.content)
+
+
+def show_model() -> None:
+    if (model := st.session_state.get(_MODEL)) is None:
+        with upload.missing("model"), st.container(horizontal=True):
+            show_saved_upload()
+            st.button("Go on without it", on_click=_close_model)
+        return
+    predictor = model.loaded
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container():
+            text.heading(f"The saved model {model.name}")
+        show_saved_upload()
+        st.button("Close the model", icon=":material/close:", on_click=_close_model)
+    what, *details = predictor.description
+    with st.container(gap="xsmall"):
+        text.finding(" ".join([what, *predictor.verdict]))
+        for sentence in details:
+            text.note(sentence)
+        if warning := rows_warning(predictor):
+            text.warning(warning)
+    view = controls.choice(_VIEW_SETTING, "Use the model", _VIEWS, "predict", style="bare buttons")
+    with st.container(key=f"view-{view}"):
+        if view == "predict":
+            predicting.show_file_predictions(model, model.state, model, predictor.positive)
+        else:
+            why.show_why(model, model.state, predicting.predicted_rows(model, model.state))
+
+
+def _close_model() -> None:
+    st.session_state.pop(_MODEL, None)
+    settings.forget(_VIEW_SETTING)
