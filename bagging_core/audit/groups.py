@@ -25,7 +25,7 @@ from bagging_core.audit.subjects import (
     weigh_panel,
 )
 from bagging_core.tables.columns.column import Column
-from bagging_core.tables.stem import Stem
+from bagging_core.tables.setup import Stem
 from bagging_core.tables.table import Cells
 
 # Of a wider table, only this many columns at each end are tried.

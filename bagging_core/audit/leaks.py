@@ -11,8 +11,7 @@ from scipy.stats import rankdata
 
 from bagging_core.audit.formulas import Formula, find_formula
 from bagging_core.audit.transforms import Course, Likeness, likeness
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import units
+from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.evaluation.baselines import fit_guess
 from bagging_core.evaluation.cross_validation import cross_validate

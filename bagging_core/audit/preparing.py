@@ -16,14 +16,19 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.choices import Choices
-from bagging_core.tables.columns.codes import likely_code
 from bagging_core.tables.columns.column import Column
-from bagging_core.tables.columns.notes import ColumnReport, Role, column_notes, role_notes
-from bagging_core.tables.columns.roles import is_axis, reason_to_leave_out
-from bagging_core.tables.columns.target import FEWEST_ROWS, check_target, infer_task, last_usable
+from bagging_core.tables.columns.display import ColumnReport, Role, column_notes, role_notes
+from bagging_core.tables.columns.number_columns import likely_code
+from bagging_core.tables.columns.roles import (
+    FEWEST_ROWS,
+    check_target,
+    infer_task,
+    is_axis,
+    last_usable,
+    reason_to_leave_out,
+)
 from bagging_core.tables.schema import Input, Schema
-from bagging_core.tables.setup import TableSetup
-from bagging_core.tables.stem import subject_name
+from bagging_core.tables.setup import TableSetup, subject_name
 from bagging_core.tables.table import Cells, Table
 from bagging_core.wording import counted, listed, quoted
 

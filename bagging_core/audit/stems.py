@@ -10,7 +10,7 @@ from bagging_core.arrays import Ints
 from bagging_core.tables.columns.column import Column
 from bagging_core.tables.columns.distinct import Distinct
 from bagging_core.tables.columns.labels import read_labels
-from bagging_core.tables.stem import Stem, Unit, parts_of
+from bagging_core.tables.setup import Stem, Unit, parts_of
 from bagging_core.tables.table import Cells, as_text
 
 # A stem starts and ends within this many parts of either end.

@@ -21,7 +21,7 @@ from bagging_core.audit.copies import (
 from bagging_core.audit.groups import Grouping, GroupSearch
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.column import Column
-from bagging_core.tables.stem import Stem
+from bagging_core.tables.setup import Stem
 from bagging_core.tables.table import Cells
 from bagging_core.wording import counted, quoted
 

@@ -9,11 +9,8 @@ import numpy as np
 from sklearn import datasets as bundled
 
 from bagging_core.datasets import genes
-from bagging_core.datasets.breiman import Friedman, Waveform
-from bagging_core.datasets.curves import Curve
 from bagging_core.datasets.dataset import Dataset, Truth, numeric_features
-from bagging_core.datasets.dominant import Dominant
-from bagging_core.datasets.shapes import Shape
+from bagging_core.datasets.generated import Curve, Dominant, Friedman, Shape, Waveform
 
 
 @dataclass(frozen=True)

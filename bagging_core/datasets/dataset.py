@@ -10,6 +10,7 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.engine.sampling import at_most
+from bagging_core.errors import InputError
 
 Task = Literal["classification", "regression"]
 Split = Literal["rows", "groups", "time"]
@@ -21,6 +22,8 @@ STRUCTURE = ("copies", "groups", "time")
 FRESH_SEED = 1_000_000
 # However wide a table is, thinning leaves it this many rows.
 FEWEST_THINNED_ROWS = 200
+
+TIME_BLOCKS = 40
 
 
 @dataclass(frozen=True)
@@ -132,3 +135,36 @@ def fresh_rows(data: Dataset, n_rows: int, stream: int = 0) -> Dataset | None:
 
 def numeric_features(names: Sequence[str]) -> tuple[Feature, ...]:
     return tuple(Feature(name, name) for name in names)
+
+
+def bag_groups(data: Dataset) -> Ints | None:
+    """What a bag draws whole: subjects, stretches of time, or copies. None means single rows."""
+    if data.groups is not None:
+        return data.groups
+    if data.time is not None:
+        moments = _dense(data.time)
+        return moments * TIME_BLOCKS // (moments.max() + 1)
+    return data.copies
+
+
+def units(data: Dataset, split: Split) -> Ints:
+    """A label from 0 for each row; rows that share one stay on one side of the split."""
+    labels = {"rows": data.copies, "groups": data.groups, "time": data.time}[split]
+    unit_of = np.arange(data.n_rows) if labels is None else _dense(labels)
+    if unit_of.max() == 0:
+        unit = {"rows": "distinct row", "groups": "group", "time": "date"}[split]
+        raise InputError(f"There is only one {unit}, so nothing can be held out to test on.")
+    return unit_of
+
+
+def _dense(labels: np.ndarray) -> Ints:
+    if labels.dtype.kind == "f":
+        # Nothing shows that a row without a date is a later one, so it joins the earliest.
+        labels = np.nan_to_num(labels, nan=np.fmin.reduce(labels))
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def bag_units(data: Dataset) -> Ints:
+    """`bag_groups` as a label from 0 for each row."""
+    groups = bag_groups(data)
+    return np.arange(data.n_rows) if groups is None else _dense(groups)

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import units
+from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, part, run_batches, silent, steps
 from bagging_core.evaluation.folds import Fold, count_repeats
 from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, estimate

@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from bagging_core.arrays import Ints
-from bagging_core.datasets.dataset import Dataset, Split
-from bagging_core.datasets.units import units
+from bagging_core.datasets.dataset import Dataset, Split, units
 from bagging_core.engine.sampling.thinning import at_most
 
 HOLDOUT_SEED = 42

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Floats
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import bag_units
+from bagging_core.datasets.dataset import Dataset, bag_units
 from bagging_core.evaluation.folds import holdout
 from bagging_core.evaluation.intervals import clustered_margin
 from bagging_core.evaluation.losses import error_curve, row_errors, score

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.datasets.units import units
+from bagging_core.datasets.dataset import units
 from bagging_core.evaluation.cross_validation import CrossValidation
 
 LEVEL = 0.9

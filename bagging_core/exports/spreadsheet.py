@@ -1,6 +1,7 @@
 """A user's rows with columns of ours, saved as their file was."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -14,15 +15,29 @@ import pyarrow.compute as pc
 
 from bagging_core.engine.jobs import Progress, chunks, silent
 from bagging_core.errors import InputError
-from bagging_core.exports.delimited import write_delimited
 from bagging_core.exports.xlsx import Batch, write_xlsx
 from bagging_core.tables.columns.numbers import without_float_noise
 from bagging_core.tables.options import Decimal
-from bagging_core.tables.table import Cells, Dialect, Original, Table
+from bagging_core.tables.table import Cells, Dialect, Original, Table, as_text
 
 BATCH_CELLS = 400_000
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 _OTHER_SUFFIXES = (".xls", ".xlsb", ".xlsm", ".ods", ".parquet")
+
+# A spreadsheet splits by its own locale's separator, and then overlooks the file's quotes too.
+_BREAKS = r",;\t|\r\n"
+_SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
+# A signed number as people write it, or a lone dash for "missing". Neither runs as a formula.
+_HARMLESS = (
+    r" {0,40}(?:-+|[+\-] ?[$€£¥]? ?[.,]?\d[\d.,' ]{0,60}(?:[eE][+\-]?\d+)? ?"
+    r"(?:[%$€£¥]|°?[A-Za-z]{1,3})?) {0,40}"
+)
+# Nor does a list of numbers, such as a latitude and a longitude.
+_LIST = r"(?: ?[+\-]?[\d.]{1,30}+[,;]){1,30}+ ?[+\-]?[\d.]++"
+_SUSPECT = rf"^[\t\r]|(?:^|[{_BREAKS}])[\s\"]*[{_SIGNS}]"
+_FORMULA = re.compile(
+    rf"^(?=[\t\r])|(?:^|(?<=[{_BREAKS}]))(?=[ \"\f\v]*+[{_SIGNS}])(?!(?:{_HARMLESS}|{_LIST})\Z)"
+)
 
 
 def check_table_name(name: str | PurePath) -> None:
@@ -59,7 +74,7 @@ def write_rows(
     else:
         texts = (batch.columns for batch in batches)
         dialect = _dialect(table.dialect, header, original.contents)
-        write_delimited(stream, header, texts, dialect, _decimal_in_text(table))
+        _write_delimited(stream, header, texts, dialect, _decimal_in_text(table))
 
 
 def rows_as_bytes(table: Table, added: pd.DataFrame) -> bytes:
@@ -74,7 +89,7 @@ def to_csv(frame: pd.DataFrame, like: Table | None = None) -> bytes:
     batches = ([cells[span.start : span.stop] for cells in columns] for span in spans)
     dialect = _dialect(like.dialect if like else None, header, columns)
     decimal = _decimal_in_text(like) if like else "."
-    write_delimited(stream := io.BytesIO(), header, batches, dialect, decimal)
+    _write_delimited(stream := io.BytesIO(), header, batches, dialect, decimal)
     return stream.getvalue()
 
 
@@ -134,3 +149,43 @@ def _dialect(saved: Dialect | None, header: list[list[str]], columns: Iterable[C
         pc.all(pc.string_is_ascii(x), min_count=0).as_py() for x in texts
     )
     return replace(dialect, has_mark=not is_plain)
+
+
+def _write_delimited(
+    stream: IO[bytes],
+    header: list[list[str]],
+    batches: Iterable[list[Cells]],
+    dialect: Dialect,
+    decimal: Decimal,
+) -> None:
+    """No cell runs as a formula, whatever a spreadsheet splits by. `decimal` is for numbers."""
+    delimiter = dialect.delimiter or ("," if decimal == "." else ";")
+    start = "\ufeff" if dialect.has_mark else ""
+    start += f"sep={delimiter}{dialect.line_end}" if dialect.is_declared else ""
+    stream.write(start.encode(dialect.encoding))
+    names = [pa.chunked_array([cells], pa.string()) for cells in zip(*header, strict=True)]
+    for columns in chain([names], batches):
+        texts = [_quoted(_text(cells, decimal), delimiter) for cells in columns]
+        lines = pc.binary_join_element_wise(*texts, delimiter).to_pylist()
+        stream.write(dialect.line_end.join([*lines, ""]).encode(dialect.encoding))
+
+
+def _text(cells: Cells, decimal: Decimal) -> Cells:
+    if cells.type != pa.string():
+        return pc.replace_substring(as_text(cells), ".", decimal).fill_null("")
+    texts = cells.fill_null("").combine_chunks()
+    is_suspect = pc.and_not(
+        pc.match_substring_regex(texts, _SUSPECT), pc.match_substring_regex(texts, f"^{_HARMLESS}$")
+    )
+    guarded = [_FORMULA.sub("'", text) for text in texts.filter(is_suspect).to_pylist()]
+    return pc.replace_with_mask(texts, is_suspect, pa.array(guarded, pa.string()))
+
+
+def _quoted(texts: Cells, delimiter: str) -> Cells:
+    # In another locale, -1 and the next cell's 2+CALL(...) would join to one formula.
+    pattern = rf'[\x{ord(delimiter):02x}"\r\n|(]' + ("|^$" if delimiter == " " else "")
+    needs_quotes = pc.match_substring_regex(texts, pattern)
+    if not pc.any(needs_quotes).as_py():
+        return texts
+    inside = pc.replace_substring(texts, '"', '""')
+    return pc.if_else(needs_quotes, pc.binary_join_element_wise('"', inside, '"', ""), texts)

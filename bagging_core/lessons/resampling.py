@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from bagging_core.datasets.dataset import Dataset, fresh_rows
-from bagging_core.datasets.units import bag_groups, bag_units
+from bagging_core.datasets.dataset import Dataset, bag_groups, bag_units, fresh_rows
 from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.holdout import live_split
 

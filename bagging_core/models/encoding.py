@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import bag_units
+from bagging_core.datasets.dataset import Dataset, bag_units
 
 # The columns that all categories together get for their class shares. Each has at least one.
 SHARE_COLUMNS = 64

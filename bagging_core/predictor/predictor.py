@@ -28,7 +28,7 @@ from bagging_core.tables.files.frames import as_pandas, is_frame
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema
-from bagging_core.tables.stem import subject_name
+from bagging_core.tables.setup import subject_name
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import counted, joined, listed, quoted
 

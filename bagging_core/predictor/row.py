@@ -15,7 +15,7 @@ from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words
 from bagging_core.predictor.threshold import choose_classes
 from bagging_core.tables.columns.display import is_date, value_text
-from bagging_core.tables.columns.hashed import HIDDEN
+from bagging_core.tables.columns.labels import HIDDEN
 from bagging_core.tables.table import Table, cell_text
 from bagging_core.wording import amount, chance_text, quoted
 

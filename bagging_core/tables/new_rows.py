@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.tables.files.reading import AUTOMATIC, Source, read_table, rereadable
-from bagging_core.tables.files.request import FirstFile
-from bagging_core.tables.options import Ambiguity, ReadOptions
+from bagging_core.tables.options import Ambiguity, FirstFile, ReadOptions
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table
 

@@ -4,31 +4,31 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, compress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from bagging_core.arrays import Floats
+from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Feature
 from bagging_core.errors import InputError
-from bagging_core.tables.columns.cells import ColumnCells
-from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns.column import UNKNOWN, Column, ColumnCells, Spelling, Usual
 from bagging_core.tables.columns.dates import DATE_PARTS
-from bagging_core.tables.columns.hashed import HIDDEN, HashedLabels
-from bagging_core.tables.columns.notes import column_notes
+from bagging_core.tables.columns.display import column_notes
+from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
 from bagging_core.tables.files.reading import read_table
-from bagging_core.tables.matching.dates import match_clocks, match_dates
-from bagging_core.tables.matching.labels import match_categories
-from bagging_core.tables.matching.numbers import match_numbers
-from bagging_core.tables.matching.usual import UNKNOWN, Usual
+from bagging_core.tables.matching import match_categories, match_clocks, match_dates, match_numbers
 from bagging_core.tables.options import Decimal, ReadOptions
-from bagging_core.tables.setup import Kind
-from bagging_core.tables.stem import Stem
+from bagging_core.tables.setup import Kind, Stem
 from bagging_core.tables.table import UNCALCULATED, Cells, Dialect, Table, as_text
 from bagging_core.wording import counted, listed, quoted
 
 _BLOCK_CELLS = 2**17
 _MATCHES = {"number": match_numbers, "date": match_dates, "time of day": match_clocks}
+
+SAMPLED_ROWS, MAX_OFFERED = 2_000, 30
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -257,3 +257,38 @@ class Schema:
             )
         column.name = entry.name
         return column
+
+
+class Identifier(NamedTuple):
+    cells: Cells
+    # Whether it tells nearly all rows apart, which the name of a group does not.
+    is_unique: bool
+
+    def find(self, wanted: str) -> Ints:
+        """The rows with this cell, in any letter case if none has it exactly."""
+        cells, wanted = pc.utf8_trim_whitespace(as_text(self.cells)), wanted.strip()
+        rows = np.flatnonzero(pc.equal(cells, wanted).fill_null(False))
+        if len(rows):
+            return rows
+        return np.flatnonzero(
+            pc.equal(pc.utf8_lower(cells), pc.utf8_lower(wanted)).fill_null(False)
+        )
+
+
+def identifiers(schema: Schema, table: Table) -> dict[str, Identifier]:
+    """The columns that vary and that the model can do without, the most varied first."""
+    taken = {schema.target_position(table)} | {
+        place
+        for x, place in zip(schema.inputs, schema.positions(table), strict=True)
+        if not x.optional
+    }
+    spare = {x: table.contents[k] for k, x in enumerate(table.columns) if k not in taken}
+    counts = {
+        name: pc.count_distinct(cells[:SAMPLED_ROWS]).as_py() for name, cells in spare.items()
+    }
+    n_rows = min(table.n_rows, SAMPLED_ROWS)
+    return {
+        name: Identifier(spare[name], counts[name] > NEARLY_ALL * n_rows)
+        for name in sorted(counts, key=lambda name: -counts[name])[:MAX_OFFERED]
+        if counts[name] >= min(2, n_rows)
+    }

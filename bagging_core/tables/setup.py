@@ -1,13 +1,46 @@
 """The user's choices about a table's columns. All that is left open is found from the data."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import FailFast, PlainSerializer, PositiveInt, ValidateAs
 
 from bagging_core.datasets.dataset import Task
-from bagging_core.tables.stem import Stem
+from bagging_core.wording import quoted
+
+# Words are parted by anything but letters and digits, and runs also where those two meet.
+Unit = Literal["words", "runs"]
+_PATTERNS = {"words": re.compile(r"[^\W_]+"), "runs": re.compile(r"\d+|[^\W\d_]+")}
+
+
+@dataclass(frozen=True)
+class Stem:
+    """The parts of an identifier that name a subject, such as S07 in voice_S07_3.wav.
+
+    As in a slice, negative positions count from the end.
+    """
+
+    unit: Unit
+    start: int
+    stop: int | None
+
+    def of(self, identifier: str) -> str:
+        return self.of_parts(parts_of(identifier, self.unit))
+
+    def of_parts(self, parts: Sequence[str]) -> str:
+        return "_".join(parts[self.start : self.stop])
+
+
+def subject_name(column: str, stem: Stem | None) -> str:
+    """What a sentence calls one of the groups that a column makes."""
+    return f"subject in {quoted(column)}" if stem else quoted(column)
+
+
+def parts_of(identifier: str, unit: Unit) -> list[str]:
+    return _PATTERNS[unit].findall(identifier)
+
 
 Kind = Literal["number", "category", "date", "time of day", "text"]
 # A give-away is left out, but for new rows that have it.

@@ -19,7 +19,7 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.row import Row
-from bagging_core.tables.identifiers import identifiers
+from bagging_core.tables.schema import identifiers
 from bagging_core.tables.table import Table, cell_text
 from bagging_core.ui import controls, text, work
 from bagging_core.ui.upload.widgets import bound, select

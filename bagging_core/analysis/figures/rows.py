@@ -14,7 +14,7 @@ from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
 from bagging_core.charts.traces import bars, dots, line, scatter
 from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.predictor.row import Row, RowPrediction, predict_row
-from bagging_core.tables.identifiers import identifiers
+from bagging_core.tables.schema import identifiers
 from bagging_core.tables.table import cell_text
 from bagging_core.wording import counted, quoted, sentence_case, shorten
 

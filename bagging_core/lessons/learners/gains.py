@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import bag_units
+from bagging_core.datasets.dataset import Dataset, bag_units
 from bagging_core.engine.jobs import Progress, run_batches, silent, steps
 from bagging_core.engine.learners.catalogue import learners_for
 from bagging_core.evaluation.intervals import Estimate, around

@@ -8,7 +8,7 @@ from sklearn.utils import Bunch
 
 from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
-from bagging_core.datasets.units import bag_groups
+from bagging_core.datasets.dataset import bag_groups
 from bagging_core.errors import InputError
 from bagging_core.lessons.playground.edits import edited, read_edits, row_edits
 from bagging_core.lessons.projection import project

@@ -11,8 +11,7 @@ from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 from sklearn.model_selection import KFold
 from sklearn.multiclass import OneVsRestClassifier
 
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import bag_groups
+from bagging_core.datasets.dataset import Dataset, bag_groups
 from bagging_core.engine.ensemble.editing import RowEdit
 from bagging_core.lessons.projection import Projection
 from bagging_core.models.model import bag_rows, build_ensemble

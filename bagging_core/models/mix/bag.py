@@ -6,8 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.units import bag_groups, bag_units
+from bagging_core.datasets.dataset import Dataset, bag_groups, bag_units
 from bagging_core.engine.learners.boosting.binning import BinnedTable, bin_table
 from bagging_core.engine.learners.boosting.booster import Booster
 from bagging_core.engine.learners.boosting.workspace import Rules

@@ -11,7 +11,7 @@ from bagging_core.predictor.saved.record import LARGEST, SMALLEST, Record
 from bagging_core.predictor.shift import Distribution, Profile
 from bagging_core.stored import to_plain
 from bagging_core.tables.columns.dates import DATE_PARTS
-from bagging_core.tables.columns.hashed import HIDDEN, HashedLabels
+from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
 from bagging_core.tables.options import Decimal
 from bagging_core.tables.schema import Input, Schema
 

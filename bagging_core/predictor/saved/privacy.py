@@ -9,8 +9,8 @@ from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.models.model import Model
 from bagging_core.predictor.predictor import Predictor
-from bagging_core.tables.columns.hashed import HIDDEN
-from bagging_core.tables.matching.labels import hash_labels
+from bagging_core.tables.columns.labels import HIDDEN
+from bagging_core.tables.matching import hash_labels
 
 # Of a column with more labels than this, one that fewer rows have may name somebody.
 FEW_LABELS, FEW_ROWS = 20, 20

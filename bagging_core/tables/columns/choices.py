@@ -1,21 +1,87 @@
-"""A set-up applied to one table: its names resolved to columns, and those read as it says."""
+"""Each column read as the kind that it shows, or as a set-up says."""
 
 import difflib
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
 from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
-from bagging_core.tables.columns.codes import clear_codes
-from bagging_core.tables.columns.column import Column, Spelling
-from bagging_core.tables.columns.kinds import ColumnReader
-from bagging_core.tables.setup import TableSetup
-from bagging_core.tables.table import Table
+from bagging_core.tables.columns import dates, number_columns
+from bagging_core.tables.columns.column import Column, ColumnCells, Spelling, mark_notes
+from bagging_core.tables.columns.labels import read_labels
+from bagging_core.tables.columns.number_columns import clear_codes, mixed_units
+from bagging_core.tables.setup import Kind, TableSetup
+from bagging_core.tables.table import UNCALCULATED, Table
 from bagging_core.wording import counted, listed, quoted
+
+_SENTENCE_WORDS = 5
+_FEWEST_TEXTS = 8
 
 Choice = TypeVar("Choice")
 _REPORTS = 20
+
+
+class ColumnReader(ColumnCells):
+    def read(self, kind: Kind | None = None) -> Column:
+        """As `kind`, with other cells missing; by default as the kind that they show."""
+        column = self._read(kind)
+        if self.name in self.table.uncalculated:
+            column.notes += (UNCALCULATED,)
+        return column
+
+    def _read(self, kind: Kind | None) -> Column:
+        if kind == "number":
+            return number_columns.plain_column(self) or number_columns.written_column(self)[0]
+        if kind == "date":
+            return dates.date_column(self)
+        if kind == "time of day":
+            return dates.clock_column(self)[0]
+        if kind == "text":
+            return self._texts()
+        if kind == "category":
+            column = number_columns.numbers_if_shown(self, strict=True)
+            return column.as_category() if column and column.spelling.is_bare else self._labels()
+        if column := number_columns.numbers_if_shown(self):
+            return dates.dates_in(self, column)
+        if column := dates.dates_if_shown(self):
+            return column
+        column = self._texts_if_shown() or self._labels()
+        if units := mixed_units(self.distinct.sample):
+            column.mixed_units = True
+            column.notes += (
+                f"numbers come in units that cannot be converted ({listed(units)}), so they count "
+                "as labels until they are written in one",
+            )
+        return column
+
+    def _texts_if_shown(self) -> Column | None:
+        """Names, codes or sentences that hardly ever recur."""
+        n_texts = len(self.distinct.texts)
+        if n_texts < _FEWEST_TEXTS:
+            return None
+        column = self._texts()
+        n_filled = len(column.known)
+        return column if n_texts > n_filled * (0.5 if column.wordy else 0.9) else None
+
+    def _texts(self) -> Column:
+        codes = np.where(self.is_missing, np.nan, np.arange(len(self.distinct.texts)))
+        words = [len(text.split()) for text in self.distinct.sample]
+        wordy = sum(words) >= _SENTENCE_WORDS * max(len(words), 1)
+        return Column(self.name, "text", self.distinct.spread(codes), wordy=wordy)
+
+    def _labels(self) -> Column:
+        texts, counts = self.distinct.texts.to_pylist(), self.distinct.counts.tolist()
+        found = read_labels(texts, counts, self.codes, self.verbatim)
+        notes = mark_notes(found.marks)
+        if found.merged:
+            level = min(found.merged)
+            example = f"{listed(found.merged[level])} as {quoted(level)}"
+            notes += (f"spellings of one label count as one, such as {example}",)
+        values = self.distinct.spread(found.codes)
+        return Column(self.name, "category", values, levels=found.levels, notes=notes)
 
 
 class Choices:

@@ -1,16 +1,30 @@
-"""A column with a kind and a number for each row."""
+"""One column: its cells, the values that are read from them, and how they were written."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from bagging_core.arrays import Floats, Ints
-from bagging_core.tables.columns.compounds import Pair
-from bagging_core.tables.columns.dates import Order
+from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.tables.columns.distinct import Distinct, flags
 from bagging_core.tables.columns.numbers import number_label
+from bagging_core.tables.columns.units import Pair
 from bagging_core.tables.options import Ambiguity, Decimal
 from bagging_core.tables.setup import Kind
+from bagging_core.tables.table import Cells, Table
+from bagging_core.wording import counted, listed
+
+Order = Literal["day first", "month first", "year first"]
+
+_SAMPLE = 64
+# Fewer values may all happen to be among the smallest.
+_TELLING_COUNT = 3
+# In powers of ten: how far the next reading must be behind the best, and the best may be off.
+_LEAD, _FURTHEST = 0.45, 1.0
 
 
 @dataclass(frozen=True)
@@ -99,3 +113,125 @@ class Column:
 def _coded(values: Floats) -> tuple[Floats, Floats]:
     present = np.unique(values[~np.isnan(values)])
     return present, np.where(np.isnan(values), np.nan, np.searchsorted(present, values))
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What the values were like in the first file, to choose between readings of new ones."""
+
+    # The least and the greatest value.
+    low: float = 0.0
+    high: float = 0.0
+    # Four in five numbers other than 0 have a size between these.
+    small: float = 0.0
+    large: float = 0.0
+    # Nothing but 0 and 1.
+    is_flag: bool = False
+    stray_share: float = 0.0
+
+    @classmethod
+    def of(cls, column: Column) -> "Usual":
+        known = column.known
+        if column.levels is not None or not len(known):
+            is_flag = column.spelling.numbered and set(column.levels or ()) <= {"0", "1"}
+            return cls(is_flag=is_flag, stray_share=column.stray_share)
+        low, high = column.extremes
+        sizes = np.abs(known[:: len(known) // _SAMPLE + 1])
+        sizes.sort()
+        first = 0 if sizes.item(0) else int(sizes.searchsorted(0.0, "right"))
+        tenth = (len(sizes) - first) // 10
+        small, large = (
+            (sizes.item(first + tenth), sizes.item(-1 - tenth))
+            if first < len(sizes)
+            else (0.0, max(-low, high))
+        )
+        return cls(
+            low, high, small, large, low >= 0 and high <= 1 and column.is_whole, column.stray_share
+        )
+
+    def distance(self, values: Floats) -> float:
+        """By how many powers of ten the values' typical size is outside the usual ones."""
+        sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+        if not len(sizes) or not self.large:
+            return 0.0
+        size = float(np.median(sizes))
+        least = max(self.low, -self.high, self.small / 1000)
+        small = self.small if len(sizes) >= _TELLING_COUNT else least
+        return float(np.log10(max(small / size, size / self.large, 1)))
+
+    def likeliest(self, readings: Sequence[Floats]) -> int | None:
+        """The one reading of the same cells that is anything like the usual values."""
+        if all(np.array_equal(readings[0], other, equal_nan=True) for other in readings[1:]):
+            return 0
+        distances = [self.distance(values) for values in readings]
+        best, second = sorted(distances)[:2]
+        return distances.index(best) if best <= min(second - _LEAD, _FURTHEST) else None
+
+
+UNKNOWN = Usual()
+
+
+_UNKNOWN = Spelling()
+
+
+@dataclass
+class ColumnCells:
+    """What the reading of every kind starts from."""
+
+    table: Table
+    position: int
+    # Texts that the user declared to mean "missing".
+    codes: tuple[str, ...] = ()
+    verbatim: bool = False
+    # From another column or an earlier file, for what these cells leave open.
+    hint: Spelling = _UNKNOWN
+
+    @property
+    def name(self) -> str:
+        return self.table.columns[self.position]
+
+    @property
+    def cells(self) -> Cells:
+        return self.table.contents[self.position]
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        return Distinct.of(self.cells)
+
+    @cached_property
+    def is_missing(self) -> Bools:
+        """For each distinct text."""
+        declared = pc.is_in(self.distinct.texts, pa.array(self.codes, pa.string()))
+        return self.distinct.is_mark | flags(declared)
+
+    def most_are(self, is_like: Callable[[str], bool]) -> bool:
+        sample = [text for text in self.distinct.sample if text not in self.codes]
+        return sum(map(is_like, sample)) >= max(len(sample) / 2, 1)
+
+    def spread(self, kind: Kind, values: Floats) -> tuple[Column, Bools, Bools]:
+        """The column, the distinct texts that were read, and those that could not be."""
+        distinct = self.distinct
+        values = np.where(self.is_missing, np.nan, values)
+        read = ~np.isnan(values)
+        stray = ~read & ~self.is_missing
+        column = Column(self.name, kind, distinct.spread(values))
+        column.notes = mark_notes(distinct.first(distinct.is_mark))
+        if n_stray := distinct.counts[stray].sum():
+            column.stray_share = float(n_stray / distinct.counts[read | stray].sum())
+            column.notes += (
+                f"what is no {kind} counts as missing: "
+                f"{listed(distinct.first(stray), 3, int(stray.sum()))} "
+                f"({counted(n_stray, 'cell')}, the first in row {distinct.first_row(stray):,})",
+            )
+        return column, read, stray
+
+    def unread(self, column: Column) -> list[str]:
+        """The first few texts that are neither marks nor values of the column."""
+        is_unread = np.zeros(len(self.distinct.texts) + 1, dtype=bool)
+        is_unread[self.distinct.index[np.isnan(column.values)]] = True
+        return self.distinct.first(is_unread[:-1] & ~self.is_missing)
+
+
+def mark_notes(marks: list[str]) -> tuple[str, ...]:
+    marks = marks and sorted(set(marks) - {""})
+    return (f"{listed(marks)} {'mean' if marks[1:] else 'means'} missing",) if marks else ()

@@ -1,16 +1,19 @@
 """Categories: which spellings are one label, and the order of the labels."""
 
+import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bagging_core.arrays import Floats
-from bagging_core.tables.columns.hashed import HIDDEN, HashedLabels
-from bagging_core.tables.columns.missing import marks_among_labels
+from bagging_core.arrays import Floats, Ints
+from bagging_core.tables.columns.distinct import marks_among_labels
+
+# What stands for a hashed label among a column's levels. No real one is empty.
+HIDDEN = ""
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+|([a-z])/\2")
 _DIGITS = re.compile(r"[0-9]+")
@@ -24,6 +27,35 @@ _ANSWERS = {"y": "yes", "yes": "yes", "true": "yes", "n": "no", "no": "no", "fal
 _YES = "1 y yes t true j ja wahr oui vrai si sí sì sim verdadero vero waar"
 _NO = "0 n no f false nein nee nej falsch non faux não falso onwaar"
 _TRUTHS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class HashedLabels:
+    """Labels that a saved model recognises by their salted hashes, without holding them."""
+
+    salt: str
+    # For each: its position among the levels, its hash, and the hash of its `loose_key`.
+    positions: Ints
+    exact: Ints
+    loose: Ints
+    # Whether any of them has a digit, and whether any is a code that a spreadsheet would round.
+    has_digits: bool
+    has_long_codes: bool
+
+    def find(self, texts: Iterable[str], among: Ints) -> Iterator[tuple[str, float]]:
+        """Each text with the position of each level whose hash, `exact` or `loose`, it has."""
+        texts = list(texts)
+        text_of = dict(zip(hashes(texts, self.salt).tolist(), texts, strict=True))
+        found = np.isin(among, np.fromiter(text_of, np.int64))
+        for own, position in zip(
+            among[found].tolist(), self.positions[found].tolist(), strict=True
+        ):
+            yield text_of[own], float(position)
+
+
+def hashes(texts: Iterable[str], salt: str) -> Ints:
+    digests = (hashlib.sha256((salt + text).encode()).digest()[:8] for text in texts)
+    return np.frombuffer(b"".join(digests), "<i8")
 
 
 @dataclass(frozen=True)

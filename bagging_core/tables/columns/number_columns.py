@@ -1,25 +1,143 @@
-"""A column's cells as numbers."""
+"""A column's cells as numbers: in one unit, and without codes such as -999 for a missing value."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.tables.columns import compounds, numbers
-from bagging_core.tables.columns.cells import ColumnCells, mark_notes
-from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns import numbers, units
+from bagging_core.tables.columns.column import Column, ColumnCells, Spelling, mark_notes
 from bagging_core.tables.columns.distinct import PADDING, matches
-from bagging_core.tables.columns.numbers import Numbers
-from bagging_core.tables.columns.one_unit import one_unit
+from bagging_core.tables.columns.numbers import Numbers, number_label, unit_of
+from bagging_core.tables.columns.units import SAME, Conversion
 from bagging_core.tables.options import Ambiguity, Decimal
 from bagging_core.tables.table import EXACT_WHOLE_NUMBERS, as_text
-from bagging_core.wording import counted, quoted
+from bagging_core.wording import counted, listed, quoted
+
+_FEW_VALUES, _FEW_LABELS, _MOST_UNITS = 10, 20, 4
+# Beside bare numbers of this size, 1.2M is no length and 3B no seat.
+_LARGE = 10_000
 
 _LEAST_OF_SIZE = np.array([0, 0, *10.0 ** np.arange(1, 18)])
 _POINT = Spelling(decimal=".")
+
+# Surveys tell "refused" from "does not know" by the last digit: 99, 98, 97.
+_NINES = re.compile(r"-?9+([789]|9\.9+)|-999\.25|-(7{2,}|8{2,})|-32768")
+_ROUND = re.compile(r"-[19]|-[1-9]0{2,}")
+_MOST_AT_ONE_END = 3
+# The gap between a clear code and the other values, in units of their range.
+_FAR = 3
+_MANY_VALUES = 8
+
+
+@dataclass(frozen=True)
+class OneUnit:
+    # The unit that all are converted to, or "" for none.
+    base: str
+    # A number whose unit is not here is no number.
+    conversions: dict[str, Conversion]
+    has_flags: bool = False
+
+    def notes(self, found: Numbers) -> tuple[str, ...]:
+        beside = [found.written(key) for key in self.conversions if key and key in found.uses]
+        notes = ["footnote marks after the numbers are passed over"] if found.has_notes else []
+        if self.has_flags:
+            notes.append(f"flags after the numbers are passed over: {listed(beside)}")
+        elif set(self.conversions.values()) != {SAME}:
+            way = (
+                f"converted to {quoted(found.written(self.base))}"
+                if self.base
+                else "multiplied out"
+            )
+            notes.append(f"numbers with {listed(beside)} are {way}")
+        elif beside:
+            notes.append(f"the numbers are in {quoted(beside[0])}")
+        if found.currency:
+            notes.append(f"the numbers are read without their {quoted(found.currency)}")
+        return tuple(notes)
+
+
+def one_unit(found: Numbers) -> OneUnit:
+    uses = found.uses
+    keys = sorted(filter(None, uses), key=lambda key: (-uses[key], key))
+    if not keys:
+        return OneUnit("", {"": SAME})
+    if _are_multipliers(found, keys):
+        return OneUnit("", _conversions(["", *keys], ""))
+    if _are_flags(found, keys):
+        return OneUnit("", dict.fromkeys(["", *keys], SAME), has_flags=True)
+    alike = _conversions(keys, keys[0])
+    if len(alike) > 1 and not _are_codes([found.written(key) for key in keys]):
+        # A rare unit must not set the scale of the whole column.
+        frequent = [key for key in alike if uses[key] >= uses[keys[0]] / 5]
+        base = min(frequent, key=lambda key: alike[key].scale)
+        return OneUnit(base, _conversions(keys, base))
+    # Beside 1 and 2, 1a is another stage, and 1.2M beside 175 is anybody's guess.
+    is_unit = units.is_known(keys[0]) or keys[0][1:]
+    is_in_doubt = keys[0] in units.MULTIPLIERS and "" in uses and not _is_like_bare(found, keys[0])
+    if "" in uses and (is_in_doubt or not is_unit):
+        return OneUnit("", {"": SAME})
+    return OneUnit(keys[0], {"": SAME, keys[0]: SAME})
+
+
+def mixed_units(texts: list[str]) -> list[str]:
+    """The few units of amounts that cannot be converted, such as $3 and €4."""
+    beside = [unit_of(text) for text in texts]
+    found = sorted({unit for unit in beside if unit})
+    is_measured = len(beside) > _FEW_LABELS and beside.count(None) <= len(beside) / 10
+    return found if is_measured and not _are_codes(found) and 1 < len(found) <= _MOST_UNITS else []
+
+
+def _conversions(keys: list[str], base: str) -> dict[str, Conversion]:
+    company = set(keys)
+    return {key: found for key in keys if (found := units.conversion(key, base, company))}
+
+
+def _are_codes(written: list[str]) -> bool:
+    """Seats and house numbers end in a capital, and ranks in "th"."""
+    return "th" in written or all(len(unit) == 1 and unit.isupper() for unit in written)
+
+
+def _are_multipliers(found: Numbers, keys: list[str]) -> bool:
+    known = [key for key in keys if key in units.MULTIPLIERS]
+    if sum(found.uses[key] for key in known) <= 0.8 * sum(found.uses[key] for key in keys):
+        return False
+    if "" not in found.uses:
+        return len(known) > 1
+    if any(key[1:] or found.written(key) == "k" for key in known) or found.currency:
+        return True
+    if "k" in known:
+        # 300 K beside 295 is a temperature.
+        return len(known) > 1 or not _is_like_bare(found, "k")
+    return _size(found, "") >= _LARGE and all(_size(found, key) < 1000 for key in known)
+
+
+def _are_flags(found: Numbers, keys: list[str]) -> bool:
+    written = [found.written(key) for key in keys]
+    values = found.values[np.isfinite(found.values)]
+    has_fractions = bool((values % 1).any())
+    is_measured = has_fractions or (len(set(values)) > _FEW_VALUES and "".join(written).islower())
+    if not is_measured or not all(map(units.is_flag, written)):
+        return False
+    if not all(map(units.is_known, keys)):
+        return "" in found.uses or (has_fractions and "".join(written).islower())
+    # These may be seconds, days or metres.
+    return found.uses[""] > found.uses.total() / 2 and (
+        keys != ["m"] or _is_like_bare(found, "m") or _size(found, "m") >= 1000
+    )
+
+
+def _size(found: Numbers, key: str) -> float:
+    return float(np.median(np.abs(found.values[found.with_unit(key)])))
+
+
+def _is_like_bare(found: Numbers, key: str) -> bool:
+    return _size(found, "") / 2 <= _size(found, key) <= 2 * _size(found, "")
 
 
 def numbers_if_shown(source: ColumnCells, strict: bool = False) -> Column | None:
@@ -50,7 +168,7 @@ def written_column(source: ColumnCells) -> tuple[Column, Bools, Bools]:
     texts = source.distinct.texts
     # 2:50 is in hours and minutes, unless other cells count seconds.
     has_seconds = matches(texts, r".*(?::\d\d[:.,]\d+|\d ?s(?:ec\w*)?)").any()
-    pair: compounds.Pair = "min" if has_seconds else "h"
+    pair: units.Pair = "min" if has_seconds else "h"
     found = parse(source, texts, pair=pair)
     unit = one_unit(found)
     values = np.where(found.in_currency(found.currency), found.converted(unit.conversions), np.nan)
@@ -66,7 +184,7 @@ def written_column(source: ColumnCells) -> tuple[Column, Bools, Bools]:
         units=seen,
         currency=found.currency,
         has_flags=unit.has_flags,
-        pair=pair if matches(texts, compounds.PAIR).any() else None,
+        pair=pair if matches(texts, units.PAIR).any() else None,
     )
     return column, read, stray
 
@@ -75,7 +193,7 @@ def parse(
     source: ColumnCells,
     texts: pa.StringArray,
     decimal: Decimal | None = None,
-    pair: compounds.Pair = "min",
+    pair: units.Pair = "min",
 ) -> Numbers:
     """The distinct `texts` as they are written, without the codes for a missing value."""
     is_stored = source.cells.type != pa.string()
@@ -167,3 +285,75 @@ def _are_digit_codes(source: ColumnCells, column: Column) -> bool:
 def _decimal_notes(decimal: Decimal | None, values: Floats) -> tuple[str, ...]:
     has_fractions = decimal == "," and (np.floor(values) < values).any()
     return ("the comma is the decimal mark",) if has_fractions else ()
+
+
+@dataclass(frozen=True)
+class _Suspects:
+    codes: tuple[str, ...]
+    is_clear: bool
+
+
+def clear_codes(columns: Sequence[Column]) -> dict[str, tuple[str, ...]]:
+    """By column, the values that can hardly be anything but codes."""
+    suspects = [(column.name, found) for column in columns for found in _suspects(column)]
+    # Whoever wrote a code in one column meant the same by it in the others.
+    clear = {code for _, found in suspects if found.is_clear for code in found.codes}
+    codes: dict[str, tuple[str, ...]] = {}
+    for name, found in suspects:
+        if clear.issuperset(found.codes):
+            codes[name] = (*codes.get(name, ()), *found.codes)
+    return codes
+
+
+def likely_code(column: Column) -> str | None:
+    """A lowest or highest value that has the look of a code and stands apart from the rest."""
+    return next((found.codes[0] for found in _suspects(column)), None)
+
+
+def _suspects(column: Column) -> list[_Suspects]:
+    if column.kind != "number" or not any(map(_looks_like_a_code, column.extremes)):
+        return []
+    values = column.known
+    distinct = np.unique(values)
+    ends = _codes_at_end(distinct), _codes_at_end(distinct[::-1])
+    rest = distinct[len(ends[0]) : len(distinct) - len(ends[1])]
+    if len(rest) < 2:
+        return []
+    judged = (_judge(codes, int(np.isin(values, codes).sum()), rest) for codes in ends if codes)
+    return list(filter(None, judged))
+
+
+def _looks_like_a_code(value: float) -> bool:
+    label = number_label(value)
+    return bool(_NINES.fullmatch(label) or _ROUND.fullmatch(label))
+
+
+def _codes_at_end(ordered: Floats) -> list[float]:
+    """The first values, as far as they look like codes and a gap follows them."""
+    first = ordered[: _MOST_AT_ONE_END + 1].tolist()
+    for count in range(len(first) - 1, 0, -1):
+        codes, gap = first[:count], abs(first[count] - first[count - 1])
+        if all(map(_looks_like_a_code, codes)) and (
+            codes == [-1] or (gap > 2 and min(map(abs, codes)) > 1)
+        ):
+            return codes
+    return []
+
+
+def _judge(codes: list[float], n_cells: int, rest: Floats) -> _Suspects | None:
+    inner, least, most = codes[-1], float(rest[0]), float(rest[-1])
+    gap, half_range = max(least - inner, inner - most), most / 2 - least / 2
+    # A negative value among positive ones is a code unless it merely continues a scale.
+    is_only_negative = inner < 0 <= least and (gap > 2 or most > 20)
+    is_telling = abs(inner) > 99 or n_cells > 1
+    labels = tuple(map(number_label, codes))
+    has_nines = bool(_NINES.fullmatch(labels[-1]))
+    is_apart = gap > max(half_range, 2) or is_only_negative
+    if not (is_telling and is_apart and (len(rest) > 2 or has_nines)):
+        return None
+    if has_nines and inner < 0:
+        return _Suspects(labels, True)
+    # Beside a few uneven values, such as the prices 9, 19 and 49, it may be one more of them.
+    is_scale = len(rest) >= _MANY_VALUES or bool((np.diff(rest) == 1).all())
+    is_out_of_place = gap / 2 >= _FAR * half_range or (-10 < inner < 0 and gap > 2 and least >= 0)
+    return _Suspects(labels, n_cells > 1 and is_scale and is_out_of_place)

@@ -12,10 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.tables.columns import compounds
-from bagging_core.tables.columns.distinct import PADDING, Distinct, flags, matches
-from bagging_core.tables.columns.missing import MARKS
-from bagging_core.tables.columns.units import SAME, Conversion, currency_of, key_of
+from bagging_core.tables.columns.distinct import MARKS, PADDING, Distinct, flags, matches
+from bagging_core.tables.columns.units import (
+    MAY_BE_COMPOUND,
+    SAME,
+    Conversion,
+    Pair,
+    currency_of,
+    in_last_unit,
+    key_of,
+)
 from bagging_core.tables.options import Decimal
 from bagging_core.tables.table import Cells
 
@@ -146,7 +152,7 @@ def unit_of(text: str) -> str | None:
         for pattern, replacement in _REWRITES.items():
             text = re.sub(pattern, replacement, text)
         text = unicodedata.normalize("NFKC", text)
-    found = _LOOSE.fullmatch(compounds.in_last_unit(text) or text)
+    found = _LOOSE.fullmatch(in_last_unit(text) or text)
     names = ("unit", "percent", "before", "after", "note")
     return found and next(filter(None, found.group(*names)), "")
 
@@ -165,7 +171,7 @@ def shown_decimal(texts: pa.StringArray) -> Decimal | None:
 
 
 def read_numbers(
-    texts: pa.StringArray, assumed: Decimal, *, insist: bool = False, pair: compounds.Pair = "min"
+    texts: pa.StringArray, assumed: Decimal, *, insist: bool = False, pair: Pair = "min"
 ) -> Numbers:
     """1,234 follows the other texts, or `assumed` if they show nothing or the caller insists."""
     texts = _normalised(texts)
@@ -193,13 +199,13 @@ def read_numbers(
 
 
 def _taken_apart(
-    texts: pa.StringArray, pair: compounds.Pair
+    texts: pa.StringArray, pair: Pair
 ) -> tuple[pa.StringArray, Distinct, Distinct, bool]:
     """The bare numbers, their units and currencies, and whether any has a footnote."""
     has_more = ~matches(texts, _BARE)
     chosen = texts.filter(has_more)
-    is_compound = matches(chosen, compounds.MAY_BE_COMPOUND)
-    whole = [compounds.in_last_unit(x, pair) or x for x in chosen.filter(is_compound).to_pylist()]
+    is_compound = matches(chosen, MAY_BE_COMPOUND)
+    whole = [in_last_unit(x, pair) or x for x in chosen.filter(is_compound).to_pylist()]
     chosen = pc.replace_with_mask(chosen, is_compound, pa.array(whole, pa.string()))
     # With 0 for its digits, each text has one of a few forms, which are worked out once.
     pieces = pc.extract_regex(chosen, _AROUND_DIGITS)

@@ -16,8 +16,8 @@ from bagging_core import limits
 from bagging_core.engine.jobs import chunks, steps
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.numbers import unmistakable
-from bagging_core.tables.files.request import Request
 from bagging_core.tables.files.trimming import trim
+from bagging_core.tables.options import Request
 from bagging_core.tables.table import EXACT_WHOLE_NUMBERS, Cells, Grid, as_text, check_shape
 from bagging_core.wording import listed
 

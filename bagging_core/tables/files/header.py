@@ -1,26 +1,90 @@
-"""Where a table starts among a file's first rows, and whether it has a row of names."""
+"""Where a table starts among a file's first rows, and the names that its header gives."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, groupby, pairwise, zip_longest
 
 from bagging_core.tables.columns.date_spellings import is_clock_like, is_date_like
-from bagging_core.tables.columns.distinct import PADDING
-from bagging_core.tables.columns.missing import is_mark
+from bagging_core.tables.columns.distinct import PADDING, is_mark
 from bagging_core.tables.columns.numbers import is_sign, unit_of
-from bagging_core.tables.files import naming
-from bagging_core.tables.files.naming import Row as Row
-from bagging_core.tables.files.request import Request
+from bagging_core.tables.options import Request
 from bagging_core.tables.table import name_key
 from bagging_core.wording import counted, quoted
+
+Row = list[str]
+# What SurveyMonkey writes below a question that has one column.
+_RESPONSES = {"Response", "Open-Ended Response"}
+_QUESTION_CODE = re.compile(r"Q(?:ID)?\d+[\w.#]*", re.IGNORECASE)
 
 HEAD_ROWS = 100
 # Of a wider table, only this many columns at each end are looked at.
 _EDGE = 40
 _TYPICAL_ROWS = 20
 _BARE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+
+
+def is_import_row(row: Row) -> bool:
+    """The third row of an export from Qualtrics."""
+    return any(cell.startswith("{") and "ImportId" in cell for cell in row[:5])
+
+
+def starts_survey(rows: Sequence[Row]) -> bool:
+    """Whether the first of these rows is the top of a survey tool's header."""
+    if len(rows) > 2 and is_import_row(rows[2]):
+        return True
+    if len(rows) < 2 or _RESPONSES.isdisjoint(rows[1]):
+        return False
+    upper, lower = _aligned(rows[0], rows[1])
+    questions = [name for name, cell in zip(upper, lower, strict=True) if cell in _RESPONSES]
+    # One such word among names, or one that recurs below, may be a name or a label.
+    is_telling = len(questions) > 1 or "" in lower or "?" in "".join(upper)
+    return all(questions) and is_telling and all(map(_RESPONSES.isdisjoint, rows[2:]))
+
+
+def with_rows_below(header: Sequence[Row]) -> Row:
+    """The first row's names. One that spans several columns is joined with what stands below it."""
+    upper, lower = _aligned(header[0], header[1])
+    has_questions = is_import_row(header[-1]) or any("?" in cell for cell in lower)
+    names: Row = []
+    for name, span in groupby(zip(_carried(upper, lower), lower, strict=True), lambda x: x[0]):
+        details = [detail for _, detail in span]
+        if has_questions and _QUESTION_CODE.fullmatch(name) and details[0] not in _RESPONSES:
+            names += [" ".join(detail.split()) or name for detail in details]
+        elif len(details) == 1 and name:
+            names.append(name)
+        else:
+            names += [_joined(name, "" if x in _RESPONSES else x) for x in details]
+    return names
+
+
+def with_row_above(above: Row, row: Row) -> Row | None:
+    """The names, if the row above supplies blank ones or tells repeated ones apart."""
+    upper, lower = _aligned(above, row)
+    if sum(map(bool, upper)) < 2:
+        return None
+    uses = Counter(lower)
+    names = [
+        name if name and uses[name] == 1 else _joined(group, name)
+        for group, name in zip(_carried(upper, lower), lower, strict=True)
+    ]
+    return names[: len(row)] if names[: len(row)] != lower[: len(row)] else None
+
+
+def _aligned(upper: Row, lower: Row) -> tuple[Row, Row]:
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    return [x.strip() for x, _ in pairs], [x.strip() for _, x in pairs]
+
+
+def _carried(upper: Row, lower: Row) -> Row:
+    """A name also holds for the blank cells to its right that have something below them."""
+    pairs = zip(upper, lower, strict=True)
+    return list(accumulate(pairs, lambda last, x: x[0] or (last if x[1] else ""), initial=""))[1:]
+
+
+def _joined(name: str, detail: str) -> str:
+    return ": ".join(filter(None, (name, detail)))
 
 
 @dataclass(frozen=True)
@@ -115,8 +179,8 @@ def find_start(rows: Sequence[Row], request: Request) -> Start:
     if is_header and options.skip_lines is None:
         if lower := _lower_header_rows(rows, first, after, body, request):
             header, last = [rows[index] for index in (first, *lower)], lower[-1]
-            names = naming.with_rows_below(header)
-        elif first - 1 in filled and (named_so := naming.with_row_above(rows[first - 1], names)):
+            names = with_rows_below(header)
+        elif first - 1 in filled and (named_so := with_row_above(rows[first - 1], names)):
             header, names, top = [named_so], named_so, first - 1
 
     notes = []
@@ -131,7 +195,7 @@ def find_start(rows: Sequence[Row], request: Request) -> Start:
 
 def _survey_row(rows: Sequence[Row], filled: list[int]) -> int | None:
     """The first row of a header as a survey tool writes it."""
-    return next((x for x in filled[:5] if naming.starts_survey(rows[x:])), None)
+    return next((x for x in filled[:5] if starts_survey(rows[x:])), None)
 
 
 def _named_row(rows: Sequence[Row], filled: list[int], expected: Collection[str]) -> int | None:
@@ -243,8 +307,8 @@ def _lower_header_rows(
     rows: Sequence[Row], first: int, after: list[int], body: Body, request: Request
 ) -> list[int]:
     """Up to two rows of units, descriptions or a survey's options below the names."""
-    if naming.starts_survey(rows[first:]):
-        return after[:2] if naming.is_import_row(rows[after[:2][-1]]) else after[:1]
+    if starts_survey(rows[first:]):
+        return after[:2] if is_import_row(rows[after[:2][-1]]) else after[:1]
     lower: list[int] = []
     for place, index in enumerate(after[:-1][:2]):
         if request.first:

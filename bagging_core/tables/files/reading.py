@@ -19,10 +19,9 @@ from bagging_core.errors import InputError
 from bagging_core.tables.columns.numbers import shown_decimal
 from bagging_core.tables.files import frames, trimming
 from bagging_core.tables.files.delimited import read_delimited
-from bagging_core.tables.files.request import FirstFile, Request
-from bagging_core.tables.files.text_size import check_text
+from bagging_core.tables.files.dialect import check_text
 from bagging_core.tables.files.workbooks.sheets import SIGNATURES, read_workbook
-from bagging_core.tables.options import Decimal, ReadOptions
+from bagging_core.tables.options import Decimal, FirstFile, ReadOptions, Request
 from bagging_core.tables.table import Grid, Table, check_shape
 from bagging_core.wording import quoted
 

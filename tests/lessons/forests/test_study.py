@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, fresh_rows
-from bagging_core.datasets.dominant import GAPS
+from bagging_core.datasets.generated import GAPS
 from bagging_core.lessons.forests import importance, splits, study
 
 DOMINANT = load(DataSettings("dominant"))

@@ -5,9 +5,9 @@ import pytest
 from sklearn import datasets as generators
 from sklearn.tree import DecisionTreeRegressor
 
-from bagging_core.datasets.breiman import Friedman, Waveform
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
+from bagging_core.datasets.generated import Friedman, Waveform
 from bagging_core.lessons.learners import breiman, gains
 from bagging_core.lessons.learners.figures.gains import gains_figure
 from bagging_core.lessons.learners.figures.refits import refits_figure

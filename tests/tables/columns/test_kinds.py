@@ -8,7 +8,7 @@ from babel.dates import format_date
 from bagging_core.errors import InputError
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, TableSetup
-from bagging_core.tables.columns.month_names import LANGUAGES
+from bagging_core.tables.columns.date_spellings import LANGUAGES
 from tests.support.files import assert_same, noise, prepared, report, shop, with_column
 
 NAN = np.nan

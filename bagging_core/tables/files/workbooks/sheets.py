@@ -1,38 +1,43 @@
 """Choosing a workbook's sheet, and reading it as a grid."""
 
+import datetime
 import io
+import re
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from bagging_core.engine.jobs import Progress, part
 from bagging_core.errors import InputError
-from bagging_core.tables.files.header import HEAD_ROWS, Start, find_start, n_filled
-from bagging_core.tables.files.request import Request
+from bagging_core.tables.columns.distinct import is_mark
+from bagging_core.tables.columns.numbers import number_label, unmistakable
+from bagging_core.tables.files.header import HEAD_ROWS, Row, Start, find_start, n_filled
 from bagging_core.tables.files.trimming import trim
-from bagging_core.tables.files.workbooks import cells
-from bagging_core.tables.files.workbooks.cells import Values
 from bagging_core.tables.files.workbooks.ods import survey_ods
-from bagging_core.tables.files.workbooks.survey import Details, Survey
+from bagging_core.tables.files.workbooks.survey import Details, Range, Survey
 from bagging_core.tables.files.workbooks.xls import survey_xls
 from bagging_core.tables.files.workbooks.xlsb import survey_xlsb
 from bagging_core.tables.files.workbooks.xlsx import survey_xlsx
-from bagging_core.tables.options import Ambiguity
-from bagging_core.tables.table import UNCALCULATED, Grid, Original, name_key
+from bagging_core.tables.options import Ambiguity, Request
+from bagging_core.tables.table import UNCALCULATED, Cells, Grid, Original, name_key
 from bagging_core.wording import listed, quoted
 
 SIGNATURES = _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -58,6 +63,11 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+
+Values = list[Any]
+# In a format, a quoted or escaped % is only shown, and does not multiply.
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_LEADING_ZEROS = re.compile("0{2,30}")
 
 
 def read_workbook(raw: bytes, request: Request) -> Grid:
@@ -159,13 +169,13 @@ def _head(sheet: CalamineSheet, request: Request) -> tuple[list[Values], int, It
     if sheet.height:
         rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
     for top, row in enumerate(rows):
-        if top >= (request.options.skip_lines or 0) and n_filled(cells.texts(row)):
+        if top >= (request.options.skip_lines or 0) and n_filled(_texts(row)):
             return [row, *islice(rows, HEAD_ROWS - 1)], top, rows
     return [], 0, rows
 
 
 def _start(head: list[Values], request: Request) -> Start:
-    return find_start([cells.texts(row) for row in head], request)
+    return find_start([_texts(row) for row in head], request)
 
 
 def _sheet_grid(sheet: CalamineSheet, details: Details, request: Request) -> Grid:
@@ -181,7 +191,7 @@ def _sheet_grid(sheet: CalamineSheet, details: Details, request: Request) -> Gri
     if uncalculated:
         rows = _blanked(rows, top, uncalculated)
     if details.merged:
-        rows = cells.with_merged_cells(rows, top, left, details.merged)
+        rows = _with_merged_cells(rows, top, left, details.merged)
 
     formats = [details.format_of(left + column) for column in range(width)]
     chunks: list[list[pa.Array]] = [[] for _ in formats]
@@ -189,12 +199,12 @@ def _sheet_grid(sheet: CalamineSheet, details: Details, request: Request) -> Gri
     n_read, n_rows = 0, sheet.end[0] + 1 - top
     while batch := list(islice(rows, max(_BATCH_CELLS // width, 100))):
         for column, values in enumerate(zip(*batch, strict=True)):
-            chunks[column].append(cells.chunk(values, formats[column]))
+            chunks[column].append(_chunk(values, formats[column]))
             own[column] += values if request.first else ()
         n_read += len(batch)
         request.progress(0.5 + 0.5 * min(n_read / n_rows, 1))
 
-    grid = Grid(start.names, list(map(cells.joined, chunks)), start.notes, start.header)
+    grid = Grid(start.names, list(map(_joined, chunks)), start.notes, start.header)
     _note_formulas(grid, {x: sum(row >= top for row in found) for x, found in uncalculated.items()})
     trim(grid, request)
     if grid.original:
@@ -206,7 +216,7 @@ def _with_own_values(original: Original, own: list[Values], formats: list[str]) 
     contents, values = list(original.contents), {}
     for place, column in enumerate(contents):
         if column.type == pa.string():
-            contents[place] = cells.as_shown(column, own[place])
+            contents[place] = _as_shown(column, own[place])
             values[place] = np.array(own[place], dtype=object)
     return Original(tuple(contents), original.rows, dict(enumerate(formats)), values)
 
@@ -224,3 +234,75 @@ def _note_formulas(grid: Grid, counts: dict[int, int]) -> None:
         names = [(grid.names and grid.names[x]) or f"column {x + 1}" for x in counts]
         grid.notes.append(f"In {listed(names)}, {UNCALCULATED}.")
         grid.uncalculated = [column for column, count in counts.items() if count > grid.n_rows / 2]
+
+
+def _with_merged_cells(
+    rows: Iterable[Values], top: int, left: int, merged: list[Range]
+) -> Iterator[Values]:
+    """`rows` start at this row and column of the sheet. Each range gets its first cell's value."""
+    starting = defaultdict(list)
+    for (first_row, first_column), (last_row, last_column) in merged:
+        if first_column >= left:
+            starting[first_row].append((first_column - left, last_column - left, last_row))
+    running: dict[int, tuple[Any, int]] = {}
+    for number, row in enumerate(rows, top):
+        for first, last, until in starting.get(number, ()):
+            # A heading or a footnote across the table is no row of data.
+            if first < len(row) and (first == last or row.count(None) < len(row) - 1):
+                running |= dict.fromkeys(range(first, min(last + 1, len(row))), (row[first], until))
+        running = {column: cell for column, cell in running.items() if cell[1] >= number}
+        for column, (value, _) in running.items():
+            row[column] = value if row[column] is None else row[column]
+        yield row
+
+
+def _chunk(values: Sequence[Any], code: str) -> pa.Array:
+    """Numbers if there is nothing else and the number format `code` adds no meaning."""
+    is_percent = "%" in _LITERALS.sub("", code)
+    if is_percent or _LEADING_ZEROS.fullmatch(code):
+        values = [_formatted(x, code, is_percent) if type(x) in (int, float) else x for x in values]
+    kinds = set(map(type, values))
+    if kinds <= {int, float, type(None)}:
+        return pa.array(values, None if int in kinds else pa.float64()).cast(
+            pa.float64(), safe=False
+        )
+    if kinds <= {datetime.date, type(None)}:
+        return pa.array(values, pa.date32()).cast(pa.string())
+    return pa.array([text or None for text in _texts(values)], pa.string())
+
+
+def _joined(chunks: list[pa.Array]) -> Cells:
+    if all(chunk.type == pa.float64() for chunk in chunks):
+        return pa.chunked_array(chunks, pa.float64())
+    return pa.chunked_array(
+        [x if x.type == pa.string() else _texts(x.to_pylist()) for x in chunks], pa.string()
+    )
+
+
+def _as_shown(column: Cells, values: Values) -> Cells:
+    """Without the zero that `unmistakable` gave some numbers."""
+    is_number = pa.array([type(value) is float for value in values], pa.bool_())
+    shorter = pc.replace_substring_regex(column, r"(\.\d{3})0(%?)$", r"\1\2")
+    return pc.if_else(is_number, shorter, column)
+
+
+def _texts(values: Sequence[Any]) -> Row:
+    return [value if type(value) is str else _text(value) for value in values]
+
+
+def _formatted(number: float, code: str, is_percent: bool) -> str:
+    if is_percent:
+        return unmistakable(f"{100 * number:.15g}") + "%"
+    return f"{number:0{len(code)}.0f}" if number % 1 == 0 else _text(number)
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return unmistakable(number_label(value))
+    if isinstance(value, datetime.timedelta):
+        return f"{_text(value.total_seconds())} s"
+    if isinstance(value, CellError):
+        return value.value if is_mark(value.value) else "#N/A"
+    return str(value)

@@ -1,8 +1,11 @@
 """What is found out about a sheet before calamine gives every cell in its range memory."""
 
+import posixpath
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from xml.etree import ElementTree
 
 from bagging_core import limits
 from bagging_core.errors import InputError
@@ -19,6 +22,9 @@ BUILT_IN_FORMATS = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "
 
 # The first and the last cell, each as a row and a column from 0.
 Range = tuple[tuple[int, int], tuple[int, int]]
+
+# A larger part of these kinds holds no styles or names that people made.
+_LARGEST_SMALL_PART = 2**25
 
 
 @dataclass
@@ -73,3 +79,23 @@ class Size:
         self.n_bytes += area * _BYTES_A_CELL * stays_in_memory
         limits.UNPACKED_MB.check(max(area * _BYTES_A_CELL, self.n_bytes) / 2**20, "The workbook")
         self.n_rows = self.n_columns = self.n_filled = 0
+
+
+def small_part(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Empty if the workbook lacks it."""
+    part = archive.NameToInfo.get(name)
+    return archive.read(part) if part and part.file_size <= _LARGEST_SMALL_PART else b""
+
+
+def elements(content: bytes, path: str) -> list[ElementTree.Element]:
+    """Those at a path of tags such as "sheets/sheet", in any namespace."""
+    anywhere = "/".join(f"{{*}}{tag}" for tag in path.split("/"))
+    return ElementTree.fromstring(content).findall(anywhere) if content else []
+
+
+def related_parts(archive: zipfile.ZipFile, workbook: str) -> dict[str, str]:
+    """The parts that xl/`workbook` refers to, by the names that it has for them."""
+    relations = elements(small_part(archive, f"xl/_rels/{workbook}.rels"), "Relationship")
+    return {
+        x.get("Id", ""): posixpath.join("/xl", x.get("Target", "")).lstrip("/") for x in relations
+    }

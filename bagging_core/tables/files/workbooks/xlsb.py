@@ -5,13 +5,14 @@ import zipfile
 from collections.abc import Iterator
 
 from bagging_core.engine.jobs import Progress, steps
-from bagging_core.tables.files.workbooks.package import related_parts, small_part
 from bagging_core.tables.files.workbooks.survey import (
     BUILT_IN_FORMATS,
     FORMAT_ROWS,
     Details,
     Size,
     Survey,
+    related_parts,
+    small_part,
 )
 
 # The kinds of record, as Microsoft's [MS-XLSB] numbers them.

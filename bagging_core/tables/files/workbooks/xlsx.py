@@ -9,13 +9,15 @@ from functools import cache, partial
 import numpy as np
 
 from bagging_core.engine.jobs import Progress, steps
-from bagging_core.tables.files.workbooks.package import elements, related_parts, small_part
 from bagging_core.tables.files.workbooks.survey import (
     BUILT_IN_FORMATS,
     FORMAT_ROWS,
     Details,
     Size,
     Survey,
+    elements,
+    related_parts,
+    small_part,
 )
 
 _BLOCK_BYTES = 2**22

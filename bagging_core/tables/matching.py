@@ -1,25 +1,38 @@
-"""New numbers in the first file's unit, whatever stands beside them."""
+"""The cells of new rows, read so that each means what it would in the first file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from bagging_core.arrays import Bools, Floats
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.errors import InputError
-from bagging_core.tables.columns import compounds, date_columns, dates, number_columns, units
-from bagging_core.tables.columns.cells import ColumnCells
-from bagging_core.tables.columns.column import Column, Spelling
+from bagging_core.tables.columns import dates, number_columns, units
+from bagging_core.tables.columns.column import Column, ColumnCells, Spelling, Usual
 from bagging_core.tables.columns.date_spellings import is_date_like
-from bagging_core.tables.columns.distinct import matches
-from bagging_core.tables.columns.labels import truth_of
-from bagging_core.tables.columns.numbers import Numbers, plain_numbers, without_float_noise
-from bagging_core.tables.columns.one_unit import one_unit
+from bagging_core.tables.columns.distinct import marks_among_labels, matches
+from bagging_core.tables.columns.labels import (
+    HIDDEN,
+    SEVERAL,
+    HashedLabels,
+    hashes,
+    loose_key,
+    match_labels,
+    truth_of,
+)
+from bagging_core.tables.columns.number_columns import one_unit
+from bagging_core.tables.columns.numbers import (
+    Numbers,
+    number_label,
+    plain_numbers,
+    without_float_noise,
+)
 from bagging_core.tables.columns.units import SAME, Conversion
-from bagging_core.tables.matching.usual import Usual
 from bagging_core.tables.options import Ambiguity, Decimal
-from bagging_core.wording import amount, listed, quoted
+from bagging_core.tables.setup import Stem
+from bagging_core.wording import amount, counted, listed, quoted
 
 _PARTS_OF_ONE = {"%": 100, "‰": 1000}
 _TIME_UNITS = ("s", "min", "h", "d")
@@ -28,6 +41,15 @@ _MARKS: tuple[Decimal, ...] = (".", ",")
 _NEAR, _ABSURD = 0.2, 3
 # No column of fractions has usual values this large.
 _BEYOND_FRACTIONS = 5
+
+# A century must be nearer to the first file's dates than any other by so many years.
+_LEAD_YEARS = 10
+
+# What a spreadsheet leaves of a long code.
+_ROUNDED_CODE = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+_NUMBER = re.compile(r"-?\d+(?:\.0+)?")
+_DIGIT = re.compile(r"\d")
+_LONG_CODE_DIGITS = 12
 
 
 def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
@@ -39,7 +61,7 @@ def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
             return column
     is_serial = dates.SERIAL_NUMBERS[0] <= usual.low < usual.high <= dates.SERIAL_NUMBERS[1]
     if is_serial and source.most_are(is_date_like):
-        column = date_columns.date_column(source)
+        column = dates.date_column(source)
         notes = (*column.notes, "the dates are read as a spreadsheet's serial numbers")
         return replace(
             column, kind="number", values=column.values + dates.SPREADSHEET_EPOCH, notes=notes
@@ -54,7 +76,7 @@ def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
         mark = _likely_mark(source, texts, found.doubtful, first, usual)
         source = replace(source, hint=replace(source.hint, decimal=mark))
         found = number_columns.parse(source, texts)
-    if (is_pair := matches(texts, compounds.PAIR)).any():
+    if (is_pair := matches(texts, units.PAIR)).any():
         found = _likely_pairs(source, texts, is_pair, first, usual)
     values, notes = NewNumbers(source, found, first, usual).in_first_unit()
     return number_columns.as_column(source, found, values, notes)[0]
@@ -248,7 +270,7 @@ def _likely_pairs(
     source: ColumnCells, texts: pa.StringArray, is_pair: Bools, first: Spelling, usual: Usual
 ) -> Numbers:
     """With 2:50 as minutes and seconds, or as hours and minutes."""
-    if first.pair or matches(texts, f"{compounds.PAIR}:.*").any():
+    if first.pair or matches(texts, f"{units.PAIR}:.*").any():
         return number_columns.parse(source, texts, pair=first.pair or "min")
     parsed = [number_columns.parse(source, texts, pair=pair) for pair in ("min", "h")]
     best = usual.likeliest([x.converted(known_conversions(x, first))[is_pair] for x in parsed])
@@ -258,3 +280,180 @@ def _likely_pairs(
             "hours and minutes, or minutes and seconds. Write all three, as in 2:50:00."
         )
     return parsed[best]
+
+
+def match_dates(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
+    if column := dates.dates_from_numbers(source):
+        return column
+    found = dates.parse_dates(source, near=usual.high)
+    days = _in_first_century(source, found, first, usual)
+    hours = _hours_to_first_zone(source, found, first)
+    # In whole microseconds, so that midnight does not become the day before.
+    days = np.where(hours == 0, days, (np.rint(days * 86_400e6) + hours * 3600e6) / 86_400e6)
+    column = dates.as_dates(source, found, days)[0]
+    if hours.any():
+        column.notes += (f"times are converted to the first file's {_zone(first.offsets[0])}",)
+    elif bool(first.offsets) != bool(column.spelling.offsets):
+        column.notes += (
+            "only one of the two files has offsets, so times count as the clock shows",
+        )
+    return column
+
+
+def match_clocks(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
+    """Also durations such as 2h 50m, where the first file has 2:50."""
+    hours = dates.read_clocks(source.distinct.texts)
+    found = number_columns.parse(source, source.distinct.texts)
+    durations = found.converted(known_conversions(found, Spelling(unit="h")))
+    is_duration = np.isnan(hours) & ~np.isnan(durations)
+    if is_duration.any():
+        # The first file's 2:50 may have been minutes and seconds.
+        readings = [durations[is_duration], 60 * durations[is_duration]]
+        if (best := usual.likeliest(readings)) is not None:
+            hours[is_duration] = readings[best]
+    return source.spread("time of day", hours)[0]
+
+
+def _in_first_century(
+    source: ColumnCells, found: dates.Dates, first: Spelling, usual: Usual
+) -> Floats:
+    """Where either file has years of two digits, each is the one nearest the first file's years."""
+    is_open = (found.has_short_year | first.has_short_years) & ~np.isnan(found.days)
+    if not is_open.any():
+        return found.days
+    low, high = dates.years_of(np.array([usual.low, usual.high]))
+    years = dates.years_of(found.days)
+    centuries = np.rint(((low + high) / 2 - years) / 100) + np.array([[0], [-1], [1]])
+    candidates = years + 100 * centuries
+    distances = np.maximum(np.maximum(low - candidates, candidates - high), 0)
+    nearest, second = distances[0], distances[1:].min(axis=0)
+    # A year of four digits that fits as it is needs no choice.
+    is_open &= found.has_short_year | (centuries[0] != 0) & (nearest == 0)
+    is_doubtful = is_open & ((second == 0) | ((nearest > 0) & (second - nearest < _LEAD_YEARS)))
+    if is_doubtful.any() and not (first.has_short_years and high - low >= 100):
+        raise InputError(
+            f"In column {quoted(source.name)}, the century of "
+            f"{quoted(source.distinct.first(is_doubtful)[0])} is open: the first file's dates run "
+            f"from {low:.0f} to {high:.0f}. Write the years with four digits."
+        )
+    return dates.centuries_later(found.days, np.where(is_open & ~is_doubtful, centuries[0], 0))
+
+
+def _hours_to_first_zone(source: ColumnCells, found: dates.Dates, first: Spelling) -> Floats:
+    """Times count by the local clock, so only those that were converted to another zone move."""
+    known, offsets = first.offsets, np.where(np.isnan(found.days), np.nan, found.offsets)
+    is_other = ~np.isnan(offsets) & ~np.isin(offsets, known)
+    hours = np.zeros(len(offsets))
+    if not known:
+        return hours
+    if known[-1] - known[0] > 1:
+        # Rows from many zones, each by its own clock. A file that is all UTC has lost them.
+        is_other &= np.nanmax(np.abs(offsets), initial=0) == 0
+    elif len(known) == 1:
+        is_summer_time = (np.abs(offsets - known[0]) == 1) & (offsets != 0) & (known[0] != 0)
+        return np.where(is_other & ~is_summer_time, known[0] - offsets, hours)
+    if is_other.any():
+        raise InputError(
+            f"In column {quoted(source.name)}, {quoted(source.distinct.first(is_other)[0])} is in "
+            f"another time zone than the first file's times, which range from {_zone(known[0])} to "
+            f"{_zone(known[-1])}. Write the local time."
+        )
+    return hours
+
+
+def _zone(offset: float) -> str:
+    return f"UTC{offset:+g}" if offset else "UTC"
+
+
+def match_categories(
+    source: ColumnCells,
+    first: Spelling,
+    usual: Usual,
+    levels: tuple[str, ...],
+    stem: Stem | None,
+    hashed: HashedLabels | None = None,
+) -> Column:
+    distinct = source.distinct
+    texts = distinct.texts.to_pylist()
+    labels = list(map(stem.of, texts)) if stem else texts
+    codes = match_labels(labels, levels, source.verbatim, hashed)
+    if first.numbered:
+        found = number_columns.parse(source, distinct.texts)
+        numbers = np.where(found.with_unit(""), found.values + 0.0, np.nan)
+        places = match_labels(
+            list(map(number_label, numbers.tolist())), _as_numbers(levels), True, hashed
+        )
+        codes = np.where(places >= 0, places, np.where(usual.is_flag, codes, np.nan))
+    marks = set() if source.verbatim else marks_among_labels(texts)
+    is_filled = np.array(
+        [bool(x) and x not in marks and x not in source.codes for x in texts], bool
+    )
+    is_unseen = np.isnan(codes) & is_filled
+    unseen = distinct.first(is_unseen, len(texts))
+    _check_codes(source.name, levels, hashed, distinct.first(codes == SEVERAL), unseen)
+
+    column = Column(source.name, "category", distinct.spread(codes), levels=levels)
+    if unseen:
+        column.notes = (
+            f"categories unseen in training count as missing: {listed(unseen)} "
+            f"({counted(distinct.counts[is_unseen].sum(), 'row')})",
+        )
+    if unseen and np.isnan(codes).all() and _are_coded_otherwise(unseen, levels, hashed):
+        column.stray_share = 1.0
+    return column
+
+
+def hash_labels(
+    levels: tuple[str, ...], positions: Ints, first: Spelling, salt: str
+) -> HashedLabels:
+    """The levels at these positions, in the form in which new labels are compared with them."""
+    levels = _as_numbers(levels) if first.numbered else levels
+    labels = [levels[position] for position in positions]
+    return HashedLabels(
+        salt,
+        positions,
+        hashes(labels, salt),
+        hashes(map(loose_key, labels), salt),
+        any(map(_DIGIT.search, labels)),
+        any(map(_is_long_code, labels)),
+    )
+
+
+def _as_numbers(levels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(HIDDEN if level == HIDDEN else number_label(float(level)) for level in levels)
+
+
+def _is_long_code(label: str) -> bool:
+    return label.isdigit() and len(label) >= _LONG_CODE_DIGITS
+
+
+def _check_codes(
+    name: str,
+    levels: tuple[str, ...],
+    hashed: HashedLabels | None,
+    in_doubt: list[str],
+    unseen: list[str],
+) -> None:
+    if in_doubt:
+        alike = [x for x in levels if x != HIDDEN and x.lstrip("0") == in_doubt[0].lstrip("0")]
+        options = listed(alike) if alike[1:] else "one of several labels"
+        cause = f"{quoted(in_doubt[0])} may have lost its zeros, and could be {options}"
+    elif (rounded := next(filter(_ROUNDED_CODE.fullmatch, unseen), None)) and (
+        any(map(_is_long_code, levels)) or (hashed and hashed.has_long_codes)
+    ):
+        cause = f"{quoted(rounded)} is a long code that has lost its last digits"
+    else:
+        return
+    raise InputError(f"In column {quoted(name)}, {cause}. Save the codes as text.")
+
+
+def _are_coded_otherwise(
+    unseen: list[str], levels: tuple[str, ...], hashed: HashedLabels | None
+) -> bool:
+    """Numbers for labels such as "female" and "male", or yes and no for 1 and 2."""
+    if all(map(_NUMBER.fullmatch, unseen)):
+        return not (any(map(_DIGIT.search, levels)) or (hashed and hashed.has_digits))
+    are_answers = all(text[1:] and truth_of(text) is not None for text in unseen)
+    return (
+        are_answers and len(levels) <= 2 and all(truth_of(x) is None or x.isdigit() for x in levels)
+    )
