@@ -10,5 +10,5 @@ from .engine.learners.nets.estimators import NetRegressor as NetRegressor
 from .engine.learners.subset import ForwardSubsetRegressor as ForwardSubsetRegressor
 from .errors import InputError as InputError
 from .lessons.bias_variance.decomposition import bias_variance as bias_variance
-from .lessons.playground.rows import playground_rows as playground_rows
+from .lessons.playground.edits import playground_rows as playground_rows
 from .predictor.saved.file import load_model as load_model

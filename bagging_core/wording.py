@@ -79,6 +79,18 @@ def gap_text(value: float, task: str) -> str:
     return _signed(value, 3 if abs(value) < 1 else 2)
 
 
+def gap_between(first: float, second: float, task: str) -> str:
+    """The gap between two scores as they are written, so that a sentence's figures add up."""
+    low, high = sorted(as_written(score_text(score, task)) for score in (first, second))
+    return gap_text(high - low, task)
+
+
+def as_written(figure: str) -> float:
+    """The value of a rounded figure."""
+    value = float(figure.replace("–", "nan").replace("−", "-").replace(",", "").removesuffix("%"))
+    return value / 100 if figure.endswith("%") else value
+
+
 def _signed(value: float, decimals: int) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bagging_core.lessons.bags import balls, exercises, view
+from bagging_core.lessons.bags import exercises, study, view
 from bagging_core.lessons.projection import project
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, settings, text, work
@@ -42,7 +42,7 @@ columns[3].button(
 )
 
 recipe = replace(recipe, members=n_bags, bag_size=size)
-drawings = work.compute("Training", balls.draw_balls, projection, recipe, n_balls)
+drawings = work.compute("Training", study.draw_balls, projection, recipe, n_balls)
 view.show_drawings(drawings, projection)
 ask(exercises.LEFT_OUT, drawings)
 ask(exercises.PASTING_ALL, drawings)

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.beyond_labels.view.anomalies import show_odd_rows
-from bagging_core.lessons.beyond_labels.view.denoising import show_digits
+from bagging_core.lessons.beyond_labels.view import show_digits, show_odd_rows
 from bagging_core.ui import controls
 
 st.title("Does bagging help when there are no labels?")

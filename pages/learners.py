@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.learners.view.breiman import show_breiman
-from bagging_core.lessons.learners.view.gains import show_gains
+from bagging_core.lessons.learners.view import show_breiman, show_gains
 from bagging_core.ui import controls, text
 
 EXPERIMENTS = {"gains": "Instability and gain", "breiman": "Breiman's 1996 experiment"}

@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from bagging_core.lessons.playground import exercises, readings
+from bagging_core.lessons.playground import exercises, readings, view
 from bagging_core.lessons.playground.edits import edited, row_edits
-from bagging_core.lessons.playground.scores import score_with_all_features
-from bagging_core.lessons.playground.view import clicks, code, growth, members, panels
-from bagging_core.lessons.playground.view.models import last_change, view_of
+from bagging_core.lessons.playground.study import score_with_all_features
+from bagging_core.lessons.playground.view import last_change, view_of
 from bagging_core.lessons.projection import project
 from bagging_core.lessons.readings import ensemble_name
 from bagging_core.ui import plots, settings, text, work
@@ -29,13 +28,13 @@ with st.sidebar:
 
 settings.forget_on_change("edited rows", (data.key, features), "edits", "look")
 unedited = work.remember(project, data, features)
-edits = row_edits(unedited, clicks.edits())
-on_click = clicks.toolbar(edited(unedited, edits))
+edits = row_edits(unedited, view.edits())
+on_click = view.toolbar(edited(unedited, edits))
 
 single, bagged = view_of(unedited, edits, recipe.single()), view_of(unedited, edits, recipe)
 shown, plane = bagged.model.recipe, unedited.plane
-votes = members.picked_votes(bagged)
-changes = [last_change(unedited, view) for view in (single, bagged)]
+votes = view.picked_votes(bagged)
+changes = [last_change(unedited, side) for side in (single, bagged)]
 
 title = ensemble_name(shown.members, shown.kind.noun)
 if shown != recipe:
@@ -43,44 +42,44 @@ if shown != recipe:
 sides = (recipe.single_name, single, "single"), (title, bagged, "ensemble")
 # The two pictures go out first; scores follow while the browser draws.
 headings = []
-for column, (_, view, key), change in zip(st.columns(2), sides, changes, strict=True):
+for column, (_, side, key), change in zip(st.columns(2), sides, changes, strict=True):
     with column, st.container(gap=None):
         headings.append(st.container(key=f"heading-{key}"))
-        panels.show_model(view, key, on_click, votes, change)
+        view.show_model(side, key, on_click, votes, change)
 plots.let_the_browser_draw()
-for heading, (name, view, _) in zip(headings, sides, strict=True):
+for heading, (name, side, _) in zip(headings, sides, strict=True):
     with heading:
-        panels.show_heading(name, view)
+        view.show_heading(name, side)
 
 with st.container():
     # The answer to the last click stands right under the pictures.
     answers = [readings.edit_effect(changes[0], changes[1], plane, shown)] if edits else []
     if votes:
-        place = 0 if clicks.is_looking() else len(answers)
+        place = 0 if view.is_looking() else len(answers)
         answers.insert(place, readings.vote_tally(votes, plane))
     for answer in answers:
         text.finding(answer)
     if votes:
-        members.show_votes(votes, plane)
+        view.show_votes(votes, plane)
 text.finding(readings.comparison(single.scores, bagged.scores, shown))
 caveats = st.container()
 scene = exercises.Scene(single.scores, bagged.scores, changes) if shown == recipe else None
 ask(exercises.ONE_LABEL, scene)
 ask(exercises.STRAIGHT_LINE, scene)
-panels.show_scores(single, bagged)
+view.show_scores(single, bagged)
 
 text.section("What does each member see?", "members")
-members.show_gallery(bagged)
+view.show_gallery(bagged)
 
 text.section("How many members are enough?", "growth")
-growth.show_growth(single, bagged)
+view.show_growth(single, bagged)
 ask(exercises.MANY_MEMBERS, scene)
 
 is_partial = len(features) < len(data.features)
-code.show_code(bagged, recipe, features if is_partial else None)
+view.show_code(bagged, recipe, features if is_partial else None)
 
 with caveats:
-    text.note(panels.legend_text(bagged))
+    text.note(view.legend_text(bagged))
     if is_partial:
         overall = work.compute("Training on all features", score_with_all_features, data, shown)
         text.note(

@@ -1,8 +1,8 @@
 """Sentences that several lessons share."""
 
-from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation
-from bagging_core.wording import SPLIT_NAMES, counted, gap_text, score_text, sentence_case
+from bagging_core.wording import SPLIT_NAMES, counted, sentence_case
 
 
 def folds_text(validation: CrossValidation, used: Dataset, whole: Dataset) -> str:
@@ -15,18 +15,6 @@ def folds_text(validation: CrossValidation, used: Dataset, whole: Dataset) -> st
 
 def no_r2_text(rows: str) -> str:
     return f"R² cannot be worked out on {rows}, because the target does not vary there."
-
-
-def gap_between(first: float, second: float, task: Task) -> str:
-    """The gap between two scores as they are written, so that a sentence's figures add up."""
-    low, high = sorted(as_written(score_text(score, task)) for score in (first, second))
-    return gap_text(high - low, task)
-
-
-def as_written(figure: str) -> float:
-    """The value of a rounded figure."""
-    value = float(figure.replace("–", "nan").replace("−", "-").replace(",", "").removesuffix("%"))
-    return value / 100 if figure.endswith("%") else value
 
 
 def ensemble_text(members: int, noun: str) -> str:

@@ -1,7 +1,6 @@
 """The two things that an average needs, put to the test: independence and some skill."""
 
-from bagging_core.lessons.averaging.coffee import Year
-from bagging_core.lessons.averaging.crowd import Crowd
+from bagging_core.lessons.averaging.study import Crowd, Year
 from bagging_core.ui.exercises import Exercise, Outcome
 
 _SPREADS = {"About a fifth": 0.2, "About half": 0.5, "Over two thirds": 0.75}

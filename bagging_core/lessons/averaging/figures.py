@@ -8,9 +8,17 @@ from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
 from bagging_core.charts.traces import TEXT_INSIDE, Trace, band, bars, dots, heatmap, line, ring
-from bagging_core.lessons.averaging.coffee import MAX_MACHINES, Year, spread_of_mean, yearly_luck
-from bagging_core.lessons.averaging.crowd import SIZES, Crowd
-from bagging_core.lessons.averaging.voting import ANIMALS, Count, CountedVotes
+from bagging_core.lessons.averaging.study import (
+    ANIMALS,
+    MAX_MACHINES,
+    SIZES,
+    Count,
+    CountedVotes,
+    Crowd,
+    Year,
+    spread_of_mean,
+    yearly_luck,
+)
 
 HEIGHT = 330
 QUALITY_RANGE = 3.6

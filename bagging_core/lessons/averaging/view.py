@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bagging_core.lessons.averaging import coffee, crowd, exercises, voting
+from bagging_core.lessons.averaging import exercises, study
 from bagging_core.lessons.averaging.figures import (
     count_figure,
     cups_figure,
@@ -65,16 +65,16 @@ def show_machines() -> None:
     text.idea(
         f"""Random ups and downs cancel in an average, so it has less **variance** than its parts.
         That is all that bagging relies on. Take equally good but moody coffee machines for the
-        members: for {coffee.DAYS} days you pick one at random, stay with one, or mix them all."""
+        members: for {study.DAYS} days you pick one at random, stay with one, or mix them all."""
     )
     with st.grid(3, min_column_width=150, gap="medium"):
         machines = controls.slider(
-            "machines", "Machines", 1, coffee.MAX_MACHINES, 2, "How many there are to mix."
+            "machines", "Machines", 1, study.MAX_MACHINES, 2, "How many there are to mix."
         )
         correlation = _correlation("machine", "How far they have their good and bad days together.")
         seed = controls.number("year", "Year", 1, 9_999, 1, "Another year pours other cups.")
-    year = coffee.brew(machines, correlation, seed)
-    text.finding(coffee.reading(year))
+    year = study.brew(machines, correlation, seed)
+    text.finding(study.year_reading(year))
     plots.side_by_side(
         (cups_figure(year), "cups", "The quality of a year of cups under each habit"),
         (spread_figure(year), "spread", "The mix's spread against the number of machines"),
@@ -91,11 +91,11 @@ def _correlation(part: str, help: str) -> float:
 def show_voters() -> None:
     text.idea(
         f"""Classes cannot be mixed, but they can be put to a vote, as a bagged classifier's members
-        do. A crowd and one expert answer the same {crowd.QUESTIONS:,} yes-or-no questions."""
+        do. A crowd and one expert answer the same {study.QUESTIONS:,} yes-or-no questions."""
     )
     with st.grid(4, min_column_width=150, gap="medium"):
         voters = controls.notches(
-            "voters", "Voters", crowd.SIZES, 11, "Always an odd number, so that no vote is tied."
+            "voters", "Voters", study.SIZES, 11, "Always an odd number, so that no vote is tied."
         )
         skill = controls.percent(
             "voter-skill",
@@ -109,8 +109,8 @@ def show_voters() -> None:
         expert = controls.percent(
             "expert", "The expert is right", 0.9, "The mark to beat.", 0.5, 0.95
         )
-    result = work.remember(crowd.poll, voters, skill, correlation, expert)
-    text.finding(crowd.reading(result))
+    result = work.remember(study.poll, voters, skill, correlation, expert)
+    text.finding(study.crowd_reading(result))
     plots.side_by_side(
         (votes_figure(result), "votes", "Who was right on each of the first questions"),
         (majority_figure(result), "majority", "The majority's accuracy by crowd size"),
@@ -146,13 +146,13 @@ def show_voting_rules() -> None:
             0.05,
             "percent",
         )
-    votes = voting.photo_vote(weight, certainty)
+    votes = study.photo_vote(weight, certainty)
     with right:
         plots.show(probabilities_figure(votes), "probabilities", "Each member's probabilities")
-    text.finding(voting.reading(votes))
+    text.finding(study.votes_reading(votes))
     for column, (rule, count) in zip(st.columns(3), votes.counts.items(), strict=True):
         with column:
-            st.subheader(f"{rule.capitalize()}: {voting.ANIMALS[count.winner]}", anchor=False)
+            st.subheader(f"{rule.capitalize()}: {study.ANIMALS[count.winner]}", anchor=False)
             text.note(_HOW[rule])
             plots.show(count_figure(count), f"count-{rule}", f"The {rule} count, member by member")
     text.method("The rules", _RULES_METHOD)

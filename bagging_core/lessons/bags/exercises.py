@@ -1,6 +1,6 @@
 """What drawing at random does to a bag, put to the test."""
 
-from bagging_core.lessons.bags.balls import Drawing
+from bagging_core.lessons.bags.study import Drawing
 from bagging_core.ui.exercises import Exercise, Outcome
 
 _SHARES = {"None": 0.0, "A tenth": 0.1, "A third": 1 / 3, "Half": 0.5}

@@ -4,9 +4,8 @@ import streamlit as st
 
 from bagging_core.charts.base import Figure
 from bagging_core.charts.images import map_image
-from bagging_core.lessons.bags import balls, potatoes
-from bagging_core.lessons.bags.figures import sampling as charts
-from bagging_core.lessons.bags.figures.balls import balls_figure, counts_figure, fits_as_balls
+from bagging_core.lessons.bags import figures, study
+from bagging_core.lessons.bags.figures import balls_figure, counts_figure, fits_as_balls
 from bagging_core.lessons.projection import Projection
 from bagging_core.models.maps import SMALL, map_of
 from bagging_core.models.plane import positions
@@ -16,8 +15,8 @@ _PAIRS = 20_000
 _WAYS = {"bagging": "With replacement", "pasting": "Without replacement"}
 
 
-def show_drawings(drawings: tuple[balls.Drawing, balls.Drawing], projection: Projection) -> None:
-    text.finding(balls.read_bags(*drawings))
+def show_drawings(drawings: tuple[study.Drawing, study.Drawing], projection: Projection) -> None:
+    text.finding(study.read_bags(*drawings))
     for column, (way, title), drawing in zip(
         st.columns(2, gap="large"), _WAYS.items(), drawings, strict=True
     ):
@@ -26,7 +25,7 @@ def show_drawings(drawings: tuple[balls.Drawing, balls.Drawing], projection: Pro
             plots.show(
                 work.remember(_picture, drawing, projection), way, f"Bags drawn {title.lower()}"
             )
-            text.note(balls.read_vote(drawing, projection))
+            text.note(study.read_vote(drawing, projection))
     with st.container():
         if fits_as_balls(drawings[0]):
             text.note(
@@ -36,17 +35,17 @@ def show_drawings(drawings: tuple[balls.Drawing, balls.Drawing], projection: Pro
             )
 
 
-def show_coverage(bagging: balls.Drawing, seed: int) -> None:
+def show_coverage(bagging: study.Drawing, seed: int) -> None:
     n_balls, size = bagging.counts.shape[1], bagging.draws.shape[1]
-    text.finding(balls.read_coverage(bagging))
-    by_size = work.remember(balls.coverage_by_size, n_balls, max(size, 3 * n_balls), seed)
-    by_rows = work.remember(balls.coverage_by_rows, seed)
+    text.finding(study.read_coverage(bagging))
+    by_size = work.remember(study.coverage_by_size, n_balls, max(size, 3 * n_balls), seed)
+    by_rows = work.remember(study.coverage_by_rows, seed)
     plots.side_by_side(
-        (charts.coverage_by_size_figure(by_size), "by-size", "Coverage by bag size"),
-        (charts.coverage_by_rows_figure(by_rows), "by-rows", "Coverage by table size"),
+        (figures.coverage_by_size_figure(by_size), "by-size", "Coverage by bag size"),
+        (figures.coverage_by_rows_figure(by_rows), "by-rows", "Coverage by table size"),
     )
     text.note(
-        f"Each dot is the mean of {balls.SIMULATED_BAGS} bags, with their standard deviation. The "
+        f"Each dot is the mean of {study.SIMULATED_BAGS} bags, with their standard deviation. The "
         "line is 1 − (1 − 1/rows) to the power of the draws."
     )
 
@@ -54,28 +53,28 @@ def show_coverage(bagging: balls.Drawing, seed: int) -> None:
 def show_potatoes(seed: int) -> None:
     left, right = st.columns([1, 3], gap="medium", vertical_alignment="center")
     with left:
-        help = f"They hold {potatoes.SMALLEST_SACK} potatoes, one more, and so on."
+        help = f"They hold {study.SMALLEST_SACK} potatoes, one more, and so on."
         n_sacks = controls.slider("sacks", "Sacks", 2, 10, 7, help)
-    grids = [potatoes.all_pairs(n_sacks, replace) for replace in (True, False)]
-    fades = [work.remember(potatoes.fading, n_sacks, way, _PAIRS, seed) for way in (True, False)]
+    grids = [study.all_pairs(n_sacks, replace) for replace in (True, False)]
+    fades = [work.remember(study.fading, n_sacks, way, _PAIRS, seed) for way in (True, False)]
     with right:
-        text.finding(potatoes.read_potatoes(grids[0], grids[1], fades[1]))
+        text.finding(study.read_potatoes(grids[0], grids[1], fades[1]))
     for column, (way, title), grid in zip(
         st.columns(2, gap="large"), _WAYS.items(), grids, strict=True
     ):
         with column:
             st.subheader(f"{title}: {len(grid.pairs)} pairs", anchor=False)
-            plots.show(charts.pairs_figure(grid), f"pairs-{way}", f"All pairs {title.lower()}")
+            plots.show(figures.pairs_figure(grid), f"pairs-{way}", f"All pairs {title.lower()}")
     text.note(
         "A cell shows the product of the two sacks' distances from the mean; the covariance is "
         "the mean of the cells. Below, the same sacks are stocked in ever more copies: lines are "
         "exact, and dots are simulated, with 95% intervals. In a large table, pasting a few rows "
         "is therefore much like bagging them."
     )
-    plots.show(charts.fading_figure(*fades), "fading", "The covariance by the population's size")
+    plots.show(figures.fading_figure(*fades), "fading", "The covariance by the population's size")
 
 
-def _picture(drawing: balls.Drawing, projection: Projection) -> Figure:
+def _picture(drawing: study.Drawing, projection: Projection) -> Figure:
     if not fits_as_balls(drawing):
         return counts_figure(drawing)
     model, plane = drawing.model, projection.plane

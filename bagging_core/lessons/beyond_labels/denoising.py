@@ -9,8 +9,8 @@ from bagging_core.arrays import Floats
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.engine.jobs import Progress, run_batches, silent
 from bagging_core.engine.sampling import Bags
-from bagging_core.lessons.readings import as_written, ensemble_text
-from bagging_core.wording import amount
+from bagging_core.lessons.readings import ensemble_text
+from bagging_core.wording import amount, as_written
 
 SIDE = 8
 DARKEST = 16

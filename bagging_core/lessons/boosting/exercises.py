@@ -1,7 +1,6 @@
 """Where boosting and bagging part ways, put to the test."""
 
-from bagging_core.lessons.boosting.gradient import ResidualCurves
-from bagging_core.lessons.boosting.study import Curves
+from bagging_core.lessons.boosting.study import Curves, ResidualCurves
 from bagging_core.ui.exercises import Exercise, Outcome
 from bagging_core.wording import amount
 

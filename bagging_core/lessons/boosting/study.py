@@ -1,4 +1,4 @@
-"""Bagging against boosting with the same trees: round by round, and under label noise."""
+"""Bagging against AdaBoost and gradient boosting: round by round, and under label noise."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,8 @@ import numpy as np
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Progress, part, silent, steps
+from bagging_core.engine.learners.trees.forest import Forest
+from bagging_core.engine.learners.trees.weighted import WeightedTrees, answers_of
 from bagging_core.evaluation.holdout import CURVE_POINTS, HoldoutScore, growing_sizes, score_stages
 from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.losses import mean_error
@@ -19,7 +21,7 @@ from bagging_core.models.maps import MEDIUM, SMALL, map_of
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane
 from bagging_core.models.recipe import Recipe
-from bagging_core.wording import METRIC_NAMES, counted, error_text, score_text
+from bagging_core.wording import METRIC_NAMES, amount, counted, error_text, score_text
 
 # The animation shows every one of the first rounds, and then a few of the later ones.
 FIRST_ROUNDS, LATER_ROUNDS = 6, 6
@@ -211,3 +213,66 @@ def noise_reading(noisy: NoiseStudy) -> str:
         f"With {NOISE_LEVELS[-1]:.0%} of the training targets spoiled, boosting's error goes "
         f"{boosted} and bagging's {bagged}: {verdict}."
     )
+
+
+@dataclass(frozen=True, eq=False)
+class GradientBoosted:
+    # Beside these, on the same rows and with the same trees.
+    rivals: BaggedAndBoosted
+    start: float
+    rate: float
+    trees: list[Forest]
+
+    @property
+    def key(self) -> object:
+        return self.rivals.key, self.rate
+
+    def sums(self, X: Floats) -> Floats:
+        """(Rounds + 1) × rows: the mean target, and then the sum after each round."""
+        X = self.rivals.bagged.prepare(X)
+        corrections = [self.rate * answers_of(tree, X) for tree in self.trees]
+        return np.cumsum([np.full(len(X), self.start), *corrections], axis=0)
+
+    def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+        return iter(self.sums(X)[list(sizes), :, None])
+
+
+def boost_residuals(
+    rivals: BaggedAndBoosted, depth: int, rate: float, progress: Progress = silent
+) -> GradientBoosted:
+    X, y = rivals.bagged.prepared, rivals.bagged.training.y
+    grower, once = WeightedTrees(X, 0, depth), np.ones(len(y), np.int64)
+    residuals, trees = y - y.mean(), []
+    for number, _ in steps(range(rivals.bagged.recipe.members), progress):
+        trees.append(grower.grow(residuals, once, number))
+        residuals = residuals - rate * answers_of(trees[-1], X)
+    return GradientBoosted(rivals, float(y.mean()), rate, trees)
+
+
+@dataclass(frozen=True, eq=False)
+class ResidualCurves:
+    rivals: Curves
+    training: HoldoutScore
+    unseen: HoldoutScore
+
+
+def score_residuals(
+    model: GradientBoosted, projection: Projection, progress: Progress = silent
+) -> ResidualCurves:
+    rivals = score_pair(model.rivals, projection, progress)
+    parts = rivals.training[0].rows, rivals.unseen[0].rows
+    training, unseen = (score_stages(model.stages(rows.X, rivals.sizes), rows) for rows in parts)
+    return ResidualCurves(rivals, training, unseen)
+
+
+def residuals_reading(curves: ResidualCurves) -> str:
+    sizes, errors = curves.rivals.sizes, curves.unseen.curve
+    bagging, adaboost = (amount(one.curve[-1]) for one in curves.rivals.unseen)
+    sentence = (
+        f"After {counted(sizes[-1], 'round')}, the squared error on {curves.rivals.unseen_name} "
+        f"rows is {amount(errors[-1])}, against {adaboost} for AdaBoost and {bagging} for bagging."
+    )
+    if amount(errors.min()) == amount(errors[-1]):
+        return sentence
+    lowest = f"at {amount(errors.min())}, after round {sizes[errors.argmin()]}"
+    return f"{sentence} It was lowest, {lowest}."

@@ -4,10 +4,8 @@ import streamlit as st
 
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.lessons.boosting import exercises, gradient, study
-from bagging_core.lessons.boosting.figures import curves as charts
-from bagging_core.lessons.boosting.figures.animation import animation
-from bagging_core.lessons.boosting.figures.residuals import residuals_film
+from bagging_core.lessons.boosting import exercises, figures, study
+from bagging_core.lessons.boosting.figures import animation, residuals_film
 from bagging_core.lessons.projection import Projection, project
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.exercises import ask
@@ -30,7 +28,7 @@ def show_adaboost(projection: Projection, rounds: int, depth: int) -> None:
     )
     ask(exercises.STUMPS, curves)
     text.finding(study.fit_reading(curves))
-    plots.show(charts.rounds_figure(curves), "rounds", "Each side's error, round by round")
+    plots.show(figures.rounds_figure(curves), "rounds", "Each side's error, round by round")
 
 
 def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None:
@@ -48,15 +46,15 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
             "{:.0%}".format,
         )
     pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
-    model = work.compute("Training", gradient.boost_residuals, pair, depth, rate)
-    curves = work.compute("Scoring", gradient.score_residuals, model, projection)
+    model = work.compute("Training", study.boost_residuals, pair, depth, rate)
+    curves = work.compute("Scoring", study.score_residuals, model, projection)
     with right:
-        text.finding(gradient.reading(curves))
+        text.finding(study.residuals_reading(curves))
     film = work.remember(residuals_film, model, projection.plane)
     plots.side_by_side(
         (film, "residuals", "Gradient boosting, round by round"),
         (
-            charts.residual_rounds_figure(curves),
+            figures.residual_rounds_figure(curves),
             "residual-rounds",
             "Three ensembles' errors by round",
         ),
@@ -71,8 +69,8 @@ def show_noise(projection: Projection, rounds: int, depth: int) -> None:
     noisy = work.compute("Spoiling labels", study.noise_study, projection, rounds, depth)
     text.finding(study.noise_reading(noisy))
     plots.side_by_side(
-        (charts.noise_figure(noisy), "noise", "Error against label noise"),
-        (charts.attention_figure(noisy), "attention", "Attention to spoiled rows"),
+        (figures.noise_figure(noisy), "noise", "Error against label noise"),
+        (figures.attention_figure(noisy), "attention", "Attention to spoiled rows"),
     )
     n_rows = min(projection.training.n_rows, study.NOISE_ROWS)
     text.note(

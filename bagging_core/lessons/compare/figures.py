@@ -18,8 +18,14 @@ from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.charts.whiskers import gap_axis, gap_dots, score_axis, score_curve
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation
-from bagging_core.lessons.compare.readings import duration_text, lead_text
-from bagging_core.lessons.compare.study import BAG_SHARES, BagSizeSweep, Method, Ranking
+from bagging_core.lessons.compare.study import (
+    BAG_SHARES,
+    BagSizeSweep,
+    Method,
+    Ranking,
+    duration_text,
+    lead_text,
+)
 
 ROW_HEIGHT = 42
 # Where the two columns of figures end, in pixels to the right of the plot.

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from bagging_core.datasets.dataset import Dataset
+import numpy as np
+
+from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Progress, silent, steps, thread_count
 from bagging_core.engine.learners.catalogue import LEARNERS
 from bagging_core.engine.sampling import share_for
@@ -14,12 +17,92 @@ from bagging_core.evaluation.baselines import fit_guess
 from bagging_core.evaluation.cross_validation import CrossValidation, Fitter, cross_validate
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.measures import (
+    MEASURES,
+    by_fold,
+    measured,
+    measured_lead,
+    measures_for,
+)
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
-from bagging_core.lessons.compare.criterion import Criterion
 from bagging_core.models.mix.validation import validate_mix
 from bagging_core.models.plan import is_wide, make_plan
 from bagging_core.models.recipe import Recipe
-from bagging_core.wording import sentence_case
+from bagging_core.wording import (
+    METRIC_NAMES,
+    amount,
+    as_written,
+    gap_text,
+    joined,
+    score_text,
+    sentence_case,
+)
+
+SCORE = "score"
+_MEANINGS = {
+    "auc": "AUC is the chance that a row of a class is ranked above a row that is not.",
+    "average_precision": "Average precision is high when the top of the ranking is mostly hits.",
+    "brier": "The Brier loss is the squared error of the predicted probabilities. Lower is better.",
+    "mean_absolute_error": "The mean miss is the mean absolute error. Lower is better.",
+}
+_SCORE_MEANINGS: dict[Task, str] = {
+    "classification": "Accuracy is the share of right answers.",
+    "regression": "R² is 1 for no error, and 0 for always guessing the mean.",
+}
+
+
+@dataclass(frozen=True)
+class Criterion:
+    task: Task
+    key: str = SCORE
+
+    @property
+    def name(self) -> str:
+        return METRIC_NAMES[self.task] if self.key == SCORE else MEASURES[self.key].name
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS.get(self.key, _SCORE_MEANINGS[self.task])
+
+    @property
+    def sign(self) -> int:
+        """−1 where less is better."""
+        return -1 if self.key != SCORE and MEASURES[self.key].is_loss else 1
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is written as a percentage."""
+        return self.text(0.5).endswith("%")
+
+    def text(self, value: float) -> str:
+        return score_text(value, self.task) if self.key == SCORE else MEASURES[self.key].text(value)
+
+    def gap_text(self, gap: float) -> str:
+        return gap_text(gap, self.task) if self.is_share or self.key == SCORE else amount(gap)
+
+    def of(self, validation: CrossValidation) -> Estimate:
+        return validation.score if self.key == SCORE else measured(validation, self.key)
+
+    def by_fold(self, validation: CrossValidation) -> Floats:
+        return validation.scores if self.key == SCORE else by_fold(validation, self.key)
+
+    def lead(self, first: CrossValidation, second: CrossValidation, comparisons: int) -> Estimate:
+        """How much better `first` is."""
+        if self.key == SCORE:
+            return first.lead_over(second, comparisons)
+        return measured_lead(first, second, self.key, comparisons)
+
+    def beats_guessing(self, validation: CrossValidation, guess: CrossValidation) -> bool:
+        is_score = self.key == SCORE
+        return (
+            validation.lead_over_guess(guess) if is_score else self.lead(validation, guess, 1)
+        ).low > 0
+
+
+def criteria_for(task: Task) -> dict[str, Criterion]:
+    keys = [SCORE, *(key for key in measures_for(task) if key in _MEANINGS)]
+    return {key: Criterion(task, key) for key in keys}
+
 
 MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
 BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
@@ -157,3 +240,66 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
 def swept_rows(data: Dataset, learner: str) -> Dataset:
     """Few enough rows that no bag of the sweep is cut short by the learner's limit."""
     return compared_rows(data).thinned(LEARNERS[learner].max_bag or MAX_ROWS)
+
+
+# More tied methods than this are counted rather than named.
+MAX_NAMED = 3
+
+
+def recommendation(ranking: Ranking, guessing: CrossValidation) -> str:
+    criterion, validations = ranking.criterion, ranking.validations
+    if np.isnan([score.mean for score in ranking.scores.values()]).any():
+        return f"The {criterion.name} cannot be worked out on these folds."
+    best, *others = ranking.tied_for_best
+    score = criterion.text(ranking.scores[best].mean)
+    if not criterion.beats_guessing(validations[best], guessing):
+        return (
+            f"No clear winner: not even {best.noun}, the best at {score}, clearly beats guessing, "
+            f"which scores {criterion.text(criterion.of(guessing).mean)}."
+        )
+    if not others:
+        second = ranking.ranked[1]
+        return (
+            f"Choose {best.noun}: at {score} it is clearly ahead of all the others. Next comes "
+            f"{second.noun}, at {criterion.text(ranking.scores[second].mean)}."
+        )
+    names = [method.noun for method in others]
+    close = joined(names) if len(names) <= MAX_NAMED else f"{len(names)} others"
+    if len(names) == len(validations) - 1:
+        close = "all the others"
+    return (
+        f"No clear winner: the best {criterion.name} is {score}, by {best.noun}, but {close} "
+        f"{'is' if len(names) == 1 else 'are'} within chance of it."
+    )
+
+
+def sweep_reading(sweep: BagSizeSweep, task: Task) -> str:
+    bagging, pasting = (
+        f"{BAG_SHARES[best]:.0%} of the rows ({score_text(validations[best].score.mean, task)})"
+        for validations in (sweep.bagging, sweep.pasting)
+        for best in [int(np.argmax([validation.score.mean for validation in validations]))]
+    )
+    apart = [
+        f"{share:.0%}"
+        for share, first, second in zip(BAG_SHARES, sweep.bagging, sweep.pasting, strict=True)
+        if first.lead_over(second, len(BAG_SHARES)).beyond_chance
+    ]
+    where = f"only at {joined(apart)}" if apart else "at no size"
+    return (
+        f"Bagging does best with {bagging} and pasting with {pasting}. The two differ by more "
+        f"than chance {where}."
+    )
+
+
+def lead_text(ranking: Ranking, method: Method, reference: Method) -> str:
+    """The gap between the two scores as they are written, so that the figures add up."""
+    criterion, margin = ranking.criterion, ranking.lead(method, reference).margin
+    ours, theirs = (as_written(criterion.text(ranking.scores[x].mean)) for x in (method, reference))
+    gap = criterion.gap_text(round(criterion.sign * (ours - theirs), 12))
+    return f"{gap} ± {criterion.gap_text(margin)}" if np.isfinite(margin) else gap
+
+
+def duration_text(seconds: float) -> str:
+    if np.isnan(seconds):
+        return "–"
+    return f"{seconds:.1f} s" if seconds >= 0.9995 else f"{max(1, 1000 * seconds):.0f} ms"

@@ -8,10 +8,16 @@ import streamlit as st
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.lessons.compare import exercises, study
-from bagging_core.lessons.compare.criterion import SCORE, criteria_for
 from bagging_core.lessons.compare.figures import ranking_figure, sweep_figure
-from bagging_core.lessons.compare.readings import lead_text, recommendation, sweep_reading
-from bagging_core.lessons.compare.study import Method, Ranking
+from bagging_core.lessons.compare.study import (
+    SCORE,
+    Method,
+    Ranking,
+    criteria_for,
+    lead_text,
+    recommendation,
+    sweep_reading,
+)
 from bagging_core.lessons.readings import folds_text
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work

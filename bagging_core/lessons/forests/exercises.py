@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from bagging_core.lessons.forests.importance import Probes
-from bagging_core.lessons.forests.study import Forest
+from bagging_core.lessons.forests.study import Forest, Probes
 from bagging_core.ui.exercises import Exercise, Outcome
 from bagging_core.wording import gap_text, quoted
 

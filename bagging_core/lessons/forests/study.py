@@ -1,4 +1,4 @@
-"""Forests that try fewer and fewer features at each split: their trees, and their vote."""
+"""Random forests: the best split, what hiding features does, and two kinds of importance."""
 
 import math
 from collections.abc import Sequence
@@ -9,18 +9,86 @@ from typing import Any
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
-from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.datasets.dataset import Dataset, Feature, Task, numeric_features
+from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.engine.learners.trees.nodes import LEAF
 from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.holdout import HoldoutScore, growing_sizes, score_stages
-from bagging_core.evaluation.losses import loss
+from bagging_core.evaluation.losses import loss, score
 from bagging_core.lessons.resampling import experiment_rows, narrowed
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.preparation import fit_preparation
 from bagging_core.models.recipe import Recipe
-from bagging_core.wording import counted, error_text, quoted
+from bagging_core.wording import amount, counted, error_text, gap_text, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    """Every cut between two neighbouring values of one feature. A constant has none."""
+
+    places: Floats
+    impurities: Floats
+
+    @property
+    def best(self) -> int:
+        return int(self.impurities.argmin())
+
+
+def impurity_name(data: Dataset) -> str:
+    return "Variance" if data.classes is None else "Gini impurity"
+
+
+def uncut_impurity(data: Dataset) -> float:
+    return float(_targets(data).var(axis=0).sum())
+
+
+def cuts_of(data: Dataset, feature: int) -> Cuts:
+    """The mean impurity of the two sides, by their rows. Missing values join the better side."""
+    order = np.argsort(data.X[:, feature], kind="stable")
+    values, targets = data.X[order, feature], _targets(data)[order]
+    sums = (targets - targets.mean(axis=0)).cumsum(axis=0)
+    last_left, n_known = (
+        np.flatnonzero(values[:-1] < values[1:]),
+        np.count_nonzero(~np.isnan(values)),
+    )
+
+    def removed(left_sums: Floats, n_left: Ints) -> Floats:
+        return (left_sums**2).sum(axis=1) / (n_left * (data.n_rows - n_left))
+
+    without_gaps = removed(sums[last_left], last_left + 1)
+    with_gaps = removed(sums[last_left] - sums[n_known - 1], last_left + 1 + data.n_rows - n_known)
+    places = values[last_left] / 2 + values[last_left + 1] / 2
+    return Cuts(places, (uncut_impurity(data) - np.maximum(without_gaps, with_gaps)).clip(0))
+
+
+def least_impurities(data: Dataset) -> Floats:
+    """What the best cut of each feature leaves."""
+    uncut, features = uncut_impurity(data), range(len(data.features))
+    return np.array([cuts_of(data, place).impurities.min(initial=uncut) for place in features])
+
+
+def cut_reading(data: Dataset, least: Floats, feature: int, cuts: Cuts) -> str:
+    name, best = quoted(data.features[feature].name), int(least.argmin())
+    if not len(cuts.places):
+        return f"{name} has only one value, so it cannot be cut."
+    sentence = (
+        f"The best cut of {name}, at {amount(cuts.places[cuts.best])}, lowers the impurity from "
+        f"{amount(uncut_impurity(data))} to {amount(least[feature])}."
+    )
+    if least[best] < least[feature]:
+        better = f"{quoted(data.features[best].name)} reaches {amount(least[best])}"
+        return f"{sentence} But {better}, so a tree starts there."
+    if len(least) == 1:
+        return sentence
+    rival = amount(np.delete(least, feature).min())
+    return f"{sentence} No other feature gets below {rival}, so a tree starts here."
+
+
+def _targets(data: Dataset) -> Floats:
+    """Gini impurity is the summed variance of a 0/1 column for each class."""
+    return data.y[:, None] if data.classes is None else 1.0 * (data.y[:, None] == np.unique(data.y))
+
 
 MEMBERS = 100
 CURVE_POINTS, SWEEP_POINTS = 14, 6
@@ -195,3 +263,85 @@ def sweep_reading(forests: Sequence[Forest], n_useless: int) -> str:
     is_clear = best.result.gain_over(fewest.result)[1]
     verdict = "so that is too few" if is_clear else "which is not clearly worse"
     return f"{sentence} With one feature a split it is {show(fewest.error)}, {verdict}."
+
+
+PATIENTS, UNSEEN_PATIENTS = 400, 4_000
+# How often each yes-or-no test is right.
+TESTS = {"blood test": 0.8, "scan": 0.7}
+SHOWN_FEATURES = 6
+# Fewer rows than this are shuffled several times.
+SHUFFLED_ROWS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Importances:
+    """Each feature's share of the fall in impurity, and the score that shuffling it costs."""
+
+    impurity: Floats
+    permutation: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    # The table's best features by impurity, and last a column of pure noise.
+    names: list[str]
+    plain: Importances
+    # The same, once the feature at `original`, the best by permutation, has copies.
+    copied: Importances
+    original: int
+    n_copies: int
+    task: Task
+
+
+def patients(tests: tuple[tuple[str, float], ...] = tuple(TESTS.items())) -> Rows:
+    """A made-up table in which every feature tells of the illness."""
+    generator, n_rows = np.random.default_rng(1), PATIENTS + UNSEEN_PATIENTS
+    names, accuracies = zip(*tests, strict=True)
+    y = generator.permutation(n_rows) % 2
+    X = 1.0 * ((generator.random((n_rows, len(tests))) < accuracies) == y[:, None])
+    data = Dataset("Patients", X, y, numeric_features(names), "illness", ("no", "yes"))
+    return Rows(*map(data.take, np.split(np.arange(n_rows), [PATIENTS])))
+
+
+def probe(rows: Rows, n_copies: int, progress: Progress = silent) -> Probes:
+    rows = with_noise(rows, 1)
+    model = _forest(rows, part(progress, 0, 0.5))
+    impurity = model.ensemble.feature_importances_
+    shown = np.append(np.argsort(-impurity[:-1], kind="stable")[:SHOWN_FEATURES], len(impurity) - 1)
+    plain = Importances(impurity[shown], _permutation(model, rows.unseen, shown))
+    original = int(plain.permutation[:-1].argmax())
+    copies = [one.X[:, [shown[original]] * n_copies] for one in (rows.training, rows.unseen)]
+    wide = with_columns(rows, ["copy"] * n_copies, copies)
+    model = _forest(wide, part(progress, 0.5, 1))
+    impurity = model.ensemble.feature_importances_
+    copied = Importances(impurity[shown], _permutation(model, wide.unseen, shown))
+    names = [rows.training.features[place].name for place in shown]
+    return Probes(names, plain, copied, original, n_copies, rows.unseen.task)
+
+
+def importance_reading(probes: Probes) -> str:
+    plain, original, task = probes.plain, probes.original, probes.task
+    before, after = (gap_text(x.permutation[original], task) for x in (plain, probes.copied))
+    return (
+        f"Impurity gives pure noise {plain.impurity[-1]:.0%} of the credit; shuffling it "
+        f"costs {gap_text(plain.permutation[-1], task)}. Shuffling "
+        f"{quoted(probes.names[original])} costs {before} as it is, and {after} once it has "
+        f"{counted(probes.n_copies, 'copy', 'copies')}."
+    )
+
+
+def _forest(rows: Rows, progress: Progress) -> Fit:
+    return fit_forest(rows.training, math.isqrt(rows.n_features), MEMBERS, progress)
+
+
+def _permutation(model: Fit, unseen: Dataset, features: Ints) -> Floats:
+    """By accuracy or R², as the textbooks have it."""
+    rows = unseen.take(np.resize(np.arange(unseen.n_rows), max(SHUFFLED_ROWS, unseen.n_rows)))
+    donors = np.random.default_rng(0).permutation(rows.n_rows)
+
+    def scored(shuffled: list[int]) -> float:
+        X = rows.X.copy()
+        X[:, shuffled] = rows.X[donors[:, None], shuffled]
+        return score(model.outputs(X), rows.y, rows.task)
+
+    return np.nan_to_num(scored([]) - np.array([scored([feature]) for feature in features]))

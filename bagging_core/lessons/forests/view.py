@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from bagging_core.lessons.forests import exercises, importance, splits, study
-from bagging_core.lessons.forests.figures import forests as charts
-from bagging_core.lessons.forests.figures.splits import cut_figure, features_figure, ranked_features
+from bagging_core.lessons.forests import exercises, figures, study
+from bagging_core.lessons.forests.figures import cut_figure, features_figure, ranked_features
 from bagging_core.lessons.forests.study import Forest, Rows
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.exercises import ask
@@ -17,18 +16,18 @@ _TABLES = {"patients": "Made-up patients", "data": "This page's data"}
 
 def show_split(rows: Rows) -> None:
     training = rows.training
-    least = work.remember(splits.least_impurities, training)
+    least = work.remember(study.least_impurities, training)
     settings.forget_on_change("cut features", training.features, "cut")
     names = {place: feature.name for place, feature in enumerate(training.features)}
     with st.sidebar:
         feature = controls.choice("cut", "Feature to cut", names, int(least.argmin()))
-    cuts = splits.cuts_of(training, feature)
+    cuts = study.cuts_of(training, feature)
 
     def pick(click: plots.Click) -> None:
         shown = ranked_features(least, feature)
         settings.choose("cut", shown[min(max(round(click.y), 0), len(shown) - 1)])
 
-    text.finding(splits.reading(training, least, feature, cuts))
+    text.finding(study.cut_reading(training, least, feature, cuts))
     left, right = st.columns([5, 3], gap="medium")
     with left:
         if len(cuts.places):
@@ -52,7 +51,7 @@ def show_first_splits(rows: Rows, forests: Sequence[Forest]) -> None:
         title = ": ".join(filter(None, [names[forest.per_split], titles.get(forest.per_split)]))
         with panels, st.container(gap=None):
             st.subheader(title, anchor=False)
-            figure = charts.first_splits_figure(rows, forest, best)
+            figure = figures.first_splits_figure(rows, forest, best)
             plots.show(figure, f"first-{forest.per_split}", f"Each tree's first split. {title}")
     name = quoted(rows.training.features[best].name)
     text.note(f"Each tile is a tree. The violet ones start with {name}.")
@@ -61,8 +60,8 @@ def show_first_splits(rows: Rows, forests: Sequence[Forest]) -> None:
 def show_trade(rows: Rows, forests: Sequence[Forest]) -> None:
     text.finding(study.trade_reading(rows, forests))
     plots.side_by_side(
-        (charts.trade_figure(rows, forests), "trade", "What fewer features cost and earn"),
-        (charts.growth_figure(rows, forests), "growth", "Error against the number of members"),
+        (figures.trade_figure(rows, forests), "trade", "What fewer features cost and earn"),
+        (figures.growth_figure(rows, forests), "growth", "Error against the number of members"),
     )
     ask(exercises.WORSE_TREES, forests)
 
@@ -80,7 +79,7 @@ def show_useless(rows: Rows, forests: Sequence[Forest]) -> None:
     noisy = work.compute("Growing forests", study.sweep, rows, n_useless)
     with right:
         text.finding(study.sweep_reading(noisy, n_useless))
-    figure = charts.sweep_figure(forests[::-1], noisy, n_useless)
+    figure = figures.sweep_figure(forests[::-1], noisy, n_useless)
     plots.show(figure, "useless", "The ensemble's error by the features at each split")
     ask(exercises.TOO_FEW, noisy)
 
@@ -94,13 +93,13 @@ def show_importance(rows: Rows) -> None:
             "copies", "Copies of the best feature", 1, 9, 4, "As when one thing is measured often."
         )
     if table == "patients":
-        rows = work.remember(importance.patients)
-    probes = work.compute("Shuffling features", importance.probe, rows, n_copies)
-    text.finding(importance.reading(probes))
+        rows = work.remember(study.patients)
+    probes = work.compute("Shuffling features", study.probe, rows, n_copies)
+    text.finding(study.importance_reading(probes))
     measures = ("impurity", "permutation")
     for column, measure in zip(st.columns(2, gap="medium"), measures, strict=True):
         with column, st.container(gap=None):
             st.subheader(f"By {measure}", anchor=False)
-            figure = charts.importance_figure(probes, measure)
+            figure = figures.importance_figure(probes, measure)
             plots.show(figure, measure, f"The features' importance by {measure}")
     ask(exercises.STAND_INS, probes)

@@ -2,19 +2,80 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Task, fresh_rows
 from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.learners.trees.nodes import splits_by_level
+from bagging_core.evaluation.cross_validation import cross_validate
+from bagging_core.evaluation.folds import Fold, folds
 from bagging_core.evaluation.intervals import Estimate, mean_of
 from bagging_core.evaluation.losses import loss
-from bagging_core.lessons.learners.pruning import pruned_predictions
-from bagging_core.models.model import fit_model
+from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import error_text
+
+FOLDS = 10
+# The price of a leaf, as a share of the error of a tree without splits. A tie goes to the first.
+PENALTIES = np.geomspace(1, 1e-4, 60)
+
+
+def pruned_predictions(training: Dataset, X: Floats) -> Array:
+    """The answers at `X` of the tree that is pruned by 10-fold cross-validation."""
+
+    def summed_errors(model: Fit, fold: Fold, progress: Progress) -> Floats:
+        answers = pruned_answers(model, training.X[fold[1]])
+        return loss(answers, training.y[fold[1], None], training.task).sum(axis=0)
+
+    grow = partial(fit_model, Recipe().single())
+    tested = cross_validate(grow, training, folds(training, n_folds=FOLDS), inspect=summed_errors)
+    errors = np.sum([result.inspected for result in tested.results], axis=0)
+    return pruned_answers(grow(training), X)[:, np.argmin(errors)]
+
+
+def pruned_answers(model: Fit, X: Floats) -> Array:
+    """Rows × PENALTIES: the class or number from what each penalty leaves of a full tree."""
+    forest: Any = model.committee.members
+    nodes, own_leaves = forest.tree(0), forest.leaves(model.prepared, range(1))[0]
+    levels = splits_by_level(nodes)
+    answer, error = _as_leaves(model.training, own_leaves, len(nodes), levels)
+    cost = error[:, None] + PENALTIES * error[0]
+    is_cut = np.ones(cost.shape, np.bool_)
+    for splits, left in reversed(levels):
+        kept = cost[left] + cost[left + 1]
+        is_cut[splits] = cost[splits] <= kept
+        cost[splits] = np.minimum(cost[splits], kept)
+    answers = np.repeat(answer[:, None], len(PENALTIES), axis=1)
+    for splits, left in levels:
+        for child in (left, left + 1):
+            answers[child] = np.where(is_cut[splits], answers[splits], answers[child])
+            is_cut[child] |= is_cut[splits]
+    return answers[forest.leaves(model.prepare(X), range(1))[0]]
+
+
+def _as_leaves(
+    training: Dataset, leaves: Ints, n_nodes: int, levels: list[tuple[Ints, Ints]]
+) -> tuple[Array, Floats]:
+    """Each node's answer and its summed training error, were it a leaf."""
+    y, classes = training.y, training.classes
+    if classes is None:
+        per_row = (y - y.mean())[:, None] ** np.arange(3)
+    else:
+        per_row = np.eye(len(classes))[y]
+    totals = np.zeros((n_nodes, per_row.shape[1]))
+    np.add.at(totals, leaves, per_row)
+    for splits, left in reversed(levels):
+        totals[splits] = totals[left] + totals[left + 1]
+    if classes is not None:
+        return totals.argmax(axis=1), totals.sum(axis=1) - totals.max(axis=1)
+    count, total, squares = totals.T
+    return y.mean() + total / count, squares - total**2 / count
+
 
 PROVENANCE = (
     "The published figures come from secondary summaries of the paper, not from the paper itself."

@@ -1,20 +1,28 @@
-"""Changes to the training rows that a visitor makes by clicking, and their text in a link."""
+"""The Playground's rows: a visitor's edits, their text in a link, and the same rows in Python."""
 
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Bunch
 
-from bagging_core.datasets.dataset import STRUCTURE, Dataset
+from bagging_core.audit.preparing import prepare
+from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
+from bagging_core.datasets.dataset import STRUCTURE, Dataset, bag_groups
 from bagging_core.engine.ensemble.editing import RowEdit, refit_edited
 from bagging_core.engine.jobs import Progress, silent
-from bagging_core.lessons.projection import Projection
+from bagging_core.errors import InputError
+from bagging_core.lessons.projection import Projection, project
 from bagging_core.models.maps import FULL
 from bagging_core.models.model import Fit
 from bagging_core.models.plane import Plane
+from bagging_core.models.preparation import fit_preparation
+from bagging_core.stored import from_plain
+from bagging_core.tables import ReadOptions, TableSetup, read_table
 
 MAX_EDITS = 40
 
@@ -134,3 +142,43 @@ def _with_edit(data: Dataset, edit: RowEdit) -> Dataset:
     labels = {name: getattr(data, name) for name in STRUCTURE}
     own: dict[str, Any] = {k: np.append(x, x.max() + 1) for k, x in labels.items() if x is not None}
     return replace(data, X=np.vstack([data.X, row]), y=np.append(data.y, target), **own)
+
+
+def playground_rows(
+    source: str = "moons",
+    *,
+    file: str | Path | None = None,
+    reading: dict[str, Any] | None = None,
+    columns: dict[str, Any] | None = None,
+    features: Sequence[int] | None = None,
+    edits: str = "",
+    encoded: bool = False,
+    **shape: Any,
+) -> Bunch:
+    """`X_train`, `y_train`, `X_test`, `y_test` and `groups`; for generated data, also `X_fresh`
+    and `y_fresh`. Classes and categories are numbered from 0, unless the categories are
+    `encoded` as the members get them.
+
+    `shape` takes `rows`, `noise`, `label_noise`, `imbalance`, `classes` and `seed`.
+    """
+    if file is not None:
+        options = from_plain(ReadOptions, reading or {}, "reading options")
+        setup = from_plain(TableSetup, columns or {}, "set-up")
+        data = prepare(read_table(file, options=options, target=setup.target), setup).dataset
+    elif source in SOURCES:
+        data = load(DataSettings(source, **shape))
+    else:
+        raise InputError(f"The source must be one of: {', '.join(SOURCES)}.")
+    shown = tuple(features or range(min(2, len(data.features))))
+    projection = project(data, shown)
+    projection = edited(projection, row_edits(projection, read_edits(edits)))
+    rows = Bunch(groups=bag_groups(projection.training))
+    parts = {"train": projection.training, "test": projection.test, "fresh": projection.fresh}
+    for name, part in parts.items():
+        if part is not None:
+            rows[f"X_{name}"], rows[f"y_{name}"] = part.X, part.y
+    if encoded:
+        preparation, rows.X_train = fit_preparation(projection.training)
+        for name in {"X_test", "X_fresh"} & rows.keys():
+            rows[name] = preparation.apply(rows[name]) if preparation else rows[name]
+    return rows

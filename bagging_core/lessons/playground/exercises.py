@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bagging_core.arrays import Floats
 from bagging_core.lessons.playground.readings import SETTLED
-from bagging_core.lessons.playground.scores import ModelScores
+from bagging_core.lessons.playground.study import ModelScores
 from bagging_core.ui.exercises import Exercise, Outcome
 
 

@@ -18,9 +18,7 @@ from bagging_core.charts.base import (
 from bagging_core.charts.plane import HEIGHT, plane_figure
 from bagging_core.charts.traces import Trace, dots, line, scatter
 from bagging_core.charts.whiskers import error_axis
-from bagging_core.lessons.playground.scores import ModelScores
-from bagging_core.lessons.playground.tree_outline import TreeNode
-from bagging_core.lessons.playground.votes import Votes
+from bagging_core.lessons.playground.study import ModelScores, TreeNode, Votes
 from bagging_core.models.plane import Plane
 from bagging_core.wording import answer_text, counted
 

@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.lessons.playground.scores import ModelScores
-from bagging_core.lessons.playground.votes import Votes
-from bagging_core.lessons.readings import ensemble_text, gap_between, no_r2_text
+from bagging_core.lessons.playground.study import ModelScores, Votes
+from bagging_core.lessons.readings import ensemble_text, no_r2_text
 from bagging_core.models.plane import Plane
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import (
@@ -16,6 +15,7 @@ from bagging_core.wording import (
     answer_text,
     counted,
     error_text,
+    gap_between,
     score_text,
 )
 

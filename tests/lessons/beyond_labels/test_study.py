@@ -9,6 +9,7 @@ from sklearn.svm import OneClassSVM
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, numeric_features
 from bagging_core.lessons.beyond_labels import anomalies, denoising, detectors
+from bagging_core.lessons.beyond_labels.anomalies import File, read_rows
 from bagging_core.lessons.beyond_labels.detectors import (
     DETECTORS,
     DetectorSettings,
@@ -16,7 +17,6 @@ from bagging_core.lessons.beyond_labels.detectors import (
     score_rows,
 )
 from bagging_core.lessons.beyond_labels.figures import score_figure
-from bagging_core.lessons.beyond_labels.file_rows import File, read_rows
 from bagging_core.models.plane import plane_of
 from bagging_core.tables import TableSetup, read_table
 

@@ -7,9 +7,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.lessons.boosting import gradient, study
+from bagging_core.lessons.boosting import study
 from bagging_core.lessons.boosting.adaboost import boost
-from bagging_core.lessons.boosting.figures.animation import animation
+from bagging_core.lessons.boosting.figures import animation
 from bagging_core.lessons.projection import project
 from bagging_core.models.screening import telling_features
 
@@ -49,11 +49,11 @@ def test_rounds_on_numbers_are_those_of_scikit_learn(source):
 def test_rounds_on_residuals_are_those_of_scikit_learn(depth, rate):
     projection = stage_of("chirp")
     training, X = projection.training, projection.test.X
-    ours = gradient.boost_residuals(study.train_pair(training, 20, depth), depth, rate)
+    ours = study.boost_residuals(study.train_pair(training, 20, depth), depth, rate)
     theirs = GradientBoostingRegressor(n_estimators=20, max_depth=depth, learning_rate=rate)
     expected = list(theirs.fit(training.X, training.y).staged_predict(X))
     assert ours.sums(X)[1:] == pytest.approx(np.array(expected))
-    assert gradient.score_residuals(ours, projection).training.curve[-1] == pytest.approx(
+    assert study.score_residuals(ours, projection).training.curve[-1] == pytest.approx(
         theirs.train_score_[-1]
     )
 

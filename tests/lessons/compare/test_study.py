@@ -18,8 +18,7 @@ from bagging_core.evaluation.folds import folds, validation_folds
 from bagging_core.evaluation.losses import error_scales
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
 from bagging_core.lessons.compare import study
-from bagging_core.lessons.compare.criterion import Criterion
-from bagging_core.lessons.compare.readings import recommendation, sweep_reading
+from bagging_core.lessons.compare.study import Criterion, recommendation, sweep_reading
 from bagging_core.models.model import fit_model
 from bagging_core.models.plan import make_plan
 from bagging_core.models.recipe import Recipe

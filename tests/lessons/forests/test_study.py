@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, fresh_rows
 from bagging_core.datasets.generated import GAPS
-from bagging_core.lessons.forests import importance, splits, study
+from bagging_core.lessons.forests import study
 
 DOMINANT = load(DataSettings("dominant"))
 
@@ -54,18 +54,18 @@ def test_the_best_cut_is_scikit_learns_stump(source, share_missing):
     data = replace(data, X=np.where(is_missing, np.nan, data.X))
     kind = DecisionTreeClassifier if data.classes else DecisionTreeRegressor
     stump = kind(max_depth=1).fit(data.X, data.y).tree_
-    least = splits.least_impurities(data)
-    cuts = splits.cuts_of(data, least.argmin())
+    least = study.least_impurities(data)
+    cuts = study.cuts_of(data, least.argmin())
     assert least.argmin() == stump.feature[0]
     assert cuts.places[cuts.best] == pytest.approx(stump.threshold[0], rel=1e-5)
-    assert splits.uncut_impurity(data) == pytest.approx(stump.impurity[0])
+    assert study.uncut_impurity(data) == pytest.approx(stump.impurity[0])
     assert least.min() == pytest.approx(
         np.average(stump.impurity[1:], weights=stump.n_node_samples[1:])
     )
 
 
 def test_impurity_falls_for_noise_and_permutation_for_copies():
-    probes = importance.probe(importance.patients((("test", 0.75),)), 9)
+    probes = study.probe(study.patients((("test", 0.75),)), 9)
     assert probes.plain.impurity == pytest.approx([0.27, 0.73], abs=0.06)
     assert probes.plain.permutation[1] == pytest.approx(0, abs=0.02)
     assert probes.plain.permutation[0] > 0.1
@@ -76,5 +76,5 @@ def test_a_categorys_columns_are_named_after_its_levels():
     X = np.column_stack([np.arange(40.0), np.arange(40) % 3])
     features = (Feature("age", "age"), Feature("soil", "soil", ("sand", "clay", "loam")))
     training = study.forest_rows(Dataset("made", X, 1.0 * (X[:, 1] == 1), features, "y")).training
-    best = training.features[splits.least_impurities(training).argmin()]
+    best = training.features[study.least_impurities(training).argmin()]
     assert best.name == "soil: clay"

@@ -9,10 +9,9 @@ from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.datasets.generated import Friedman, Waveform
 from bagging_core.lessons.learners import breiman, gains
-from bagging_core.lessons.learners.figures.gains import gains_figure
-from bagging_core.lessons.learners.figures.refits import refits_figure
-from bagging_core.lessons.learners.pruning import PENALTIES, pruned_answers, pruned_predictions
-from bagging_core.lessons.learners.refits import refits, typical_row
+from bagging_core.lessons.learners.breiman import PENALTIES, pruned_answers, pruned_predictions
+from bagging_core.lessons.learners.figures import gains_figure, refits_figure
+from bagging_core.lessons.learners.gains import refits, typical_row
 from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import Recipe
 from benchmarks.breiman import rerun_on_table

@@ -29,10 +29,14 @@ from bagging_core.lessons.playground.figures import (
     tree_figure,
     votes_figure,
 )
-from bagging_core.lessons.playground.scores import score_model
 from bagging_core.lessons.playground.scripts import engine_script, scikit_script
-from bagging_core.lessons.playground.tree_outline import outline
-from bagging_core.lessons.playground.votes import changes, votes_at, votes_on_row
+from bagging_core.lessons.playground.study import (
+    changes,
+    outline,
+    score_model,
+    votes_at,
+    votes_on_row,
+)
 from bagging_core.lessons.projection import project
 from bagging_core.models import maps
 from bagging_core.models.model import fit_model

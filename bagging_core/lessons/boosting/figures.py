@@ -1,28 +1,44 @@
-"""Bagging beside boosting, round by round, in one figure so that one player drives both."""
+"""Bagging beside boosting: the animated rounds, the residuals, and the errors' curves."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, animated, annotation, figure, hidden_axis
+from bagging_core.charts.base import (
+    Figure,
+    animated,
+    annotation,
+    axis,
+    figure,
+    hidden_axis,
+    members_axis,
+)
 from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import backdrop, drawn_rows, plane_axes, row_traces
-from bagging_core.charts.traces import Trace, dots, line
+from bagging_core.charts.traces import Trace, band, dots, line
+from bagging_core.charts.whiskers import error_axis
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.lessons.boosting.figures.curves import SIDES
+from bagging_core.evaluation.holdout import HoldoutScore
+from bagging_core.evaluation.intervals import margin_of_mean
+from bagging_core.lessons.boosting.boosters import GradientBoosted, ResidualCurves
 from bagging_core.lessons.boosting.study import (
     FIRST_ROUNDS,
+    NOISE_LEVELS,
     BaggedAndBoosted,
+    Curves,
+    NoiseStudy,
     Round,
     animated_rounds,
     rounds_shown,
 )
-from bagging_core.models.plane import Plane
+from bagging_core.models.maps import FULL
+from bagging_core.models.plane import Plane, positions
 from bagging_core.wording import counted
 
-HEIGHT = 520
+HEIGHT, RESIDUALS_HEIGHT = 520, 430
 FRAME_MS = 900
 # From left to right, and from top to bottom, as shares of the figure.
 COLUMNS = ((0, 0.485), (0.515, 1))
@@ -207,3 +223,105 @@ def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
         y |= {"domain": row, "anchor": x_name} | (unnamed if side else {})
         axes |= {f"xaxis{number}": x, f"yaxis{number}": y}
     return axes
+
+
+SUM, RESIDUALS = (0.52, 0.94), (0, 0.42)
+
+
+def residuals_film(model: GradientBoosted, plane: Plane) -> Figure:
+    training, rounds = model.rivals.bagged.training, len(model.trees)
+    rows = drawn_rows(training)
+    (x, y), xs = positions(training)[rows].T, plane.axes(FULL)[0]
+    at_rows, curves = model.sums(training.X[rows]), model.sums(plane.grid_rows(FULL))
+    marker = {"color": palette.class_colour(0), "size": 4.5, "opacity": 0.55}
+
+    def frame(number: int) -> dict[str, Any]:
+        before, after = curves[number - 1], curves[number]
+        heights = y - at_rows[number - 1], (after - before) / model.rate, before, after
+        titles = (
+            (f"<b>Tree {number}</b> is fitted to what is still missed", RESIDUALS),
+            (f"<b>The sum</b> takes {model.rate:.0%} of tree {number}", SUM),
+        )
+        edge = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        return {
+            "name": f"Round {number} of {rounds}",
+            "data": [{"y": values.astype(np.float32)} for values in heights],
+            "traces": [1, 2, 3, 4],
+            "layout": {
+                "annotations": [annotation(text, 0, row[1], **edge) for text, row in titles]
+            },
+        }
+
+    frames = list(map(frame, animated_rounds(rounds)))
+    moving = [
+        dots(x, None, "Residual", marker),
+        line(xs, None, "This tree", palette.INK, width=2),
+        line(xs, None, "Before", palette.MEMBER, width=1.5, yaxis="y2"),
+        line(xs, None, "The sum", palette.GRADIENT, yaxis="y2"),
+    ]
+    traces = [trace | last for trace, last in zip(moving, frames[-1]["data"], strict=True)]
+    across, up = plane_axes(plane)
+    reach = 1.05 * float(np.abs(y - model.start).max()) or 1.0
+    zero = {"zeroline": True, "zerolinecolor": palette.MEMBER, "showgrid": False}
+    chart = figure(
+        [dots(x, y, "Row", marker, yaxis="y2"), *traces],
+        across | {"mirror": False},
+        axis("Residual", domain=RESIDUALS, range=[-reach, reach], **zero),
+        RESIDUALS_HEIGHT,
+        yaxis2=up | {"domain": SUM, "showline": False},
+        showlegend=False,
+        hovermode=False,
+        **frames[-1]["layout"],
+    )
+    return animated(chart, frames, FRAME_MS)
+
+
+SIDES = (("Bagging", palette.ENSEMBLE), ("Boosting", palette.BOOSTING))
+
+
+def rounds_figure(curves: Curves) -> Figure:
+    return _by_round(curves.sizes, zip(SIDES, curves.training, curves.unseen, strict=True), 280)
+
+
+def residual_rounds_figure(curves: ResidualCurves) -> Figure:
+    rivals, names = curves.rivals, (SIDES[0], ("AdaBoost", palette.BOOSTING))
+    sides = [*zip(names, rivals.training, rivals.unseen, strict=True)]
+    sides.append((("Gradient boosting", palette.GRADIENT), curves.training, curves.unseen))
+    return _by_round(rivals.sizes, sides, RESIDUALS_HEIGHT)
+
+
+def _by_round(
+    sizes: list[int],
+    sides: Iterable[tuple[tuple[str, str], HoldoutScore, HoldoutScore]],
+    height: int,
+) -> Figure:
+    mode = "lines" if len(sizes) > 5 else "lines+markers"
+    traces = []
+    for (name, colour), training, unseen in sides:
+        traces.append(line(sizes, unseen.curve, name, colour, mode=mode))
+        own = line(sizes, training.curve, f"{name}, training", colour, "dot", 1.5, mode=mode)
+        traces.append({**own, "showlegend": False})
+    traces.append(line([None], [None], "On training rows", palette.MEMBER, "dot", 1.5))
+    x = {**members_axis(sizes[-1]), **axis("Rounds")}
+    return figure(traces, x, error_axis(unseen.rows.task), height, hovermode="x unified")
+
+
+def noise_figure(noisy: NoiseStudy) -> Figure:
+    return _by_noise(noisy.errors, error_axis(noisy.task))
+
+
+def attention_figure(noisy: NoiseStudy) -> Figure:
+    title = "Attention to spoiled rows"
+    y = axis(title, rangemode="nonnegative", tickformat=".0%", hoverformat=".0%")
+    return _by_noise(noisy.attention, y)
+
+
+def _by_noise(values: Floats, y: dict[str, Any]) -> Figure:
+    levels = np.array(NOISE_LEVELS)
+    traces: list[Trace] = []
+    for (name, colour), repeats in zip(SIDES, values, strict=True):
+        mean, margin = repeats.mean(axis=1), margin_of_mean(repeats)
+        traces.append(band(levels, (mean - margin).clip(0), mean + margin, colour))
+        traces.append(line(levels, mean, name, colour, mode="lines+markers"))
+    x = axis("Training targets spoiled", tickvals=levels, tickformat=".0%")
+    return figure(traces, x, y, 320, hovermode="x unified")

@@ -1,4 +1,4 @@
-"""Instability against gain, beside the fits themselves."""
+"""The page's two experiments: instability against gain, and Breiman's, run live."""
 
 import streamlit as st
 
@@ -6,11 +6,9 @@ from bagging_core.charts import palette
 from bagging_core.charts.base import Figure
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
-from bagging_core.lessons.learners import exercises
-from bagging_core.lessons.learners.figures.gains import gains_figure
-from bagging_core.lessons.learners.figures.refits import refits_figure
-from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains, reading
-from bagging_core.lessons.learners.refits import refits
+from bagging_core.lessons.learners import breiman, exercises
+from bagging_core.lessons.learners.figures import gains_figure, refits_figure, rerun_figure
+from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains, reading, refits
 from bagging_core.lessons.resampling import narrowed
 from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
@@ -18,11 +16,12 @@ from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.ui.exercises import ask
 from bagging_core.ui.server.internals import DeltaGenerator
+from bagging_core.wording import ERROR_NAMES
 
 # Past this many training sets × members × cells, a rough picture of this size comes first.
 QUICK_CELLS = 2_000_000
 FIRST_ROUNDS, FIRST_MEMBERS = MIN_ROUNDS, 5
-_METHOD = """
+_GAINS_METHOD = """
 Every learner meets the same training sets: fresh samples where the data is generated, and
 bootstrap resamples of the training rows where it is not. On each set it is fitted alone, and on
 half of them also as a bagged ensemble, at its default setting. All are tested on unseen rows.
@@ -77,7 +76,7 @@ def show_gains() -> None:
         _show_refits(data, gains)
     ask(exercises.MOST_GAIN, final)
     ask(exercises.BEST_IN_THE_END, final)
-    text.method("How this is measured", _METHOD)
+    text.method("How this is measured", _GAINS_METHOD)
 
 
 def _show_refits(data: Dataset, gains: Gains) -> None:
@@ -113,3 +112,49 @@ def _refits_figure(
 ) -> Figure:
     colour = palette.ENSEMBLE if bagged else palette.SINGLE
     return refits_figure(refits(gains, features, bagged, progress), colour)
+
+
+FIRST_REPEATS = 3
+_BREIMAN_METHOD = """
+Each repeat draws new rows: 300 to train on and 1,500 to test on for waveform, and 200 and 1,000
+for Friedman 1 to 3. The single tree is grown in full and then pruned by cost and complexity, as
+far as 10-fold cross-validation advises. The ensembles are of unpruned trees: 50 that vote on
+waveform's class, and 25 whose numbers are averaged. The paper gives the mean of 100 repeats.
+
+The paper is Leo Breiman's "Bagging Predictors" (1996). All four problems are in the list of data
+on the other pages.
+"""
+
+
+def show_breiman() -> None:
+    with st.sidebar:
+        repeats = controls.notches(
+            "repeats",
+            "Repeats",
+            (5, 10, 25, 50, breiman.REPEATS),
+            25,
+            f"How many new samples each figure is the mean of. Breiman took {breiman.REPEATS}.",
+        )
+    run = st.session_state.get("breiman run", 0)
+    final = work.when_ready("Running the experiment", breiman.rerun_all, repeats, run)
+    reruns = final or work.compute("Running", breiman.rerun_all, FIRST_REPEATS, run)
+    text.finding(
+        breiman.reading(final)
+        if final
+        else f"A first look, from {FIRST_REPEATS} repeats. "
+        + work.outlook(f"All {repeats} follow.")
+    )
+    panels = st.grid(4, min_column_width=220)
+    for (source, problem), ours in zip(breiman.PROBLEMS.items(), reruns, strict=True):
+        with panels, st.container(gap=None):
+            st.subheader(ours.name, anchor=False)
+            text.note(ERROR_NAMES[ours.task])
+            plots.show(rerun_figure(problem.published, ours), source, f"The errors on {ours.name}")
+    st.button(
+        "Run it again on new samples",
+        type="primary",
+        on_click=st.session_state.update,
+        args=({"breiman run": run + 1},),
+    )
+    text.note(f"Whiskers are 95% intervals over our repeats. {breiman.PROVENANCE}")
+    text.method("How this is measured", _BREIMAN_METHOD)

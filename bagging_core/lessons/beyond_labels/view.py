@@ -1,31 +1,36 @@
-"""Anomalies: one detector's score map beside the ensemble's, and the rows ranked."""
+"""The page's two tasks: finding anomalies, and cleaning noisy digits."""
 
+import pandas as pd
 import streamlit as st
 
+from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.lessons.beyond_labels import anomalies, exercises
-from bagging_core.lessons.beyond_labels.anomalies import ScoreMap
-from bagging_core.lessons.beyond_labels.detectors import DETECTORS, DetectorSettings, score_rows
-from bagging_core.lessons.beyond_labels.figures import score_figure
-from bagging_core.lessons.beyond_labels.file_rows import (
+from bagging_core.exports.spreadsheet import to_csv
+from bagging_core.lessons.beyond_labels import anomalies, denoising, exercises
+from bagging_core.lessons.beyond_labels.anomalies import (
     File,
     FileRows,
+    ScoreMap,
     read_rows,
     unreadable_warning,
 )
-from bagging_core.lessons.beyond_labels.view.ranking import show_ranking
+from bagging_core.lessons.beyond_labels.denoising import TRAINING_IMAGES
+from bagging_core.lessons.beyond_labels.detectors import DETECTORS, DetectorSettings, score_rows
+from bagging_core.lessons.beyond_labels.figures import digits_figure, error_figure, score_figure
 from bagging_core.lessons.readings import ensemble_name
 from bagging_core.models.plane import plane_of
+from bagging_core.tables import Table
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.axes_controls import choose_axes
 from bagging_core.ui.data_controls import choose_data_or_table
 from bagging_core.ui.exercises import ask
-from bagging_core.wording import counted
+from bagging_core.wording import counted, listed
 
 _DEFAULT = DetectorSettings()
 _MAX_FLAGGED = 50
 _BAGS = (4, 8, 16, 32, 64, 128, 256, 512)
-_METHOD = """
+_ANOMALIES_METHOD = """
 A one-class model learns only where ordinary rows lie. A row's score is its distance from there, in
 standard deviations: to the nearest row that the model knows or, for the SVM, a smooth distance to
 its support vectors. No row is measured from itself.
@@ -51,7 +56,7 @@ def show_odd_rows() -> None:
     else:
         assert source.table is not None
         _show_file(work.compute("Reading the columns", read_rows, File(source.table, source.setup)))
-    text.method("The method", _METHOD)
+    text.method("The method", _ANOMALIES_METHOD)
 
 
 def _show_planted(source: Dataset) -> None:
@@ -176,3 +181,101 @@ def _choose_detection(data: Dataset) -> DetectorSettings:
         format=f"%d of {n_features:,}",
     )
     return DetectorSettings(detector, members, bag, subspace)
+
+
+MAX_SHOWN_COLUMNS = 60
+
+
+def show_ranking(data: Dataset, scores: Floats, count: int, file: Table | None) -> None:
+    """`file` is what `data` came from; None for built-in data."""
+    rows = anomalies.oddest(scores, count)
+    reasons = work.remember(anomalies.oddest_features, data, tuple(rows.tolist()))
+    cells = _cells(data, file, rows).iloc[:, :MAX_SHOWN_COLUMNS]
+    # Under one key, the columns would keep the widths that suited the previous table.
+    ranked = anomalies.ranking(cells, scores, rows, oddest_in=reasons)
+    st.dataframe(ranked, hide_index=True, key=f"ranking-{data.key}")
+    if len(cells.columns) == MAX_SHOWN_COLUMNS:
+        text.note(f"These are the first {MAX_SHOWN_COLUMNS} columns. The file has them all.")
+    unused = [name for name in file.columns if name not in data.columns] if file else []
+    if unused:
+        text.note(f"Not scored: {listed(unused, 8)}.")
+    label = f"Download all {data.n_rows:,} rows, ranked"
+    text.download(label, lambda: _as_csv(data, file, scores), "anomalies.csv", mime="text/csv")
+
+
+def _as_csv(data: Dataset, file: Table | None, scores: Floats) -> bytes:
+    rows = anomalies.oddest(scores)
+    ranked = anomalies.ranking(_cells(data, file, rows), scores, rows)
+    return to_csv(ranked, file)
+
+
+def _cells(data: Dataset, file: Table | None, rows: Ints) -> pd.DataFrame:
+    if file is not None:
+        return file.take(rows).cells()
+    cells = pd.DataFrame(data.X[rows], columns=[feature.name for feature in data.features])
+    cells.insert(0, "planted", data.y[rows] == 1)
+    return cells
+
+
+_DENOISING_METHOD = f"""
+Kernel PCA finds the {denoising.COMPONENTS} main curved directions along which {TRAINING_IMAGES}
+noisy images vary. It never sees a clean image or a label. A new image is projected on those
+directions, which drops much of its noise, and is then mapped back to pixels. The result is called
+its *pre-image*.
+
+The way back is learned from noisy images too, so it is unstable: other training images give another
+pre-image. Each member fits its own kernel PCA on a bag, and the ensemble takes the mean of their
+pre-images, pixel by pixel.
+
+Errors are against the clean images, with pixels from 0 to 1. The band is a 95% interval over the
+images. The kernel is Gaussian with gamma {denoising.GAMMA}, and the way back is a kernel ridge
+regression with alpha {denoising.ALPHA}.
+"""
+
+
+def show_digits() -> None:
+    text.idea(
+        """A **denoiser** learns from noisy images what digits usually look like, and pulls a new
+        image towards that. What it learns depends on the luck of its images, just as a tree does.
+        So the mean of several denoisers, each on its own bag, is cleaner."""
+    )
+    with st.sidebar:
+        noise = controls.slider(
+            "pixel-noise",
+            "Noise",
+            0.0,
+            0.6,
+            0.25,
+            "The standard deviation of what is added to each pixel. Full ink is 1.",
+            0.05,
+        )
+        members = controls.slider(
+            "denoisers", "Members", 1, 50, 20, "How many models are fitted, each on its own bag."
+        )
+        bag = controls.slider(
+            "bag-images",
+            "Images in each bag",
+            100,
+            TRAINING_IMAGES,
+            TRAINING_IMAGES,
+            "How many of the training images each member draws, with replacement.",
+            50,
+            f"%d of {TRAINING_IMAGES}",
+        )
+        seed = controls.number(
+            "image-seed", "Image seed", 0, 999_999, 0, "Another seed draws other images and noise."
+        )
+        only_errors = controls.toggle(
+            "only-errors", "Show only the errors", False, "Each pixel's squared error, as ink."
+        )
+        text.note(f"Digits by {SOURCES['digits'].credit}.")
+    result = work.compute("Denoising", denoising.denoise, noise, members, bag, seed)
+    text.finding(denoising.reading(result))
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        digits = digits_figure(result, ensemble_name(members, "model"), only_errors)
+        plots.show(digits, "digits", "Noisy digits, cleaned by one model and by the ensemble")
+    with right:
+        plots.show(error_figure(result), "denoising", "The error against the number of members")
+    ask(exercises.ONE_MEMBER, result)
+    text.method("The method", _DENOISING_METHOD)
