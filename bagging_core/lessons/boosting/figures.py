@@ -23,13 +23,14 @@ from bagging_core.charts.whiskers import error_axis
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.holdout import HoldoutScore
 from bagging_core.evaluation.intervals import margin_of_mean
-from bagging_core.lessons.boosting.boosters import GradientBoosted, ResidualCurves
 from bagging_core.lessons.boosting.study import (
     FIRST_ROUNDS,
     NOISE_LEVELS,
     BaggedAndBoosted,
     Curves,
+    GradientBoosted,
     NoiseStudy,
+    ResidualCurves,
     Round,
     animated_rounds,
     rounds_shown,
