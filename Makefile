@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4
 
-.PHONY: run test quick lint bench browser requirements
+.PHONY: run test quick lint image bench browser requirements
 
 run: .venv/.app
 	$(BIN)/streamlit run app.py $(FLAGS)
@@ -18,6 +18,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+image: .venv/.dev
+	$(BIN)/python -m tests.check_image
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(FLAGS)

@@ -11,7 +11,18 @@ import requests
 from bagging_core import limits
 from tests.support.client import Client
 from tests.support.dashboard import ROOT, serving
-from tests.support.replay import copy_context
+
+
+def copy_context(folder):
+    """What .dockerignore lets through. It is a list of what is allowed."""
+    rules = (ROOT / ".dockerignore").read_text().splitlines()
+    ignore = shutil.ignore_patterns(*(rule[3:] for rule in rules if rule.startswith("**/")))
+    for name in (rule[1:] for rule in rules if rule.startswith("!")):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, folder / name, ignore=ignore)
+        else:
+            shutil.copy(ROOT / name, folder / name)
 
 
 @pytest.fixture

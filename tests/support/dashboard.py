@@ -50,14 +50,14 @@ def serving(command=None, folder=ROOT, environment=None, base=""):
         process.url = f"http://127.0.0.1:{port}/{base}".rstrip("/")
         process.log = Path(log.name).read_text
         try:
-            _wait_until_healthy(process)
+            wait_until_healthy(process)
             yield process
         finally:
             process.kill()
             process.wait()
 
 
-def _wait_until_healthy(process):
+def wait_until_healthy(process):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError):
