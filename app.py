@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bagging_core.ui import navigation
-from bagging_core.ui.server import faults, startup
+from bagging_core.ui.server import startup
 
 
 def main() -> None:
@@ -15,5 +15,5 @@ app = st.App(
     routes=startup.ROUTES,
     middleware=startup.MIDDLEWARE,
     lifespan=startup.lifespan,
-    on_script_error=faults.show,
+    on_script_error=startup.show_error,
 )

@@ -52,7 +52,7 @@ def _dispatch(arguments: list[str]) -> None:
 
         print(f"bagging-lab {version('bagging-lab')}")
     elif first.startswith("-"):
-        from bagging_core.ui.server.launcher import serve
+        from bagging_core.ui.server.startup import serve
 
         serve(arguments)
     else:

@@ -16,7 +16,7 @@ import pandas as pd
 
 from bagging_core import limits
 from bagging_core.ui.server import computations, memory
-from bagging_core.ui.server.weighing import MB
+from bagging_core.ui.server.cache import MB
 from benchmarks.harness import Options, heading, row
 from tests.support.client import Client
 from tests.support.pages import Page

@@ -8,8 +8,7 @@ from bagging_core.lessons.bags import exercises, study, view
 from bagging_core.lessons.projection import project
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, settings, text, work
-from bagging_core.ui.axes_controls import choose_axes
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.data_controls import choose_axes, choose_data
 from bagging_core.ui.ensemble_controls import MAX_SEED, choose_recipe
 from bagging_core.ui.exercises import ask
 

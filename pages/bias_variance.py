@@ -11,8 +11,7 @@ from bagging_core.lessons.readings import ensemble_name
 from bagging_core.models.plane import plane_of, positions
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
-from bagging_core.ui.axes_controls import choose_axes, note_rows_used
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.data_controls import choose_axes, choose_data, note_rows_used
 from bagging_core.ui.ensemble_controls import choose_recipe
 from bagging_core.ui.exercises import ask
 

@@ -9,8 +9,7 @@ from bagging_core.lessons.playground.view import last_change, view_of
 from bagging_core.lessons.projection import project
 from bagging_core.lessons.readings import ensemble_name
 from bagging_core.ui import plots, settings, text, work
-from bagging_core.ui.axes_controls import choose_axes, note_rows_used
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.data_controls import choose_axes, choose_data, note_rows_used
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted, score_text

@@ -4,14 +4,14 @@ import streamlit as st
 
 from bagging_core.ui import controls, text, upload
 from bagging_core.ui.data_controls import choose_data
-from bagging_core.workbench import choices, downloads, predicting, reading, saved, why
-from bagging_core.workbench.calls import show_calls, with_rule, with_rule_and_class
-from bagging_core.workbench.input_table import (
+from bagging_core.workbench import inputs, predicting, saved, verdict, why
+from bagging_core.workbench.columns import column_editor
+from bagging_core.workbench.decisions import show_calls, with_rule, with_rule_and_class
+from bagging_core.workbench.inputs import (
     analysis_of,
     describe,
     input_table,
 )
-from bagging_core.workbench.table import show_columns
 
 VIEWS = {
     "table": "The table",
@@ -29,7 +29,7 @@ def show_table() -> None:
     st.title("How well can your data be predicted?")
     with upload.target_on_page():
         data = choose_data("breast-cancer", other_offers=saved.show_saved_upload)
-    setup = choices.choose_setup(data)
+    setup = inputs.choose_setup(data)
     given = input_table(data)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(key="about-table"):
@@ -39,20 +39,20 @@ def show_table() -> None:
     with st.container():
         if given.is_file:
             with st.expander("The columns, and what was done to them"):
-                upload.column_editor()
+                column_editor()
 
     analysis = analysis_of(given, setup)
-    reading.show_verdict(analysis, given)
+    verdict.show_verdict(analysis, given)
 
     views = {key: label for key, label in VIEWS.items() if key != "calls" or data.classes}
     view = controls.choice("view", "Look further", views, "scores", style="bare buttons")
     with st.container(key=f"view-{view}"):
         if view == "table":
-            show_columns(analysis)
+            verdict.show_columns(analysis)
         elif view == "scores":
-            reading.show_scores(analysis)
+            verdict.show_scores(analysis)
         elif view == "errors":
-            reading.show_errors(with_rule(analysis))
+            verdict.show_errors(with_rule(analysis))
         elif view == "calls":
             show_calls(analysis)
         elif setup.effort and not analysis.kinds:
@@ -61,7 +61,7 @@ def show_table() -> None:
                 "This waits for the mix. For the bagged trees, choose the learner Decision tree."
             )
         elif view == "reasons":
-            reading.show_reasons(analysis)
+            verdict.show_reasons(analysis)
         elif view == "predict":
             state, plain = predicting.companions(analysis), analysis.with_threshold(None)
             ruled, position = with_rule_and_class(analysis)
@@ -70,7 +70,7 @@ def show_table() -> None:
             analysis, state = with_rule(analysis), predicting.companions(analysis)
             why.show_why(analysis, state, predicting.predicted_rows(analysis, state), analysis)
         else:
-            downloads.show_downloads(with_rule(analysis), given)
+            saved.show_downloads(with_rule(analysis), given)
 
 
 if saved.is_model_chosen():

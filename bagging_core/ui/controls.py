@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 import streamlit as st
 
 from bagging_core.ui import settings
+from bagging_core.ui.server import visitors
 
 Number = TypeVar("Number", int, float)
 Value = TypeVar("Value")
@@ -132,3 +133,40 @@ def _bounded(text: str | None, low: Number, high: Number, default: Number) -> Nu
 
 def _among(text: str | None, values: Sequence[Value], default: Value) -> Value:
     return next((value for value in values if settings.as_text(value) == text), default)
+
+
+def bound(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """A widget's arguments, so that it shows `value` and reports a change without keeping it.
+
+    It is for choices about a file. These hold the user's names, so they stay out of the link.
+    """
+    key = f"upload-{name}"
+    st.session_state[key] = value
+
+    def changed() -> None:
+        visitors.keep_visit()
+        on_change(st.session_state[key])
+
+    return {"key": key, "on_change": changed}
+
+
+def select(
+    label: str,
+    options: Mapping[Any, str],
+    value: Any,
+    on_change: Callable[[Any], object],
+    help: str | None = None,
+    disabled: bool = False,
+) -> None:
+    """One of `options`, whose keys may be None or False, which a select box reads as no choice."""
+    keys = list(options)
+    place = next((index for index, key in enumerate(keys) if key == value), None)
+    labels = list(options.values())
+    st.selectbox(
+        label,
+        range(len(keys)),
+        format_func=labels.__getitem__,
+        help=help,
+        disabled=disabled,
+        **bound(label, place, lambda index: index is None or on_change(keys[index])),
+    )

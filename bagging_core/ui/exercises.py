@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from bagging_core.ui import settings, text
-from bagging_core.ui.server import reloads
+from bagging_core.ui.server import visitors
 
 Result = TypeVar("Result")
 
@@ -94,7 +94,7 @@ def _guess(exercise: Exercise[Any], guess: str) -> None:
     before = earlier.before if earlier else dict(settings.chosen())
     st.session_state[settings.ATTEMPT] = _Attempt(exercise.key, guess, exercise.settings, before)
     settings.start_over(exercise.settings)
-    reloads.keep_visit()
+    visitors.keep_visit()
 
 
 def _leave() -> None:

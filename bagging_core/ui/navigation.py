@@ -6,7 +6,7 @@ import streamlit as st
 
 from bagging_core.errors import InputError
 from bagging_core.ui import assets, exercises, settings, text, work
-from bagging_core.ui.server import reloads, startup
+from bagging_core.ui.server import startup, visitors
 
 
 class CoursePage(NamedTuple):
@@ -46,7 +46,7 @@ def show_current_page() -> None:
     st.html(f"<style>{assets.read('page.css')}</style>")
     overlay = st.container(key="overlay")
     with overlay:
-        reloads.link_to_tab()
+        visitors.link_to_tab()
     work.begin_run(overlay.empty())
     exercises.note_page(current.url_path)
     try:

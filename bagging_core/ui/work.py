@@ -16,12 +16,11 @@ import streamlit as st
 
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.ui import text
-from bagging_core.ui.server import computations, provenance, visitors
-from bagging_core.ui.server.cache import MISSING, SHARED, visitor_cache
-from bagging_core.ui.server.computations import Computation, Request
+from bagging_core.ui.server import computations, visitors
+from bagging_core.ui.server.cache import MISSING, SHARED, is_built_in, visitor_cache
+from bagging_core.ui.server.computations import JOB_QUEUE, Computation, Request
 from bagging_core.ui.server.internals import DeltaGenerator
 from bagging_core.ui.server.memory import NoRoom
-from bagging_core.ui.server.queue import JOB_QUEUE
 
 Result = TypeVar("Result")
 
@@ -172,7 +171,7 @@ class _Call:
     ) -> None:
         self.label, self.key = label, _key(function, args)
         self._function, self._args, self._has_progress = function, args, has_progress
-        self._is_built_in = provenance.is_built_in((function, args))
+        self._is_built_in = is_built_in((function, args))
         if not self._is_built_in:
             keep_private()
         self._may_share = not _current().is_private

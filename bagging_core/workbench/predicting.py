@@ -1,30 +1,50 @@
 """Predictions on the page, for a file of new rows."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import streamlit as st
 
 from bagging_core.analysis.api import Analysis
-from bagging_core.engine.jobs import Progress, part
+from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
-from bagging_core.predictor.predictor import Predictions
+from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for
+from bagging_core.predictor.predictor import Predictions, Predictor
 from bagging_core.predictor.reasons import REASONS, Reasons
 from bagging_core.tables import Ambiguity, ReadOptions, Table
 from bagging_core.tables.files.reading import AUTOMATIC
 from bagging_core.tables.new_rows import read_new_rows
-from bagging_core.ui import text, upload, work
-from bagging_core.ui.upload import state as upload_state
-from bagging_core.ui.upload.widgets import select
+from bagging_core.ui import controls, text, upload, work
+from bagging_core.ui.controls import select
 from bagging_core.wording import counted
-from bagging_core.workbench.panels import choose_reasons, download_rows, show_rows
-from bagging_core.workbench.rows import HasPredictor, predictor_of
+from bagging_core.workbench.verdict import show_table
 
-PREVIEW_ROWS = 50
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
+_MIME = {
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 # The latest file to predict, and the latest that worked.
 _NEW_ROWS, _PREDICTED = "new rows", "predicted rows"
+
+
+class HasPredictor(Protocol):
+    """An analysis, or a model without its table."""
+
+    @property
+    def key(self) -> Hashable: ...
+
+    def predictor(self, progress: Progress = silent) -> Predictor: ...
+
+
+def predictor_of(model: HasPredictor) -> Predictor:
+    return work.compute("Training on every row", _predictor, model)
+
+
+def _predictor(model: HasPredictor, progress: Progress) -> Predictor:
+    return model.predictor(progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +131,10 @@ def predicted_rows(model: HasPredictor, state: dict[str, Any]) -> Table | None:
 
 def companions(analysis: Analysis) -> dict[str, Any]:
     """The new rows and the rows to explain. They last until a table with other columns comes."""
-    columns, held = upload_state.companions().get("to predict", (None, None))
+    columns, held = upload.companions().get("to predict", (None, None))
     if columns != analysis.table.columns:
         held = {}
-        upload_state.companions()["to predict"] = analysis.table.columns, held
+        upload.companions()["to predict"] = analysis.table.columns, held
     return held
 
 
@@ -144,3 +164,30 @@ def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:
 def _answer(new: _NewRows, state: dict[str, Any], option: str, value: object) -> None:
     changes: dict[str, Any] = {option: value}
     state[_NEW_ROWS] = replace(new, answers=replace(new.answers, **changes))
+
+
+def show_rows(predictions: Predictions, n_rows: int) -> None:
+    """The first rows, with our columns in front, but the long reasons after the row's name."""
+    own = predictions.table.cells(n_rows).iloc[:, :PREVIEW_COLUMNS]
+    ours = predictions.added.head(n_rows)
+    ours = ours.round(dict.fromkeys(ours.filter(regex="^probability_"), 4))
+    reasons = ours.filter(regex="^reason_")
+    show_table(ours.drop(columns=reasons.columns).join([own.iloc[:, :1], reasons, own.iloc[:, 1:]]))
+
+
+def choose_reasons() -> bool:
+    help = "The columns that move each row's prediction most, in words. It takes far longer."
+    return controls.toggle("reasons", f"Add each row's top {REASONS} reasons", False, help)
+
+
+def download_rows(
+    label: str, name: str, table: Table, make: Callable[[], Predictions], **options: Any
+) -> None:
+    """In the format that `table` came in."""
+
+    def content() -> bytes:
+        found = make()
+        return rows_as_bytes(found.table, found.added)
+
+    suffix = suffix_for(table)
+    text.download(label, content, name + suffix, mime=_MIME[suffix], **options)

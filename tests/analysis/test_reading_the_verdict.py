@@ -14,7 +14,7 @@ from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.cli import main
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.tables import ReadOptions, TableSetup
-from bagging_core.ui.upload.state import Upload, _load
+from bagging_core.ui.upload import Upload, _load
 from tests.support.rows import typed_row
 from tests.support.traps import Maker
 

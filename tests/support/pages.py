@@ -23,7 +23,7 @@ from streamlit.util import calc_hash
 from bagging_core import InputError
 from bagging_core.ui import navigation, plots
 from bagging_core.ui.server import cache as results
-from bagging_core.ui.server import faults
+from bagging_core.ui.server import startup
 from tests.support.dashboard import PATIENCE_SECONDS, ROOT
 
 # Link settings under which every page has little to compute.
@@ -64,7 +64,7 @@ class Page:
         def on_error(error):
             if not isinstance(error, InputError):
                 errors.append(error)
-            return faults.show(error)
+            return startup.show_error(error)
 
         class Runner(app_test.LocalScriptRunner):
             def start(self):

@@ -21,9 +21,9 @@ from streamlit.runtime.scriptrunner import ScriptRunner
 
 from bagging_core import limits
 from bagging_core.tables import Table
-from bagging_core.ui.server import cache, computations, launcher, memory, queue, startup, visitors
-from bagging_core.ui.upload import state as upload_state
-from bagging_core.workbench import input_table
+from bagging_core.ui import upload
+from bagging_core.ui.server import cache, computations, memory, startup, visitors
+from bagging_core.workbench import inputs
 from tests.support.servers import peak_resident, restart_peak
 
 MEMORY_BYTES, CPU_SECONDS = 8 * 2**30, 900
@@ -38,8 +38,8 @@ runs, overlaps, started = Counter(), [], []
 def report(request):
     return JSONResponse(
         {
-            "jobs": len(queue.JOB_QUEUE.jobs),
-            "heavy": sum(job.is_heavy for job in queue.JOB_QUEUE.jobs),
+            "jobs": len(computations.JOB_QUEUE.jobs),
+            "heavy": sum(job.is_heavy for job in computations.JOB_QUEUE.jobs),
             "started": started,
             "overlaps": len(overlaps),
             "files": sum("." in file.name for file in list(alive) if hasattr(file, "name")),
@@ -119,19 +119,19 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
     sys.addaudithook(refuse_other_hosts)
     before(Table, "__init__", lambda table, *others: alive.add(table))
-    before(upload_state.Upload, "__init__", lambda upload, *others: alive.add(upload))
+    before(upload.Upload, "__init__", lambda upload, *others: alive.add(upload))
     before(tempfile.SpooledTemporaryFile, "rollover", spilled.append)
-    before(input_table, "judge_plain", fail_on_request)
-    before(input_table, "judge_plain", lambda *x: hold(x[2].recipe.members == 13, x[3]))
-    before(upload_state, "read_table", lambda *x: hold(x[1] == "held.csv", x[3]))
+    before(inputs, "judge_plain", fail_on_request)
+    before(inputs, "judge_plain", lambda *x: hold(x[2].recipe.members == 13, x[3]))
+    before(upload, "read_table", lambda *x: hold(x[1] == "held.csv", x[3]))
     before(computations.Computation, "_run", lambda _, request: started.append(request.label))
     ScriptRunner._run_script = counting_overlaps(ScriptRunner._run_script)
     # The queue then keeps its order, however slow the machine is.
-    queue.LONG_SECONDS = float("inf")
+    computations.LONG_SECONDS = float("inf")
     visitors.SWEEP_SECONDS, computations.PAUSE_SECONDS = 0.5, 2
     startup.ROUTES += [
         Route("/probe", report),
         Route("/cap", cap_memory),
         Route("/hurry", keep_briefly),
     ]
-    launcher.serve(sys.argv[1:])
+    startup.serve(sys.argv[1:])

@@ -22,8 +22,7 @@ from bagging_core.lessons.readings import ensemble_name
 from bagging_core.models.plane import plane_of
 from bagging_core.tables import Table
 from bagging_core.ui import controls, plots, settings, text, work
-from bagging_core.ui.axes_controls import choose_axes
-from bagging_core.ui.data_controls import choose_data_or_table
+from bagging_core.ui.data_controls import choose_axes, choose_data_or_table
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted, listed
 

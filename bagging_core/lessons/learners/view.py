@@ -12,8 +12,7 @@ from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains
 from bagging_core.lessons.resampling import narrowed
 from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
-from bagging_core.ui.axes_controls import choose_axes
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui.data_controls import choose_axes, choose_data
 from bagging_core.ui.exercises import ask
 from bagging_core.ui.server.internals import DeltaGenerator
 from bagging_core.wording import ERROR_NAMES

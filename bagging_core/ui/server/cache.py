@@ -1,26 +1,93 @@
-"""Kept results: the server's for built-in data, and each visitor's own, within byte limits."""
+"""Kept results: the server's for built-in data, and each visitor's own, within byte limits.
 
+An array, a table or a model is built-in only if that very object is part of a result that was
+computed from built-in arguments. A file's bytes never are, so nothing made from them is either.
+"""
+
+import sys
 import threading
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from types import FunctionType, ModuleType
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakSet, WeakValueDictionary
 
+import numpy as np
 import streamlit as st
 
 from bagging_core import limits
-from bagging_core.ui.server.provenance import mark_built_in
-from bagging_core.ui.server.weighing import MB, Weights, weigh
 
+MB = 2**20
+# Buffers from this size up are counted once, however many results hold them.
+LARGE_BYTES = 2**16
+
+# Bytes, by the identity of what holds them.
+Weights = dict[int, int]
+_SETTINGS = (type(None), bool, int, float, str, range, np.number, np.bool_)
+_built_in: WeakValueDictionary[int, Any] = WeakValueDictionary()
 MAX_RESULTS, MAX_SHARED_RESULTS = 256, 2_048
 # A visitor's cache, in their session's state.
 STATE_KEY = "results"
 MISSING: Any = object()
-
 _lock = threading.RLock()
 _caches: WeakSet["ResultCache"] = WeakSet()
+
+
+def weigh(result: Any) -> Weights:
+    """About how many bytes a result holds. Its small parts are added up under its own identity."""
+    weights = {id(result): 0}
+    for part, size in parts(result):
+        holder = id(part) if size >= LARGE_BYTES else id(result)
+        weights[holder] = weights.get(holder, 0) + size
+    return weights
+
+
+def parts(result: Any) -> Iterator[tuple[Any, int]]:
+    """The result and every object in it, once, with the bytes that each holds by itself."""
+    seen, pending = set(), [result]
+    while pending:
+        item = pending.pop()
+        if id(item) in seen or isinstance(item, type | ModuleType | FunctionType):
+            continue
+        seen.add(id(item))
+        size = 0
+        if isinstance(item, dict):
+            pending += list(item.values())
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif isinstance(item, np.ndarray) and isinstance(item.base, np.ndarray):
+            # A view keeps all of its base alive.
+            pending.append(item.base)
+        elif hasattr(item, "nbytes"):
+            size = item.nbytes
+        elif hasattr(item, "node_count"):
+            # scikit-learn's compiled tree, which shows its arrays only when it is pickled.
+            size = sum(getattr(part, "nbytes", 0) for part in item.__getstate__().values())
+        elif hasattr(item, "__dict__") and not hasattr(item, "memory_usage"):
+            pending += list(vars(item).values())
+        else:
+            size = sys.getsizeof(item)
+        yield item, size
+
+
+def mark_built_in(result: Any) -> None:
+    for part, _ in parts(result):
+        if type(part).__weakrefoffset__:
+            _built_in[id(part)] = part
+
+
+def is_built_in(value: Any) -> bool:
+    if isinstance(value, _SETTINGS) or _built_in.get(id(value)) is value:
+        return True
+    if isinstance(value, FunctionType):
+        return value.__closure__ is None and is_built_in(value.__defaults__)
+    if isinstance(value, tuple | list | frozenset):
+        return all(map(is_built_in, value))
+    if is_dataclass(value):
+        return all(is_built_in(getattr(value, field.name)) for field in fields(value))
+    return False
 
 
 @dataclass

@@ -25,7 +25,7 @@ from bagging_core.models.plan import LARGE_TABLE_LEAF, MAX_BAG
 from bagging_core.models.preparation import MAX_ADDED_CELLS, MAX_ONE_HOT
 from bagging_core.models.recipe import Recipe
 from bagging_core.tables import Table
-from bagging_core.ui.server.weighing import MB
+from bagging_core.ui.server.cache import MB
 
 # What any work may need, and what the blocks of cells that it works through come to at most.
 LEAST_BYTES, BLOCK_BYTES = 2 * MB, 128 * MB

@@ -19,8 +19,7 @@ import pyarrow as pa
 
 from bagging_core import limits
 from bagging_core.errors import InputError
-from bagging_core.ui.server.cache import drop_spare
-from bagging_core.ui.server.weighing import MB
+from bagging_core.ui.server.cache import MB, drop_spare
 
 # Large work may fill this share of the limit. The rest lets the lessons go on beside it.
 LARGE_BYTES, LARGE_SHARE, SMALL_SHARE = 32 * MB, 0.88, 0.94

@@ -7,8 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 from bagging_core import limits
 from bagging_core.engine.jobs import Deferred
 from bagging_core.ui.server import cache
-from bagging_core.ui.server.cache import ResultCache
-from bagging_core.ui.server.weighing import MB, weigh
+from bagging_core.ui.server.cache import MB, ResultCache, weigh
 
 
 def megabytes(count):

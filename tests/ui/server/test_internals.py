@@ -19,7 +19,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
-from bagging_core.ui.server import hosts, internals
+from bagging_core.ui.server import internals, middleware
 
 
 @pytest.fixture
@@ -165,4 +165,4 @@ def test_pages_answer_to_the_same_names_as_streamlits_websocket(known):
     names += ["a.team.example", "team.example", "10.0.0.1", "10.0.0.11"]
     asked = [name + port for name in names for port in ("", ":8501")]
     with option("server.allowedHosts", known):
-        assert list(map(hosts.is_known, asked)) == list(map(is_host_allowed, asked))
+        assert list(map(middleware.is_known, asked)) == list(map(is_host_allowed, asked))

@@ -12,8 +12,8 @@ from bagging_core.analysis.verdict import improve
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.lessons.compare.study import GUESSING, MIX, validate_method
 from bagging_core.ui.server import footprint, memory
+from bagging_core.ui.server.cache import MB
 from bagging_core.ui.server.memory import Budget, NoRoom, container_limit
-from bagging_core.ui.server.weighing import MB
 from tests.support.client import Client
 from tests.support.pages import Page
 from tests.support.servers import cap, inside, probed, table, wait_for

@@ -15,8 +15,7 @@ from bagging_core.models.recipe import Recipe
 from bagging_core.tables import Table, read_table
 from bagging_core.ui import navigation
 from bagging_core.ui.server import computations
-from bagging_core.ui.server.cache import SHARED
-from bagging_core.ui.server.provenance import is_built_in, mark_built_in
+from bagging_core.ui.server.cache import SHARED, is_built_in, mark_built_in
 from tests.support.pages import LIGHT, Page
 from tests.support.servers import table
 

@@ -13,13 +13,9 @@ from bagging_core.predictor.predictor import Predictions
 from bagging_core.predictor.reasons import REASONS
 from bagging_core.predictor.threshold import Threshold, even_threshold
 from bagging_core.ui import controls, settings, text, work
-from bagging_core.workbench.choices import RULE_SETTINGS, RULE_SUBJECT, saved_setup
-from bagging_core.workbench.panels import (
-    choose_reasons,
-    download_rows,
-    show_content,
-    show_rows,
-)
+from bagging_core.workbench.inputs import RULE_SETTINGS, RULE_SUBJECT, saved_setup
+from bagging_core.workbench.predicting import choose_reasons, download_rows, show_rows
+from bagging_core.workbench.verdict import show_content
 
 _WAYS = {"probability": "A probability", "costs": "Costs", "budget": "A budget"}
 _EVEN, _MOST = 0.5, 1e15

@@ -10,9 +10,8 @@ import streamlit as st
 from bagging_core.audit.preparing import Prepared
 from bagging_core.tables import ColumnReport, Kind, TableSetup
 from bagging_core.ui import text, work
-from bagging_core.ui.upload import state as upload_state
-from bagging_core.ui.upload.state import Upload, change_setup
-from bagging_core.ui.upload.widgets import bound, select
+from bagging_core.ui.controls import bound, select
+from bagging_core.ui.upload import Upload, change_setup, working
 from bagging_core.wording import counted, shorten
 
 _TASKS = {"classification": "Classes", "regression": "Numbers"}
@@ -23,7 +22,7 @@ _EXAMPLES = 3
 
 def column_editor() -> None:
     """Draws nothing without a file. `choose_file` must have run, as it applies the changes."""
-    upload = upload_state.working()
+    upload = working()
     if upload is None or upload.prepared is None:
         return
     prepared = upload.prepared

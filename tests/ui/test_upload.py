@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from bagging_core.ui import text, upload
+from bagging_core.workbench.columns import column_editor
 from tests.support.files import shop, subjects, workbook
 from tests.support.pages import Page
 
@@ -22,7 +23,7 @@ def elsewhere():
 
 def columns():
     elsewhere()
-    upload.column_editor()
+    column_editor()
 
 
 def app():

@@ -1,21 +1,53 @@
-"""The verdict and its explanations on the page."""
+"""The verdict on the page, and the panels behind it: the table, scores, errors and reasons."""
 
+from collections.abc import Sequence
+
+import pandas as pd
 import streamlit as st
 
 from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
 from bagging_core.analysis.figures import panels, reasons
+from bagging_core.analysis.figures.columns import column_panel
+from bagging_core.analysis.figures.panels import Panel
 from bagging_core.engine.jobs import Progress, part
+from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.tables.columns.display import feature_name
-from bagging_core.ui import controls, settings, text, work
-from bagging_core.ui.upload.columns import offer_codes
-from bagging_core.workbench.choices import try_balanced_bags
-from bagging_core.workbench.input_table import InputTable, offer_other_choices
-from bagging_core.workbench.panels import show_content, show_panel, show_panels
+from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.wording import listed, quoted, shorten
+from bagging_core.workbench.columns import offer_codes
+from bagging_core.workbench.inputs import InputTable, offer_other_choices, try_balanced_bags
 
 MAX_LISTED_COLUMNS = 200
+PANELS, ACROSS = 9, 3
 _AUTOMATIC = -1
+
+
+def show_panels(own: Sequence[Panel]) -> None:
+    for column, panel in zip(st.columns(len(own), gap="medium"), own, strict=True):
+        with column:
+            show_panel(panel)
+
+
+def show_panel(panel: Panel) -> None:
+    st.subheader(panel.title, anchor=False)
+    text.note(panel.sentence)
+    show_content(panel)
+
+
+def show_content(panel: Panel) -> None:
+    if isinstance(panel.content, pd.DataFrame):
+        show_table(panel.content)
+    elif isinstance(panel.content, str):
+        st.code(panel.content, language=None)
+    elif panel.content is not None:
+        plots.show(panel.content, panel.key, f"{panel.title} {panel.sentence}")
+
+
+def show_table(frame: pd.DataFrame) -> None:
+    """Not `st.dataframe`, whose own download would leave a formula unescaped."""
+    st.html(f"<style>{TABLE_STYLE}</style>{html_table(frame)}")
 
 
 def show_verdict(analysis: Analysis, given: InputTable) -> None:
@@ -100,3 +132,27 @@ def _choose_class(analysis: Analysis, label: str, automatic: str) -> int | None:
     options = {_AUTOMATIC: automatic, **dict(enumerate(analysis.classes))}
     position = controls.choice("class", label, options, _AUTOMATIC)
     return None if position == _AUTOMATIC else position
+
+
+def show_columns(analysis: Analysis) -> None:
+    data = analysis.prepared.dataset
+    names = (data.target, *data.columns)
+    settings.forget_on_change("columns looked at", names, "from-column")
+    starts = {
+        first: f"From {first + 1:,}: {listed(names[first : first + PANELS], 2)}"
+        for first in range(0, len(names), PANELS)
+    }
+    target = (
+        "mean target"
+        if data.classes is None
+        else f"share of {quoted(data.classes[analysis.positive])}"
+    )
+    text.note(f"Bars count the rows. Violet, on the right-hand axis, is their {target}.")
+    first = controls.choice("from-column", "Columns", starts, 0) if len(starts) > 1 else 0
+    grid = st.grid(ACROSS, min_column_width=240, gap="medium")
+    for place, name in enumerate(names[first : first + PANELS]):
+        panel = work.remember(column_panel, data, name, analysis.positive, f"column-{place}")
+        with grid, st.container(gap="xxsmall"):
+            text.heading(shorten(panel.title, 60))
+            show_content(panel)
+            text.note(panel.sentence)

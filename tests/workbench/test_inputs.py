@@ -8,20 +8,20 @@ from bagging_core.tables.files.reading import read_table
 from bagging_core.tables.setup import TableSetup
 from bagging_core.ui.server.cache import ResultCache
 from bagging_core.ui.server.computations import current_cache
-from bagging_core.workbench import input_table
+from bagging_core.workbench import inputs
 from tests.support.traps import Maker
 
 
 @pytest.fixture
 def trained(monkeypatch):
     """The recipes that were fitted through the cache."""
-    recipes, fit_model = [], input_table.fit_model
+    recipes, fit_model = [], inputs.fit_model
 
     def fit(recipe, *rest, **more):
         recipes.append(recipe)
         return fit_model(recipe, *rest, **more)
 
-    monkeypatch.setattr(input_table, "fit_model", fit)
+    monkeypatch.setattr(inputs, "fit_model", fit)
     token = current_cache.set(ResultCache())
     yield recipes
     current_cache.reset(token)
@@ -33,7 +33,7 @@ def voter(frame, target):
 
     def verdict(voting):
         setup = Setup().with_model({"members": 12, "complexity": 4, "voting": voting})
-        return judge_plain(table, screen(prepared), setup, fit=input_table.kept_fit)
+        return judge_plain(table, screen(prepared), setup, fit=inputs.kept_fit)
 
     return verdict
 
@@ -60,7 +60,7 @@ def test_another_voting_rule_trains_nothing_and_scores_as_a_fresh_run(trained, k
 
 def test_large_fits_are_not_kept(trained, monkeypatch):
     make = Maker(3)
-    monkeypatch.setattr(input_table, "MAX_KEPT_FIT", 6 * make.rows)
+    monkeypatch.setattr(inputs, "MAX_KEPT_FIT", 6 * make.rows)
     verdict = voter(make.ordinary_classes(), make.target)
     verdict("average")
     trained.clear()
