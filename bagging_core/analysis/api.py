@@ -25,9 +25,9 @@ from bagging_core.tables.files.reading import Source
 class Analysis(Verdict):
     """What `analyze` returns. In a notebook it shows itself with its figures."""
 
-    def write_report(self, path: str | Path) -> None:
-        """One HTML file that opens offline."""
-        content = report(self)
+    def write_report(self, path: str | Path, *, rows: bool = False) -> None:
+        """One HTML file that opens offline. It shows single rows only with `rows`."""
+        content = report(self, rows)
         with saving(path) as stream:
             stream.write(content)
 

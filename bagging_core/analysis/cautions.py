@@ -79,12 +79,16 @@ def extremes(analysis: Evidence) -> Iterator[Finding]:
     treatment = f"keeps {them}" if screening.keeps_extremes else f"leaves {them} out"
     with_them, without = (analysis.beside_headline(with_extremes=way) for way in (True, False))
     assert with_them and without
+    target = quoted(analysis.data.target)
+    effect = (
+        f"R² is {score_text(with_them.bagged, task)} with {them} and "
+        f"{score_text(without.bagged, task)} without. The verdict {treatment}."
+    )
     yield Finding(
-        f"{quoted(analysis.data.target)} is {joined(named)}, where all other rows lie between "
-        f"{amount(rest.min())} and {amount(rest.max())}. R² is "
-        f"{score_text(with_them.bagged, task)} with {them} and {score_text(without.bagged, task)} "
-        f"without. The verdict {treatment}.",
+        f"{target} is {joined(named)}, where all other rows lie between "
+        f"{amount(rest.min())} and {amount(rest.max())}. {effect}",
         caution=True,
+        without_rows=f"{target} lies far from the rest in {counted(len(wild), 'row')}. {effect}",
     )
 
 

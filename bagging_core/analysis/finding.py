@@ -10,3 +10,5 @@ class Finding:
     # Whether it is a reason not to take the headline at face value.
     caution: bool = False
     is_headline: bool = False
+    # Where the text quotes single rows, the same without them.
+    without_rows: str | None = None

@@ -1,13 +1,17 @@
 """One HTML file that holds a whole analysis and opens without a network."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from html import escape
 from importlib.resources import files
+from itertools import islice
 
+import numpy as np
 import pandas as pd
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from bagging_core.analysis.anonymous import binned, without_cells
 from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.calls import calls_panel
@@ -19,6 +23,8 @@ from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.wording import counted, quoted
 
 DEPENDENCE_COLUMNS = 3
+WITH_ROWS = "This report quotes single rows of the table. Share it only as you would share those."
+WITHOUT_ROWS = "This report holds no single row and no identifier. Its charts are binned."
 
 # The policy lets the browser fetch nothing, whatever the file holds.
 _PAGE = """\
@@ -31,7 +37,7 @@ style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <title>{title}</title>
 <style>{style}</style>
 <h1>{title}</h1>
-<p class="origin">{origin}</p>
+<p class="origin">{origin} <b>{kind}</b></p>
 <ul class="findings">{findings}</ul>
 {chapters}
 <h2>What was done</h2>
@@ -48,41 +54,46 @@ for (const chart of document.querySelectorAll("[data-figure]")) {{
 """
 
 
-def report(analysis: Verdict, progress: Progress = silent) -> bytes:
-    chapters = _quick_chapters(analysis) | {
-        "Reasons": list(_reasons(analysis, part(progress, 0, 0.8))),
-        "Why these rows?": list(row_panels(analysis, part(progress, 0.8, 1))),
-    }
-    return _page(analysis, chapters).encode(errors="replace")
+def report(analysis: Verdict, rows: bool = False, progress: Progress = silent) -> bytes:
+    """Only with `rows` does it draw, quote and explain single rows."""
+    chapters = _quick_chapters(analysis, rows)
+    chapters["Reasons"] = list(_reasons(analysis, rows, part(progress, 0, 0.8 if rows else 1)))
+    if rows:
+        chapters["Why these rows?"] = list(row_panels(analysis, part(progress, 0.8, 1)))
+    return _page(analysis, chapters, rows).encode(errors="replace")
 
 
 def summary(analysis: Verdict) -> str:
-    """The report without the parts that need further training."""
-    return _page(analysis, _quick_chapters(analysis))
+    """The report without rows, and without the parts that need further training."""
+    return _page(analysis, _quick_chapters(analysis, False), False)
 
 
-def _quick_chapters(analysis: Verdict) -> dict[str, list[Panel]]:
+def _quick_chapters(analysis: Verdict, rows: bool) -> dict[str, list[Panel]]:
     chapters = {
         "Scores": [panels.scores_panel(analysis), *panels.score_panels(analysis)],
-        "Errors": panels.error_panels(analysis),
+        "Errors": panels.error_panels(analysis, rows=rows),
     }
     return chapters | ({"Whom to call": [calls_panel(analysis)]} if analysis.classes else {})
 
 
-def _page(analysis: Verdict, chapters: dict[str, list[Panel]]) -> str:
+def _page(analysis: Verdict, chapters: dict[str, list[Panel]], rows: bool) -> str:
     findings = (
-        f'<li class="{"caution" * finding.caution}">{escape(finding.text)}</li>'
-        for finding in analysis.findings
+        f'<li class="{"caution" * x.caution}">'
+        f"{escape(x.text if rows else x.without_rows or x.text)}</li>"
+        for x in analysis.findings
     )
     origin = (
         f"{analysis.table.name}: {counted(analysis.rows_used, 'row')}, "
         f"{counted(len(analysis.used), 'column')} used. Analysed by Bagging Lab."
     )
     notes = ["Every score is on rows that its model did not train on.", *analysis.method_notes]
+    if not rows:
+        notes = without_cells(notes, [*analysis.table.columns, *(analysis.classes or ())])
     return _PAGE.format(
         title=escape(f"How well can {quoted(analysis.data.target)} be predicted?"),
         style=files(__package__).joinpath("report.css").read_text() + TABLE_STYLE,
         origin=escape(origin),
+        kind=WITH_ROWS if rows else WITHOUT_ROWS,
         findings="".join(findings),
         chapters="\n".join(_chapter(title, own) for title, own in chapters.items()),
         notes="".join(f"<li>{escape(note)}</li>" for note in notes),
@@ -91,16 +102,23 @@ def _page(analysis: Verdict, chapters: dict[str, list[Panel]]) -> str:
     )
 
 
-def _reasons(analysis: Verdict, progress: Progress) -> Iterator[Panel]:
+def _reasons(analysis: Verdict, rows: bool, progress: Progress) -> Iterator[Panel]:
     yield reasons.importance_panel(analysis, part(progress, 0, 0.2))
-    yield reasons.surrogate_panel(analysis)
-    yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))
-    model, data = analysis.final_model(part(progress, 0.3, 0.8)), analysis.data
-    features = data.positions
-    for name, step in steps(list(analysis.importance)[:DEPENDENCE_COLUMNS], part(progress, 0.8, 1)):
-        dependence = partial_dependence(model, data, features[name][0], step)
+    yield reasons.surrogate_panel(analysis, rows)
+    if rows:
+        # Even without its dots, a map has an island around each odd row.
+        yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))
+    model = analysis.final_model(part(progress, 0.3, 0.8))
+    data = analysis.data if rows else binned(analysis.data)
+    places = (data.positions[name][0] for name in analysis.importance)
+    shown = (place for place in places if not np.isnan(data.X[:, place]).all())
+    for place, step in steps(list(islice(shown, DEPENDENCE_COLUMNS)), part(progress, 0.8, 1)):
+        X = analysis.data.X.copy()
+        X[:, place] = data.X[:, place]
+        dependence = partial_dependence(model, replace(data, X=X), place, step)
         yield reasons.dependence_panel(analysis, dependence)
-    yield reasons.suspects_panel(analysis)
+    if rows:
+        yield reasons.suspects_panel(analysis)
 
 
 def _chapter(title: str, own: Iterable[Panel]) -> str:

@@ -48,6 +48,8 @@ def _check(flags: Flags) -> None:
         raise InputError("--predict NEW and --output OUT.csv go together.")
     if "predict_sheet" in flags and "predict" not in flags:
         raise InputError("--predict-sheet names a sheet of the file to --predict; give both.")
+    if "report_rows" in flags and "report" not in flags:
+        raise InputError("--report-rows adds single rows to a --report; give both.")
     if "reasons" in flags and not flags.keys() & {"predict", "ranked"}:
         raise InputError("--reasons adds to the rows of --predict or of --ranked; give one.")
     if "positive" in flags and not flags.keys() & {"threshold", "ranked", *_STAKES}:
@@ -163,7 +165,7 @@ def _results(flags: Flags, analysis: Analysis) -> dict[Path, bytes]:
     files = {}
     if "report" in flags:
         with progress_line("Writing the report", flags["quiet"]) as progress:
-            files[flags["report"]] = report(analysis, progress)
+            files[flags["report"]] = report(analysis, "report_rows" in flags, progress)
     if "script" in flags:
         files[flags["script"]] = script(analysis, str(flags["file"]))
     if "save_setup" in flags:

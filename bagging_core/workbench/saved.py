@@ -139,11 +139,23 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
     with second:
         _show_model(analysis)
     with first:
+        _show_report(analysis)
+
+
+def _show_report(analysis: Analysis) -> None:
+    place = st.container()
+    # Not among the controls in the link, where another's choice could switch it on.
+    rows = st.toggle(
+        "Include single rows",
+        help="Adds a dot for each row, the rows that may be mislabelled, and four explained rows.",
+    )
+    held = "It quotes rows of the table." if rows else "It holds no single row and no identifier."
+    with place:
         _download(
             "report",
             "report.html",
-            "The verdict, errors and reasons in one page that opens offline. It quotes some rows.",
-            lambda: work.compute("Writing the report", report, analysis),
+            f"The verdict, errors and reasons in one page that opens offline. {held}",
+            lambda: work.compute("Writing the report", report, analysis, rows),
         )
 
 

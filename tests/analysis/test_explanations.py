@@ -117,6 +117,6 @@ def test_any_small_awkward_table_gets_a_full_report_or_a_clear_error(seed):
         assert '"' in str(error)
         return
     assert np.isfinite([result.headline.bagged, *result.importance.values()]).all()
-    page = report(result).decode()
+    page = report(result, rows=seed % 3 == 0).decode()
     text = page[: page.index("<script>")]
     assert not {"nan", "inf", "nan%", "−inf"} & {word.strip("().,") for word in text.split()}

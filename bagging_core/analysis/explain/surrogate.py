@@ -52,7 +52,7 @@ class _Question:
     has_missing: bool
 
 
-def fit_surrogate(validation: CrossValidation) -> Surrogate:
+def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogate:
     """It learns from held-out predictions: on its own training rows an ensemble only recites."""
     held = validation.held_out
     kept = screening_rows(validation.data, np.arange(len(held.rows)))
@@ -70,7 +70,7 @@ def fit_surrogate(validation: CrossValidation) -> Surrogate:
     model = kind(
         max_depth=MAX_DEPTH,
         max_leaf_nodes=MAX_LEAVES,
-        min_samples_leaf=MIN_LEAF_SHARE,
+        min_samples_leaf=max(fewest_rows, int(np.ceil(MIN_LEAF_SHARE * len(train)))),
         random_state=0,
     ).fit(X[train], answers[train])
     imitation = model.predict(X[test])

@@ -10,6 +10,7 @@ from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
 from bagging_core.charts.traces import Trace, band, dots, heatmap, line
 from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.residuals import Residuals
+from bagging_core.wording import counted
 
 MAX_POINTS = 2_000
 MAX_WRITTEN_CLASSES = 12
@@ -47,43 +48,48 @@ def precision_recall_figure(curves: ClassCurves, chosen: tuple[float, float] | N
     return _unit_square(traces, chosen, "Found (recall)", "Right when flagged (precision)")
 
 
-def calibration_figure(curves: ClassCurves) -> Figure:
-    given, happened, rows = curves.calibration.T
-    marker = {"color": palette.ENSEMBLE, "size": 6 + 14 * np.sqrt(rows / rows.max())}
+def calibration_figure(curves: ClassCurves, fewest_rows: int) -> Figure:
+    given, happened, rows = curves.calibration[curves.calibration[:, 2] >= fewest_rows].T
+    marker = {"color": palette.ENSEMBLE, "size": 6 + 14 * np.sqrt(rows / rows.max(initial=1))}
     hover = "%{text:,} rows: %{x:.0%} given, %{y:.0%} happened<extra></extra>"
     points = dots(given, happened, "Ensemble", marker, text=rows.tolist(), hovertemplate=hover)
     traces = [_guide([0, 1], [0, 1], "Perfect"), points | {"cliponaxis": False}]
     return _unit_square(traces, None, "Probability given", "How often it happened")
 
 
-def predicted_figure(errors: Residuals, target: str) -> Figure:
-    predicted, actual = _sample(errors)
-    ends = [min(predicted.min(), actual.min()), max(predicted.max(), actual.max())]
-    traces = [_points(predicted, actual), _guide(ends, ends, "Perfect")]
+def predicted_figure(errors: Residuals, target: str, n_bins: int | None) -> Figure:
+    points = _points(errors.predicted, errors.actual, n_bins)
+    ends = np.quantile([points["x"], points["y"]], (0, 1))
+    traces = [points, _guide(ends, ends, "Perfect")]
     return figure(traces, axis("Predicted"), axis(f"Actual {plain(target, 30)}"))
 
 
-def residual_figure(errors: Residuals) -> Figure:
-    predicted, actual = _sample(errors)
-    grid = np.linspace(predicted.min(), predicted.max(), 200)
+def residual_figure(errors: Residuals, n_bins: int | None) -> Figure:
+    points = _points(errors.predicted, errors.actual - errors.predicted, n_bins)
+    grid = np.linspace(points["x"].min(), points["x"].max(), 200)
     low, high = errors.widths.interval(grid)
     interval = band(grid, low - grid, high - grid, palette.OUT_OF_BAG)
     traces = [
         interval | {"name": "90% interval", "showlegend": True},
-        _points(predicted, actual - predicted),
+        points,
         _guide(grid[[0, -1]], [0, 0], "Perfect"),
     ]
     return figure(traces, axis("Predicted"), axis("Actual less predicted"))
 
 
-def _sample(errors: Residuals) -> tuple[Floats, Floats]:
-    rows = at_most(np.arange(len(errors.actual)), MAX_POINTS)
-    return errors.predicted[rows], errors.actual[rows]
-
-
-def _points(x: Floats, y: Floats) -> Trace:
-    marker = {"color": palette.faded(palette.ENSEMBLE, 0.5), "size": 6 if len(x) < 600 else 4}
-    return dots(x, y, "Held-out rows", marker, hoverinfo="x+y")
+def _points(x: Floats, y: Floats, n_bins: int | None) -> Trace:
+    """A dot for each row, or for each of `n_bins` equally full bins along x."""
+    pale = palette.faded(palette.ENSEMBLE, 0.5)
+    if n_bins is None:
+        rows = at_most(np.arange(len(x)), MAX_POINTS)
+        marker = {"color": pale, "size": 6 if len(x) < 600 else 4}
+        return dots(x[rows], y[rows], "Held-out rows", marker, hoverinfo="x+y")
+    bins = np.array_split(np.argsort(x, kind="stable"), n_bins)
+    across, up, spreads = np.array([(x[own].mean(), y[own].mean(), y[own].std()) for own in bins]).T
+    name = f"Mean ± SD in {counted(n_bins, 'bin')}"
+    marker = {"color": palette.ENSEMBLE, "size": 9}
+    error_bars = {"array": spreads, "color": pale, "width": 0}
+    return dots(across, up, name, marker, error_y=error_bars, hoverinfo="x+y")
 
 
 def _guide(x: object, y: object, name: str) -> Trace:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from bagging_core.analysis.anonymous import FEWEST_ROWS
 from bagging_core.analysis.classes import Confusion, class_curves, confusion
 from bagging_core.analysis.figures import errors as error_charts
 from bagging_core.analysis.figures import scores
@@ -15,6 +16,8 @@ from bagging_core.charts.base import Figure
 from bagging_core.evaluation.measures import MEASURES, measured
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.wording import METRIC_NAMES, amount, quoted, score_text, sentence_case
+
+MAX_BINS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,26 +88,31 @@ def table_panel(analysis: Verdict) -> Panel:
     return Panel("table", "All the scores", sentence, score_table(analysis))
 
 
-def error_panels(analysis: Verdict, position: int | None = None) -> list[Panel]:
-    """`position` is the class whose curves are shown; by default, that of the threshold."""
+def error_panels(analysis: Verdict, position: int | None = None, rows: bool = True) -> list[Panel]:
+    """`position` is the class whose curves are shown; by default, that of the threshold.
+
+    Without `rows`, no mark stands for a single row.
+    """
     if analysis.classes is None:
-        return _number_panels(analysis)
+        return _number_panels(analysis, rows)
     counts = confusion(analysis.validation, analysis.threshold)
     position = analysis.positive if position is None else position
     by_class = _class_panels(counts, analysis.threshold)
-    return by_class + _curve_panels(analysis, counts, position)
+    return by_class + _curve_panels(analysis, counts, position, 1 if rows else FEWEST_ROWS)
 
 
-def _number_panels(analysis: Verdict) -> list[Panel]:
+def _number_panels(analysis: Verdict, rows: bool) -> list[Panel]:
     errors = analysis.residuals
     misses = errors.misses
+    worst = f", and the worst by {amount(misses.max())}" * rows
+    n_bins = None if rows else np.clip(analysis.validation.n_cases // FEWEST_ROWS, 1, MAX_BINS)
     sizes = (
-        f"Half of the predictions miss by {amount(np.median(misses))} or less, and the worst by "
-        f"{amount(misses.max())}. The mean miss is {amount(misses.mean())}, and the root mean "
+        f"Half of the predictions miss by {amount(np.median(misses))} or less{worst}. "
+        f"The mean miss is {amount(misses.mean())}, and the root mean "
         f"square {amount(np.sqrt(np.mean(misses**2)))}."
     )
-    scatter = error_charts.predicted_figure(errors, analysis.data.target)
-    residuals = error_charts.residual_figure(errors)
+    scatter = error_charts.predicted_figure(errors, analysis.data.target, n_bins)
+    residuals = error_charts.residual_figure(errors, n_bins)
     return [
         Panel("predicted", "Predicted against actual", sizes, scatter),
         Panel("residuals", "Residuals and intervals", errors.widths.sentence, residuals),
@@ -141,7 +149,9 @@ def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]
     ]
 
 
-def _curve_panels(analysis: Verdict, counts: Confusion, position: int) -> list[Panel]:
+def _curve_panels(
+    analysis: Verdict, counts: Confusion, position: int, fewest_rows: int
+) -> list[Panel]:
     curves, label = class_curves(analysis.validation, position), quoted(counts.classes[position])
     if curves is None:
         sentence = f"The held-out rows do not include both {label} and another class."
@@ -170,6 +180,6 @@ def _curve_panels(analysis: Verdict, counts: Confusion, position: int) -> list[P
             f"The probability given to {label} is on average "
             f"{100 * np.average(np.abs(given - happened), weights=rows):.1f} points away from how "
             "often it happened.",
-            error_charts.calibration_figure(curves),
+            error_charts.calibration_figure(curves, fewest_rows * counts.passes),
         ),
     ]

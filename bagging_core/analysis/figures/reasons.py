@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bagging_core.analysis.anonymous import FEWEST_ROWS, binned
 from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
@@ -69,8 +70,11 @@ def dependence_panel(analysis: Verdict, dependence: Dependence, output: int | No
     return Panel("dependence", "What does one column do?", sentence, figure)
 
 
-def surrogate_panel(analysis: Verdict) -> Panel:
-    tree = fit_surrogate(analysis.validation)
+def surrogate_panel(analysis: Verdict, rows: bool = True) -> Panel:
+    """Without `rows`, no rule names somebody or picks out a few rows."""
+    validation = analysis.validation
+    validation = validation if rows else replace(validation, data=binned(validation.data))
+    tree = fit_surrogate(validation, 1 if rows else FEWEST_ROWS)
     if analysis.classes is None:
         follows = f"follows {max(tree.fidelity, 0):.0%} of the variation in the ensemble's answers"
     else:

@@ -21,7 +21,7 @@ def without_identifiers(predictor: Predictor, training: Dataset) -> Predictor:
     schema, salt, inputs, hashed = predictor.schema, secrets.token_hex(16), [], {}
     for entry in schema.inputs:
         levels = entry.levels
-        if levels and (is_hidden := _identifies(entry.name, len(levels), training)).any():
+        if levels and (is_hidden := identifying_labels(entry.name, len(levels), training)).any():
             hashed[entry.name] = hash_labels(
                 levels, np.flatnonzero(is_hidden), entry.spelling, salt
             )
@@ -52,7 +52,8 @@ def rows_warning(predictor: Predictor) -> str | None:
     )
 
 
-def _identifies(column: str, n_levels: int, training: Dataset) -> Bools:
+def identifying_labels(column: str, n_levels: int, training: Dataset) -> Bools:
+    """For each of a column's labels, whether it may name somebody."""
     if column not in training.positions:
         # The group column.
         return np.ones(n_levels, np.bool_)
