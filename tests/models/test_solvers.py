@@ -49,7 +49,7 @@ def test_the_compiled_gradient_equals_finite_differences(n_classes):
 
     adam = Adam(first.copy(), *(np.zeros_like(first) for _ in range(4)))
     table, targets, batches = X.astype(np.float32), y.astype(np.float32), np.arange(9)[None]
-    descend(table, targets, n_classes, batches, np.array(network.shapes), adam, 0, 0.1)
+    descend(table, targets, n_classes, batches, np.array(network.shapes), adam, 0, 0.1, 0.0)
     nudges = 1e-6 * np.eye(len(first))
     expected = [(loss(first + nudge) - loss(first - nudge)) / 2e-6 for nudge in nudges]
     # After one step, the velocity is the gradient.

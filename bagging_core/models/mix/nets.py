@@ -37,7 +37,7 @@ class Net(Component):
             n_draws = n_steps * self.batch_size
             laps = np.tile(np.arange(bag.n_sampled), (n_draws // bag.n_sampled + 1, 1))
             batches = random.permuted(laps, axis=1).ravel()[:n_draws].reshape(n_steps, -1)
-            descend(X, targets, bag.n_classes, batches, shapes, adam, done, self.learning_rate)
+            descend(X, targets, bag.n_classes, batches, shapes, adam, done, self.learning_rate, 0.0)
             done, weights = done + n_steps, adam.average[None].copy()
             scores = network.forward(np, network.layers(np, weights), watched)[-1]
             loss = squared_error(network.expected(np, scores)[0].T, y[bag.n_sampled :])

@@ -23,6 +23,8 @@ def boost(
     table: BinnedTable,
     has_gaps: Array,
     y: Floats,
+    weights: Floats,
+    smoothing: float,
     n_classes: int,
     n_training: int,
     rules: Rules,
@@ -34,7 +36,8 @@ def boost(
 ) -> tuple[Array, Floats, Floats]:
     """Fill `trees` (rounds × nodes) with splits. Rows from `n_training` on are only scored.
 
-    Gives each round's count of nodes, the nodes' values, and the scored rows' summed squared error.
+    Gives each round's count of nodes, the nodes' values, and the scored rows' summed loss.
+    With `smoothing`, a number's loss is absolute for misses larger than that.
     """
     n_rounds, width = len(trees), state.shape[1]
     sizes, losses = np.empty(n_rounds, np.int64), np.empty(n_rounds)
@@ -43,12 +46,13 @@ def boost(
     for turn in range(n_rounds):
         rows = space.rows[: _sample(n_training, rules.row_share, stream, space.rows)]
         if width == 1:
-            _derive(y, state.reshape(-1), n_classes, rows, space.derivatives)
+            _derive(y, weights, smoothing, state.reshape(-1), n_classes, rows, space.derivatives)
         else:
-            _derive_for_sides(y, state, rows, stream, sides, space.derivatives)
+            _derive_for_sides(y, weights, state, rows, stream, sides, space.derivatives)
         size = grow_tree(table, has_gaps, rules, space, len(rows), stream, trees[turn], importance)
         sizes[turn], steps = size, values[turn, :size]
-        _sum_leaves(y, state, n_classes, space.places[:n_training], sums, trees[turn])
+        places = space.places[:n_training]
+        _sum_leaves(y, weights, smoothing, state, n_classes, places, sums, trees[turn])
         for node in range(size):
             for output in range(width):
                 step = -rules.learning_rate * sums[0, node, output]
@@ -56,7 +60,8 @@ def boost(
                 steps[node, output] = min(max(step, -MAX_STEP), MAX_STEP) if n_classes else step
                 sums[0, node, output] = np.exp(steps[node, output]) if n_classes else step
         _update(state, n_classes, space.places, sums[0])
-        losses[turn] = _squared_error(y[n_training:], state[n_training:])
+        scored = y[n_training:], weights[n_training:], state[n_training:]
+        losses[turn] = _loss(*scored, n_classes, rules.is_unsquared)
     return sizes, values, losses
 
 
@@ -73,16 +78,31 @@ def _sample(n_rows: int, share: float, stream: Array, rows: Array) -> int:
 
 
 @inlined
-def _derive(y: Floats, state: Floats, n_classes: int, rows: Array, derivatives: Array) -> None:
+def _derive(
+    y: Floats,
+    weights: Floats,
+    smoothing: float,
+    state: Floats,
+    n_classes: int,
+    rows: Array,
+    derivatives: Array,
+) -> None:
     for place in range(len(rows)):
-        predicted, own = state[rows[place]], derivatives[place]
-        own.gradient = predicted - y[rows[place]]
-        own.hessian = predicted * (1 - predicted) if n_classes else 1.0
+        predicted, weight, own = state[rows[place]], weights[rows[place]], derivatives[place]
+        miss = predicted - y[rows[place]]
+        own.gradient = weight * (miss / max(abs(miss), smoothing) if smoothing else miss)
+        own.hessian = weight * predicted * (1 - predicted) if n_classes else weight
 
 
 @inlined
 def _derive_for_sides(
-    y: Floats, state: Floats, rows: Array, stream: Array, sides: Floats, derivatives: Array
+    y: Floats,
+    weights: Floats,
+    state: Floats,
+    rows: Array,
+    stream: Array,
+    sides: Floats,
+    derivatives: Array,
 ) -> None:
     """A tree's splits tell two random sets of classes apart. Its leaves then serve every class."""
     n_wanted = 1 + below(stream, len(sides) // 2)
@@ -93,13 +113,20 @@ def _derive_for_sides(
         chances, chance, own = state[rows[place]], 0.0, derivatives[place]
         for label in range(len(sides)):
             chance += chances[label] * sides[label]
-        own.gradient = chance - sides[np.uint64(y[rows[place]])]
-        own.hessian = chance * (1 - chance)
+        own.gradient = weights[rows[place]] * (chance - sides[np.uint64(y[rows[place]])])
+        own.hessian = weights[rows[place]] * chance * (1 - chance)
 
 
 @inlined
 def _sum_leaves(
-    y: Floats, state: Floats, n_classes: int, places: Array, sums: Floats, tree: Array
+    y: Floats,
+    weights: Floats,
+    smoothing: float,
+    state: Floats,
+    n_classes: int,
+    places: Array,
+    sums: Floats,
+    tree: Array,
 ) -> None:
     """Gradients, hessians and draws, of the rows that the tree did not sample too."""
     cells = sums.reshape(-1)
@@ -108,17 +135,21 @@ def _sum_leaves(
     gradients, hessians = sums[0], sums[1]
     if state.shape[1] == 1:
         for row in range(len(places)):
-            predicted, leaf = state[row, 0], places[row]
+            predicted, leaf, weight = state[row, 0], places[row], weights[row]
+            if smoothing:
+                # A step of iteratively reweighted least squares.
+                weight /= max(abs(predicted - y[row]), smoothing)
             tree[leaf].jump += 1
-            gradients[leaf, 0] += predicted - y[row]
-            hessians[leaf, 0] += predicted * (1 - predicted) if n_classes else 1.0
+            gradients[leaf, 0] += weight * (predicted - y[row])
+            hessians[leaf, 0] += weight * predicted * (1 - predicted) if n_classes else weight
         return
     for row in range(len(places)):
         chances, gradient, hessian = state[row], gradients[places[row]], hessians[places[row]]
+        weight = weights[row]
         for label in range(len(chances)):
-            gradient[label] += chances[label]
-            hessian[label] += chances[label] * (1 - chances[label])
-        gradient[np.uint64(y[row])] -= 1
+            gradient[label] += weight * chances[label]
+            hessian[label] += weight * chances[label] * (1 - chances[label])
+        gradient[np.uint64(y[row])] -= weight
         tree[places[row]].jump += 1
 
 
@@ -143,14 +174,19 @@ def _update(state: Floats, n_classes: int, places: Array, changes: Floats) -> No
 
 
 @inlined
-def _squared_error(y: Floats, state: Floats) -> float:
-    total, cells = 0.0, state.reshape(-1)
-    if state.shape[1] == 1:
-        for row in range(len(y)):
-            total += (cells[row] - y[row]) ** 2
-        return total
-    for cell in range(len(cells)):
-        total += cells[cell] ** 2
+def _loss(y: Floats, weights: Floats, state: Floats, n_classes: int, is_unsquared: bool) -> float:
+    total = 0.0
     for row in range(len(y)):
-        total += 1 - 2 * state[row, np.uint64(y[row])]
+        if state.shape[1] == 1:
+            miss = abs(state[row, 0] - y[row])
+            squared = miss**2
+        else:
+            miss = 1 - state[row, np.uint64(y[row])]
+            squared = 2 * miss - 1
+            for label in range(state.shape[1]):
+                squared += state[row, label] ** 2
+        if is_unsquared:
+            total += weights[row] * (-np.log(1 - miss + FLOOR) if n_classes else miss)
+        else:
+            total += weights[row] * squared
     return total

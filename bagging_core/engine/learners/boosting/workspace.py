@@ -32,6 +32,9 @@ class Rules(NamedTuple):
     # The least hessian in a leaf, and what is added to it to shrink the leaf's value.
     min_hessian: float
     l2: float
+    # Numbers are boosted towards their median, and scored by the absolute error. Classes are
+    # always boosted on the log loss, and then also scored by it instead of the squared error.
+    is_unsquared: bool = False
 
 
 class Workspace(NamedTuple):

@@ -42,8 +42,12 @@ def descend(
     adam: Adam,
     done: int,
     rate: float,
+    smoothing: float,
 ) -> None:
-    """Train a smooth net on `batches` (steps × rows) of `table`, after `done` earlier steps."""
+    """Train a smooth net on `batches` (steps × rows) of `table`, after `done` earlier steps.
+
+    With `smoothing`, a number's loss is absolute for misses larger than that.
+    """
     depth, size = len(shapes), batches.shape[1]
     # Where each layer's weights begin, and its inputs among the signals.
     starts, tops = np.zeros(depth + 1, np.int64), np.zeros(depth + 1, np.int64)
@@ -64,7 +68,7 @@ def descend(
             np.dot(weights, signals[tops[layer] : top], signals[top : top + units])
             if layer < depth - 1:
                 _activate(signals[top : top + units].reshape(-1), slopes[top:].reshape(-1))
-        _blame(signals[tops[-1] :], y, rows, n_classes, blames[tops[-1] :])
+        _blame(signals[tops[-1] :], y, rows, n_classes, np.float32(smoothing), blames[tops[-1] :])
         for layer in range(depth - 1, -1, -1):
             units, low, top = shapes[layer, 0], tops[layer], tops[layer + 1]
             own, blame = slice(starts[layer], starts[layer + 1]), blames[top : top + units]
@@ -87,14 +91,17 @@ def _activate(signals: Array, slopes: Array) -> None:
 
 
 @inlined
-def _blame(scores: Array, y: Array, rows: Ints, n_classes: int, blames: Array) -> None:
+def _blame(
+    scores: Array, y: Array, rows: Ints, n_classes: int, smoothing: np.float32, blames: Array
+) -> None:
     """The mean loss's slope in each score."""
     share = np.float32(1 / len(rows))
     for place in range(len(rows)):
         score, target = scores[0, place], y[rows[place]]
         if n_classes <= 2:
             expected = _ONE / (_ONE + np.exp(-max(score, LOWEST_SCORE))) if n_classes else score
-            blames[0, place] = (expected - target) * share
+            miss = expected - target
+            blames[0, place] = share * (miss / max(abs(miss), smoothing) if smoothing else miss)
             continue
         total = _ZERO
         for label in range(n_classes):
@@ -127,4 +134,6 @@ def _move(adam: Adam, gradient: Array, step: int, rate: float) -> None:
 
 def compile_descent() -> None:
     table, no_steps = np.ones((1, 1), np.float32), np.empty((0, 1), np.int64)
-    descend(table, table[0], 0, no_steps, np.ones((1, 2), np.int64), Adam(*[table[0]] * 5), 0, 1.0)
+    descend(
+        table, table[0], 0, no_steps, np.ones((1, 2), np.int64), Adam(*[table[0]] * 5), 0, 1.0, 0.0
+    )
