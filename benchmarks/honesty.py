@@ -9,7 +9,7 @@ from bagging_core.evaluation.baselines import fit_guess
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.residuals import held_out_residuals
-from bagging_core.models.mix.validation import validate_mix
+from bagging_core.models.mix.fitting import validate_mix
 from benchmarks import harness
 
 TABLES, FRESH_ROWS, SIZES, LABELS = 21, 2_000, (80, 200, 600), 60

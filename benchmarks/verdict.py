@@ -16,7 +16,7 @@ from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from bagging_core import analyze
-from bagging_core.analysis.api import Analysis
+from bagging_core.analysis.result import Analysis
 from benchmarks import harness
 
 ROWS, LARGE_ROWS, COLUMNS = 100_000, 1_000_000, 20

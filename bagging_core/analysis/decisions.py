@@ -12,7 +12,7 @@ from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate, estimate
 from bagging_core.evaluation.measures import found_in_top
-from bagging_core.predictor.selection import Selection
+from bagging_core.predictor.threshold import Selection
 from bagging_core.stored import to_plain
 from bagging_core.wording import amount, quoted
 

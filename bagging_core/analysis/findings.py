@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from bagging_core.analysis import cautions
-from bagging_core.analysis.evidence import Evidence
-from bagging_core.analysis.finding import Finding
+from bagging_core.analysis.result import Analysis, Finding
+from bagging_core.audit.clustering import outcomes
+from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
+from bagging_core.audit.subjects import target_correlation
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.baselines import commonest_class
 from bagging_core.evaluation.cross_validation import CrossValidation
@@ -14,10 +16,13 @@ from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.measures import measured, measured_lead
 from bagging_core.wording import (
+    METRIC_NAMES,
     SPLIT_NAMES,
     amount,
     counted,
     gap_text,
+    joined,
+    listed,
     quoted,
     score_text,
 )
@@ -26,33 +31,33 @@ from bagging_core.wording import (
 NO_GAIN = 0.0005
 # A model that trails a guess by less than this is merely no better.
 CLEARLY_WORSE = 0.02
-_ADVICE = " To find more of the rare rows, choose a threshold."
 
 
-def findings(analysis: Evidence) -> tuple[Finding, ...]:
+def findings(analysis: Analysis) -> tuple[Finding, ...]:
     parts = (
-        cautions.give_aways,
-        cautions.extremes,
-        cautions.doubtful_target,
+        give_aways,
+        extremes,
+        doubtful_target,
         _ranking if analysis.ranks_first else _headline,
         _against_guessing,
-        cautions.other_splits,
-        cautions.possible_subjects,
+        _threshold_advice,
+        other_splits,
+        possible_subjects,
         _gain,
         _mix if analysis.kinds else _members,
-        cautions.small_numbers,
+        small_numbers,
     )
     return tuple(finding for write in parts for finding in write(analysis))
 
 
-def promise(analysis: Evidence) -> tuple[str, ...]:
+def promise(analysis: Analysis) -> tuple[str, ...]:
     """What a model says of itself without its table: its score, beside guessing."""
     headline = _ranking if analysis.ranks_first else _headline
     found = (*headline(analysis), *_against_guessing(analysis))
-    return tuple(finding.text.removesuffix(_ADVICE) for finding in found)
+    return tuple(finding.text for finding in found)
 
 
-def _headline(analysis: Evidence) -> Iterator[Finding]:
+def _headline(analysis: Analysis) -> Iterator[Finding]:
     score, task, target = analysis.headline, analysis.task, quoted(analysis.data.target)
     span, where = _span(score.interval, task), _where(analysis)
     if task == "classification":
@@ -74,7 +79,7 @@ def _headline(analysis: Evidence) -> Iterator[Finding]:
     yield Finding(f"{where}, the ensemble {text}.", is_headline=True)
 
 
-def _ranking(analysis: Evidence) -> Iterator[Finding]:
+def _ranking(analysis: Analysis) -> Iterator[Finding]:
     """For a rare class, accuracy says little: always answering no already scores well."""
     label = quoted((analysis.classes or ())[rarest_class(analysis.data)])
     auc, found = (analysis.tested[0].measures[key] for key in ("auc", "top_tenth"))
@@ -86,7 +91,7 @@ def _ranking(analysis: Evidence) -> Iterator[Finding]:
     )
 
 
-def _against_guessing(analysis: Evidence) -> Iterator[Finding]:
+def _against_guessing(analysis: Analysis) -> Iterator[Finding]:
     score, task = analysis.headline, analysis.task
     rivals = [(score.baseline, guess_name(analysis))]
     if score.last_known is not None:
@@ -96,7 +101,7 @@ def _against_guessing(analysis: Evidence) -> Iterator[Finding]:
     if analysis.ranks_first:
         yield Finding(
             f"Its likelier class is right {score_text(score.bagged, task)} of the time, beside "
-            f"{best}.{_ADVICE}"
+            f"{best}."
         )
         return
     if score.lead.low > 0:
@@ -116,7 +121,12 @@ def _against_guessing(analysis: Evidence) -> Iterator[Finding]:
     )
 
 
-def _gain(analysis: Evidence) -> Iterator[Finding]:
+def _threshold_advice(analysis: Analysis) -> Iterator[Finding]:
+    if analysis.ranks_first and not (analysis.setup.threshold or analysis.setup.stakes):
+        yield Finding("To find more of the rare rows, choose a threshold.")
+
+
+def _gain(analysis: Analysis) -> Iterator[Finding]:
     tested, recipe = analysis.tested[0], analysis.plan.recipe
     ensemble, single, one = tested.ensemble, tested.single, recipe.single_text
     if recipe.balanced:
@@ -154,7 +164,7 @@ def _gain(analysis: Evidence) -> Iterator[Finding]:
     yield Finding(text)
 
 
-def _mix(analysis: Evidence) -> Iterator[Finding]:
+def _mix(analysis: Analysis) -> Iterator[Finding]:
     tested = analysis.tested[0]
     gain, size = _lead(analysis, tested.validation, tested.ensemble)
     if abs(gain.mean) < NO_GAIN:
@@ -170,7 +180,7 @@ def _mix(analysis: Evidence) -> Iterator[Finding]:
 
 
 def _lead(
-    analysis: Evidence, first: CrossValidation, second: CrossValidation
+    analysis: Analysis, first: CrossValidation, second: CrossValidation
 ) -> tuple[Estimate, str]:
     """In the measure that leads, with its size as text."""
     if analysis.ranks_first:
@@ -180,7 +190,7 @@ def _lead(
     return lead, gap_text(abs(lead.mean), analysis.task)
 
 
-def guess_name(analysis: Evidence) -> str:
+def guess_name(analysis: Analysis) -> str:
     data = analysis.data
     if data.classes is None:
         return "always answering the average"
@@ -201,13 +211,13 @@ def _span(interval: Estimate, task: Task) -> str:
     return f"probably {low} to {high}"
 
 
-def _where(analysis: Evidence) -> str:
+def _where(analysis: Analysis) -> str:
     if analysis.headline.split == "groups" and analysis.prepared.group_column:
         return f"For a new {analysis.prepared.subject}"
     return f"On {SPLIT_NAMES[analysis.headline.split]}"
 
 
-def _unconfirmed(analysis: Evidence) -> str:
+def _unconfirmed(analysis: Analysis) -> str:
     """Five wins of five come by luck once in 32 times, which is short of the 95% asked for."""
     folds = "periods" if analysis.headline.split == "time" else "folds"
     return (
@@ -216,7 +226,7 @@ def _unconfirmed(analysis: Evidence) -> str:
     )
 
 
-def _members(analysis: Evidence) -> Iterator[Finding]:
+def _members(analysis: Analysis) -> Iterator[Finding]:
     curve = analysis.curve
     members = curve.sizes[-1]
     if members == 1:
@@ -227,3 +237,151 @@ def _members(analysis: Evidence) -> Iterator[Finding]:
         enough = "One member is" if curve.enough == 1 else f"About {curve.enough:,} members are"
         rest = "nothing" if curve.rest < NO_GAIN else f"only {gap_text(curve.rest, analysis.task)}"
         yield Finding(f"{enough} enough: going on to {members:,} adds {rest}.")
+
+
+MIN_CLASS_ROWS = 10
+FEW_CASES = 30
+# A column of labels that may name subjects, and its intraclass correlation with the target.
+MANY_LABELS, FEW_ROWS_EACH, SWAYING = 40, 20, 0.25
+
+
+def give_aways(analysis: Analysis) -> Iterator[Finding]:
+    leaks, left_out = analysis.screening.leaks, analysis.screening.left_out
+    if not leaks:
+        return
+    task, split = analysis.task, analysis.headline.split
+    they, are, them = ("it", "is", "it") if len(analysis.leaking) == 1 else ("they", "are", "them")
+    causes = ", and ".join(_cause(leak, quoted(analysis.data.target)) for leak in leaks)
+    with_them = analysis.beside_headline(without=()) or analysis.headline
+    without = analysis.beside_headline(without=analysis.leaking)
+    rest = "no column is left" if without is None else score_text(without.bagged, task)
+    is_spare = without is not None and without.bagged >= with_them.bagged - ABOUT_AS_WELL
+    where = "" if split == "rows" else f" on {SPLIT_NAMES[split]}"
+    if left_out == analysis.leaking:
+        advice = f"The verdict leaves {them} out. If {they} {are} known in time, put {them} back."
+    else:
+        kept = listed([name for name in analysis.leaking if name not in left_out])
+        advice = (
+            f"The verdict keeps {kept if left_out else them}. Leave out what is not known at the "
+            "time of predicting."
+        )
+    yield Finding(
+        f"{causes}{', though the other columns do about as well' if is_spare else ''}: "
+        f"{METRIC_NAMES[task]}{where} is {score_text(with_them.bagged, task)} with {them} "
+        f"and {rest} without. {advice}",
+        caution=True,
+    )
+
+
+def _cause(leak: Leak, target: str) -> str:
+    names, is_one = listed(leak.columns), len(leak.columns) == 1
+    if leak.kind in ("alone", "filled later"):
+        return f"{names} {'gives' if is_one else 'each give'} {target} away"
+    if leak.kind == "transform":
+        return f"{names} {'is' if is_one else 'are each'} {target} on another scale"
+    if leak.kind == "named":
+        return f"The set-up names {names} as giving {target} away"
+    if leak.kind == "part":
+        return f"{names} {'looks' if is_one else 'each look'} like the main part of {target}"
+    return f"{target} is the {leak.kind} of {names}"
+
+
+def extremes(analysis: Analysis) -> Iterator[Finding]:
+    screening, task = analysis.screening, analysis.task
+    if not len(wild := screening.extremes):
+        return
+    y, rows = analysis.prepared.dataset.y, analysis.prepared.rows
+    named = [f"{amount(y[row], 1)} in row {rows[row] + 1:,}" for row in wild[:5]]
+    named += [f"{len(wild) - 5:,} more"] * (len(wild) > 5)
+    rest, them = np.delete(y, wild), "it" if len(wild) == 1 else "them"
+    treatment = f"keeps {them}" if screening.keeps_extremes else f"leaves {them} out"
+    with_them, without = (analysis.beside_headline(with_extremes=way) for way in (True, False))
+    assert with_them and without
+    target = quoted(analysis.data.target)
+    effect = (
+        f"R² is {score_text(with_them.bagged, task)} with {them} and "
+        f"{score_text(without.bagged, task)} without. The verdict {treatment}."
+    )
+    yield Finding(
+        f"{target} is {joined(named)}, where all other rows lie between "
+        f"{amount(rest.min())} and {amount(rest.max())}. {effect}",
+        caution=True,
+        without_rows=f"{target} lies far from the rest in {counted(len(wild), 'row')}. {effect}",
+    )
+
+
+def other_splits(analysis: Analysis) -> Iterator[Finding]:
+    task, group = analysis.task, analysis.prepared.subject
+    is_grouped = analysis.headline.split == "groups"
+
+    def figure(split: str) -> str | None:
+        score = analysis.beside_headline(split=split, known_groups=is_grouped)
+        return f"{METRIC_NAMES[task]} is {score_text(score.bagged, task)}" if score else None
+
+    if is_grouped:
+        later, shuffled = figure("time"), figure("rows")
+        known = f"{later} on later dates; with the rows shuffled, {shuffled}" if later else shuffled
+        yield Finding(f"For a {group} that is already in the table, {known}.")
+    elif analysis.headline.split == "time":
+        yield Finding(
+            f"With the rows shuffled, {figure('rows')}. That applies only to filling gaps between "
+            "known dates, not to forecasting."
+        )
+
+
+def doubtful_target(analysis: Analysis) -> Iterator[Finding]:
+    column = next(column for column in analysis.prepared.columns if column.role == "target")
+    if column.found_codes:
+        yield Finding(
+            f"Rows in which {quoted(column.name)} is {joined(column.found_codes)} are left out, "
+            "since that is taken to mean missing.",
+            caution=True,
+        )
+    if column.suggested_code:
+        yield Finding(
+            f"The figures below take {column.suggested_code} in {quoted(column.name)} for a real "
+            "value. If it means missing, declare that first.",
+            caution=True,
+        )
+
+
+def small_numbers(analysis: Analysis) -> Iterator[Finding]:
+    data = analysis.data
+    cases = analysis.validation.n_cases
+    if cases < FEW_CASES:
+        tested = counted(cases, "group" if data.split == "groups" else "distinct row")
+        yield Finding(f"Only {tested} could be tested, so every figure is rough.", caution=True)
+    if data.classes is None:
+        return
+    sizes = np.bincount(data.y, minlength=len(data.classes))
+    small = np.flatnonzero(sizes < MIN_CLASS_ROWS)
+    names = [data.classes[position] for position in small]
+    if len(small) == 1:
+        rows = counted(int(sizes[small[0]]), "row")
+        yield Finding(f"The class {listed(names)} is too small to judge: it has {rows}.", True)
+    elif names:
+        yield Finding(
+            f"The classes {listed(names)} are too small to judge: each has fewer than "
+            f"{MIN_CLASS_ROWS} rows.",
+            caution=True,
+        )
+
+
+def possible_subjects(analysis: Analysis) -> Iterator[Finding]:
+    """Many labels with a few rows each, which sway the target, may be patients or postcodes."""
+    data = analysis.data
+    if analysis.prepared.group_column:
+        return
+    for place, feature in enumerate(data.features):
+        n_labels = len(feature.levels or ())
+        if n_labels < max(MANY_LABELS, data.n_rows / FEW_ROWS_EACH):
+            continue
+        labels = pd.factorize(data.X[:, place])[0]
+        if target_correlation(labels, outcomes(data.y, data.classes is None)) >= SWAYING:
+            yield Finding(
+                f"The score is for rows whose {quoted(feature.column)} is among the {n_labels:,} "
+                "in this table. If each is one person or thing, and you will predict new ones, "
+                "name it as the group column: the score may be far lower.",
+                caution=True,
+            )
+            return

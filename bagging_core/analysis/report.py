@@ -17,7 +17,7 @@ from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.calls import calls_panel
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.figures.rows import row_panels
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.wording import counted, quoted
@@ -54,7 +54,7 @@ for (const chart of document.querySelectorAll("[data-figure]")) {{
 """
 
 
-def report(analysis: Verdict, rows: bool = False, progress: Progress = silent) -> bytes:
+def report(analysis: Analysis, rows: bool = False, progress: Progress = silent) -> bytes:
     """Only with `rows` does it draw, quote and explain single rows."""
     chapters = _quick_chapters(analysis, rows)
     chapters["Reasons"] = list(_reasons(analysis, rows, part(progress, 0, 0.8 if rows else 1)))
@@ -63,12 +63,12 @@ def report(analysis: Verdict, rows: bool = False, progress: Progress = silent) -
     return _page(analysis, chapters, rows).encode(errors="replace")
 
 
-def summary(analysis: Verdict) -> str:
+def summary(analysis: Analysis) -> str:
     """The report without rows, and without the parts that need further training."""
     return _page(analysis, _quick_chapters(analysis, False), False)
 
 
-def _quick_chapters(analysis: Verdict, rows: bool) -> dict[str, list[Panel]]:
+def _quick_chapters(analysis: Analysis, rows: bool) -> dict[str, list[Panel]]:
     chapters = {
         "Scores": [panels.scores_panel(analysis), *panels.score_panels(analysis)],
         "Errors": panels.error_panels(analysis, rows=rows),
@@ -76,7 +76,7 @@ def _quick_chapters(analysis: Verdict, rows: bool) -> dict[str, list[Panel]]:
     return chapters | ({"Whom to call": [calls_panel(analysis)]} if analysis.classes else {})
 
 
-def _page(analysis: Verdict, chapters: dict[str, list[Panel]], rows: bool) -> str:
+def _page(analysis: Analysis, chapters: dict[str, list[Panel]], rows: bool) -> str:
     findings = (
         f'<li class="{"caution" * x.caution}">'
         f"{escape(x.text if rows else x.without_rows or x.text)}</li>"
@@ -102,7 +102,7 @@ def _page(analysis: Verdict, chapters: dict[str, list[Panel]], rows: bool) -> st
     )
 
 
-def _reasons(analysis: Verdict, rows: bool, progress: Progress) -> Iterator[Panel]:
+def _reasons(analysis: Analysis, rows: bool, progress: Progress) -> Iterator[Panel]:
     yield reasons.importance_panel(analysis, part(progress, 0, 0.2))
     yield reasons.surrogate_panel(analysis, rows)
     if rows:

@@ -1,49 +1,209 @@
-"""The one result that the page, the terminal, the report and Python all show."""
+"""The one result that the page, the terminal, the report and Python all show.
 
+The modules that put it into words and pictures import it, so its methods import them late.
+"""
+
+import re
+import warnings
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from bagging_core.analysis.classes import confusion
-from bagging_core.analysis.decisions import Stakes, decision_sentence
-from bagging_core.analysis.evidence import Evidence
+from bagging_core.analysis.classes import confusion, has_rare_class
+from bagging_core.analysis.decisions import Decision, Stakes, decision_sentence, make_decision
 from bagging_core.analysis.explain.importance import MAX_COLUMNS
-from bagging_core.analysis.explain.rows import held_out_reasons
-from bagging_core.analysis.finding import Finding
-from bagging_core.analysis.findings import findings, promise
-from bagging_core.analysis.scoring import Tested
-from bagging_core.analysis.setup import AUTO
-from bagging_core.arrays import Array, Floats
+from bagging_core.analysis.scenarios import Screening
+from bagging_core.analysis.scoring import Score, SizeCurve, Tested, size_curve
+from bagging_core.analysis.setup import AUTO, Setup
+from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.audit.preparing import Prepared
+from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.engine.sampling import at_most
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.residuals import held_out_residuals
+from bagging_core.evaluation.losses import rarest_class
+from bagging_core.evaluation.measures import measured
+from bagging_core.evaluation.residuals import Residuals, held_out_residuals
+from bagging_core.exports.saving import saving
+from bagging_core.models.mix.fitting import KindResult
+from bagging_core.models.plan import Plan
 from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant
-from bagging_core.predictor.reasons import Reasons
+from bagging_core.predictor.reasons import Reasons, check_count
 from bagging_core.predictor.saved.file import model_bytes
+from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_class, check_threshold, even_threshold
+from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
-from bagging_core.tables.table import with_free_names
+from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import quoted, score_text
+
+# Up to this share, the rarer class leads with its ranking where accuracy shows nothing.
+LESS_COMMON = 0.35
+SKEWED = 1.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One sentence of the verdict, as plain text that may hold the user's names and labels."""
+
+    text: str
+    # Whether it is a reason not to take the headline at face value.
+    caution: bool = False
+    is_headline: bool = False
+    # Where the text quotes single rows, the same without them.
+    without_rows: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict(Evidence):
-    """The verdict on a table. Whatever else costs time is computed when first asked for."""
+class Analysis:
+    """What `analyze` returns. Whatever costs time is computed when it is first asked for."""
 
+    table: Table
+    screening: Screening
+    # With the table's choices as they were resolved, so that it can be saved for a later file.
+    setup: Setup
+    plan: Plan
+    # The first is the headline.
+    tested: tuple[Tested, ...]
     measure_importance: Deferred[dict[str, Estimate]]
     # The classes as the values that the target holds, such as whole numbers.
     labels: tuple[Label, ...] | None
 
     @cached_property
+    def key(self) -> Hashable:
+        """What stands for this analysis in a cache."""
+        return self.table.name, self.table.digest, repr(self.setup), bool(self.kinds)
+
+    @property
+    def prepared(self) -> Prepared:
+        return self.screening.prepared
+
+    @property
+    def data(self) -> Dataset:
+        return self.screening.data
+
+    @property
+    def table_rows(self) -> Ints:
+        """The table's row, from 0, behind each row of `data`."""
+        return self.prepared.rows[self.screening.rows]
+
+    @property
+    def validation(self) -> CrossValidation:
+        return self.tested[0].validation
+
+    @property
+    def scores(self) -> tuple[Score, ...]:
+        return tuple(tested.score for tested in self.tested)
+
+    @property
+    def rows(self) -> int:
+        return self.table.n_rows
+
+    @property
+    def rows_used(self) -> int:
+        return self.prepared.dataset.n_rows
+
+    @property
+    def task(self) -> Task:
+        return self.data.task
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        return self.data.classes
+
+    @property
+    def metric(self) -> str:
+        return "r2" if self.classes is None else "accuracy"
+
+    @property
+    def used(self) -> tuple[str, ...]:
+        return self.data.columns
+
+    @property
+    def headline(self) -> Score:
+        return self.tested[0].score
+
+    @property
+    def leaking(self) -> tuple[str, ...]:
+        return self.screening.leaking
+
+    @property
+    def positive(self) -> int:
+        """The position of the class that a threshold is about, or 0 for a number."""
+        rule = self.setup.stakes or self.setup.threshold
+        if rule is None or self.classes is None:
+            return rarest_class(self.data) if self.classes else 0
+        return self.classes.index(rule.label)
+
+    @cached_property
+    def decision(self) -> Decision | None:
+        return make_decision(self.validation, self.setup.stakes) if self.setup.stakes else None
+
+    @property
+    def threshold(self) -> Threshold | None:
+        """The one that the user set, or that follows from their costs."""
+        decision = self.decision
+        if decision and decision.stakes.budget is None and len(self.classes or ()) == 2:
+            return Threshold(decision.stakes.label, decision.threshold)
+        return self.setup.threshold
+
+    @property
+    def kinds(self) -> tuple[KindResult, ...]:
+        """Those of the mix; none for a plain ensemble."""
+        return self.tested[0].kinds
+
+    @cached_property
+    def curve(self) -> SizeCurve:
+        return size_curve(self.tested[0].ensemble)
+
+    @cached_property
+    def residuals(self) -> Residuals:
+        return held_out_residuals(self.validation)
+
+    @cached_property
+    def ranks_first(self) -> bool:
+        """Whether to lead with how well the rows of the rarer of two classes are ranked."""
+        if len(self.classes or ()) != 2 or not self.tested[0].measures["auc"].low > 0.5:
+            return False
+        is_hidden = has_rare_class(self.data, LESS_COMMON) and not self.headline.lead.low > 0
+        return bool(has_rare_class(self.data) or is_hidden)
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        return self.classes is None and bool(
+            abs(stats.skew(self.data.y / self.data.y.std())) > SKEWED
+        )
+
+    def leading(self, validation: CrossValidation) -> tuple[Estimate, str]:
+        """A result in the measure that leads the verdict, and as text."""
+        if self.ranks_first:
+            area = measured(validation, "auc")
+            return area, f"{area.mean:.3f}"
+        return validation.score, score_text(validation.score.mean, self.task)
+
+    def beside_headline(self, **differences: object) -> Score | None:
+        """The score whose scenario differs from the headline's in just these ways."""
+        names = ("split", "without", "known_groups", "with_extremes")
+        wanted = {name: getattr(self.headline, name) for name in names} | differences
+        alike = (x for x in self.scores if all(getattr(x, k) == v for k, v in wanted.items()))
+        return next(alike, None)
+
+    @cached_property
     def findings(self) -> tuple[Finding, ...]:
+        from bagging_core.analysis.findings import findings
+
         return findings(self)
 
     @property
@@ -82,6 +242,8 @@ class Verdict(Evidence):
         return self.tested[0].model(progress)
 
     def predictor(self, progress: Progress = silent) -> Predictor:
+        from bagging_core.analysis.findings import promise
+
         schema = self.screening.schema
         usable = [tested for tested in self.tested if tested.scenario.needs is not None]
         variants = tuple(_variant(tested, schema, step) for tested, step in steps(usable, progress))
@@ -150,6 +312,8 @@ class Verdict(Evidence):
         self, position: int, count: int, n_rows: int | None = None, progress: Progress = silent
     ) -> Reasons:
         """For `held_out_rows` as ranked by the class at `position`, or for the first `n_rows`."""
+        from bagging_core.analysis.explain.rows import held_out_reasons
+
         held = self.held_out_rows()
         rows = held.added.iloc[held.order(position)[:n_rows], 0].to_numpy() - 1
         predictor = self.predictor(part(progress, 0, 0.1))
@@ -187,6 +351,83 @@ class Verdict(Evidence):
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)
+
+    def write_report(self, path: str | Path, *, rows: bool = False) -> None:
+        """One HTML file that opens offline. It shows single rows only with `rows`."""
+        from bagging_core.analysis.report import report
+
+        content = report(self, rows)
+        with saving(path) as stream:
+            stream.write(content)
+
+    def save_model(self, path: str | Path) -> None:
+        """A file for `load_model`, `bagging-lab predict` and the page.
+
+        It holds no training row, unless the learner needs them, and then a warning says so.
+        """
+        content = self.model_file()
+        with saving(path) as stream:
+            stream.write(content)
+        if warning := rows_warning(self.predictor()):
+            warnings.warn(warning, stacklevel=2)
+
+    def explain(self, source: Source, progress: Progress = silent, **reading: Any) -> pd.DataFrame:
+        """For each row, "baseline" and each used column's contribution to its prediction."""
+        return self.predictor().explain(source, progress, **reading)
+
+    def decide(
+        self,
+        *,
+        hit: float = 0,
+        false_alarm: float = 0,
+        miss: float = 0,
+        budget: int | None = None,
+        positive: object = None,
+    ) -> Self:
+        """The same analysis, whose predictions also pick rows of the class `positive`.
+
+        Give what a hit is worth and what a false alarm and a miss cost, or a budget of rows.
+        """
+        amounts = {"hit": hit, "false_alarm": false_alarm, "miss": miss, "budget": budget}
+        return self.with_stakes(
+            from_plain(Stakes, {"class": self._class(positive), **amounts}, "stakes")
+        )
+
+    def ranked(
+        self, source: Source | None = None, positive: object = None, *, reasons: int = 0
+    ) -> pd.DataFrame:
+        """New rows with their predictions, or the table's own, with the likeliest first."""
+        label = self._class(positive)
+        position = (self.classes or ()).index(label)
+        if source is None:
+            check_count(reasons)
+            ranked = self.held_out_rows().ranked(position)
+            ranked = (
+                ranked.with_reasons(self.ranked_reasons(position, reasons)) if reasons else ranked
+            )
+            ranked.frame.attrs["notes"] = ranked.sentences
+            return ranked.frame
+        predicted = self.predict(source, reasons=reasons)
+        ours = re.compile(f"probability_{re.escape(label)}(_new)*")
+        column = [name for name in predicted if ours.fullmatch(str(name))][-1]
+        return predicted.sort_values(column, ascending=False, kind="stable")
+
+    def _class(self, label: object) -> str:
+        """The name of the class that is given by its name or its value; by default, the rarest."""
+        names = dict(zip(self.labels or (), self.classes or (), strict=True))
+        name = names.get(label, str(label))  # type: ignore[call-overload]
+        name = self.classes[self.positive] if label is None and self.classes else name
+        check_class(name, self.data.target, self.data.classes)
+        return name
+
+    def _repr_html_(self) -> str:
+        from bagging_core.analysis.report import summary
+
+        # In a frame, so that neither its style nor its script reaches the notebook.
+        return (
+            f'<iframe sandbox="allow-scripts" srcdoc="{escape(summary(self))}" title="The verdict" '
+            'style="width: 100%; height: 760px; border: 0"></iframe>'
+        )
 
 
 def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scoring import Score, Tested
 from bagging_core.wording import SPLIT_NAMES, listed, score_text, sentence_case
 
 
-def score_table(analysis: Verdict) -> pd.DataFrame:
+def score_table(analysis: Analysis) -> pd.DataFrame:
     recipe = analysis.plan.recipe
 
     def row(tested: Tested) -> dict[str, str]:
@@ -25,7 +25,7 @@ def score_table(analysis: Verdict) -> pd.DataFrame:
     return pd.DataFrame(map(row, analysis.tested)).fillna("")
 
 
-def kinds_table(analysis: Verdict) -> pd.DataFrame:
+def kinds_table(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Kind": sentence_case(kind.name),
@@ -37,7 +37,7 @@ def kinds_table(analysis: Verdict) -> pd.DataFrame:
     )
 
 
-def _tested_on(score: Score, analysis: Verdict) -> str:
+def _tested_on(score: Score, analysis: Analysis) -> str:
     rows = SPLIT_NAMES[score.split]
     if score.known_groups:
         rows = f"{rows if score.split == 'time' else 'more rows'} of known groups"

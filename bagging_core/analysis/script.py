@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.datasets.catalogue import DataSettings
 
 _FROM_FILE = '''\
@@ -34,7 +34,7 @@ print("Held-out", analysis.metric, analysis.scores[0].bagged)
 """
 
 
-def script(analysis: Verdict, source: str | DataSettings) -> bytes:
+def script(analysis: Analysis, source: str | DataSettings) -> bytes:
     """`source` is the file's path, or the settings of built-in data."""
     if isinstance(source, str):
         start = _FROM_FILE.format(source=source)

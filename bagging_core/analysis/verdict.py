@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.builtin import as_table
 from bagging_core.analysis.explain.importance import keep_for_importance, measure_importance
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.analysis.setup import Setup

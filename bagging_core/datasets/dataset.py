@@ -66,6 +66,8 @@ class Dataset:
     # Set only where the rows drift, so that a model must be judged on later rows.
     time: Floats | None = None
     truth: Truth | None = None
+    # How much each row counts, in training and in scores. All are above 0.
+    weights: Floats | None = None
 
     @property
     def task(self) -> Task:
@@ -100,12 +102,16 @@ class Dataset:
         """A digest of the whole content, for caches."""
         described = (self.name, self.features, self.target, self.classes, self.truth)
         digest = hashlib.sha256(repr(described).encode())
-        for values in (self.X, self.y, self.copies, self.groups, self.time):
+        for values in (self.X, self.y, self.copies, self.groups, self.time, self.weights):
             digest.update(b"|" if values is None else np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
+    def weights_of(self, rows: Ints | slice = slice(None)) -> Floats:
+        """Ones where the rows have no weights."""
+        return np.ones(len(self.y[rows])) if self.weights is None else self.weights[rows]
+
     def take(self, rows: Ints | slice) -> "Dataset":
-        by_row = {name: getattr(self, name) for name in ("X", "y", *STRUCTURE)}
+        by_row = {name: getattr(self, name) for name in ("X", "y", "weights", *STRUCTURE)}
         return replace(self, **{name: x[rows] for name, x in by_row.items() if x is not None})
 
     def thinned(self, max_rows: int, max_cells: int | None = None) -> "Dataset":

@@ -1,6 +1,6 @@
 """A recipe fitted on a data set: the one way in which pages and analyses train."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +10,18 @@ from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset, bag_groups
 from bagging_core.engine.ensemble.base import BaggedEstimator
 from bagging_core.engine.ensemble.committee import Committee, decide
-from bagging_core.engine.jobs import Progress, silent
+from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.engine.sampling import resolve_size
 from bagging_core.errors import InputError
 from bagging_core.models.preparation import Preparation, fit_preparation
+from bagging_core.models.protocol import Band
 from bagging_core.models.recipe import Recipe
 
 # The cells that are prepared at a time, since encoding can make a row many times as wide.
 BLOCK_CELLS = 4_000_000
+AFFORDABLE_ROWS, SLOW_AFFORDABLE_ROWS = 40_000, 4_000
+# The spread of this many members stands for that of all.
+BAND_MEMBERS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,36 @@ class Model:
     @property
     def batch_rows(self) -> int:
         return self.recipe.kind.batch_rows
+
+    @property
+    def affordable_rows(self) -> int:
+        return SLOW_AFFORDABLE_ROWS if self.holds_rows else AFFORDABLE_ROWS
+
+    @property
+    def holds_rows(self) -> bool:
+        return bool(self.recipe.kind.max_bag)
+
+    @property
+    def description(self) -> str:
+        return f"an ensemble of {self.recipe.members_text}"
+
+    def reads(self, n_features: int) -> Bools:
+        return np.ones(n_features, np.bool_)
+
+    def terms(self) -> Sequence["Model"]:
+        return [self]
+
+    def votes(self, row: Floats) -> Floats:
+        return self.answers(row)[:, 0]
+
+    def band(self, X: Floats, summarise: Callable[[Floats], Floats], progress: Progress) -> Band:
+        prepared, committee = self.prepare(X), self.committee
+        summaries = [
+            summarise(self.widen(committee.only(range(member, member + 1)).outputs(prepared)))
+            for member, _ in steps(committee.sitting[:BAND_MEMBERS], progress)
+        ]
+        low, high = np.quantile(summaries, (0.1, 0.9), axis=0)
+        return Band(low, high, "8 members in 10")
 
     def prepare(self, X: Floats) -> Floats:
         return X if self.preparation is None else self.preparation.apply(X)

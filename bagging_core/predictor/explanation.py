@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ import pandas as pd
 from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, chunks, part, silent, steps
-from bagging_core.models.mix.mix import Mix
-from bagging_core.models.model import Model
+from bagging_core.models.protocol import Predictive
 from bagging_core.predictor.shapley import shapley_values
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import with_free_names
@@ -21,15 +20,12 @@ from bagging_core.wording import amount, counted, quoted
 
 # To measure the error, one row in so many is explained again with other orders, within limits.
 CHECK_EVERY, CHECKED_ROWS = 8, (4, 32)
-# With a calibrating power this near to 1, taking a mix for the mean of its bags costs less accuracy
-# than it gains.
-MILD_CALIBRATION = 0.5
 
 
 class Assignment(NamedTuple):
     """A model, its features as positions in the schema's matrix, and the rows that it answers."""
 
-    model: Model | Mix
+    model: Predictive
     features: tuple[int, ...]
     rows: Ints
 
@@ -113,7 +109,7 @@ def explain(
 
 
 def sample_values(
-    model: Model | Mix,
+    model: Predictive,
     background: Floats,
     column_of: Ints,
     X: Floats,
@@ -127,12 +123,10 @@ def sample_values(
     Those of a mean are the mean of its terms' values. So each of a mix's bags gets other orders,
     which lowers the error for the same number of predictions.
     """
-    terms: Sequence[Model | Mix] = [model]
-    if isinstance(model, Mix) and abs(model.vote.power - 1) <= MILD_CALIBRATION:
-        terms = [replace(model, bags=(bag,)) for bag in model.bags]
+    terms = model.terms()
     values = np.zeros((len(X), column_of.max() + 1))
     for seed, (term, step) in enumerate(steps(terms, progress), sample * len(terms)):
-        is_read = np.isin(range(X.shape[1]), term.sources) if isinstance(term, Mix) else True
+        is_read = term.reads(X.shape[1])
         values += shapley_values(
             term.outputs, X, shown, background, column_of, is_read, seed, step
         ) / len(terms)
@@ -142,7 +136,7 @@ def sample_values(
     return values + shares * (totals - values.sum(axis=1))[:, None]
 
 
-def _outputs(model: Model | Mix, X: Floats, progress: Progress) -> Floats:
+def _outputs(model: Predictive, X: Floats, progress: Progress) -> Floats:
     found = []
     for span in chunks(range(len(X)), model.batch_rows):
         # Too small a share of the work to show, but a chance to cancel it.

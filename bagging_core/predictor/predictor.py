@@ -13,15 +13,13 @@ from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
-from bagging_core.models.mix.mix import Mix
-from bagging_core.models.model import Model
+from bagging_core.models.protocol import Predictive
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows
 from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
-from bagging_core.predictor.selection import Selection
 from bagging_core.predictor.shift import Profile, ShiftWarning, compare, filled_rows
-from bagging_core.predictor.threshold import Threshold, choose_classes
+from bagging_core.predictor.threshold import Selection, Threshold, choose_classes
 from bagging_core.stored import from_plain
 from bagging_core.tables import Source
 from bagging_core.tables.files.frames import as_pandas, is_frame
@@ -30,7 +28,7 @@ from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.setup import subject_name
 from bagging_core.tables.table import Table, with_free_names
-from bagging_core.wording import counted, joined, listed, quoted
+from bagging_core.wording import counted, listed, quoted
 
 Writer = Callable[[Iterator[pd.DataFrame]], object]
 LISTED_COLUMNS = 20
@@ -44,7 +42,7 @@ class Variant:
     features: tuple[int, ...]
     # The schema's optional columns that it reads.
     needs: tuple[str, ...]
-    model: Model | Mix
+    model: Predictive
     # None for classes.
     widths: Widths | None
     # Its held-out accuracy or R².
@@ -127,21 +125,17 @@ class Predictor:
         """What it predicts from which columns, and by which rule."""
         model, inputs = self.variants[0].model, self.schema.inputs
         needed, optional = ([x.name for x in inputs if x.optional == one] for one in (False, True))
-        members = (
-            f"a mix of {joined([x.lower() for x in model.weights])}"
-            if isinstance(model, Mix)
-            else f"an ensemble of {model.recipe.members_text}"
-        )
+        target = quoted(self.schema.target.name)
         kind = "a number" if self.classes is None else f"one of {listed(self.classes)}"
         sentences = [
-            f"The model is {members}. It predicts {quoted(self.schema.target.name)}, {kind}.",
+            f"The model is {model.description}. It predicts {target}, {kind}.",
             f"New rows need {counted(len(needed), 'column')}: {listed(needed, LISTED_COLUMNS)}.",
         ]
         if optional:
             sentences[-1] += f" It also uses {listed(optional)} where they have that."
         if selection := self.selection:
             sentences.append(selection.sentence)
-        elif self.threshold and self.threshold.value != 0.5:
+        elif self.threshold and not self.threshold.is_even:
             label, value = quoted(self.threshold.label), self.threshold.value
             sentences.append(f"It answers {label} from a probability of {value:.0%} up.")
         return sentences
@@ -255,7 +249,7 @@ class Predictor:
         if write:
             write(batches)
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
-        has_rule = self.threshold is not None and self.threshold.value != 0.5
+        has_rule = self.threshold is not None and not self.threshold.is_even
         score = score_new_rows(self.schema, table, kept[0], kept[1], promise, has_rule)
         return Predictions(
             table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score

@@ -9,7 +9,6 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.evaluation.residuals import LEVEL
-from bagging_core.models.mix.mix import Mix
 from bagging_core.predictor.explanation import Explanation
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words
@@ -103,11 +102,7 @@ def predict_row(
     X, chosen, variant = row.X, np.array([row.variant]), predictor.variants[row.variant]
     model, own, outputs = variant.model, X[:, variant.features], variant.outputs(X)
     explanation = predictor.explain_rows(X, chosen, progress, position)
-    answers: Floats | dict[str, Floats]
-    if isinstance(model, Mix):
-        answers = {kind: output[0] for kind, output in model.kind_outputs(own).items()}
-    else:
-        answers = model.answers(own)[:, 0]
+    answers = model.votes(own)
     interval = None
     if variant.widths:
         low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0]))

@@ -1,4 +1,4 @@
-"""From probabilities to classes."""
+"""From probabilities to classes, and to the rows that are picked."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -6,12 +6,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
-from bagging_core.wording import listed, quoted
+from bagging_core.wording import counted, listed, quoted
+
+EVEN = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,16 @@ class Threshold:
         if not 0 <= self.value <= 1:
             raise InputError(f"The threshold must be from 0 to 1, not {self.value!r:.60}.")
 
+    @property
+    def is_even(self) -> bool:
+        """Whether it just answers the likelier class."""
+        return self.value == EVEN
+
 
 def even_threshold(data: Dataset) -> Threshold | None:
     """What answers the likelier of two classes."""
     classes = data.classes or ()
-    return Threshold(classes[rarest_class(data)], 0.5) if len(classes) == 2 else None
+    return Threshold(classes[rarest_class(data)], EVEN) if len(classes) == 2 else None
 
 
 def choose_classes(outputs: Floats, classes: tuple[str, ...], threshold: Threshold | None) -> Ints:
@@ -58,3 +65,25 @@ def check_threshold(threshold: Threshold | None, data: Dataset) -> None:
             f"The threshold is for {quoted(threshold.label)}, but the classes are {first} and "
             f"{second}."
         )
+
+
+@dataclass(frozen=True)
+class Selection:
+    label: str
+    threshold: float
+    # If set, this many of the likeliest rows are picked, whatever their probability.
+    budget: int | None = None
+
+    @property
+    def sentence(self) -> str:
+        label = quoted(self.label)
+        if self.budget is not None:
+            return f"It selects the {counted(self.budget, 'row')} likeliest to be {label}."
+        return f"It selects rows whose probability of {label} is at least {self.threshold:.1%}."
+
+    def columns(self, chances: Floats) -> dict[str, Array]:
+        """Each row's rank from 1, and whether it is picked. Of equal rows, the earlier is first."""
+        ranks = np.empty(len(chances), np.int64)
+        ranks[np.argsort(-chances, kind="stable")] = np.arange(1, len(chances) + 1)
+        picked = chances >= self.threshold if self.budget is None else ranks <= self.budget
+        return {"rank": ranks, "selected": picked}

@@ -6,9 +6,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.report import report
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup

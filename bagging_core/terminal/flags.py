@@ -17,6 +17,9 @@ _SWITCHES = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **texts: Any) -> None:
+        super().__init__(**texts, argument_default=argparse.SUPPRESS, allow_abbrev=False)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
@@ -26,8 +29,6 @@ def analyze_parser() -> argparse.ArgumentParser:
         prog="bagging-lab analyze",
         usage="%(prog)s FILE --target COLUMN [options]",
         description="How well a column can be predicted, and whether bagging helps.",
-        argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
     )
     parser.add_argument("file", type=Path, metavar="FILE", help=_FORMATS)
     _add_columns(parser.add_argument_group("columns"))
@@ -43,8 +44,6 @@ def predict_parser() -> argparse.ArgumentParser:
         prog="bagging-lab predict",
         usage="%(prog)s MODEL NEW --output OUT.csv [options]",
         description="Predict a file's rows with a saved model.",
-        argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help="from analyze --save-model")
     parser.add_argument("file", type=Path, metavar="NEW", help=_FORMATS)

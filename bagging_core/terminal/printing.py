@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.terminal.screen import literal

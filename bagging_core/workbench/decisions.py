@@ -3,9 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.figures.calls import calls_panel
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError

@@ -6,8 +6,8 @@ from functools import reduce
 
 import streamlit as st
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.setup import AUTO, Setup
 from bagging_core.analysis.verdict import improve, judge_plain

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import streamlit as st
 
-from bagging_core.analysis.api import Analysis
+from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
 from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for

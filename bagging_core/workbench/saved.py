@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.report import report
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
 from bagging_core.engine.jobs import Progress, silent

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.columns import column_panel
 from bagging_core.analysis.figures.panels import Panel
+from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.tables.columns.display import feature_name

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from bagging_core.analysis.api import Analysis
 from bagging_core.analysis.explain.rows import (
     ALWAYS_TRAINED,
     LEFT_OUT,
@@ -17,6 +16,7 @@ from bagging_core.analysis.explain.rows import (
     folds_of,
 )
 from bagging_core.analysis.figures.rows import SHOWN_STEPS, vote_figure, waterfall_figure
+from bagging_core.analysis.result import Analysis
 from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError

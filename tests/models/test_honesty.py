@@ -7,9 +7,8 @@ import pytest
 
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.models.encoding import fit_encoding
-from bagging_core.models.mix.layout import lay_out
-from bagging_core.models.mix.stopping import Component, Stage, fit_component
-from bagging_core.models.mix.validation import validate_mix
+from bagging_core.models.mix.components import Component, Stage, fit_component
+from bagging_core.models.mix.fitting import lay_out, validate_mix
 from bagging_core.models.mix.vote import fit_vote
 from benchmarks.honesty import generate, trial
 from tests.support.mixes import curved, dataset, loss

@@ -11,9 +11,10 @@ from bagging_core.engine import jobs
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import validation_folds
-from bagging_core.models.mix import bag, effort, fitting
-from bagging_core.models.mix.linear import _cluster_centres
-from bagging_core.models.mix.validation import validate_mix
+from bagging_core.models.mix import effort, fitting
+from bagging_core.models.mix import fold as bag
+from bagging_core.models.mix.components import _cluster_centres
+from bagging_core.models.mix.fitting import validate_mix
 from tests.support.mixes import curved, dataset, fit_mix, held_out_loss, loss
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]

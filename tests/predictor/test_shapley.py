@@ -10,7 +10,7 @@ import pytest
 from bagging_core import analyze
 from bagging_core.datasets.dataset import numeric_features
 from bagging_core.engine.learners.catalogue import LEARNERS
-from bagging_core.models.mix.validation import validate_mix
+from bagging_core.models.mix.fitting import validate_mix
 from bagging_core.predictor import shapley
 from bagging_core.predictor.background import make_background
 from bagging_core.predictor.explanation import sample_values

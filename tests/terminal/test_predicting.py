@@ -60,7 +60,7 @@ def test_a_saved_model_writes_what_the_analysis_wrote(run):
 
 def test_mistakes_get_a_message_and_leave_the_output_alone(run):
     errors = run(f"{ANALYZE} --learner neighbours --save-model a.model --json")[2]
-    assert "holds training rows, which no neighbours model can do without" in errors
+    assert "holds training rows, which an ensemble of" in errors
     Path("cut.model").write_bytes(Path("a.model").read_bytes()[:-30])
     Path("few.csv").write_text("ward,dose\nnorth,1\n")
     Path("out.csv").write_text("earlier")

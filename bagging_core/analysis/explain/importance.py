@@ -15,8 +15,8 @@ from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
 from bagging_core.evaluation.intervals import Estimate, estimate
 from bagging_core.evaluation.losses import row_errors
-from bagging_core.models.mix.mix import Mix
 from bagging_core.models.model import Fit, Model
+from bagging_core.models.protocol import Predictive
 from bagging_core.models.screening import neighbour_skill
 
 # Of a wider table, only the columns that look most useful in the training rows are shuffled.
@@ -24,8 +24,8 @@ MAX_COLUMNS = 200
 MAX_SHUFFLES = 10
 # Members × training rows, or training cells, above which a fold's model is not kept.
 MAX_KEPT_SIZE = 3_000_000
-# Rows to predict in each fold: for each column, and in all for each kind of model.
-COLUMN_ROWS, FOLD_ROWS, MIX_FOLD_ROWS, SLOW_FOLD_ROWS = 2_000, 40_000, 12_000, 4_000
+# Rows to predict in each fold for each column.
+COLUMN_ROWS = 2_000
 MIN_ROWS, FOLD_CELLS = 50, 50_000_000
 BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
 
@@ -59,7 +59,7 @@ def measure_importance(
     data, folds = validation.data, validation.folds[: validation.n_folds]
     losses = [
         shuffle_losses(kept, data, fold, step)
-        if isinstance(kept := result.inspected, Model | Mix)
+        if isinstance(kept := result.inspected, Predictive)
         else kept
         for (fold, step), result in zip(steps(folds, progress), validation.results, strict=False)
     ]
@@ -70,17 +70,13 @@ def measure_importance(
 
 
 def shuffle_losses(
-    model: Model | Mix, data: Dataset, fold: Fold, progress: Progress = silent
+    model: Predictive, data: Dataset, fold: Fold, progress: Progress = silent
 ) -> Floats:
     """The rise in mean error for each of `data.columns`; 0 for one that was not tried."""
     train, test = fold
     features = list(data.positions.values())
     tried = _shortlist(data, train, features)
-    if isinstance(model, Mix):
-        budget = MIX_FOLD_ROWS
-    else:
-        budget = SLOW_FOLD_ROWS if model.recipe.kind.max_bag else FOLD_ROWS
-    budget = min(budget, FOLD_CELLS // len(data.features))
+    budget = min(model.affordable_rows, FOLD_CELLS // len(data.features))
     column_rows = max(MIN_ROWS, min(COLUMN_ROWS, budget // len(tried)))
     rows = _sample(data, test, column_rows)
     n_shuffles = min(MAX_SHUFFLES, column_rows // len(rows))

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bagging_core.analysis.evidence import Evidence
+from bagging_core.analysis.result import Analysis
 from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.engine.sampling import at_most
-from bagging_core.models.mix.mix import Mix
-from bagging_core.models.model import Model
+from bagging_core.models.protocol import Predictive
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import Reasons, word_reasons
 
@@ -19,7 +18,7 @@ ALWAYS_TRAINED, LEFT_OUT = -1, -2
 FELLOW_ROWS = 200
 
 
-def folds_of(analysis: Evidence) -> Ints:
+def folds_of(analysis: Analysis) -> Ints:
     """For each row of the table, the fold whose model did not train on it."""
     validation, rows = analysis.validation, analysis.table_rows
     folds = np.full(analysis.rows, LEFT_OUT)
@@ -31,12 +30,12 @@ def folds_of(analysis: Evidence) -> Ints:
     return folds
 
 
-def is_kept(analysis: Evidence, fold: int) -> bool:
-    return isinstance(analysis.validation.results[fold].inspected, Model | Mix)
+def is_kept(analysis: Analysis, fold: int) -> bool:
+    return isinstance(analysis.validation.results[fold].inspected, Predictive)
 
 
 def fold_predictor(
-    analysis: Evidence, predictor: Predictor, folds: Sequence[int], progress: Progress = silent
+    analysis: Analysis, predictor: Predictor, folds: Sequence[int], progress: Progress = silent
 ) -> Predictor:
     """With these folds' models as its variants. One that was too large to keep is fitted again."""
     validation = analysis.validation
@@ -51,7 +50,7 @@ def fold_predictor(
     )
 
 
-def encoded(analysis: Evidence, rows: Ints) -> Floats:
+def encoded(analysis: Analysis, rows: Ints) -> Floats:
     """These rows of the table in the schema's matrix, as validation saw them if it did."""
     prepared = analysis.prepared
     if np.isin(rows, prepared.rows).all():
@@ -62,7 +61,7 @@ def encoded(analysis: Evidence, rows: Ints) -> Floats:
 
 
 def held_out_reasons(
-    analysis: Evidence,
+    analysis: Analysis,
     predictor: Predictor,
     rows: Ints,
     position: int,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bagging_core.analysis.evidence import Evidence
+from bagging_core.analysis.result import Analysis
 
 MAX_SUSPECTS = 20
 # Another class must be at least this likely, or the miss this many half-widths of the interval.
@@ -12,7 +12,7 @@ MIN_RECALL, MAX_OWN_SHARE = 0.6, 0.45
 SHOWN_COLUMNS = 30
 
 
-def suspects(analysis: Evidence) -> pd.DataFrame:
+def suspects(analysis: Analysis) -> pd.DataFrame:
     """The most doubtful first, with their own cells. The table's first data row is row 1."""
     data, held = analysis.data, analysis.validation.held_out
     y = data.y[held.rows]

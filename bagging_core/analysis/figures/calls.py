@@ -3,14 +3,14 @@
 from bagging_core.analysis.decisions import Decision, GainsCurve, decision_sentence, gains_curve
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.figures.scores import MARGIN
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, plain
 from bagging_core.charts.traces import dots, line
 from bagging_core.wording import quoted
 
 
-def calls_panel(analysis: Verdict, position: int | None = None) -> Panel:
+def calls_panel(analysis: Analysis, position: int | None = None) -> Panel:
     """`position` is the class to find, where no stakes name it."""
     position = analysis.positive if position is None else position
     curve, title = gains_curve(analysis.validation, position), "Whom to call first?"

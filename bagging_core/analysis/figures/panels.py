@@ -10,7 +10,7 @@ from bagging_core.analysis.anonymous import FEWEST_ROWS
 from bagging_core.analysis.classes import Confusion, class_curves, confusion
 from bagging_core.analysis.figures import errors as error_charts
 from bagging_core.analysis.figures import scores
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.charts.base import Figure
 from bagging_core.evaluation.measures import MEASURES, measured
@@ -30,19 +30,19 @@ class Panel:
     content: Figure | pd.DataFrame | str | None
 
 
-def scores_panel(analysis: Verdict) -> Panel:
+def scores_panel(analysis: Analysis) -> Panel:
     sentence = "Scores on rows that each model did not train on, with 95% intervals."
     return Panel(
         "scores", "From guessing to the ensemble", sentence, scores.scores_figure(analysis)
     )
 
 
-def score_panels(analysis: Verdict) -> list[Panel]:
+def score_panels(analysis: Analysis) -> list[Panel]:
     kinds = [kinds_panel(analysis)] if analysis.kinds else []
     return [*kinds, members_panel(analysis), table_panel(analysis), measures_panel(analysis)]
 
 
-def kinds_panel(analysis: Verdict) -> Panel:
+def kinds_panel(analysis: Analysis) -> Panel:
     name = "AUC" if analysis.ranks_first else METRIC_NAMES[analysis.task]
     sentence = (
         f"Each kind's held-out {name} with one member and with all. Their out-of-bag "
@@ -51,7 +51,7 @@ def kinds_panel(analysis: Verdict) -> Panel:
     return Panel("kinds", "What is in the mix?", sentence, kinds_table(analysis))
 
 
-def measures_panel(analysis: Verdict) -> Panel:
+def measures_panel(analysis: Analysis) -> Panel:
     rows = [
         {
             "Measure": sentence_case(MEASURES[key].name),
@@ -68,7 +68,7 @@ def measures_panel(analysis: Verdict) -> Panel:
     return Panel("measures", "Other measures", sentence, pd.DataFrame(rows))
 
 
-def members_panel(analysis: Verdict) -> Panel:
+def members_panel(analysis: Analysis) -> Panel:
     curve = analysis.curve
     first, last = (score_text(value, analysis.task) for value in curve.scores[[0, -1]])
     sentence = (
@@ -81,14 +81,14 @@ def members_panel(analysis: Verdict) -> Panel:
     )
 
 
-def table_panel(analysis: Verdict) -> Panel:
+def table_panel(analysis: Analysis) -> Panel:
     sentence = (
         f"Held-out {METRIC_NAMES[analysis.task]}. Each line's figures come from the same rows."
     )
     return Panel("table", "All the scores", sentence, score_table(analysis))
 
 
-def error_panels(analysis: Verdict, position: int | None = None, rows: bool = True) -> list[Panel]:
+def error_panels(analysis: Analysis, position: int | None = None, rows: bool = True) -> list[Panel]:
     """`position` is the class whose curves are shown; by default, that of the threshold.
 
     Without `rows`, no mark stands for a single row.
@@ -101,7 +101,7 @@ def error_panels(analysis: Verdict, position: int | None = None, rows: bool = Tr
     return by_class + _curve_panels(analysis, counts, position, 1 if rows else FEWEST_ROWS)
 
 
-def _number_panels(analysis: Verdict, rows: bool) -> list[Panel]:
+def _number_panels(analysis: Analysis, rows: bool) -> list[Panel]:
     errors = analysis.residuals
     misses = errors.misses
     worst = f", and the worst by {amount(misses.max())}" * rows
@@ -150,7 +150,7 @@ def _class_panels(counts: Confusion, threshold: Threshold | None) -> list[Panel]
 
 
 def _curve_panels(
-    analysis: Verdict, counts: Confusion, position: int, fewest_rows: int
+    analysis: Analysis, counts: Confusion, position: int, fewest_rows: int
 ) -> list[Panel]:
     curves, label = class_curves(analysis.validation, position), quoted(counts.classes[position])
     if curves is None:

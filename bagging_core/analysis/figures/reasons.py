@@ -11,7 +11,7 @@ from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures import scores
 from bagging_core.analysis.figures.panels import Panel
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.charts.base import axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.datasets.dataset import Feature
@@ -25,7 +25,7 @@ from bagging_core.wording import amount, counted, gap_text, listed, quoted
 BOUNDARY_ROWS = 10_000
 
 
-def importance_panel(analysis: Verdict, progress: Progress = silent) -> Panel:
+def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     importance = analysis.measure_importance(progress)
     name, top = next(iter(importance.items()))
     n_clear = sum(value.low > 0 for value in importance.values())
@@ -43,7 +43,9 @@ def importance_panel(analysis: Verdict, progress: Progress = silent) -> Panel:
     return Panel("importance", "Which columns matter?", sentence, figure)
 
 
-def dependence_panel(analysis: Verdict, dependence: Dependence, output: int | None = None) -> Panel:
+def dependence_panel(
+    analysis: Analysis, dependence: Dependence, output: int | None = None
+) -> Panel:
     """`output` is the class whose probability is shown; by default, the one that moves most."""
     if len(analysis.classes or ()) == 2:
         output = analysis.positive
@@ -70,7 +72,7 @@ def dependence_panel(analysis: Verdict, dependence: Dependence, output: int | No
     return Panel("dependence", "What does one column do?", sentence, figure)
 
 
-def surrogate_panel(analysis: Verdict, rows: bool = True) -> Panel:
+def surrogate_panel(analysis: Analysis, rows: bool = True) -> Panel:
     """Without `rows`, no rule names somebody or picks out a few rows."""
     validation = analysis.validation
     validation = validation if rows else replace(validation, data=binned(validation.data))
@@ -90,7 +92,7 @@ def surrogate_panel(analysis: Verdict, rows: bool = True) -> Panel:
     return Panel("surrogate", "The ensemble as one small tree", sentence, outline)
 
 
-def boundary_panel(analysis: Verdict, progress: Progress = silent) -> Panel:
+def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     """The ensemble refitted on its two most important columns, so that it can be drawn."""
     places = [analysis.data.positions[name][0] for name in list(analysis.importance)[:2]]
     data = analysis.data.select(places).thinned(BOUNDARY_ROWS)
@@ -112,7 +114,7 @@ def boundary_panel(analysis: Verdict, progress: Progress = silent) -> Panel:
     return Panel("boundary", "The picture on the top columns", sentence, figure)
 
 
-def suspects_panel(analysis: Verdict) -> Panel:
+def suspects_panel(analysis: Analysis) -> Panel:
     rows = suspects(analysis)
     title = "Which rows may be mislabelled?"
     if rows.empty:

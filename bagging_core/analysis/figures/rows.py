@@ -7,7 +7,7 @@ import numpy as np
 from bagging_core.analysis.explain.rows import encoded, fold_predictor, is_kept
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.figures.scores import MARGIN, SHOWN_COLUMNS
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
@@ -121,7 +121,7 @@ def _output_axis(row: RowPrediction) -> dict[str, object]:
     return axis(f"Chance of {label}", tickformat=".2~%")
 
 
-def row_panels(analysis: Verdict, progress: Progress = silent) -> Iterator[Panel]:
+def row_panels(analysis: Analysis, progress: Progress = silent) -> Iterator[Panel]:
     """The likeliest rows of the class to find, or those with the highest and lowest numbers."""
     held, table, predictor = analysis.validation.held_out, analysis.table, analysis.predictor()
     position = analysis.positive

@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
-from bagging_core.analysis.result import Verdict
+from bagging_core.analysis.result import Analysis
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
 from bagging_core.charts.traces import band, bars, dots, line
@@ -21,7 +21,7 @@ SHOWN_COLUMNS = 15
 MARGIN = {"l": 8, "r": 24, "t": 8, "b": 8}
 
 
-def scores_figure(analysis: Verdict) -> Figure:
+def scores_figure(analysis: Analysis) -> Figure:
     """The climb from guessing to the model that predicts, in the measure that leads."""
     tested, recipe = analysis.tested[0], analysis.plan.recipe
     names = ("Guessing", "Last known value")
@@ -54,7 +54,7 @@ def scores_figure(analysis: Verdict) -> Figure:
     return figure(traces, across, down, 60 + 42 * len(rows), showlegend=False, margin=MARGIN)
 
 
-def members_figure(analysis: Verdict) -> Figure:
+def members_figure(analysis: Analysis) -> Figure:
     curve = analysis.curve
     ends, single_name = [curve.sizes[0], curve.sizes[-1]], analysis.plan.recipe.single_name
     enough = curve.scores[curve.sizes.index(curve.enough)]

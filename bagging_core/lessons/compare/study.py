@@ -25,7 +25,7 @@ from bagging_core.evaluation.measures import (
     measures_for,
 )
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
-from bagging_core.models.mix.validation import validate_mix
+from bagging_core.models.mix.fitting import validate_mix
 from bagging_core.models.plan import is_wide, make_plan
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import (

@@ -8,11 +8,16 @@ import numpy as np
 from bagging_core.engine.learners.boosting.binning import MAX_BINS
 from bagging_core.engine.learners.boosting.workspace import MAX_LEAVES, Rules
 from bagging_core.errors import InputError
-from bagging_core.models.mix.bag import Shape
-from bagging_core.models.mix.linear import Kernel, Linear
-from bagging_core.models.mix.nets import Net
-from bagging_core.models.mix.stopping import Component, growing_stages
-from bagging_core.models.mix.trees import Boosted, RandomForest
+from bagging_core.models.mix.components import (
+    Boosted,
+    Component,
+    Kernel,
+    Linear,
+    Net,
+    RandomForest,
+    growing_stages,
+)
+from bagging_core.models.mix.fold import Shape
 
 Effort = Literal["quick", "normal", "thorough"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)

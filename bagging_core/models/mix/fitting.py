@@ -1,7 +1,8 @@
 """One fit gives the mix and its score, since the bags are the folds' training rows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,18 +10,55 @@ import numpy as np
 from bagging_core.arrays import Floats
 from bagging_core.cluster import current_client
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.engine.jobs import Progress, part, run_batches
+from bagging_core.engine.jobs import Deferred, Progress, part, run_batches, silent, steps
 from bagging_core.engine.sampling import at_most
 from bagging_core.engine.sampling.streams import member_seeds
-from bagging_core.evaluation.folds import Fold
-from bagging_core.models.mix.bag import Bag, Shape, prepare_bag
+from bagging_core.errors import InputError
+from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult
+from bagging_core.evaluation.folds import Fold, count_repeats, folds, validation_folds
+from bagging_core.evaluation.losses import favoured_class, mean_error
+from bagging_core.models.mix.components import Boosted, Component, RandomForest, fit_component
 from bagging_core.models.mix.effort import PASSES, Effort, choose_components
-from bagging_core.models.mix.layout import Layout, lay_out
-from bagging_core.models.mix.mix import BagModel, Mix, Part, row_blocks
-from bagging_core.models.mix.stopping import Component, fit_component
-from bagging_core.models.mix.target import log_shift
-from bagging_core.models.mix.trees import Boosted, RandomForest
-from bagging_core.models.mix.vote import Vote, fit_vote
+from bagging_core.models.mix.fold import Bag, Shape, prepare_bag
+from bagging_core.models.mix.inputs import log_shift
+from bagging_core.models.mix.model import BagModel, Mix, Part, Vote, row_blocks
+from bagging_core.models.mix.vote import fit_vote
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    # For each bag: its rows and those out of bag, and its advisers.
+    folds: list[Fold]
+    advisers: list[list[int]]
+    # The bags that are scored, which also set the final vote, and those that predict new rows.
+    scored: range
+    final: range
+
+
+def lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
+    """`dealt` are whole passes over the rows, of which at most `n_passes` are used."""
+    if data.split == "time":
+        # One more bag advises the first fold, and a last one has every row.
+        first, last = dealt[0][0], len(dealt) + 1
+        train, test = any_folds(data.take(first))[-1]
+        every = [(first[train], first[test]), *dealt, (np.arange(data.n_rows), first[:0])]
+        advisers = [[0], [0], *(list(range(1, bag)) for bag in range(2, last + 1))]
+        return Layout(every, advisers, range(1, last), range(last, last + 1))
+    size = len(dealt) // count_repeats(dealt)
+    bags = range(min(len(dealt), n_passes * size))
+    advisers = [[k for k in bags if k // size == bag // size and k != bag] or [bag] for bag in bags]
+    return Layout(list(dealt[: len(bags)]), advisers, bags, bags)
+
+
+def any_folds(data: Dataset) -> list[Fold]:
+    """For choosing, not for scoring: even one date, one subject or one row gives folds."""
+    if data.n_rows == 1:
+        return [(np.arange(1), np.arange(1))] * 2
+    try:
+        return validation_folds(data)
+    except InputError:
+        return folds(replace(data, copies=None), "rows")
+
 
 # Up to this many cells, a component's whole fit is short enough to be one batch.
 SMALL_CELLS = 20_000
@@ -138,3 +176,74 @@ def _predict_out_of_bag(
 
     run_batches(predict, jobs, progress=progress, shares_memory=True)
     return found
+
+
+@dataclass(frozen=True, eq=False)
+class KindResult:
+    name: str
+    # Its first member in each fold, and the weighted mean of all its members there.
+    alone: CrossValidation
+    bagged: CrossValidation
+    # Its say in the model that predicts new rows.
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class MixValidation:
+    # In the first pass, each fold's `inspected` is the `Mix` that gave its outputs.
+    validation: CrossValidation
+    kinds: tuple[KindResult, ...]
+    model: Deferred[Mix]
+
+
+def validate_mix(
+    data: Dataset,
+    progress: Progress = silent,
+    *,
+    effort: Effort = "normal",
+    seed: int = 0,
+    trees: CrossValidation | None = None,
+) -> MixValidation:
+    """`trees` is a validation of the same data, whose folds then need not be dealt again."""
+    dealt = trees.folds if trees else validation_folds(data)
+    fitted = fit_bags(data, dealt, effort, seed, part(progress, 0, 0.97))
+    layout, mix = fitted.layout, fitted.mix()
+    places = {
+        name: np.flatnonzero(np.array(fitted.kinds) == name).tolist() for name in fitted.kinds
+    }
+    first_pass = layout.scored[: len(dealt) // count_repeats(dealt)]
+    results, alone, bagged = [], defaultdict(list), defaultdict(list)
+    for own, _ in steps(layout.scored, part(progress, 0.97, 1)):
+        y, found = data.y[layout.folds[own][1]], fitted.out_of_bag[own]
+        vote = fitted.vote(layout.advisers[own])
+        model = Mix.of([fitted.models[own]], fitted.kinds, vote) if own in first_pass else None
+        results.append(
+            _result(vote.calibrated(vote.mean(enumerate(found.outputs))), y, data, model)
+        )
+        for name, (first, *others) in places.items():
+            one, every = found.firsts[first], found.outputs[first]
+            if others or vote.factors[first] != 1:
+                every = vote.mean((k, found.outputs[k]) for k in (first, *others)).astype(one.dtype)
+            if vote.factors[first] != 1:
+                one = one * vote.factors[first]
+            alone[name].append(_result(one, y, data))
+            bagged[name].append(_result(every, y, data))
+    scored = [layout.folds[own] for own in layout.scored]
+    kinds = tuple(
+        KindResult(
+            name,
+            CrossValidation(data, scored, alone[name]),
+            CrossValidation(data, scored, bagged[name]),
+            mix.weights.get(name, 0.0),
+        )
+        for name in places
+    )
+    return MixValidation(CrossValidation(data, scored, results), kinds, Deferred(lambda _: mix))
+
+
+def _result(outputs: Floats, y: Floats, data: Dataset, model: Mix | None = None) -> FoldResult:
+    return FoldResult(
+        np.array([mean_error(outputs, y, data.task, favoured_class(data))]),
+        outputs,
+        inspected=model,
+    )

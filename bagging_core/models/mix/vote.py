@@ -1,14 +1,14 @@
 """Each component's say, and the calibration of their sum, from out-of-bag outputs."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar, nnls
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.models.mix.stopping import squared_error
+from bagging_core.models.mix.components import squared_error
+from bagging_core.models.mix.model import Vote, tempered
 
 # The pull towards equal weights, and towards no calibration, in rows' worth of loss.
 EVENNESS, STEADINESS = 15, 0.5
@@ -18,31 +18,6 @@ BANDS, BAND_ROWS, PRECISION_POWER = 8, 20, 0.8
 LEAST_WEIGHT = 0.03
 # Bounds. By time, a larger factor would only be following the last periods' drift.
 POWERS, FACTORS, FACTORS_BY_TIME = (0.25, 4), (0.5, 2), (1, 1.15)
-# Shared out among the classes before calibration, so that none is ever ruled out.
-DOUBT = 2e-4
-
-
-@dataclass(frozen=True, eq=False)
-class Vote:
-    # For each component. The weights sum to 1.
-    weights: Floats
-    # The mean of a logarithm, taken back, is too low. These factors make up for that.
-    factors: Floats
-    # Probabilities are raised to this power and scaled to a sum of 1 (temperature scaling).
-    power: float
-
-    def mean(self, outputs: Iterable[tuple[int, Floats]]) -> Floats:
-        """The weighted mean of some components' outputs, each given with its place."""
-        total: Floats | float = 0.0
-        weight = 0.0
-        for place, output in outputs:
-            # The tiny term makes the mean of components without any say an even one.
-            share = self.weights[place] + 1e-12
-            total, weight = total + share * self.factors[place] * output, weight + share
-        return np.asarray(total / weight)
-
-    def calibrated(self, outputs: Floats) -> Floats:
-        return _tempered(outputs, self.power) if outputs.shape[1] > 1 else outputs
 
 
 def fit_vote(
@@ -77,7 +52,7 @@ def fit_vote(
     mixed = vote.mean(enumerate(outputs))
 
     def loss(power: float) -> float:
-        return squared_error(_tempered(mixed, power), y) + STEADINESS * (power - 1) ** 2
+        return squared_error(tempered(mixed, power), y) + STEADINESS * (power - 1) ** 2
 
     best = minimize_scalar(loss, bounds=POWERS, options={"xatol": 0.01})
     return Vote(weights, factors, float(best.x))
@@ -99,8 +74,3 @@ def _least_squares(products: Floats, n_rows: int) -> Floats:
     weights = nnls(root.T, solve_triangular(root, np.ones(len(root)), lower=True))[0]
     weights[weights < LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()
-
-
-def _tempered(chances: Floats, power: float) -> Floats:
-    raised = (chances + DOUBT / chances.shape[1]) ** power
-    return raised / raised.sum(axis=1, keepdims=True)

@@ -14,8 +14,7 @@ from bagging_core.predictor.saved import columns, models
 from bagging_core.predictor.saved.archive import Entries, damaged, pack, unpack
 from bagging_core.predictor.saved.privacy import without_identifiers
 from bagging_core.predictor.saved.record import Record
-from bagging_core.predictor.selection import Selection
-from bagging_core.predictor.threshold import Threshold
+from bagging_core.predictor.threshold import Selection, Threshold
 from bagging_core.stored import to_plain
 from bagging_core.tables.options import ReadOptions
 from bagging_core.tables.schema import Schema

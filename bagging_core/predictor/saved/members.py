@@ -11,7 +11,7 @@ from bagging_core.engine.learners.shortcuts.neighbours import NeighbourMembers, 
 from bagging_core.engine.learners.shortcuts.svm import SvmMembers, as_svm_members
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.errors import InputError
-from bagging_core.models.mix.linear import KernelMembers
+from bagging_core.models.mix.model import KernelMembers
 from bagging_core.predictor.saved import rows, trees, weights
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.record import Record

@@ -10,12 +10,11 @@ from bagging_core.datasets.dataset import Feature
 from bagging_core.engine.ensemble.committee import Committee
 from bagging_core.engine.learners.standard import Standard
 from bagging_core.models.encoding import Encoding
-from bagging_core.models.mix.inputs import Inputs, View
-from bagging_core.models.mix.mix import BagModel, Mix, Part
-from bagging_core.models.mix.target import TargetScale
-from bagging_core.models.mix.vote import Vote
+from bagging_core.models.mix.inputs import Inputs, TargetScale, View
+from bagging_core.models.mix.model import BagModel, Mix, Part, Vote
 from bagging_core.models.model import Model
 from bagging_core.models.preparation import Preparation
+from bagging_core.models.protocol import Predictive
 from bagging_core.models.recipe import ESTIMATORS, Recipe
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.members import read_members, write_members
@@ -28,9 +27,10 @@ MODERATE = 1e30
 MAX_WIDTH = 10_000
 
 
-def write_model(model: Model | Mix) -> Entries:
+def write_model(model: Predictive) -> Entries:
     if isinstance(model, Mix):
         return {"kind": "mix", **_write_mix(model)}
+    assert isinstance(model, Model)
     return {"kind": "ensemble", **_write_ensemble(model)}
 
 

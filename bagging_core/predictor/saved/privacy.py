@@ -7,7 +7,6 @@ import numpy as np
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.models.model import Model
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.tables.columns.labels import HIDDEN
 from bagging_core.tables.matching import hash_labels
@@ -44,10 +43,10 @@ def without_identifiers(predictor: Predictor, training: Dataset) -> Predictor:
 def rows_warning(predictor: Predictor) -> str | None:
     """For a learner that compares new rows with its training rows."""
     model = predictor.variants[0].model
-    if not (isinstance(model, Model) and model.recipe.kind.max_bag):
+    if not model.holds_rows:
         return None
     return (
-        f"This model file holds training rows, which no {model.recipe.kind.noun} can do without. "
+        f"This model file holds training rows, which {model.description} cannot do without. "
         "Share it only as you would share the table."
     )
 

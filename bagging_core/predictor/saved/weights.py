@@ -6,7 +6,7 @@ from bagging_core.arrays import Ints
 from bagging_core.engine.learners.nets.members import Nets, Scaling
 from bagging_core.engine.learners.nets.network import Network
 from bagging_core.engine.learners.shortcuts.linear import LinearMembers
-from bagging_core.models.mix.linear import KernelMembers
+from bagging_core.models.mix.model import KernelMembers
 from bagging_core.predictor.saved.archive import Entries
 from bagging_core.predictor.saved.record import SMALLEST, Record
 

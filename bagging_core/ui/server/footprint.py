@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bagging_core.analysis.evidence import Evidence
+from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.verdict import improve
 from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.dataset import Dataset
@@ -54,7 +54,7 @@ def estimate(function: Callable[..., Any], args: tuple[Any, ...], may_train: boo
     is_whole = bool(each(Prepared))
     n_rows = data.n_rows if is_whole or data.n_rows <= LESSON_ROWS else MAX_LIVE_ROWS
     nbytes += _scoring(data, n_rows)
-    analysis = next(iter(each(Evidence)), None)
+    analysis = next(iter(each(Analysis)), None)
     if function is improve:
         return int(nbytes + _mixing(data) * PASSES[args[0].setup.effort or "normal"])
     if any(getattr(arg, "is_mix", False) for arg in args):

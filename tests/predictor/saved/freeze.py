@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 
 from bagging_core import analyze
-from bagging_core.models.mix.mix import Mix
+from bagging_core.models.mix.model import Mix
 from bagging_core.predictor.saved.archive import VERSION
 from bagging_core.predictor.saved.file import model_bytes
 from tests.support.clinic import new_visits, options, visits

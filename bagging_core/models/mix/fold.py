@@ -13,9 +13,8 @@ from bagging_core.engine.learners.boosting.workspace import Rules
 from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.folds import Fold
 from bagging_core.models.encoding import Encoding, fit_encoding
-from bagging_core.models.mix.inputs import MAX_FLAGS, Inputs, View, fit_inputs
+from bagging_core.models.mix.inputs import MAX_FLAGS, Inputs, TargetScale, View, fit_inputs
 from bagging_core.models.mix.screening import MAX_FEATURES, screen_features
-from bagging_core.models.mix.target import TargetScale
 
 # Boosting trains on this many rows × features, or rows × classes; the other learners on this many
 # rows × inputs, of which steps and class shares add about so many.

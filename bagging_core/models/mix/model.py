@@ -1,0 +1,176 @@
+"""The fitted mix. It is made of plain arrays and `Members`, and holds no training row."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from bagging_core.arrays import Array, Bools, Floats
+from bagging_core.engine.jobs import Progress, chunks, run_batches
+from bagging_core.engine.learners.protocol import Members
+from bagging_core.engine.learners.shortcuts.linear import LinearMembers
+from bagging_core.engine.learners.stacked import StackedMembers
+from bagging_core.models.encoding import Encoding
+from bagging_core.models.mix.inputs import Inputs, TargetScale, View
+from bagging_core.models.protocol import Band
+from bagging_core.wording import joined
+
+# Rows × features or classes, and rows, that are predicted at a time.
+BLOCK_CELLS, BLOCK_ROWS = 2**19, 4_096
+# Shared out among the classes before calibration, so that none is ever ruled out.
+DOUBT = 2e-4
+# With a calibrating power this near to 1, a mix is nearly the mean of its bags.
+MILD_CALIBRATION = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    # For each component. The weights sum to 1.
+    weights: Floats
+    # The mean of a logarithm, taken back, is too low. These factors make up for that.
+    factors: Floats
+    # Probabilities are raised to this power and scaled to a sum of 1 (temperature scaling).
+    power: float
+
+    def mean(self, outputs: Iterable[tuple[int, Floats]]) -> Floats:
+        """The weighted mean of some components' outputs, each given with its place."""
+        total: Floats | float = 0.0
+        weight = 0.0
+        for place, output in outputs:
+            # The tiny term makes the mean of components without any weight an even one.
+            share = self.weights[place] + 1e-12
+            total, weight = total + share * self.factors[place] * output, weight + share
+        return np.asarray(total / weight)
+
+    def calibrated(self, outputs: Floats) -> Floats:
+        return tempered(outputs, self.power) if outputs.shape[1] > 1 else outputs
+
+
+def tempered(chances: Floats, power: float) -> Floats:
+    raised = (chances + DOUBT / chances.shape[1]) ** power
+    return raised / raised.sum(axis=1, keepdims=True)
+
+
+@dataclass(eq=False)
+class KernelMembers(StackedMembers):
+    landmarks: Floats
+    reach: float
+    linear: LinearMembers
+
+    def __post_init__(self) -> None:
+        self.n_members, self.n_classes = self.linear.n_members, self.linear.n_classes
+        self.block_rows, self.block_members = 128, self.linear.block_members
+
+    def stacks(self, X: Floats, groups: list[range]) -> Iterator[Floats]:
+        return self.linear.stacks(cauchy_kernel(X, self.landmarks, self.reach), groups)
+
+
+def cauchy_kernel(X: Array, landmarks: Array, reach: float) -> Array:
+    """The Cauchy kernel, 1 / (1 + squared distance / reach). It needs no exponential."""
+    cells = X @ (-2 * landmarks.T)
+    cells += (X**2).sum(axis=1, keepdims=True)
+    cells += (landmarks**2).sum(axis=1) + reach
+    return np.divide(reach, cells, out=cells)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One component's members on one bag."""
+
+    members: Members
+    view: View
+    # None for classes.
+    scale: TargetScale | None
+
+    def outputs(self, view: Floats, n_members: int | None = None) -> Floats:
+        count, total = (
+            n_members or self.members.n_members,
+            np.zeros((len(view), self.members.width)),
+        )
+        self.members.add(total, view, range(count), np.full(count, 1 / count), False)
+        return total if self.scale is None else self.scale.back(total)
+
+
+@dataclass(frozen=True, eq=False)
+class BagModel:
+    """All that was fitted on one bag, with a part for each component."""
+
+    encoding: Encoding
+    inputs: Inputs
+    parts: tuple[Part, ...]
+
+    def views(self, X: Floats) -> dict[View, Floats]:
+        return self.inputs.views(X, self.encoding.encode(X), {part.view for part in self.parts})
+
+
+@dataclass(frozen=True, eq=False)
+class Mix:
+    bags: tuple[BagModel, ...]
+    # Each component's kind, in plain words.
+    kinds: tuple[str, ...]
+    vote: Vote
+    batch_rows: ClassVar[int] = 4 * BLOCK_ROWS
+    affordable_rows: ClassVar[int] = 12_000
+    holds_rows: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, bags: Sequence[BagModel], kinds: Sequence[str], vote: Vote) -> "Mix":
+        """Without the components that have no weight."""
+        kept = np.flatnonzero(vote.weights).tolist()
+        return cls(
+            tuple(BagModel(b.encoding, b.inputs, tuple(b.parts[k] for k in kept)) for b in bags),
+            tuple(kinds[k] for k in kept),
+            Vote(vote.weights[kept], vote.factors[kept], vote.power),
+        )
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each kind's weight."""
+        kinds = np.array(self.kinds)
+        return {kind: float(self.vote.weights[kinds == kind].sum()) for kind in self.kinds}
+
+    @property
+    def description(self) -> str:
+        return f"a mix of {joined([kind.lower() for kind in self.weights])}"
+
+    def reads(self, n_features: int) -> Bools:
+        return np.isin(range(n_features), np.concatenate([x.encoding.sources for x in self.bags]))
+
+    def terms(self) -> Sequence["Mix"]:
+        if abs(self.vote.power - 1) > MILD_CALIBRATION:
+            return [self]
+        return [replace(self, bags=(bag,)) for bag in self.bags]
+
+    def votes(self, row: Floats) -> dict[str, Floats]:
+        return {kind: outputs[0] for kind, outputs in self.kind_outputs(row).items()}
+
+    def band(self, X: Floats, summarise: Callable[[Floats], Floats], progress: Progress) -> Band:
+        summaries = [summarise(x) for x in (self.outputs(X), *self.kind_outputs(X).values())]
+        return Band(np.min(summaries, axis=0), np.max(summaries, axis=0), "Range of the kinds")
+
+    def outputs(self, X: Floats) -> Floats:
+        """Rows × classes of probabilities, or one column of numbers."""
+        return self.vote.calibrated(self._mean(X, self.kinds))
+
+    def kind_outputs(self, X: Floats) -> dict[str, Floats]:
+        """The outputs of each kind that has weight, before calibration."""
+        return {kind: self._mean(X, (kind,)) for kind in self.weights}
+
+    def _mean(self, X: Floats, kinds: Sequence[str]) -> Floats:
+        def of_block(rows: range) -> Floats:
+            return self.vote.mean(self._part_outputs(X[rows.start : rows.stop], kinds))
+
+        blocks = row_blocks(len(X), X.shape[1] + self.bags[0].parts[0].members.width)
+        return np.vstack(run_batches(of_block, blocks or [range(0)], shares_memory=True))
+
+    def _part_outputs(self, X: Floats, kinds: Sequence[str]) -> Iterator[tuple[int, Floats]]:
+        for bag in self.bags:
+            views = bag.views(X)
+            for place, part in enumerate(bag.parts):
+                if self.kinds[place] in kinds:
+                    yield place, part.outputs(views[part.view])
+
+
+def row_blocks(n_rows: int, n_columns: int) -> list[range]:
+    return chunks(range(n_rows), min(BLOCK_ROWS, BLOCK_CELLS // n_columns))

@@ -1,0 +1,49 @@
+"""What every fitted model offers. Code above this package relies on nothing else."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from bagging_core.arrays import Bools, Floats
+from bagging_core.engine.jobs import Progress
+
+
+class Band(NamedTuple):
+    """How far a model's members disagree."""
+
+    low: Floats
+    high: Floats
+    name: str
+
+
+@runtime_checkable
+class Predictive(Protocol):
+    @property
+    def batch_rows(self) -> int:
+        """How many rows to predict between two reports of progress."""
+
+    @property
+    def affordable_rows(self) -> int:
+        """How many rows an explanation may have predicted without a noticeable wait."""
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether its members are made of training rows, as neighbours and SVMs are."""
+
+    @property
+    def description(self) -> str:
+        """Such as "an ensemble of 100 trees"."""
+
+    def outputs(self, X: Floats) -> Floats:
+        """Rows × classes of probabilities, or one column of numbers."""
+
+    def reads(self, n_features: int) -> Bools:
+        """Which features can change its outputs."""
+
+    def terms(self) -> Sequence["Predictive"]:
+        """Models whose mean is this one, or nearly."""
+
+    def votes(self, row: Floats) -> Floats | dict[str, Floats]:
+        """For a matrix of one row: each member's answer or, by name, each kind's output."""
+
+    def band(self, X: Floats, summarise: Callable[[Floats], Floats], progress: Progress) -> Band:
+        """Of a summary of the outputs, such as their mean."""
