@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
-from bagging_core.evaluation.baselines import fit_guess
-from bagging_core.evaluation.cross_validation import cross_validate
+from bagging_core.evaluation.cross_validation import cross_validate, fit_guess
 from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.residuals import held_out_residuals
 from bagging_core.models.mix.fitting import validate_mix

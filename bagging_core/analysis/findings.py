@@ -10,8 +10,7 @@ from bagging_core.audit.clustering import outcomes
 from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
 from bagging_core.audit.subjects import target_correlation
 from bagging_core.datasets.dataset import Task
-from bagging_core.evaluation.baselines import commonest_class
-from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.cross_validation import CrossValidation, commonest_class
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.measures import measured, measured_lead

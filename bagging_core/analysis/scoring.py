@@ -11,8 +11,13 @@ from bagging_core.analysis.scenarios import Scenario
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Split
 from bagging_core.engine.jobs import Deferred, Progress, part, silent
-from bagging_core.evaluation.baselines import fit_guess, fit_last_known
-from bagging_core.evaluation.cross_validation import CrossValidation, Inspector, cross_validate
+from bagging_core.evaluation.cross_validation import (
+    CrossValidation,
+    Inspector,
+    cross_validate,
+    fit_guess,
+    fit_last_known,
+)
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.measures import MEASURES, measured, measures_for

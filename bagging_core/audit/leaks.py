@@ -13,8 +13,7 @@ from bagging_core.audit.formulas import Formula, find_formula
 from bagging_core.audit.transforms import Course, Likeness, likeness
 from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, silent, steps
-from bagging_core.evaluation.baselines import fit_guess
-from bagging_core.evaluation.cross_validation import cross_validate
+from bagging_core.evaluation.cross_validation import cross_validate, fit_guess
 from bagging_core.evaluation.folds import folds
 from bagging_core.evaluation.losses import mean_error
 from bagging_core.models.model import fit_model

@@ -13,8 +13,12 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Progress, silent, steps, thread_count
 from bagging_core.engine.learners.catalogue import LEARNERS
 from bagging_core.engine.sampling import share_for
-from bagging_core.evaluation.baselines import fit_guess
-from bagging_core.evaluation.cross_validation import CrossValidation, Fitter, cross_validate
+from bagging_core.evaluation.cross_validation import (
+    CrossValidation,
+    Fitter,
+    cross_validate,
+    fit_guess,
+)
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.measures import (

@@ -14,7 +14,7 @@ from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.folds import Fold
 from bagging_core.models.encoding import Encoding, fit_encoding
 from bagging_core.models.mix.inputs import MAX_FLAGS, Inputs, TargetScale, View, fit_inputs
-from bagging_core.models.mix.screening import MAX_FEATURES, screen_features
+from bagging_core.models.screening import MAX_FEATURES, screen_features
 
 # Boosting trains on this many rows × features, or rows × classes; the other learners on this many
 # rows × inputs, of which steps and class shares add about so many.
