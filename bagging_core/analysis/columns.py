@@ -7,7 +7,7 @@ import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
-from bagging_core.engine.sampling.thinning import at_most
+from bagging_core.engine.sampling import at_most
 from bagging_core.models.preparation import commonest_levels
 from bagging_core.tables.columns.display import value_text
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import train_test_split
 
 from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Split, units
-from bagging_core.engine.sampling.thinning import at_most
+from bagging_core.engine.sampling import at_most
 
 HOLDOUT_SEED = 42
 HOLDOUT_SHARE = 0.25

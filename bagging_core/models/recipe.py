@@ -6,9 +6,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from bagging_core.datasets.dataset import Task
-from bagging_core.engine.ensemble.base import BaggedEstimator
-from bagging_core.engine.ensemble.classifier import BaggedClassifier
-from bagging_core.engine.ensemble.regressor import BaggedRegressor
+from bagging_core.engine.ensemble.estimators import (
+    BaggedClassifier,
+    BaggedEstimator,
+    BaggedRegressor,
+)
 from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS, Learner
 from bagging_core.errors import InputError
 from bagging_core.stored import one_of

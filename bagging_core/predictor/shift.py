@@ -8,7 +8,7 @@ from scipy import stats
 
 from bagging_core.arrays import Bools, Floats
 from bagging_core.datasets.dataset import Dataset, Feature, units
-from bagging_core.engine.sampling.thinning import at_most
+from bagging_core.engine.sampling import at_most
 from bagging_core.tables.columns.display import value_text
 from bagging_core.tables.columns.labels import HIDDEN
 from bagging_core.wording import quoted

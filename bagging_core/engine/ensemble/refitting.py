@@ -9,10 +9,12 @@ from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.engine.ensemble.base import BaggedEstimator
-from bagging_core.engine.ensemble.classifier import BaggedClassifier
 from bagging_core.engine.ensemble.committee import Committee
-from bagging_core.engine.ensemble.regressor import BaggedRegressor
+from bagging_core.engine.ensemble.estimators import (
+    BaggedClassifier,
+    BaggedEstimator,
+    BaggedRegressor,
+)
 from bagging_core.engine.jobs import silent
 from bagging_core.engine.learners.protocol import Training
 from bagging_core.engine.learners.trees.family import TreeFamily

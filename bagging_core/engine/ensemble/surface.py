@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Floats
-from bagging_core.engine.ensemble.base import BaggedEstimator
+from bagging_core.engine.ensemble.estimators import BaggedEstimator
 from bagging_core.errors import InputError
 
 

@@ -6,7 +6,7 @@ Each kernel has one signature, whatever the input and settings, so small jobs re
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from bagging_core.engine.ensemble.classifier import BaggedClassifier
+from bagging_core.engine.ensemble.estimators import BaggedClassifier
 from bagging_core.engine.ensemble.surface import decision_surface
 from bagging_core.engine.learners.boosting.estimators import BoostingClassifier
 from bagging_core.engine.learners.nets.compiled import compile_descent

@@ -1,1 +1,1 @@
-"""The families of base models, behind one seam."""
+"""The families of base models, behind one protocol."""

@@ -1,13 +1,15 @@
-"""What a family of learners gives the ensemble. All voting is written above this seam."""
+"""What a family of learners gives the ensemble. All voting is written against this protocol."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from sklearn.utils import check_array
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.engine.jobs import Progress
+from bagging_core.engine.jobs import Progress, chunks
 from bagging_core.engine.sampling import Bags
 
 # A float64 array or a sparse matrix in rows. With text, a frame or an array of objects.
@@ -75,3 +77,72 @@ class Members(ABC):
 
 class Family(Protocol):
     def fit(self, training: Training) -> Members: ...
+
+
+# The numbers in one block of work.
+BLOCK_CELLS = 2**18
+
+
+class StackedMembers(Members):
+    """Members whose outputs are computed many at a time, in blocks of bounded size."""
+
+    # The rows, and the members, of one block.
+    block_rows: int
+    block_members: int
+
+    @abstractmethod
+    def stacks(self, X: Floats, groups: list[range]) -> Iterator[Array]:
+        """For each group of members, their soft outputs on a block: members × width × rows."""
+
+    def add(
+        self,
+        total: Floats,
+        X: Matrix,
+        members: range,
+        weights: Floats,
+        hard: bool,
+        mask: Bools | None = None,
+    ) -> None:
+        for places, rows, outputs in self._blocks(X, members):
+            if hard and self.n_classes:
+                outputs = hardened(outputs)
+            if mask is not None:
+                outputs = outputs * mask[places, None, rows]
+            total[rows] += np.einsum("m,mwr->wr", weights[places], outputs).T
+
+    def answers(self, X: Matrix, members: range) -> Floats:
+        answers = np.empty((len(members), X.shape[0]), np.intp if self.n_classes else np.float64)
+        for places, rows, outputs in self._blocks(X, members):
+            answers[places, rows] = _winners(outputs) if self.n_classes else outputs[:, 0]
+        return answers
+
+    def _blocks(self, X: Matrix, members: range) -> Iterator[tuple[slice, slice, Array]]:
+        groups = chunks(members, self.block_members)
+        for start in range(0, X.shape[0], self.block_rows):
+            rows = slice(start, start + self.block_rows)
+            for group, outputs in zip(groups, self.stacks(_finite(X[rows]), groups), strict=True):
+                yield slice(group.start - members.start, group.stop - members.start), rows, outputs
+
+
+def _finite(X: Matrix) -> Floats:
+    if isinstance(X, np.ndarray):
+        return X if np.isfinite(X).all() else check_array(X, input_name="X")
+    return _finite(X.toarray())
+
+
+def _winners(outputs: Array) -> Array:
+    if outputs.shape[1] == 2:
+        # Many times faster than `argmax` over so short an axis.
+        return outputs[:, 1] > outputs[:, 0]
+    return outputs.argmax(axis=1)
+
+
+def hardened(outputs: Array) -> Bools:
+    """True for the class with the largest output, the first among equals."""
+    return _winners(outputs)[:, None, :] == np.arange(outputs.shape[1])[:, None]
+
+
+def both_classes(second: Array) -> Floats:
+    """Members × 2 × rows, from the second class's share (members × 1 × rows)."""
+    second = second.astype(np.float64, copy=False)
+    return np.concatenate([1 - second, second], axis=1)

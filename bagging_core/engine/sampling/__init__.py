@@ -1,6 +1,12 @@
 """The sampler: it makes bags, and knows no learner or label."""
 
-from bagging_core.engine.sampling.bags import Bags, ResampledBags, bag_seed, resolve_size, share_for
-from bagging_core.engine.sampling.thinning import at_most
+from bagging_core.engine.sampling.bags import (
+    Bags,
+    ResampledBags,
+    at_most,
+    bag_seed,
+    resolve_size,
+    share_for,
+)
 
 __all__ = ["Bags", "ResampledBags", "at_most", "bag_seed", "resolve_size", "share_for"]

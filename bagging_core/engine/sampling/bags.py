@@ -163,3 +163,10 @@ class ResampledBags(Bags):
 
     def _draw_rows(self, members: range, pool: Ints) -> Ints:
         return super()._draw_rows(members, self.resample[pool])
+
+
+def at_most(rows: Ints, size: int) -> Ints:
+    """All of `rows`, or a random `size` of them in their order."""
+    if len(rows) <= size:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))]

@@ -8,7 +8,7 @@ from scipy import stats
 
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.engine.ensemble.committee import Committee, decide
-from bagging_core.engine.learners.stacked import StackedMembers
+from bagging_core.engine.learners.protocol import StackedMembers
 from bagging_core.wording import counted
 
 DAYS = 225

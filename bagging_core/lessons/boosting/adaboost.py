@@ -14,8 +14,8 @@ from scipy.special import softmax
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress, silent
+from bagging_core.engine.learners.trees.family import WeightedTrees, answers_of
 from bagging_core.engine.learners.trees.forest import Forest
-from bagging_core.engine.learners.trees.weighted import WeightedTrees, answers_of
 from bagging_core.models.preparation import Preparation, fit_preparation
 
 ROUNDS, DEPTH = 50, 3

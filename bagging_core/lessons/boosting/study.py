@@ -9,8 +9,8 @@ import numpy as np
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Progress, part, silent, steps
+from bagging_core.engine.learners.trees.family import WeightedTrees, answers_of
 from bagging_core.engine.learners.trees.forest import Forest
-from bagging_core.engine.learners.trees.weighted import WeightedTrees, answers_of
 from bagging_core.evaluation.holdout import CURVE_POINTS, HoldoutScore, growing_sizes, score_stages
 from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.losses import mean_error

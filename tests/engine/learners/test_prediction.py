@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core import BaggedClassifier, BaggedRegressor
 from bagging_core.engine.learners.trees import forest as forest_module
+from bagging_core.engine.learners.trees.descent import Plan, plan
 from bagging_core.engine.learners.trees.nodes import LEAF
-from bagging_core.engine.learners.trees.planning import Plan, plan
 
 
 def walk(nodes, X):

@@ -8,7 +8,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagging_core import BaggedClassifier, BaggedRegressor, decision_surface
 from bagging_core.engine.ensemble.surface import grid_points
 from bagging_core.engine.learners.scikit import ScikitMembers
-from bagging_core.engine.learners.trees import ranking, settings
+from bagging_core.engine.learners.trees import family as settings
+from bagging_core.engine.learners.trees import ranking
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.engine.learners.trees.nodes import LEAF
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from sklearn.utils._param_validation import Interval
 
-from bagging_core.engine.learners.nets.family import NetFamily
+from bagging_core.engine.learners.nets.training import NetFamily
 from bagging_core.engine.learners.standalone import (
     Standalone,
     StandaloneClassifier,

@@ -14,7 +14,7 @@ from bagging_core.engine.learners.nets.devices import (
     explaining_memory,
 )
 from bagging_core.engine.learners.nets.network import Network
-from bagging_core.engine.learners.stacked import StackedMembers, both_classes
+from bagging_core.engine.learners.protocol import StackedMembers, both_classes
 
 # A matrix product rounds its last few rows differently. Whole multiples of this leave none over,
 # so a row gets the same output alone as in any batch.

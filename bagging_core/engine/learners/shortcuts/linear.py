@@ -7,16 +7,19 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_softmax, softmax
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.utils import check_array
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.engine.jobs import chunks, run_batches
-from bagging_core.engine.learners.protocol import Training
+from bagging_core.engine.learners.protocol import (
+    BLOCK_CELLS,
+    StackedMembers,
+    Training,
+    both_classes,
+)
 from bagging_core.engine.learners.scikit import ScikitFamily, sees_every_feature, sets_only
-from bagging_core.engine.learners.shortcuts.solving import solve_logistic, solve_ridge
-from bagging_core.engine.learners.stacked import BLOCK_CELLS, StackedMembers, both_classes
 from bagging_core.engine.learners.subset import ForwardSubsetRegressor
 from bagging_core.engine.sampling import Bags
 
@@ -123,3 +126,77 @@ class LinearMembers(StackedMembers):
                 yield both_classes(expit(scores))
             else:
                 yield softmax(scores, axis=1) if self.n_classes else scores
+
+
+MAX_STEPS, MAX_HALVINGS = 100, 40
+# A member is done when Newton's method expects its loss to fall by less than this share.
+SETTLED = 1e-13
+
+
+def solve_ridge(X: Floats, y: Floats, present: Floats, alpha: float) -> Floats:
+    """For a stack of bags: members × outputs × (features + 1), with the intercepts last.
+
+    `X` is members × rows × features. `present` is 0 on the rows that only pad a short bag.
+    """
+    X, centres = _centred(X, present)
+    y, means = _centred(y[:, :, None], present)
+    slopes = np.linalg.solve(X.mT @ X + alpha * np.eye(X.shape[2]), X.mT @ y).mT
+    return np.concatenate([slopes, means - slopes @ centres.mT], axis=2)
+
+
+def solve_logistic(X: Floats, y: Array, present: Floats, n_classes: int, c: float) -> Floats:
+    """Newton's method on the multinomial loss. A class that a bag lacks gets a score of −∞."""
+    X, centres = _centred(X, present)
+    X = np.concatenate([X, present[:, :, None]], axis=2).mT.copy()
+    truth = (y[:, None, :] == np.arange(n_classes)[:, None]) * present[:, None, :]
+    knows = truth.any(axis=2, keepdims=True)
+    barred = np.where(knows, 0, -np.inf)
+    # For two classes scikit-learn fits the difference of the scores, which doubles the penalty.
+    penalty = np.where(knows.sum(axis=1, keepdims=True) == 2, 2 / c, 1 / c)
+    penalty = penalty * (np.arange(X.shape[1]) < X.shape[1] - 1)
+
+    def loss_at(weights: Floats) -> tuple[Floats, Floats]:
+        logs = log_softmax(weights @ X + barred, axis=1)
+        misfit = -(truth * np.where(knows, logs, 0)).sum(axis=(1, 2))
+        return misfit + (penalty * weights**2).sum(axis=(1, 2)) / 2, np.exp(logs)
+
+    weights = np.zeros((len(X), n_classes, X.shape[1]))
+    loss, chances = loss_at(weights)
+    is_moving = np.ones(len(X), np.bool_)
+    for _ in range(MAX_STEPS):
+        slope = (chances - truth) @ X.mT + penalty * weights
+        step = np.linalg.solve(_curvature(X, chances, penalty), slope.reshape(len(X), -1, 1))
+        step = step.reshape(slope.shape) * is_moving[:, None, None]
+        is_moving &= (step * slope).sum(axis=(1, 2)) > SETTLED * (1 + loss)
+        for _ in range(MAX_HALVINGS):
+            new_loss, chances = loss_at(weights - step)
+            overshoots = is_moving & (new_loss > loss)
+            if not overshoots.any():
+                break
+            step[overshoots] /= 2
+        weights, loss = weights - step, new_loss
+        if not is_moving.any():
+            break
+    weights[:, :, -1:] += barred - weights[:, :, :-1] @ centres.mT
+    return weights
+
+
+def _curvature(X: Floats, chances: Floats, penalty: Floats) -> Floats:
+    n_members, n_classes, n_rows = chances.shape
+    size = X.shape[1]
+    weighted = chances[:, :, None] * X[:, None]
+    flat = weighted.reshape(n_members, -1, n_rows)
+    curvature = -(flat @ flat.mT)
+    for label in range(n_classes):
+        own = slice(label * size, (label + 1) * size)
+        curvature[:, own, own] += weighted[:, label] @ X.mT
+    # Raising all classes' scores alike changes no probability. A little damping keeps the steps
+    # finite along that direction, and does not move the optimum.
+    diagonal = np.einsum("mii->mi", curvature)
+    diagonal += np.tile(penalty[:, 0], n_classes) + 1e-10 * diagonal + 1e-10
+    return curvature
+
+
+def _centred(values: Floats, present: Floats) -> tuple[Floats, Floats]:
+    centres = present[:, None, :] @ values / present.sum(axis=1)[:, None, None]
+    return (values - centres) * present[:, :, None], centres

@@ -12,14 +12,13 @@ from sklearn.utils import check_array
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.engine.compiled import kernel
-from bagging_core.engine.learners.protocol import Training
+from bagging_core.engine.learners.protocol import BLOCK_CELLS, StackedMembers, Training
 from bagging_core.engine.learners.scikit import (
     ScikitFamily,
     ScikitMembers,
     sees_every_feature,
     sets_only,
 )
-from bagging_core.engine.learners.stacked import BLOCK_CELLS, StackedMembers
 from bagging_core.engine.sampling import Bags
 
 # Past these, ranking every row costs more than a search tree for each member.

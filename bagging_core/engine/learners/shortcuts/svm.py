@@ -17,9 +17,14 @@ from sklearn.utils import check_array
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.engine.jobs import chunks, run_batches
-from bagging_core.engine.learners.protocol import Members, Training
+from bagging_core.engine.learners.protocol import (
+    BLOCK_CELLS,
+    Members,
+    StackedMembers,
+    Training,
+    hardened,
+)
 from bagging_core.engine.learners.scikit import ScikitMembers, sees_every_feature, sets_only
-from bagging_core.engine.learners.stacked import BLOCK_CELLS, StackedMembers, hardened
 from bagging_core.engine.sampling import Bags
 from bagging_core.errors import InputError
 

@@ -1,26 +1,76 @@
 """Sending rows down the trees: through their tops where there are any, and on by paths.
 
-Either way the same numbers add up in the same order.
+A path is one row's way down one tree, a node at a time. Either way the same numbers add up in the
+same order, so the `Plan` changes only the time taken.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.engine.compiled import inlined, kernel
-from bagging_core.engine.learners.trees.exits import (
+from bagging_core.engine.compiled import inlined, inner_kernel, kernel
+from bagging_core.engine.learners.trees.nodes import (
+    FLAG_BITS,
+    IS_SPLIT,
+    MISSING_RIGHT,
+    Trees,
+    leaf_output,
+)
+from bagging_core.engine.learners.trees.simd import TILE, prefetch
+from bagging_core.engine.learners.trees.tops import (
+    BYTE,
     TOGETHER,
+    Tops,
     add_together,
     exit_of,
     find_exits,
     sort_by_exit,
     write_columns,
 )
-from bagging_core.engine.learners.trees.nodes import Trees, leaf_output
-from bagging_core.engine.learners.trees.paths import INTERLEAVED, descend
-from bagging_core.engine.learners.trees.tiles import TILE
-from bagging_core.engine.learners.trees.tops import Tops
+
+# In nanoseconds, as measured with AVX2: a row's step down one level, and the most that a top saves
+# it in one tree; ranking one value; and making the tops, once and for each split.
+LEVEL, MOST_SAVED, RANKING = 2.5, 12, 4
+TOPS, SPLIT = 25_000, 60
+# Trees are taken in runs of about this many splits in their tops, which bounds the memory.
+RUN_SPLITS = 2**16
+# A block of rows stays in the cache while every tree reads it. A tree of very many nodes for each
+# feature is the larger of the two, so it stays instead, and meets many rows.
+BLOCK_CELLS, MIN_ROWS, MAX_ROWS = 2**15, 16, 8 * TILE
+LARGE_NODES_PER_FEATURE, LARGE_ROWS = 200, 256 * TILE
+
+
+class Plan(NamedTuple):
+    # Of the trees, one after another.
+    runs: list[slice]
+    has_tops: bool
+    block_rows: int
+
+
+def path_time(tree_size: int) -> float:
+    return LEVEL * math.log2(1 + tree_size)
+
+
+def plan(n_rows: int, n_features: int, n_trees: int, tree_size: int, mask: Bools) -> Plan:
+    """`tree_size` is the mean number of nodes. An empty mask lets every tree vote on every row."""
+    if n_rows <= MIN_ROWS:
+        return Plan([slice(None)], False, max(1, n_rows))
+    is_whole = tree_size <= 2 * BYTE
+    top_size = max(1, tree_size // 2) if is_whole else BYTE // 2
+    run = min(n_trees, RUN_SPLITS // top_size) or 1
+    voting = np.count_nonzero(mask) / mask.size if mask.size else 1
+    saved = voting * run * min(path_time(tree_size), MOST_SAVED)
+    saved -= RANKING * min(n_features, run * top_size / 2)
+    has_tops = bool(n_rows * saved > TOPS + SPLIT * run * top_size)
+    rows = max(MIN_ROWS, min(BLOCK_CELLS // n_features, MAX_ROWS))
+    if not is_whole and tree_size > LARGE_NODES_PER_FEATURE * n_features:
+        rows = LARGE_ROWS
+    rows += -rows % TILE if has_tops else 0
+    runs = [slice(first, first + run) for first in range(0, n_trees, run)]
+    return Plan(runs, has_tops, min(rows, n_rows))
+
 
 # With fewer rows than this in a block, a group of trees goes down together.
 MIN_PATHS = 256
@@ -195,3 +245,68 @@ def _end_paths(
         for path in paths:
             leaf, out = trees.nodes[space.places[path]], sums[space.rows[path]]
             leaf_output(leaf, mixtures, trees.n_classes, weight, hard, out)
+
+
+# This many paths step together, in registers, so that the processor overlaps their memory reads.
+INTERLEAVED = 8
+# Rows that come out of order are fetched this many paths ahead, or at least their first cells.
+AHEAD, LINE_CELLS = 16, 8
+
+
+@inner_kernel
+def descend(
+    nodes: Array,
+    cells: Floats,
+    has_gaps: bool,
+    offsets: Array,
+    places: Array,
+    n_paths: int,
+    is_scattered: bool,
+) -> None:
+    """Move each of `places` to its leaf. `offsets` are where the paths' rows begin in `cells`.
+
+    Both need room to fill up the last INTERLEAVED.
+    """
+    for spare in range(n_paths, n_paths + -n_paths % INTERLEAVED):
+        offsets[spare], places[spare] = offsets[0], places[0]
+    for path in range(0, n_paths, INTERLEAVED):
+        for coming in range(path + AHEAD, min(path + AHEAD + INTERLEAVED, n_paths * is_scattered)):
+            prefetch(cells, offsets[coming])
+            prefetch(cells, offsets[coming] + np.uint64(LINE_CELLS - 1))
+        if has_gaps:
+            _interleave(nodes, cells, offsets[path:], places[path:], np.bool_(True))
+        else:
+            _interleave(nodes, cells, offsets[path:], places[path:], np.bool_(False))
+
+
+@inlined
+def _interleave(nodes: Array, cells: Floats, offsets: Array, places: Array, has_gaps: bool) -> None:
+    a, b, c, d = places[0], places[1], places[2], places[3]
+    e, f, g, h = places[4], places[5], places[6], places[7]
+    moved = np.uint64(1)
+    while moved:
+        a, moved = _step(nodes, cells, offsets[0], has_gaps, a, np.uint64(0))
+        b, moved = _step(nodes, cells, offsets[1], has_gaps, b, moved)
+        c, moved = _step(nodes, cells, offsets[2], has_gaps, c, moved)
+        d, moved = _step(nodes, cells, offsets[3], has_gaps, d, moved)
+        e, moved = _step(nodes, cells, offsets[4], has_gaps, e, moved)
+        f, moved = _step(nodes, cells, offsets[5], has_gaps, f, moved)
+        g, moved = _step(nodes, cells, offsets[6], has_gaps, g, moved)
+        h, moved = _step(nodes, cells, offsets[7], has_gaps, h, moved)
+    places[0], places[1], places[2], places[3] = a, b, c, d
+    places[4], places[5], places[6], places[7] = e, f, g, h
+
+
+@inlined
+def _step(
+    nodes: Array, cells: Floats, offset: int, has_gaps: bool, place: np.uint64, moved: np.uint64
+) -> tuple[np.uint64, np.uint64]:
+    """A path that has reached its leaf reads its row's first cell, and stays."""
+    node = nodes[place]
+    test = np.uint64(node.test)
+    if_split = np.uint64(0) - (test & np.uint64(IS_SPLIT))
+    value = cells[offset + (test >> np.uint64(FLAG_BITS) & if_split)]
+    right = np.uint64(value > node.value)
+    if has_gaps:
+        right |= np.uint64(np.isnan(value)) & test // np.uint64(MISSING_RIGHT)
+    return place + (np.uint64(node.jump) + right & if_split), moved | if_split

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.engine.compiled import as_input
 from bagging_core.engine.learners.protocol import Matrix, Members
-from bagging_core.engine.learners.trees.descent import visit_leaves
+from bagging_core.engine.learners.trees.descent import path_time, plan, visit_leaves
 from bagging_core.engine.learners.trees.nodes import (
     ALL_PURE,
     FLAG_BITS,
@@ -21,7 +21,6 @@ from bagging_core.engine.learners.trees.nodes import (
     unpack,
 )
 from bagging_core.engine.learners.trees.painting import paint_forest
-from bagging_core.engine.learners.trees.planning import path_time, plan
 from bagging_core.engine.learners.trees.tops import NO_TOPS, find_tops
 from bagging_core.errors import InputError
 

@@ -1,18 +1,23 @@
 """Growing one tree on a bag, depth first, without copying the table."""
 
+from typing import Any
+
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.engine.compiled import inlined, inner_kernel, pasted
-from bagging_core.engine.learners.trees.cuts import count_sides, score_cuts, subtract_sides
-from bagging_core.engine.learners.trees.leaves import close_if_pure, close_impure
-from bagging_core.engine.learners.trees.nodes import FLAG_BITS
-from bagging_core.engine.learners.trees.pairs import pair
-from bagging_core.engine.learners.trees.partition import apply_split, follow_split
-from bagging_core.engine.learners.trees.search import BestSplit, find_split
-from bagging_core.engine.learners.trees.sorting import sort_rows
-from bagging_core.engine.learners.trees.summary import summarise
-from bagging_core.engine.learners.trees.workspace import RankedTable, Rules, Workspace
+from bagging_core.engine.learners.trees.nodes import FLAG_BITS, IS_SPLIT, MISSING_RIGHT
+from bagging_core.engine.learners.trees.search import BestSplit, find_split, load_keys, sort_rows
+from bagging_core.engine.learners.trees.simd import choose, high_of, low_of, pair
+from bagging_core.engine.learners.trees.splits import count_sides, score_cuts, subtract_sides
+from bagging_core.engine.learners.trees.workspace import (
+    GINI,
+    SQUARED_ERROR,
+    RankedTable,
+    Rules,
+    Tallies,
+    Workspace,
+)
 
 
 @inner_kernel
@@ -124,3 +129,133 @@ def _set_thresholds(values: Floats, gaps: Array, nodes: Array) -> None:
 @inlined
 def _is_listed(table: RankedTable, feature: int) -> bool:
     return table.cuts.starts[feature] == table.cuts.starts[feature + 1]
+
+
+@inlined
+def is_pure(y: Floats, bag: Array) -> bool:
+    first = y[low_of(bag[0])]
+    place = 1
+    while place < len(bag) and y[low_of(bag[place])] == first:
+        place += 1
+    return place == len(bag)
+
+
+@inlined
+def summarise(y: Floats, rules: Rules, bag: Array, tallies: Tallies) -> tuple[int, float]:
+    """Fill the tallies. Returns the node's draws and its answer."""
+    rows, class_draws = tallies.rows, tallies.class_draws
+    # Measured from one of the node's own values, the sums keep their precision.
+    origin, draws, offset = y[low_of(bag[0])], 0, 0.0
+    for place in range(len(bag)):
+        weight, target = high_of(bag[place]), y[low_of(bag[place])]
+        rows[place].draws, rows[place].term = weight, target - origin
+        tallies.labels[place] = pair(weight, np.int64(target) if rules.n_classes else 0)
+        draws += weight
+        offset += weight * (target - origin)
+    answer = origin + offset / draws
+    if rules.n_classes == 2:
+        class_draws[1] = origin * draws + offset
+        class_draws[0] = draws - class_draws[1]
+    elif rules.n_classes:
+        class_draws[:] = 0
+        for place in range(len(bag)):
+            class_draws[low_of(tallies.labels[place])] += high_of(tallies.labels[place])
+    if rules.n_classes:
+        answer = _largest(class_draws)
+    if rules.criterion == SQUARED_ERROR:
+        for place in range(len(bag)):
+            # Scaled by the draws, whole-number targets stay whole and their ties exact.
+            rows[place].term = rows[place].draws * (rows[place].term * draws - offset)
+    elif rules.criterion == GINI:
+        for place in range(len(bag)):
+            rows[place].term = 2 * rows[place].draws * class_draws[low_of(tallies.labels[place])]
+    return draws, float(answer)
+
+
+@inlined
+def _largest(class_draws: Array) -> int:
+    best, most = 0, 0
+    for label in range(len(class_draws)):
+        best = label if class_draws[label] > most else best
+        most = max(most, class_draws[label])
+    return best
+
+
+@inlined
+def close_if_pure(y: Floats, bag: Array, draws: int, node: Any) -> bool:
+    node.value, node.test, node.jump = y[low_of(bag[0])], 0, draws
+    return is_pure(y, bag)
+
+
+@inlined
+def close_impure(
+    node: Any, answer: float, n_rows: int, tallies: Tallies, mixtures: Array, n_mixtures: int
+) -> int:
+    """For the node that `close_if_pure` left open. Returns the tree's new number of mixtures."""
+    node.value, node.test, draws = answer, n_mixtures + 1 << FLAG_BITS, float(node.jump)
+    for label in range(len(tallies.class_draws)):
+        if tallies.class_draws[label]:
+            part = mixtures[n_mixtures]
+            part.amount, part.label, part.is_last = tallies.class_draws[label] / draws, label, False
+            n_mixtures += 1
+    if not len(tallies.class_draws):
+        part = mixtures[n_mixtures]
+        part.amount, part.label = 0.0, 0
+        for place in range(n_rows):
+            row = tallies.rows[place]
+            part.amount += (row.term / draws) ** 2 / (row.draws * draws)
+        n_mixtures += 1
+    mixtures[n_mixtures - 1].is_last = True
+    return n_mixtures
+
+
+_ONE = np.uint64(1)
+
+
+@inlined
+def apply_split(
+    table: RankedTable, split: BestSplit, bag: Array, draws: int, space: Workspace, node: Any
+) -> tuple[int, int, int, int]:
+    """Move the left rows to the front of `bag`, and write the node's test.
+
+    Returns how many they are, their draws, their highest rank, and the lowest on the right.
+    """
+    keys, spare = space.sorter.keys[: len(bag)], space.sorter.spare
+    missing = table.missing[split.feature]
+    highest = load_keys(table, split.feature, split.missing_left, bag, keys)[1]
+    left_draws, last_left, first_right = 0, np.int32(0), np.int32(highest)
+    for place in range(len(bag)):
+        is_left = keys[place] <= split.rank
+        left_draws += high_of(bag[place]) * is_left
+        last_left = max(last_left, keys[place] if is_left else np.int32(0))
+        first_right = min(first_right, np.int32(highest) if is_left else keys[place])
+    n_left = n_right = np.uint64(0)
+    for place in range(len(bag)):
+        entry, goes_right = bag[place], keys[place] > split.rank
+        side = np.uint64(goes_right)
+        space.moves[place] = choose(goes_right, n_right, n_left) << _ONE | side
+        bag[n_left], spare[n_right] = entry, entry
+        n_left, n_right = n_left + _ONE - side, n_right + side
+    _copy(spare, bag[n_left:])
+    # Where training saw no missing value, later ones follow the larger side.
+    missing_right = (not split.missing_left) & ((highest == missing) | (2 * left_draws <= draws))
+    node.test = split.feature << FLAG_BITS | MISSING_RIGHT * missing_right | IS_SPLIT
+    return np.int64(n_left), left_draws, last_left, first_right  # type: ignore[return-value]
+
+
+@inlined
+def follow_split(order: Array, moves: Array, spare: Array) -> None:
+    """Divide one feature's list as `apply_split` divided the bag."""
+    n_left = n_right = np.uint64(0)
+    for position in range(len(order)):
+        move = np.uint64(moves[low_of(order[position])])
+        entry, side = pair(high_of(order[position]), move >> _ONE), move & _ONE
+        order[n_left], spare[n_right] = entry, entry
+        n_left, n_right = n_left + _ONE - side, n_right + side
+    _copy(spare, order[n_left:])
+
+
+@inlined
+def _copy(source: Array, target: Array) -> None:
+    for position in range(len(target)):
+        target[position] = source[position]

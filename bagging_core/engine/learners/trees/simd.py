@@ -1,15 +1,20 @@
-"""SIMD operations for loops that are too short for Numba to vectorise.
+"""Operations on vectors and packed numbers, for loops that Numba cannot vectorise itself.
 
-They are plain LLVM vectors, which it maps onto whatever registers the processor has.
+The vectors are plain LLVM ones, which it maps onto whatever registers the processor has. A tile is
+one byte for each of many rows. A pair is two 32-bit numbers in one uint64, which moves in one step
+and sorts by the high one.
 """
 
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import do_boundscheck, get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from bagging_core.engine.compiled import inlined
 
 SIMD_WIDTH = 8
 _INDEX = ir.IntType(32)
@@ -166,3 +171,68 @@ def count_below(typing: Any, keys: Any, first: Any, width: Any, key: Any) -> Any
         return builder.zext(count, ir.IntType(64))
 
     return types.int64(keys, types.int64, width, types.int32), generate
+
+
+TILE = 128
+_BYTES = ir.VectorType(ir.IntType(8), TILE)
+
+
+class _TileType(types.Type):
+    pass
+
+
+@register_model(_TileType)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _BYTES)
+
+
+_tile = _TileType("Tile")
+
+
+@intrinsic
+def zero_tile(typing: Any) -> Any:
+    return _tile(), lambda *_: _BYTES(None)
+
+
+@intrinsic
+def store_tile(typing: Any, array: Any, first: Any, tile: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], address(context, builder, array, values, _BYTES), align=1)
+
+    return types.void(array, types.int64, tile), generate
+
+
+@intrinsic
+def move_above(
+    typing: Any, keys: Any, first: Any, limit: Any, tile: Any, source: Any, target: Any
+) -> Any:
+    """`where((tile == source) & (keys[first : first + TILE] > limit), target, tile)`, for int8."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        loaded = builder.load(address(context, builder, keys, values, _BYTES), align=1)
+        limit, source, target = (repeat(builder, values[place], TILE) for place in (2, 4, 5))
+        is_here = builder.icmp_signed("==", values[3], source)
+        moves = builder.and_(is_here, builder.icmp_signed(">", loaded, limit))
+        return builder.select(moves, target, values[3])
+
+    return _tile(keys, types.int64, types.int8, tile, types.uint8, types.uint8), generate
+
+
+_HALF = np.uint64(32)
+_LOW_BITS = np.uint64(2**32 - 1)
+
+
+@inlined
+def pair(high: int, low: int) -> np.uint64:
+    return np.uint64(high) << _HALF | np.uint64(low)
+
+
+@inlined
+def high_of(both: np.uint64) -> np.int64:
+    return np.int64(both >> _HALF)
+
+
+@inlined
+def low_of(both: np.uint64) -> np.int64:
+    return np.int64(both & _LOW_BITS)

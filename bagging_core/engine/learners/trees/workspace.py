@@ -37,7 +37,7 @@ class Rules(NamedTuple):
     split_features: int
     # Nodes with more rows inherit each feature's order from their parent.
     max_unlisted: int
-    # Nodes with up to this many rows go to `small.py`.
+    # Nodes with up to this many rows go to `try_small`.
     max_small: int
 
 
@@ -118,7 +118,7 @@ class Buckets(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays that a batch of trees shares. `pairs.py` describes a pair."""
+    """Scratch arrays that a batch of trees shares. `simd.py` describes a pair."""
 
     # Pairs of draws and row. A node is a span of it.
     bag: Array

@@ -1,4 +1,4 @@
-"""What the two estimators share: scikit-learn's conventions around bags, members and a vote."""
+"""The two estimators: scikit-learn's conventions around bags, members and a vote."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -9,9 +9,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import r2_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
+from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
@@ -20,12 +23,17 @@ from sklearn.utils.validation import (
 )
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.engine.ensemble.committee import Committee
+from bagging_core.engine.ensemble.checks import (
+    check_member,
+    checked_weights,
+    explaining_keywords,
+    has_text,
+    refuse_keyword,
+    refuse_values,
+)
+from bagging_core.engine.ensemble.committee import Committee, decide
 from bagging_core.engine.ensemble.forests import feature_importances, random_forest
-from bagging_core.engine.ensemble.inputs import check_member, checked_weights, has_text
-from bagging_core.engine.ensemble.out_of_bag import shortfall
-from bagging_core.engine.ensemble.skill import FOLDS, measure_skill
-from bagging_core.engine.ensemble.spelling import explaining_keywords, refuse_keyword, refuse_values
+from bagging_core.engine.ensemble.out_of_bag import FOLDS, measure_skill, shortfall
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.engine.learners.families import family_of, needs_numbers
 from bagging_core.engine.learners.protocol import Matrix, Members, Training
@@ -285,3 +293,81 @@ class BaggedEstimator(BaseEstimator, ABC):
             scored, chances = rows[is_left_out[rows]], self.bags_.chances
             self.oob_unscored_ = len(rows) - len(scored)
             self._keep_out_of_bag(outputs, y, scored, None if chances is None else chances[scored])
+
+
+class BaggedClassifier(ClassifierMixin, BaggedEstimator):
+    """An ensemble of classifiers, each fitted on its own bag of rows and features.
+
+    It takes the parameters of scikit-learn's `BaggingClassifier`, and two more. `voting` is
+    "average" (of the members' probabilities), "majority", or "weighted" (votes count by each
+    member's out-of-bag skill); a tie goes to the first of `classes_`. `balanced=True` draws
+    equally from every class. `estimator=None` is a fully grown compiled tree.
+
+    With `oob_score=True`, `oob_decision_function_` holds each training row's probabilities from
+    the members that did not see it, and `oob_score_` their accuracy. Rows that are in every bag
+    are NaN there, left out of the score, and counted in `oob_unscored_`.
+    """
+
+    voting_rules = ("average", "majority", "weighted")
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **BaggedEstimator._parameter_constraints,
+        "voting": [StrOptions(set(voting_rules))],
+    }
+    _full_tree = DecisionTreeClassifier
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The mean probability of each class or, under a vote, its share of the votes."""
+        return self._outputs(X)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self._outputs(X))
+
+    def predict(self, X: Any) -> Array:
+        positions = decide(self._outputs(X), is_classification=True)
+        return self.classes_[positions]
+
+    def _encode(self, y: Array) -> tuple[Array, int]:
+        check_classification_targets(y)
+        self.classes_, positions = np.unique(y, return_inverse=True)
+        self.n_classes_ = len(self.classes_)
+        return positions, self.n_classes_
+
+    def _keep_out_of_bag(
+        self, outputs: Floats, y: Array, scored: Ints, weights: Floats | None
+    ) -> None:
+        self.oob_decision_function_ = outputs
+        is_right = decide(outputs, is_classification=True)[scored] == y[scored]
+        self.oob_score_ = float(np.average(is_right, weights=weights))
+
+
+class BaggedRegressor(RegressorMixin, BaggedEstimator):
+    """An ensemble of regressors, each fitted on its own bag of rows and features.
+
+    It takes the parameters of scikit-learn's `BaggingRegressor`, and `voting`: "average",
+    "median", or "weighted" (by the inverse of each member's out-of-bag squared error).
+    `estimator=None` is a fully grown compiled tree.
+
+    With `oob_score=True`, `oob_prediction_` holds each training row's prediction from the members
+    that did not see it, and `oob_score_` their R². Rows that are in every bag are NaN there, left
+    out of the score, and counted in `oob_unscored_`.
+    """
+
+    voting_rules = ("average", "median", "weighted")
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **BaggedEstimator._parameter_constraints,
+        "voting": [StrOptions(set(voting_rules))],
+    }
+    _full_tree = DecisionTreeRegressor
+
+    def predict(self, X: Any) -> Floats:
+        return self._outputs(X)[:, 0]
+
+    def _encode(self, y: Array) -> tuple[Array, int]:
+        return np.asarray(y, dtype=np.float64), 0
+
+    def _keep_out_of_bag(
+        self, outputs: Floats, y: Array, scored: Ints, weights: Floats | None
+    ) -> None:
+        self.oob_prediction_ = outputs[:, 0]
+        self.oob_score_ = float(r2_score(y[scored], outputs[scored, 0], sample_weight=weights))
