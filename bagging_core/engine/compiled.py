@@ -1,6 +1,8 @@
 """How this project compiles a loop: cached on disk, without the GIL, and without fastmath."""
 
+import gc
 import hashlib
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -13,8 +15,16 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
+from numba.core.types import unliteral
 
 Kernel = Callable[..., Any]
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# Compiling makes many objects. Searching them for garbage as often as usual adds a fifth to it.
+_OBJECTS_PER_COLLECTION = 100_000
 
 # The linter refuses relative imports, so every import from this package names it in full.
 _PACKAGE_IMPORT = re.compile(rf"^(?:from|import) ({__package__}[\w.]*)(?: import (.*))?", re.M)
@@ -35,13 +45,13 @@ def inner_kernel(function: Kernel) -> Kernel:
 
 def inlined(function: Kernel) -> Kernel:
     """For steps that only kernels call. A call would copy every array of the tuples passed."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return njit(function, error_model="numpy", forceinline=True, **options)
-
-
-def pasted(function: Kernel) -> Kernel:
-    """Like `inlined`, for a large step with one caller: its code is then compiled only once."""
-    return njit(function, error_model="numpy", inline="always")
+    options = {"no_cpython_wrapper": True, "_nrt": False, "pipeline_class": _StepCompiler}
+    step = njit(function, forceinline=True, **options, **_OPTIONS)
+    if step is not function:
+        # Numba would compile the step once more for each constant that it is given.
+        typed = step.get_call_template
+        step.get_call_template = lambda kinds, named: typed(tuple(map(unliteral, kinds)), named)
+    return step
 
 
 def as_input(values: Any, kind: Any = None) -> Any:
@@ -62,12 +72,52 @@ def as_input(values: Any, kind: Any = None) -> Any:
 
 
 def _compile(function: Kernel, **options: Any) -> Kernel:
-    compiled = njit(function, nogil=True, error_model="numpy", **options)
+    compiled = njit(function, nogil=True, pipeline_class=_KernelCompiler, **options, **_OPTIONS)
     # Numba raises where it finds no folder to write to. The kernel then lasts for this process.
     with suppress(RuntimeError):
         if compiled is not function:
             compiled._cache = _KernelCache(function)
     return compiled
+
+
+class _KernelCompiler(Compiler):
+    """It runs only for a kernel that is not in the cache."""
+
+    def compile_extra(self, function: Kernel) -> Any:
+        _announce()
+        thresholds = gc.get_threshold()
+        gc.set_threshold(thresholds[0] and max(thresholds[0], _OBJECTS_PER_COLLECTION))
+        try:
+            return super().compile_extra(function)
+        finally:
+            gc.set_threshold(*thresholds)
+
+
+@cache
+def _announce() -> None:
+    # A warning, since Python shows nothing less unless logging has been set up.
+    logging.getLogger(__name__).warning(
+        "Compiling Bagging Lab's code for this processor. It takes some seconds, on first use only."
+    )
+
+
+class _StepLibrary(JITCodeLibrary):
+    """Numba would optimise each step and make machine code of it, and again in every caller."""
+
+    # Without machine code, there is no place in which to note the step's Python environment.
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _StepCompiler(Compiler):
+    def compile_extra(self, function: Kernel) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 class _KernelCache(FunctionCache):
@@ -78,9 +128,11 @@ class _KernelCache(FunctionCache):
         # Numba checks only a kernel's own file, though it builds in what it uses from others.
         self._cache_file._source_stamp = _stamp(function.__module__)
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it needs to compile, SciPy's linear algebra included.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except Exception:
             # Unpickling a damaged file can raise nearly anything.
             return self._forget()

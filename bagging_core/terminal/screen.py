@@ -1,5 +1,6 @@
 """Text and progress on a terminal."""
 
+import logging
 import re
 import sys
 import time
@@ -11,6 +12,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u206
 BAR_WIDTH = 24
 # Seconds between reports: a terminal redraws one line, while a log gets a new one each time.
 TERMINAL_PACE, LOG_PACE = 0.1, 5.0
+_COMPILING = logging.getLogger("bagging_core.engine.compiled")
 
 
 def literal(text: str) -> str:
@@ -33,9 +35,18 @@ def progress_line(label: str, quiet: bool = False) -> Iterator[Callable[[float],
         line = f"\r{label} [{bar}] {done:4.0%}" if redraws else f"{label}: {done:.0%}\n"
         print(line, end="", file=sys.stderr, flush=True)
 
+    def wipe() -> None:
+        if redraws:
+            print("\r" + " " * (len(label) + BAR_WIDTH + 10), end="\r", file=sys.stderr, flush=True)
+
+    def make_room(notice: logging.LogRecord) -> bool:
+        wipe()
+        return not quiet
+
+    _COMPILING.addFilter(make_room)
     try:
         show(0)
         yield show
     finally:
-        if redraws:
-            print("\r" + " " * (len(label) + BAR_WIDTH + 10), end="\r", file=sys.stderr, flush=True)
+        _COMPILING.removeFilter(make_room)
+        wipe()

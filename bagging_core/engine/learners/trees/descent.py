@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
-from bagging_core.engine.compiled import inlined, inner_kernel, kernel
+from bagging_core.engine.compiled import inlined, kernel
 from bagging_core.engine.learners.trees.nodes import (
     FLAG_BITS,
     IS_SPLIT,
@@ -122,8 +122,7 @@ def visit_leaves(
         if has_infinity:
             return False
         write_columns(tops, block, has_gaps, space.values, space.ranks, columns)
-        # Not a plain 0, for which Numba would compile the steps below a second time.
-        stop = len(weights) * 0
+        stop = 0
         while stop < len(weights):
             is_tabulated = len(tops.outputs) > 0 and _are_whole(trees, tops, stop, stop + TOGETHER)
             size = TOGETHER if is_tabulated else len(space.starts) - 1
@@ -135,7 +134,7 @@ def visit_leaves(
                 continue
             n_paths, is_sorted = _start_paths(trees, tops, start, stop, mask, first, block, space)
             if not _are_whole(trees, tops, start, stop):
-                descend(
+                _descend(
                     trees.nodes, cells, has_gaps, space.offsets, space.places, n_paths, is_sorted
                 )
             _end_paths(trees, start, stop, weights, hard, sums, leaves[:, first:], space)
@@ -253,8 +252,8 @@ INTERLEAVED = 8
 AHEAD, LINE_CELLS = 16, 8
 
 
-@inner_kernel
-def descend(
+@inlined
+def _descend(
     nodes: Array,
     cells: Floats,
     has_gaps: bool,
@@ -274,9 +273,9 @@ def descend(
             prefetch(cells, offsets[coming])
             prefetch(cells, offsets[coming] + np.uint64(LINE_CELLS - 1))
         if has_gaps:
-            _interleave(nodes, cells, offsets[path:], places[path:], np.bool_(True))
+            _interleave(nodes, cells, offsets[path:], places[path:], True)
         else:
-            _interleave(nodes, cells, offsets[path:], places[path:], np.bool_(False))
+            _interleave(nodes, cells, offsets[path:], places[path:], False)
 
 
 @inlined

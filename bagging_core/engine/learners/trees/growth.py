@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.engine.compiled import inlined, inner_kernel, pasted
+from bagging_core.engine.compiled import inlined, inner_kernel
 from bagging_core.engine.learners.trees.nodes import FLAG_BITS, IS_SPLIT, MISSING_RIGHT
 from bagging_core.engine.learners.trees.search import BestSplit, find_split, load_keys, sort_rows
 from bagging_core.engine.learners.trees.simd import choose, high_of, low_of, pair
@@ -53,7 +53,7 @@ def grow_batch(
         n_mixtures += grown[1]
 
 
-@pasted
+@inlined
 def _grow(
     table: RankedTable,
     rules: Rules,

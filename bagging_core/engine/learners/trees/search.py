@@ -4,7 +4,7 @@ The fastest way to a feature's best cut depends on the feature and the node. All
 
 - A feature with few values has all its cuts scored at once, by `score_cuts`.
 - Where a node reads most features, `scan` follows the order that it inherits.
-- Otherwise squared error goes to `try_small` or `try_buckets`, and the other criteria sort and scan.
+- Otherwise squared error goes to `try_small` or `try_buckets`, and other criteria sort and scan.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
 from bagging_core.arrays import Array
-from bagging_core.engine.compiled import inlined, pasted
+from bagging_core.engine.compiled import inlined
 from bagging_core.engine.learners.trees.simd import (
     SIMD_WIDTH,
     add_two,
@@ -80,7 +80,7 @@ def load_keys(
 @inlined
 def sort_rows(table: RankedTable, feature: int, bag: Array, order: Array, sorter: Sorter) -> None:
     """Fill `order` with the pairs of rank and place for the rows in `bag`, ascending."""
-    lowest, highest = load_keys(table, feature, np.bool_(False), bag, sorter.keys)
+    lowest, highest = load_keys(table, feature, False, bag, sorter.keys)
     sort_keys(sorter, lowest, highest, order)
 
 
@@ -176,7 +176,7 @@ def try_buckets(
         for missing_left in (False, True):
             if missing_left and not any_missing:
                 break
-            sums, n_used = buckets.sums[: n_buckets * 4 * SIMD_WIDTH], np.int64(0)
+            sums, n_used = buckets.sums[: n_buckets * 4 * SIMD_WIDTH], 0
             for cell in range(len(sums)):
                 sums[cell] = 0.0
             for lane in range(len(own)):
@@ -263,7 +263,7 @@ def _score_buckets(buckets: Buckets, n_buckets: int, draws: int, min_leaf: int) 
     store(buckets.found[2], 0, top_bound)
 
 
-@pasted
+@inlined
 def _sort_promising(
     table: RankedTable,
     feature: int,
@@ -315,7 +315,7 @@ class BestSplit(NamedTuple):
     missing_left: bool
 
 
-@pasted
+@inlined
 def find_split(
     table: RankedTable,
     rules: Rules,
@@ -344,7 +344,7 @@ def find_split(
     )
 
 
-@pasted
+@inlined
 def _collect_candidates(
     table: RankedTable,
     rules: Rules,
@@ -374,7 +374,7 @@ def _collect_candidates(
             best = max(best, space.candidates.scores[slot])
 
 
-@pasted
+@inlined
 def _propose_cuts(
     table: RankedTable, features: Array, slots: Array, space: Workspace
 ) -> tuple[int, float]:
@@ -400,7 +400,7 @@ def _propose_cuts(
     return n_others, best
 
 
-@pasted
+@inlined
 def _try_order(
     rules: Rules, order: Array, slot: int, missing: int, draws: int, floor: float, space: Workspace
 ) -> None:
