@@ -1,16 +1,14 @@
 """Long computations: batches of work on the available cores, with progress that can cancel."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import contextmanager, nullcontext
+from functools import cache, lru_cache, partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed, effective_n_jobs
-from joblib.parallel import get_active_backend
-from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
 from bagging_core.cluster import current_client, run_on_workers
@@ -26,8 +24,6 @@ Progress = Callable[[float], None]
 REPORT_SECONDS = 0.1
 
 _this_thread = threading.local()
-_cores = cache(cpu_count)
-_native_libraries = cache(ThreadpoolController)
 
 
 def silent(done: float) -> None:
@@ -59,8 +55,20 @@ def thread_count(n_jobs: int | None) -> int:
     if getattr(_this_thread, "is_busy", False):
         # The outer job already has the cores.
         return 1
-    n_jobs = n_jobs or get_active_backend()[1] or 1
+    n_jobs = n_jobs or _joblib().parallel.get_active_backend()[1] or 1
     return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+
+
+def _joblib() -> Any:
+    """Imported late, since predicting a few rows takes less time than that."""
+    import joblib
+
+    return joblib
+
+
+@cache
+def _cores() -> int:
+    return _joblib().cpu_count()
 
 
 @contextmanager
@@ -92,8 +100,9 @@ def run_batches(
     """
     if len(batches) <= 1:
         return _collect(map(work, batches), len(batches), progress)
-    backend = get_active_backend(prefer="threads")[0]
-    n_threads, work = thread_count(n_jobs), partial(_on_one_core, work, get_config(), np.geterr())
+    backend = _joblib().parallel.get_active_backend(prefer="threads")[0]
+    n_threads = thread_count(n_jobs)
+    work = partial(_on_one_core, work, _scikit_settings(), np.geterr())
     if current_client.get() and not shares_memory:
         return run_on_workers(current_client.get(), work, batches, progress)
     if not (shares_memory or getattr(backend, "supports_sharedmem", False)):
@@ -151,7 +160,8 @@ def _through_joblib(
     n_jobs: int | None,
     progress: Progress,
 ) -> list[Result]:
-    outcomes = Parallel(n_jobs, return_as="generator")(delayed(work)(batch) for batch in batches)
+    joblib = _joblib()
+    outcomes = joblib.Parallel(n_jobs, return_as="generator")(map(joblib.delayed(work), batches))
     try:
         return _collect(outcomes, len(batches), progress)
     except BaseException as error:
@@ -164,14 +174,24 @@ def _in_rounds(
     work: Callable[[Batch], Result], batches: Sequence[Batch], n_jobs: int | None
 ) -> Iterator[Result]:
     """For a backend that answers only when all is done: one batch for each worker at a time."""
-    size = effective_n_jobs(n_jobs)
-    with Parallel(n_jobs) as parallel:
+    joblib = _joblib()
+    size = joblib.effective_n_jobs(n_jobs)
+    with joblib.Parallel(n_jobs) as parallel:
         for first in range(0, len(batches), size):
-            yield from parallel(delayed(work)(batch) for batch in batches[first : first + size])
+            yield from parallel(map(joblib.delayed(work), batches[first : first + size]))
+
+
+def _scikit_settings() -> Callable[[], Any]:
+    """Makes a context with this thread's settings. Until scikit-learn is imported, it has none."""
+    if "sklearn" not in sys.modules:
+        return nullcontext
+    from sklearn import config_context, get_config
+
+    return partial(config_context, **get_config())
 
 
 def _on_one_core(
-    work: Callable[[Batch], Result], config: dict[str, Any], errors: Any, batch: Batch
+    work: Callable[[Batch], Result], settings: Callable[[], Any], errors: Any, batch: Batch
 ) -> Result:
     """Batches fill the cores, so BLAS, OpenMP and inner jobs must not start threads of their own.
 
@@ -180,7 +200,7 @@ def _on_one_core(
     """
     was_busy, _this_thread.is_busy = getattr(_this_thread, "is_busy", False), True
     try:
-        with _no_native_threads(), config_context(**config), np.errstate(**errors):
+        with _no_native_threads(), settings(), np.errstate(**errors):
             return work(batch)
     finally:
         _this_thread.is_busy = was_busy
@@ -189,9 +209,15 @@ def _on_one_core(
 def _no_native_threads() -> Any:
     # BLAS has one setting for the whole process. Where another thread has already lowered it,
     # it is left alone, or the lowered value would be the one put back.
-    libraries = _native_libraries()
+    libraries = _native_libraries(len(sys.modules))
     threaded = [one.filepath for one in libraries.lib_controllers if one.num_threads != 1]
     return libraries.select(filepath=threaded).limit(limits=1)
+
+
+@lru_cache(1)
+def _native_libraries(n_modules: int) -> ThreadpoolController:
+    """Looked for again after any import, which may have brought another BLAS or OpenMP."""
+    return ThreadpoolController()
 
 
 class Deferred(Generic[Result]):

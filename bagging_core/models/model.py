@@ -8,8 +8,8 @@ import numpy as np
 from bagging_core import limits
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset, bag_groups
-from bagging_core.engine.ensemble.base import BaggedEstimator
 from bagging_core.engine.ensemble.committee import Committee, decide
+from bagging_core.engine.ensemble.estimators import BaggedEstimator
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.engine.sampling import resolve_size
 from bagging_core.errors import InputError

@@ -14,6 +14,10 @@ from bagging_core.engine.learners.protocol import Matrix, Members
 # Which of these members may vote on which rows: members × rows.
 Voters = Callable[[range], Bools]
 
+VOTING_RULES = {
+    "classification": ("average", "majority", "weighted"),
+    "regression": ("average", "median", "weighted"),
+}
 # The most members × rows that are held at once.
 MAX_CELLS = 2**23
 # In nanoseconds: the least work that is worth a thread, and reading one value.

@@ -31,7 +31,7 @@ from bagging_core.engine.ensemble.checks import (
     refuse_keyword,
     refuse_values,
 )
-from bagging_core.engine.ensemble.committee import Committee, decide
+from bagging_core.engine.ensemble.committee import VOTING_RULES, Committee, decide
 from bagging_core.engine.ensemble.forests import feature_importances, random_forest
 from bagging_core.engine.ensemble.out_of_bag import FOLDS, measure_skill, shortfall
 from bagging_core.engine.jobs import Progress, silent
@@ -308,7 +308,7 @@ class BaggedClassifier(ClassifierMixin, BaggedEstimator):
     are NaN there, left out of the score, and counted in `oob_unscored_`.
     """
 
-    voting_rules = ("average", "majority", "weighted")
+    voting_rules = VOTING_RULES["classification"]
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **BaggedEstimator._parameter_constraints,
         "voting": [StrOptions(set(voting_rules))],
@@ -353,7 +353,7 @@ class BaggedRegressor(RegressorMixin, BaggedEstimator):
     out of the score, and counted in `oob_unscored_`.
     """
 
-    voting_rules = ("average", "median", "weighted")
+    voting_rules = VOTING_RULES["regression"]
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **BaggedEstimator._parameter_constraints,
         "voting": [StrOptions(set(voting_rules))],

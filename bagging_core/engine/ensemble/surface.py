@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Floats
-from bagging_core.engine.ensemble.estimators import BaggedEstimator
+from bagging_core.engine.ensemble.committee import Committee
 from bagging_core.errors import InputError
 
 
@@ -21,7 +21,7 @@ def decision_surface(model: Any, xs: Any, ys: Any) -> Floats:
         raise InputError("xs and ys must each be a flat, non-empty list of finite numbers.")
     if getattr(model, "n_features_in_", 2) != 2:
         raise InputError(f"A surface needs a model of 2 features, not {model.n_features_in_}.")
-    if isinstance(model, BaggedEstimator) and hasattr(model, "committee_"):
+    if isinstance(getattr(model, "committee_", None), Committee):
         painted = model.committee_.paint(np.sort(xs), np.sort(ys))
         if painted is not None:
             for axis, values in enumerate((ys, xs)):

@@ -1,25 +1,13 @@
-"""The learners to choose from. One entry here puts a learner on every page."""
+"""The learners to choose from. One entry here puts a learner on every page.
+
+Estimators are imported only when one is made, since a saved model reads its learner's entry too.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, Literal
-
-from sklearn.base import is_classifier
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, SVR
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
-from bagging_core.engine.learners.boosting.estimators import BoostingClassifier, BoostingRegressor
-from bagging_core.engine.learners.nets.estimators import NetClassifier, NetRegressor
-from bagging_core.engine.learners.subset import ForwardSubsetRegressor
 
 DEFAULT_LEARNER = "tree"
 UNLIMITED = 0
@@ -69,42 +57,79 @@ class Learner:
         return 500 if self.max_bag else 20_000
 
 
-def _tree(kind: type, depth: float, min_leaf: int, split_share: float, entropy: bool) -> Any:
-    tree = kind(max_depth=int(depth) or None, min_samples_leaf=min_leaf)
+def _new(name: str, *arguments: Any, **settings: Any) -> Any:
+    """An estimator, by its name within scikit-learn or, after a dot, within this package."""
+    package = __package__ if name.startswith(".") else "sklearn."
+    return resolve_name(package + name)(*arguments, **settings)
+
+
+def _either_task(make: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    """`make` is first given the ending of its estimator's name."""
+    return {"classification": partial(make, "Classifier"), "regression": partial(make, "Regressor")}
+
+
+def _tree(kind: str, depth: float, min_leaf: int, split_share: float, entropy: bool) -> Any:
+    tree = _new(f"tree:DecisionTree{kind}", max_depth=int(depth) or None, min_samples_leaf=min_leaf)
     tree.max_features = float(split_share) if split_share < 1 else None
-    if entropy and kind is DecisionTreeClassifier:
+    if entropy and kind == "Classifier":
         tree.criterion = "entropy"
     return tree
 
 
-def _net(kind: type, units: float, layers: int, device: str) -> Any:
-    return kind((int(units),) * layers, device=device)
+def _boosting(kind: str, rounds: float) -> Any:
+    return _new(f".boosting.estimators:Boosting{kind}", int(rounds))
+
+
+def _neighbours(kind: str, count: float) -> Any:
+    return _new(f"neighbors:KNeighbors{kind}", int(count))
+
+
+def _linear(kind: str, c: float) -> Any:
+    if kind == "Classifier":
+        return _new("linear_model:LogisticRegression", C=c, tol=1e-6, max_iter=1000)
+    return _new("linear_model:Ridge", alpha=1 / c)
+
+
+def _svm(kind: str, c: float) -> Any:
+    # On standardised features "auto" is about the default, but the same for every bag.
+    if kind == "Classifier":
+        return _new("svm:SVC", C=c, gamma="auto")
+    return _on_standard_target(_new("svm:SVR", C=c, gamma="auto"))
+
+
+def _net(kind: str, units: float, layers: int, device: str) -> Any:
+    return _new(f".nets.estimators:Net{kind}", (int(units),) * layers, device=device)
 
 
 def _on_standard_target(regressor: Any) -> Any:
     """For regressors whose defaults assume a target of about unit size."""
-    return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
+    settings = {"transformer": _new("preprocessing:StandardScaler"), "check_inverse": False}
+    return _new("compose:TransformedTargetRegressor", regressor, **settings)
+
+
+def _kind_of(member: Any) -> str:
+    return member.__sklearn_tags__().estimator_type.capitalize()
 
 
 def _scikit_net(net: Any, n_features: int) -> Any:
-    kind = MLPClassifier if is_classifier(net) else MLPRegressor
-    model = kind(hidden_layer_sizes=net.hidden_layer_sizes, learning_rate_init=0.02, max_iter=300)
-    return model if is_classifier(net) else _on_standard_target(model)
+    model = _new(f"neural_network:MLP{_kind_of(net)}", learning_rate_init=0.02, max_iter=300)
+    model.hidden_layer_sizes = net.hidden_layer_sizes
+    return model if _kind_of(net) == "Classifier" else _on_standard_target(model)
 
 
 def _scikit_boosting(booster: Any, n_features: int) -> Any:
-    kinds = HistGradientBoostingRegressor, HistGradientBoostingClassifier
+    name = f"ensemble:HistGradientBoosting{_kind_of(booster)}"
     settings = {"max_leaf_nodes": booster.max_leaves, "l2_regularization": booster.l2}
-    return kinds[is_classifier(booster)](
-        max_iter=booster.n_rounds, early_stopping=False, **settings
-    )
+    return _new(name, max_iter=booster.n_rounds, early_stopping=False, **settings)
 
 
 def _scikit_subset(subset: Any, n_features: int) -> Any:
+    line = partial(_new, "linear_model:LinearRegression")
     if subset.n_terms >= n_features:
-        return LinearRegression()
-    selector = SequentialFeatureSelector(LinearRegression(), n_features_to_select=subset.n_terms)
-    return make_pipeline(selector, LinearRegression())
+        return line()
+    selector = _new("feature_selection:SequentialFeatureSelector", line())
+    selector.n_features_to_select = subset.n_terms
+    return _new("pipeline:make_pipeline", selector, line())
 
 
 _FREEDOM = Complexity(
@@ -125,10 +150,7 @@ LEARNERS: dict[str, Learner] = {
             (1, 2, 3, 4, 5, 6, 8, 10, UNLIMITED),
             UNLIMITED,
         ),
-        {
-            "classification": partial(_tree, DecisionTreeClassifier),
-            "regression": partial(_tree, DecisionTreeRegressor),
-        },
+        _either_task(_tree),
         ("min_leaf", "split_share", "entropy"),
         needs_scaling=False,
         needs_imputing=False,
@@ -145,10 +167,7 @@ LEARNERS: dict[str, Learner] = {
             (1, 3, 10, 30, 50, 100, 300),
             50,
         ),
-        {
-            "classification": lambda rounds: BoostingClassifier(int(rounds)),
-            "regression": lambda rounds: BoostingRegressor(int(rounds)),
-        },
+        _either_task(_boosting),
         needs_scaling=False,
         needs_imputing=False,
         speed="slow",
@@ -164,10 +183,7 @@ LEARNERS: dict[str, Learner] = {
             (50, 25, 15, 9, 5, 3, 1),
             5,
         ),
-        {
-            "classification": lambda k: KNeighborsClassifier(n_neighbors=int(k)),
-            "regression": lambda k: KNeighborsRegressor(n_neighbors=int(k)),
-        },
+        _either_task(_neighbours),
         max_bag=50_000,
     ),
     "linear": Learner(
@@ -175,21 +191,14 @@ LEARNERS: dict[str, Learner] = {
         "Linear",
         "linear model",
         _FREEDOM,
-        {
-            "classification": lambda c: LogisticRegression(C=c, tol=1e-6, max_iter=1000),
-            "regression": lambda c: Ridge(alpha=1 / c),
-        },
+        _either_task(_linear),
     ),
     "svm": Learner(
         "Support vector machine",
         "SVM",
         "SVM",
         _FREEDOM,
-        {
-            # On standardised features "auto" is about the default, but the same for every bag.
-            "classification": lambda c: SVC(C=c, gamma="auto"),
-            "regression": lambda c: _on_standard_target(SVR(C=c, gamma="auto")),
-        },
+        _either_task(_svm),
         max_bag=5_000,
     ),
     "net": Learner(
@@ -202,10 +211,7 @@ LEARNERS: dict[str, Learner] = {
             (2, 4, 8, 16, 32, 64),
             32,
         ),
-        {
-            "classification": partial(_net, NetClassifier),
-            "regression": partial(_net, NetRegressor),
-        },
+        _either_task(_net),
         ("layers", "device"),
         speed="slow",
         in_scikit_learn=_scikit_net,
@@ -220,7 +226,7 @@ LEARNERS: dict[str, Learner] = {
             (1, 2, 3, 5, 8, 12, 20),
             3,
         ),
-        {"regression": lambda terms: ForwardSubsetRegressor(n_terms=int(terms))},
+        {"regression": lambda terms: _new(".subset:ForwardSubsetRegressor", int(terms))},
         in_scikit_learn=_scikit_subset,
     ),
 }

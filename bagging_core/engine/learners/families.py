@@ -8,8 +8,8 @@ from scipy.sparse import issparse
 
 from bagging_core.engine.learners.protocol import Family, Matrix, Members, Training
 from bagging_core.engine.learners.scikit import ScikitFamily
-from bagging_core.engine.learners.shortcuts.linear import LinearFamily
 from bagging_core.engine.learners.shortcuts.neighbours import NeighboursFamily
+from bagging_core.engine.learners.shortcuts.solving import LinearFamily
 from bagging_core.engine.learners.shortcuts.svm import SvmFamily
 from bagging_core.engine.learners.standalone import Standalone
 from bagging_core.engine.learners.trees.family import TreeFamily

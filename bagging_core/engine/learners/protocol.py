@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from sklearn.utils import check_array
 
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.engine.jobs import Progress, chunks
 from bagging_core.engine.sampling import Bags
+from bagging_core.errors import InputError
 
 # A float64 array or a sparse matrix in rows. With text, a frame or an array of objects.
 Matrix = Any
@@ -125,9 +125,11 @@ class StackedMembers(Members):
 
 
 def _finite(X: Matrix) -> Floats:
-    if isinstance(X, np.ndarray):
-        return X if np.isfinite(X).all() else check_array(X, input_name="X")
-    return _finite(X.toarray())
+    X = X if isinstance(X, np.ndarray) else X.toarray()
+    if not np.isfinite(X).all():
+        found = "NaN" if np.isnan(X).any() else "infinity"
+        raise InputError(f"Input X contains {found}, which these members cannot take.")
+    return X
 
 
 def _winners(outputs: Array) -> Array:
@@ -142,7 +144,19 @@ def hardened(outputs: Array) -> Bools:
     return _winners(outputs)[:, None, :] == np.arange(outputs.shape[1])[:, None]
 
 
-def both_classes(second: Array) -> Floats:
-    """Members × 2 × rows, from the second class's share (members × 1 × rows)."""
+def both_classes(second: Array, axis: int = 1) -> Floats:
+    """From the second class's share, which has one place on the classes' axis."""
     second = second.astype(np.float64, copy=False)
-    return np.concatenate([1 - second, second], axis=1)
+    return np.concatenate([1 - second, second], axis)
+
+
+def probabilities(scores: Floats, n_classes: int, axis: int = 1) -> Floats:
+    """From a score for each class or, of two, the second one's log-odds.
+
+    SciPy has these functions too, but importing them would add a sixth to a saved model's start.
+    """
+    if n_classes == 2:
+        with np.errstate(over="ignore"):
+            return both_classes(1 / (1 + np.exp(-scores)), axis)
+    odds = np.exp(scores - scores.max(axis, keepdims=True))
+    return odds / odds.sum(axis, keepdims=True)

@@ -81,3 +81,9 @@ def _centres_and_spreads(values: Floats) -> tuple[Floats, Floats]:
     others = (distances / np.count_nonzero(distances, axis=0).clip(1)).sum(axis=0)
     spreads = np.where(high > low, (high - low) / 2.56, others)
     return centres, np.where(spreads > 0, spreads, 1)
+
+
+def mean_and_spread(y: Floats) -> tuple[float, float]:
+    # Dividing by the range first keeps the squares of very large or small targets finite.
+    reach = np.ptp(y)
+    return (y.mean(), reach * (y / reach).std()) if reach else (y[0], 0.0)

@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.engine.sampling.streams import draw, member_seeds, tally
@@ -19,6 +18,9 @@ SPARSE_BAG = 8
 
 def bag_seed(random_state: Any) -> int:
     """From whatever scikit-learn takes as a `random_state`."""
+    # Imported late, so that a saved model predicts without scikit-learn.
+    from sklearn.utils import check_random_state
+
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 

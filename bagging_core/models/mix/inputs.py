@@ -16,8 +16,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.engine.learners.nets.training import mean_and_spread
-from bagging_core.engine.learners.standard import Standard
+from bagging_core.engine.learners.standard import Standard, mean_and_spread
 from bagging_core.evaluation.residuals import MIN_ROWS_FOR_FLOOR
 
 View = Literal["encoded", "paired", "plain", "bent", "stepped"]

@@ -8,9 +8,8 @@ import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.engine.jobs import Progress, chunks, run_batches
-from bagging_core.engine.learners.protocol import Members
+from bagging_core.engine.learners.protocol import Members, StackedMembers
 from bagging_core.engine.learners.shortcuts.linear import LinearMembers
-from bagging_core.engine.learners.stacked import StackedMembers
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.protocol import Band

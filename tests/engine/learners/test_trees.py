@@ -8,8 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from bagging_core import BaggedClassifier, BaggedRegressor, decision_surface
 from bagging_core.engine.ensemble.surface import grid_points
 from bagging_core.engine.learners.scikit import ScikitMembers
-from bagging_core.engine.learners.trees import family as settings
-from bagging_core.engine.learners.trees import ranking
+from bagging_core.engine.learners.trees import family, ranking
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.engine.learners.trees.nodes import LEAF
 
@@ -39,7 +38,7 @@ def take_way(way, monkeypatch):
     """Steer the choices that should change only the time taken."""
     for name, value in WAYS[way].items():
         setting = dict.fromkeys(range(3), value) if name == "LISTS_PAY_FROM" else value
-        monkeypatch.setattr(settings if hasattr(settings, name) else ranking, name, setting)
+        monkeypatch.setattr(family if hasattr(family, name) else ranking, name, setting)
 
 
 def rows_decided_without_ties(tree, X, y, probes):

@@ -10,7 +10,7 @@ from bagging_core.engine.compiled import as_input
 from bagging_core.engine.learners.boosting.binning import BinnedTable
 from bagging_core.engine.learners.boosting.rounds import FLOOR, boost
 from bagging_core.engine.learners.boosting.workspace import Rules, allocate
-from bagging_core.engine.learners.nets.training import mean_and_spread
+from bagging_core.engine.learners.standard import mean_and_spread
 from bagging_core.engine.learners.trees.nodes import STORED
 
 # The absolute error is rounded off for misses below this share of the median miss.

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.engine.learners.boosting.booster import Trees
-from bagging_core.engine.learners.protocol import Matrix, Members
+from bagging_core.engine.learners.protocol import Matrix, Members, both_classes, probabilities
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.engine.learners.trees.nodes import FLAG_BITS, MIXTURE
 
@@ -61,7 +60,7 @@ class BoostedTrees(Members):
         for place, (base, trees) in enumerate(self._runs(members)):
             rows = slice(None) if mask is None else np.flatnonzero(mask[place])
             own = X[rows]
-            scores = np.tile(base, (own.shape[0], 1))
+            scores = base[None].repeat(own.shape[0], axis=0)
             self.forest.add(scores, own, trees, np.ones(len(trees)), False)
             total[rows] += weights[place] * self._outputs(scores, hard)
 
@@ -78,9 +77,8 @@ class BoostedTrees(Members):
     def _outputs(self, scores: Floats, hard: bool) -> Floats:
         if not self.n_classes:
             return scores
+        if not hard:
+            return probabilities(scores, self.n_classes, axis=-1)
         if self.n_classes == 2:
-            second = scores > 0 if hard else expit(scores)
-            return np.concatenate([1.0 - second, second], axis=-1)
-        if hard:
-            return np.eye(self.n_classes)[scores.argmax(axis=-1)]
-        return softmax(scores, axis=-1)
+            return both_classes(scores > 0, axis=-1)
+        return np.eye(self.n_classes)[scores.argmax(axis=-1)]

@@ -36,11 +36,13 @@ class Device:
         return self.xp.asarray(array, device=self.place)
 
     def fetch(self, tensor: Tensor) -> Array:
+        if isinstance(tensor, np.ndarray):
+            return tensor
         return np.from_dlpack(to_device(tensor, self.host))
 
 
 DEVICES = {
-    "cpu": Device("array_api_compat.numpy", "cpu", "cpu", 2**18),
+    "cpu": Device("numpy", "cpu", "cpu", 2**18),
     "cuda": Device("array_api_compat.torch", "cuda", "cpu", 2**26),
 }
 

@@ -99,15 +99,15 @@ class Network:
         """Of each member's mean loss: cross-entropy, or half the squared error."""
         layers = self.layers(xp, weights)
         *signals, scores = self.forward(xp, layers, inputs)
-        blame = (self.expected(xp, scores) - targets) / inputs.shape[-1]
-        slopes = []
+        gradient = (self.expected(xp, scores) - targets) / inputs.shape[-1]
+        parts = []
         for layer, below in zip(layers[:0:-1], signals[:0:-1], strict=True):
-            biases = xp.sum(blame, axis=2, keepdims=True)
-            slopes.append(xp.concat([blame @ below.mT, biases], axis=2))
+            biases = xp.sum(gradient, axis=2, keepdims=True)
+            parts.append(xp.concat([gradient @ below.mT, biases], axis=2))
             back = layer[:, :, :-1].mT
             # NumPy has no fast matrix product over a single term.
-            blame = back * blame if layer.shape[1] == 1 else back @ blame
-            blame *= xp.astype(below > 0, inputs.dtype)
-        slopes.append(blame @ inputs.mT)
-        flat = [xp.reshape(slope, (weights.shape[0], -1)) for slope in reversed(slopes)]
+            gradient = back * gradient if layer.shape[1] == 1 else back @ gradient
+            gradient *= xp.astype(below > 0, inputs.dtype)
+        parts.append(gradient @ inputs.mT)
+        flat = [xp.reshape(part, (weights.shape[0], -1)) for part in reversed(parts)]
         return xp.concat(flat, axis=1)

@@ -16,6 +16,7 @@ from bagging_core.engine.learners.nets.members import Nets, Scaling
 from bagging_core.engine.learners.nets.network import Network
 from bagging_core.engine.learners.protocol import Training
 from bagging_core.engine.learners.scikit import sees_every_feature
+from bagging_core.engine.learners.standard import mean_and_spread
 from bagging_core.engine.sampling import Bags
 from bagging_core.errors import InputError
 
@@ -76,12 +77,6 @@ def train_group(
     return problem.device.fetch(weights), np.array(scales)
 
 
-def mean_and_spread(y: Floats) -> tuple[float, float]:
-    # Dividing by the range first keeps the squares of very large or small targets finite.
-    reach = np.ptp(y)
-    return (y.mean(), reach * (y / reach).std()) if reach else (y[0], 0.0)
-
-
 def _batches(
     problem: NetProblem, members: range, bags: list[Array], scales: list[tuple[float, float]]
 ) -> Iterator[tuple[Tensor, Tensor]]:
@@ -137,7 +132,7 @@ def _descend(
     # Adam moves every weight equally far, so a unit with many inputs needs shorter steps.
     strides = put((network.fan_ins() ** -0.5).astype(np.float32))
     decay = put((schedule.decay * ~network.is_bias()).astype(np.float32))
-    velocity, energy = xp.zeros_like(weights), xp.zeros_like(weights)
+    velocity, second_moment = xp.zeros_like(weights), xp.zeros_like(weights)
     for step, (inputs, targets) in enumerate(batches):
         slope = network.gradient(xp, weights, inputs, targets)
         slope += decay * weights
@@ -145,11 +140,11 @@ def _descend(
         velocity += slope
         slope *= slope
         slope += EPSILON**2
-        energy *= SMOOTHING
-        energy += slope
+        second_moment *= SMOOTHING
+        second_moment += slope
         # Both are decayed sums; dividing by the sums of their decays makes them means.
         sums = [(1 - kept ** (step + 1)) / (1 - kept) for kept in (MOMENTUM, SMOOTHING)]
-        move = velocity / xp.sqrt(energy)
+        move = velocity / xp.sqrt(second_moment)
         move *= strides * (schedule.rate(step) * sums[1] ** 0.5 / sums[0])
         weights -= move
         progress((step + 1) / schedule.steps)

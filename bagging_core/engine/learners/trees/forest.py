@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.engine.compiled import as_input
@@ -154,5 +153,4 @@ class Forest(Members):
 
 
 def dense(X: Matrix) -> Floats:
-    is_sparse = not isinstance(X, np.ndarray) and issparse(X)
-    return as_input(X.toarray() if is_sparse else X, np.float64)
+    return as_input(X.toarray() if hasattr(X, "toarray") else X, np.float64)
