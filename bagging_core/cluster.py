@@ -23,7 +23,7 @@ current_client: ContextVar[Any] = ContextVar("current_client", default=None)
 def on_cluster(address: str) -> Iterator[None]:
     """Within this block, ensembles fit their members on the workers of a Dask scheduler."""
     if find_spec("distributed") is None:
-        raise InputError('A cluster needs Dask: pip install "bagging-lab[dask]".')
+        raise InputError('A cluster needs Dask: pip install "dask[distributed]".')
     from distributed import Client
     from distributed.comm import get_address_host_port
 

@@ -64,3 +64,10 @@ def test_the_manual_gives_every_limit_with_its_default():
     assert dict(re.findall(r"`(BAGGING_LAB_\w+)` \| (.+?) \|", manual)) == {
         one.variable: str(one.default or "The container's limit") for one in defined
     }
+
+
+def test_no_advice_installs_the_project_by_its_name():
+    """It is in no index, so the name would fetch somebody else's package."""
+    files = [*ROOT.glob("bagging_core/**/*.py"), *ROOT.glob("docs/*.md"), *ROOT.glob("*.md")]
+    advice = re.compile(r"install [\"']?bagging.lab")
+    assert [file for file in files if advice.search(file.read_text(encoding="utf-8"))] == []

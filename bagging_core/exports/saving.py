@@ -3,7 +3,9 @@
 import os
 import secrets
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -51,10 +53,9 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         path.open("ab").close()
     is_beside = not earlier or os.access(path.parent, os.W_OK)
     folder = path.parent if is_beside else Path(tempfile.gettempdir())
-    draft = folder / f".bagging-lab-{secrets.token_hex(6)}.part"
     # The draft of a private file is private from the start.
     mode = 0o600 if earlier else 0o666
-    try:
+    with _draft(folder) as draft:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             yield stream
             stream.flush()
@@ -70,5 +71,27 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         except OSError:
             # A file in a read-only folder, or one mounted into a container, cannot be swapped.
             shutil.copyfile(draft, path)
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    """A name for a file that is removed at the end, even if that comes by a signal."""
+    draft = folder / f".bagging-lab-{secrets.token_hex(6)}.part"
+
+    def remove_and_exit(number: int, frame: object) -> None:
+        with suppress(OSError):
+            draft.unlink()
+        os._exit(128 + number)
+
+    # By default these end the process without unwinding. A program's own handler stays in place.
+    fatal = [x for x in signal.Signals if x.name in ("SIGTERM", "SIGHUP")]
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [x for x in fatal if is_main and signal.getsignal(x) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, remove_and_exit)
+    try:
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)

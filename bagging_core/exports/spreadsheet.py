@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bagging_core.engine.jobs import Progress, chunks, silent
+from bagging_core.engine.jobs import Progress, chunks, silent, steps
 from bagging_core.errors import InputError
 from bagging_core.exports.xlsx import Batch, write_xlsx
 from bagging_core.tables.columns.numbers import without_float_noise
@@ -77,16 +77,26 @@ def write_rows(
         _write_delimited(stream, header, texts, dialect, _decimal_in_text(table))
 
 
-def rows_as_bytes(table: Table, added: pd.DataFrame) -> bytes:
-    write_rows(stream := io.BytesIO(), table, [added])
+def rows_as_bytes(table: Table, added: pd.DataFrame, progress: Progress = silent) -> bytes:
+    write_rows(stream := io.BytesIO(), table, [added], progress=progress)
     return stream.getvalue()
 
 
-def to_csv(frame: pd.DataFrame, like: Table | None = None) -> bytes:
+def writing_bytes(table: Table, added: pd.DataFrame, is_sorted: bool = False) -> int:
+    """The memory that `rows_as_bytes` needs: a batch, the file, and any sorted copy of the rows."""
+    n_cells = table.n_rows * (len(table.columns) + added.shape[1])
+    held = sum(cells.nbytes for cells in table.contents) + 2 * added.memory_usage().sum()
+    return int(150 * min(n_cells, BATCH_CELLS) + (1.5 + is_sorted) * held)
+
+
+def to_csv(frame: pd.DataFrame, like: Table | None = None, progress: Progress = silent) -> bytes:
     """The frame without its index, in the dialect of the file that its cells come from."""
     header, columns = [list(map(str, frame.columns))], _columns(frame)
     spans = chunks(range(len(frame)), BATCH_CELLS // len(columns))
-    batches = ([cells[span.start : span.stop] for cells in columns] for span in spans)
+    batches = (
+        [cells[span.start : span.stop] for cells in columns]
+        for span, _ in steps(list(spans), progress)
+    )
     dialect = _dialect(like.dialect if like else None, header, columns)
     decimal = _decimal_in_text(like) if like else "."
     _write_delimited(stream := io.BytesIO(), header, batches, dialect, decimal)

@@ -73,7 +73,7 @@ def notches(
     """A slider that stops at the given values."""
     if len(values) == 1:
         return values[0]
-    key, value = _synced(name, lambda text: _among(text, values, default))
+    key, value = _synced_option(name, {value: describe(value) for value in values}, default)
     return st.select_slider(label, values, value, describe, key, help) if key else value
 
 
@@ -90,7 +90,7 @@ def choice(
     Lists show their labels literally; buttons render Markdown. A bare control hides `label`.
     """
     values = list(options)
-    key, value = _synced(name, lambda text: _among(text, values, default))
+    key, value = _synced_option(name, options, default)
     if not key:
         return value
     shared: dict[str, Any] = {"format_func": options.__getitem__, "key": key, "help": help}
@@ -101,11 +101,13 @@ def choice(
 
 
 def toggle(name: str, label: str, default: bool, help: str) -> bool:
-    key, value = _synced(name, lambda text: _among(text, (True, False), default))
+    key, value = _synced_option(name, {True: "On", False: "Off"}, default)
     return st.toggle(label, value, key, help) if key else value
 
 
-def _synced(name: str, parse: Callable[[str | None], Any]) -> tuple[str | None, Any]:
+def _synced(
+    name: str, parse: Callable[[str | None], Any], labels: Mapping[Any, str] | None = None
+) -> tuple[str | None, Any]:
     """The widget's key (None if folded away) and value, after any change that the visitor made.
 
     Changes are found by comparison: a callback is lost when the next move interrupts its run.
@@ -114,13 +116,22 @@ def _synced(name: str, parse: Callable[[str | None], Any]) -> tuple[str | None, 
     key, state = f"control-{name}", st.session_state
     drawn = state.setdefault("drawn controls", {})
     showing = state.get(key)
-    if showing is not None and showing != drawn.get(name, showing):
+    earlier, earlier_label = drawn.get(name, (showing, None))
+    # A browser sends an option's label. One that is no longer listed arrives as text, which may be
+    # a name from the visitor's file.
+    if showing not in (None, earlier) and (labels is None or showing in labels):
         settings.choose(name, showing)
     value = parse(settings.chosen().get(name))
-    if showing is not None and showing != value:
+    label = labels.get(value) if labels else None
+    if showing is not None and (showing, earlier_label) != (value, label):
         state[key] = value
-    drawn[name] = value
+    drawn[name] = value, label
     return key if _is_shown.get() else None, value
+
+
+def _synced_option(name: str, labels: Mapping[Any, str], default: Any) -> tuple[str | None, Any]:
+    values = {settings.as_text(value): value for value in labels}
+    return _synced(name, lambda text: values.get(text or "", default), labels)
 
 
 def _bounded(text: str | None, low: Number, high: Number, default: Number) -> Number:
@@ -129,10 +140,6 @@ def _bounded(text: str | None, low: Number, high: Number, default: Number) -> Nu
     except ValueError:
         value = default
     return type(low)(min(max(default if math.isnan(value) else value, low), high))
-
-
-def _among(text: str | None, values: Sequence[Value], default: Value) -> Value:
-    return next((value for value in values if settings.as_text(value) == text), default)
 
 
 def bound(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
@@ -168,5 +175,5 @@ def select(
         format_func=labels.__getitem__,
         help=help,
         disabled=disabled,
-        **bound(label, place, lambda index: index is None or on_change(keys[index])),
+        **bound(label, place, lambda index: isinstance(index, int) and on_change(keys[index])),
     )

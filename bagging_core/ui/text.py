@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+DOWNLOAD_ICON = ":material/download:"
 _MINUS = re.compile(r"^-(?=\d)")
 
 
@@ -61,10 +62,9 @@ def method(label: str, markdown: str) -> None:
     st.expander(label).markdown(markdown)
 
 
-def download(label: str, content: Any, file_name: str, **options: Any) -> None:
-    """`content` is bytes, or a function that makes them on the click. The page does not rerun."""
-    icon = ":material/download:"
-    st.download_button(label, content, file_name, on_click="ignore", icon=icon, **options)
+def download(label: str, content: bytes, file_name: str, **options: Any) -> None:
+    """The page does not rerun. For a file that takes long to write, see `work.download`."""
+    st.download_button(label, content, file_name, on_click="ignore", icon=DOWNLOAD_ICON, **options)
 
 
 def metrics(items: Iterable[Metric]) -> None:

@@ -4,6 +4,7 @@ Arguments are hashable, or have a `key` that stands for their content, as a Data
 may be handed to every visitor, so nothing may change it.
 """
 
+import secrets
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import wait
@@ -15,7 +16,8 @@ from typing import Any, NamedTuple, TypeVar
 import streamlit as st
 
 from bagging_core.engine.jobs import Progress, silent
-from bagging_core.ui import text
+from bagging_core.errors import InputError
+from bagging_core.ui import assets, text
 from bagging_core.ui.server import computations, visitors
 from bagging_core.ui.server.cache import MISSING, SHARED, is_built_in, visitor_cache
 from bagging_core.ui.server.computations import JOB_QUEUE, Computation, Request
@@ -31,6 +33,8 @@ YIELD_SECONDS = 0.03
 
 _STOP = "stopped work"
 
+_download_starter = st.components.v2.component("download", js=assets.read("download.js"))
+
 
 class PageEnded(Exception):
     """The page has said why it ends here. The frame around it is still drawn."""
@@ -43,6 +47,18 @@ class Cancelled(PageEnded):
 class _Stop(NamedTuple):
     key: Hashable
     sentence: str
+
+
+@dataclass(frozen=True, eq=False)
+class LazyFile:
+    """A file that is written only when the visitor asks for it."""
+
+    name: str
+    # It stands for the content.
+    key: Hashable
+    write: Callable[[Progress], bytes]
+    # The memory that writing it needs.
+    nbytes: int
 
 
 @dataclass
@@ -84,6 +100,35 @@ def when_ready(label: str, function: Callable[..., Result], *args: Any) -> Resul
     if not call.is_stopped():
         _current().postponed.append(call)
     return None
+
+
+def download(label: str, file: LazyFile, **options: Any) -> None:
+    """A button that writes the file as any other work is done, and then starts its download.
+
+    Streamlit's own deferred downloads have no progress, Cancel, error message or claim on memory,
+    and it drops their files as unused.
+    """
+    asked = st.session_state.setdefault("asked downloads", {})
+    key, token = asked.get(label, (None, None))
+    if key == file.key:
+        try:
+            content = compute("Writing the file", _write, file)
+        except Cancelled:
+            forget_stop()
+        except InputError as error:
+            text.problem(str(error))
+        else:
+            with st.container(width="content", gap=None):
+                text.download(label, content, file.name, key=f"download-{token}", **options)
+                _download_starter(key=f"start-{token}", data=token)
+            return
+    asked.pop(label, None)
+    request = {label: (file.key, secrets.token_hex(8))}
+    st.button(label, on_click=asked.update, args=(request,), icon=text.DOWNLOAD_ICON, **options)
+
+
+def _write(file: LazyFile, progress: Progress) -> bytes:
+    return file.write(progress)
 
 
 def step(function: Callable[..., Result], *args: Any, **unkeyed: Any) -> Result:
@@ -210,7 +255,9 @@ class _Call:
         run.has_computed = True
         is_started = self._is_built_in and computations.is_under_way(SHARED, self.key)
         cache = SHARED if self._may_share or is_started else visitor_cache()
-        nbytes = footprint.estimate(self._function, self._args, self._has_progress)
+        nbytes = getattr(self._args[0] if self._args else None, "nbytes", 0) * (
+            self._function is _write
+        ) or footprint.estimate(self._function, self._args, self._has_progress)
         request = Request(self.label, self._make, nbytes, visitors.current(), list(run.results))
         bar = _Bar(self.label, self.key)
         with computations.watching(cache, self.key, request) as computation:

@@ -14,7 +14,7 @@ from bagging_core.predictor.reasons import REASONS
 from bagging_core.predictor.threshold import Threshold, even_threshold
 from bagging_core.ui import controls, settings, text, work
 from bagging_core.workbench.inputs import RULE_SETTINGS, RULE_SUBJECT, saved_setup
-from bagging_core.workbench.predicting import choose_reasons, download_rows, show_rows
+from bagging_core.workbench.predicting import choose_reasons, rows_file, show_rows
 from bagging_core.workbench.verdict import show_content
 
 _WAYS = {"probability": "A probability", "costs": "Costs", "budget": "A budget"}
@@ -50,7 +50,8 @@ def show_calls(analysis: Analysis) -> None:
         ranked = ranked.with_reasons(reasons)
         text.note(reasons.note)
     show_rows(ranked, PREVIEW_ROWS)
-    download_rows("Download the ranked list", "ranked", analysis.table, lambda: ranked)
+    file = rows_file("ranked", (analysis.key, position, n_rows), ranked)
+    work.download("Download the ranked list", file)
 
 
 def _choose_explained(n_rows: int) -> int:

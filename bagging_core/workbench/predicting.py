@@ -1,6 +1,6 @@
 """Predictions on the page, for a file of new rows."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
@@ -10,7 +10,7 @@ import streamlit as st
 from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
-from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for
+from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for, writing_bytes
 from bagging_core.predictor.predictor import Predictions, Predictor
 from bagging_core.predictor.reasons import REASONS, Reasons
 from bagging_core.tables import Ambiguity, ReadOptions, Table
@@ -22,10 +22,6 @@ from bagging_core.wording import counted
 from bagging_core.workbench.verdict import show_table
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
-_MIME = {
-    ".csv": "text/csv",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
 # The latest file to predict, and the latest that worked.
 _NEW_ROWS, _PREDICTED = "new rows", "predicted rows"
 
@@ -69,8 +65,8 @@ def show_file_predictions(
     """
     st.subheader("Predict a file of new rows", anchor=False)
     help = "It needs the columns that the model uses, in any order."
-    if file := upload.take_file("new-rows", "New rows", help):
-        state[_NEW_ROWS] = _NewRows(file.file_id, file.name, file.getvalue())
+    if taken := upload.take_file("new-rows", "New rows", help):
+        state[_NEW_ROWS] = _NewRows(taken.file_id, taken.name, taken.getvalue())
         st.rerun()
     if (new := state.get(_NEW_ROWS)) is None:
         return
@@ -100,23 +96,18 @@ def show_file_predictions(
         for note in predictions.notes:
             text.note(note)
     predictor = predictor_of(model)
-    if choose_reasons():
+    if has_reasons := choose_reasons():
         position = predictor.positive if len(predictor.classes or ()) == 2 else None
         reasons = work.compute("Finding reasons", _reasons, without_rule, new, position)
         predictions = predictions.with_reasons(reasons)
         text.note(reasons.note)
     show_rows(predictions, PREVIEW_ROWS)
+    key = model.key, new.key, has_reasons
     with st.container(horizontal=True):
-        download_rows(
-            "Download the predictions", "predictions", table, lambda: predictions, type="primary"
-        )
+        file = rows_file("predictions", key, predictions)
+        work.download("Download the predictions", file, type="primary")
         if predictor.classes:
-            download_rows(
-                "Download them ranked",
-                "ranked",
-                table,
-                partial(predictions.ranked, ranked_by),
-            )
+            work.download("Download them ranked", rows_file("ranked", key, predictions, ranked_by))
 
 
 def predicted_rows(model: HasPredictor, state: dict[str, Any]) -> Table | None:
@@ -180,14 +171,15 @@ def choose_reasons() -> bool:
     return controls.toggle("reasons", f"Add each row's top {REASONS} reasons", False, help)
 
 
-def download_rows(
-    label: str, name: str, table: Table, make: Callable[[], Predictions], **options: Any
-) -> None:
-    """In the format that `table` came in."""
+def rows_file(
+    name: str, key: Hashable, predictions: Predictions, ranked_by: int | None = None
+) -> work.LazyFile:
+    """In the format that the rows came in. `key` stands for the predictions."""
 
-    def content() -> bytes:
-        found = make()
-        return rows_as_bytes(found.table, found.added)
+    def write(progress: Progress) -> bytes:
+        rows = predictions if ranked_by is None else predictions.ranked(ranked_by)
+        return rows_as_bytes(rows.table, rows.added, progress)
 
-    suffix = suffix_for(table)
-    text.download(label, content, name + suffix, mime=_MIME[suffix], **options)
+    table = predictions.table
+    nbytes = writing_bytes(table, predictions.added, is_sorted=ranked_by is not None)
+    return work.LazyFile(name + suffix_for(table), (name, key, ranked_by), write, nbytes)

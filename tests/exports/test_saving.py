@@ -1,5 +1,6 @@
 import os
 import resource
+import signal
 import stat
 
 import pytest
@@ -56,3 +57,20 @@ def test_standard_output_and_pipes_are_written_to_and_not_replaced(tmp_path, cap
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         save(pipe, b"third")
         assert reader.read() == b"third" and pipe.is_fifo()
+
+
+STOPPED = """
+import signal, sys
+from bagging_core.exports.saving import saving
+for number in (signal.SIGTERM, signal.SIGHUP):
+    signal.signal(number, signal.SIG_DFL)
+with saving(sys.argv[1]) as stream:
+    stream.write(bytes(100_000))
+    signal.raise_signal(int(sys.argv[2]))
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_the_earlier_file_and_nothing_else(python, earlier, number):
+    python("-c", STOPPED, earlier, str(int(number)), status=128 + number)
+    assert earlier.read_bytes() == b"earlier" and list(earlier.parent.iterdir()) == [earlier]

@@ -79,15 +79,18 @@ class Client(contextlib.AbstractContextManager):
     def click(self, label):
         return self.run(WidgetState(id=self._widget("button", label).id, trigger_value=True))
 
-    def send_file(self, name, content):
-        """The server's answer, and the state that tells the page of the file."""
+    def file_urls(self, name):
         message = BackMsg()
         message.file_urls_request.request_id = name
         message.file_urls_request.session_id = self._session
         message.file_urls_request.file_names.append(name)
         self._socket.send(message.SerializeToString())
         reply = self._read_until(lambda message: message.HasField("file_urls_response"))
-        urls = reply.file_urls_response.file_urls[0]
+        return reply.file_urls_response.file_urls[0]
+
+    def send_file(self, name, content):
+        """The server's answer, and the state that tells the page of the file."""
+        urls = self.file_urls(name)
         answer = self.http.put(
             self.url + urls.upload_url,
             files={"file": (name, content)},

@@ -132,9 +132,10 @@ class Page:
         return self.run()
 
     def download(self, label):
-        """The bytes behind a download button."""
-        button = self.control(label).proto
-        url = button.url or self._media.execute_deferred(button.deferred_file_id)
+        """The bytes behind a download button, which may first have to write them."""
+        if self.control(label).type == "button":
+            self.click(label)
+        url = self.control(label).proto.url
         return self._media._storage.get_file(url.rpartition("/")[2]).content
 
     def texts(self, *kinds):

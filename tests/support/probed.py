@@ -22,8 +22,9 @@ from streamlit.runtime.scriptrunner import ScriptRunner
 from bagging_core import limits
 from bagging_core.tables import Table
 from bagging_core.ui import upload
-from bagging_core.ui.server import cache, computations, memory, startup, visitors
-from bagging_core.workbench import inputs
+from bagging_core.ui.server import cache, computations, memory, middleware, startup, visitors
+from bagging_core.workbench import inputs, predicting
+from tests.support.dashboard import PATIENCE_SECONDS
 from tests.support.servers import peak_resident, restart_peak
 
 MEMORY_BYTES, CPU_SECONDS = 8 * 2**30, 900
@@ -40,6 +41,7 @@ def report(request):
         {
             "jobs": len(computations.JOB_QUEUE.jobs),
             "heavy": sum(job.is_heavy for job in computations.JOB_QUEUE.jobs),
+            "claims": len(memory.BUDGET.granted + memory.BUDGET.waiting),
             "started": started,
             "overlaps": len(overlaps),
             "files": sum("." in file.name for file in list(alive) if hasattr(file, "name")),
@@ -124,11 +126,13 @@ if __name__ == "__main__":
     before(inputs, "judge_plain", fail_on_request)
     before(inputs, "judge_plain", lambda *x: hold(x[2].recipe.members == 13, x[3]))
     before(upload, "read_table", lambda *x: hold(x[1] == "held.csv", x[3]))
+    before(predicting, "rows_as_bytes", lambda *x: hold(x[0].name == "unwritten.csv", x[2]))
     before(computations.Computation, "_run", lambda _, request: started.append(request.label))
     ScriptRunner._run_script = counting_overlaps(ScriptRunner._run_script)
     # The queue then keeps its order, however slow the machine is.
     computations.LONG_SECONDS = float("inf")
     visitors.SWEEP_SECONDS, computations.PAUSE_SECONDS = 0.5, 2
+    middleware.STALL_SECONDS = int(os.environ.get("BAGGING_LAB_STALL", PATIENCE_SECONDS))
     startup.ROUTES += [
         Route("/probe", report),
         Route("/cap", cap_memory),

@@ -1,11 +1,14 @@
 """The page's two tasks: finding anomalies, and cleaning noisy digits."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.jobs import Progress
 from bagging_core.exports.spreadsheet import to_csv
 from bagging_core.lessons.beyond_labels import anomalies, denoising, exercises
 from bagging_core.lessons.beyond_labels.anomalies import (
@@ -199,13 +202,21 @@ def show_ranking(data: Dataset, scores: Floats, count: int, file: Table | None) 
     if unused:
         text.note(f"Not scored: {listed(unused, 8)}.")
     label = f"Download all {data.n_rows:,} rows, ranked"
-    text.download(label, lambda: _as_csv(data, file, scores), "anomalies.csv", mime="text/csv")
+    write, nbytes = partial(_as_csv, data, file, scores), _csv_bytes(data, file)
+    key = data.key, file and file.digest, hash(scores.tobytes())
+    work.download(label, work.LazyFile("anomalies.csv", key, write, nbytes))
 
 
-def _as_csv(data: Dataset, file: Table | None, scores: Floats) -> bytes:
+def _as_csv(data: Dataset, file: Table | None, scores: Floats, progress: Progress) -> bytes:
     rows = anomalies.oddest(scores)
     ranked = anomalies.ranking(_cells(data, file, rows), scores, rows)
-    return to_csv(ranked, file)
+    return to_csv(ranked, file, progress)
+
+
+def _csv_bytes(data: Dataset, file: Table | None) -> int:
+    """The rows in their new order, as text, and as a file."""
+    cells = sum(x.nbytes for x in file.contents) if file else data.X.nbytes
+    return 5 * cells + 100 * data.n_rows
 
 
 def _cells(data: Dataset, file: Table | None, rows: Ints) -> pd.DataFrame:

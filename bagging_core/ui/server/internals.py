@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from starlette.types import Scope
 from streamlit import runtime
 from streamlit.config import set_option as set_option
 from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
@@ -10,6 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
 from streamlit.typing import UploadedFile
 from streamlit.web import cli
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed as is_host_allowed
 
 command_line = cli.main
 
@@ -47,6 +49,11 @@ def current_session() -> Session | None:
 def stop_copying_uploads() -> None:
     """Streamlit deep-copies every widget's value, which would hold each file twice."""
     UploadedFile.__deepcopy__ = lambda file, memo: file  # type: ignore[attr-defined]
+
+
+def uploader(request: Scope) -> str:
+    """The session that an upload is for."""
+    return request["path_params"]["session_id"]
 
 
 def drop_upload(file_id: str) -> None:

@@ -1,29 +1,33 @@
 """What a request passes first: the check of its host name, and an upload's claim on memory."""
 
 import asyncio
-import re
 import time
-from fnmatch import fnmatchcase
+from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from streamlit.typing import UploadedFile
 
 from bagging_core import limits
+from bagging_core.ui.server import internals, visitors
 from bagging_core.ui.server.cache import MB
 from bagging_core.ui.server.memory import BUDGET, Claim, NoRoom
 
 _REFUSAL = PlainTextResponse(
     "Bagging Lab does not answer to this host name. "
-    "Its operator can add the name to STREAMLIT_SERVER_ALLOWED_HOSTS.",
+    "Its operator can add the name to STREAMLIT_SERVER_ALLOWED_HOSTS, "
+    "where * can stand only for the start of a name, as in *.example.org.",
     status_code=403,
 )
 # A proxy gives up on a stalled upload, nginx after a minute.
 WAIT_SECONDS, POLL_SECONDS = 30.0, 0.2
+# An upload that sends nothing for this long is ended, in time for those that wait behind it.
+STALL_SECONDS = 20.0
 # It is received into a growing buffer, and then copied.
 COPIES = 2.2
 _REFUSAL_TYPE = "application/x-bagging-lab-refusal"
@@ -36,18 +40,13 @@ def known_hosts_only(app: ASGIApp) -> ASGIApp:
         answer = app
         # Orchestrators ask for the health by the container's address.
         if scope["type"] == "http" and not scope["path"].endswith("/_stcore/health"):
-            answer = app if is_known(Headers(scope=scope).get("host", "")) else _REFUSAL
+            is_known = internals.is_host_allowed(Headers(scope=scope).get("host"))
+            answer = app if is_known else _REFUSAL
         elif scope["type"] == "websocket" and _is_foreign(Headers(scope=scope)):
             answer = WebSocketClose(1008)
         await answer(scope, receive, send)
 
     return guarded
-
-
-def is_known(host: str) -> bool:
-    name = re.sub(r"\.?(:\d+)?$", "", host.lower()).strip("[]")
-    known = st.get_option("server.allowedHosts") or ["*"]
-    return any(fnmatchcase(name, pattern.strip().lower().rstrip(".")) for pattern in known)
 
 
 def _is_foreign(headers: Headers) -> bool:
@@ -77,18 +76,29 @@ def within_budget(app: ASGIApp) -> ASGIApp:
         # Streamlit asks for the body only once it has checked the session, the token and the size.
         async def receive_if_room() -> Message:
             nonlocal is_admitted
-            if not is_admitted:
-                if refusal := await _admit(claim):
-                    while (await receive()).get("more_body"):
-                        pass
-                    return {"type": "http.request", "body": _as_file(refusal, headers)}
-                is_admitted, claim.left_bytes = True, size
-            return await receive()
+            if not is_admitted and (refusal := await _admit(claim)):
+                claiming.close()
+                while (await _next_part(scope, receive)).get("more_body"):
+                    pass
+                return {"type": "http.request", "body": _as_file(refusal, headers)}
+            is_admitted, message = True, await _next_part(scope, receive)
+            claim.left_bytes = 0 if message.get("more_body") else size
+            return message
 
-        with BUDGET.claim("Receiving the file", int(COPIES * size)) as claim:
+        with ExitStack() as claiming:
+            claim = claiming.enter_context(BUDGET.claim("Receiving the file", int(COPIES * size)))
             return await app(scope, receive_if_room, send)
 
     return guarded
+
+
+async def _next_part(scope: Scope, receive: Receive) -> Message:
+    """Ends an upload that has stalled, was broken off, or whose visitor is gone."""
+    with suppress(TimeoutError):
+        message = await asyncio.wait_for(receive(), STALL_SECONDS)
+        if message["type"] == "http.request" and visitors.is_kept(internals.uploader(scope)):
+            return message
+    raise HTTPException(408, "The upload was not finished.", {"Connection": "close"})
 
 
 def refusal_in(file: UploadedFile) -> str:

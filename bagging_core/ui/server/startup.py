@@ -37,7 +37,8 @@ from bagging_core.ui.server import internals, memory, middleware, visitors
 
 _PACKAGE = Path(__file__).parents[2]
 # A page hands the GIL over hundreds of times. Beside a heavy job, it waits this long for each.
-SWITCH_SECONDS = 0.0005
+# Windows rounds the wait down to whole milliseconds, and would spin on zero.
+SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0005
 # How long the first page has the GIL to itself before the other kernels are compiled.
 FIRST_PAGE_SECONDS = 3
 # With the version in its name, browsers can keep the file for good.

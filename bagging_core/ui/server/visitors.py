@@ -28,7 +28,7 @@ _has_run = threading.Event()
 _TOKEN, _IS_LOST, _KEY = "visit's token", "earlier visit is lost", "tab"
 # These are about one visit's link and widgets.
 _NOT_COPIED = {
-    *(_TOKEN, _IS_LOST, "drawn controls"),
+    *(_TOKEN, _IS_LOST, "drawn controls", "asked downloads"),
     *("settings", "subjects", settings.OPENING_LINK, settings.SHOWN_LINK),
 }
 _tab = st.components.v2.component(_KEY, js=assets.read("tab.js"))
@@ -44,6 +44,11 @@ def note_arrival() -> None:
     if session := internals.current_session():
         _last_seen[session] = time.monotonic()
         _has_run.set()
+
+
+def is_kept(visitor: str) -> bool:
+    """Whether they are here, or have left within the keeping time."""
+    return any(session.id == visitor for session in list(_last_seen))
 
 
 def _note_replaced(session: internals.Session) -> None:

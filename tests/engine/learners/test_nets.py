@@ -224,7 +224,7 @@ def test_a_gpu_gives_the_results_of_the_cpu(n_classes, subspace):
 
 @pytest.mark.skipif("cuda" in available_devices(), reason="this machine has a GPU")
 def test_asking_for_a_missing_gpu():
-    cause = "no CUDA GPU" if find_spec("torch") else r"bagging-lab\[gpu\]"
+    cause = "no CUDA GPU" if find_spec("torch") else "needs PyTorch with CUDA"
     with pytest.raises(InputError, match=cause):
         Recipe("net", device="cuda").ensemble("regression").fit(X, NUMBERS)
 

@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import streamlit as st
+from starlette.responses import PlainTextResponse
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.runtime import Runtime, RuntimeConfig
 from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
-from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from bagging_core.ui.server import internals, middleware
 
@@ -158,11 +158,17 @@ def test_the_command_line_takes_the_dashboards_name_and_flags(capsys):
 
 
 @pytest.mark.parametrize(
-    "known", [[], ["*"], ["Lab.example.", "*.team.example", "::1", "10.0.0.1"]]
+    ("host", "status"),
+    [("LAB.example.:8501", 200), ("a.team.example", 200), ("team.example", 403), ("10.0.0.1", 403)],
 )
-def test_pages_answer_to_the_same_names_as_streamlits_websocket(known):
-    names = ["lab.example", "LAB.example.", "xlab.example", "lab.example.invalid", "[::1]", "[::2]"]
-    names += ["a.team.example", "team.example", "10.0.0.1", "10.0.0.11"]
-    asked = [name + port for name in names for port in ("", ":8501")]
-    with option("server.allowedHosts", known):
-        assert list(map(middleware.is_known, asked)) == list(map(is_host_allowed, asked))
+def test_a_name_that_the_websocket_would_refuse_gets_a_message_and_no_page(host, status):
+    guarded, sent = middleware.known_hosts_only(PlainTextResponse("The page")), []
+    scope = {"type": "http", "path": "/", "headers": [(b"host", host.encode())]}
+
+    async def send(message):
+        sent.append(message)
+
+    known = ["lab.example", "*.team.example", "10.0.0.*"]
+    with option("server.allowedHosts", known), ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, guarded(scope, None, send)).result()
+    assert sent[0]["status"] == status

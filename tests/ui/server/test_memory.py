@@ -1,8 +1,11 @@
 """The server's one memory budget."""
 
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from select import select
 from types import SimpleNamespace
 
 import pytest
@@ -118,7 +121,7 @@ def test_where_the_mix_does_not_fit_the_trees_verdict_stays_with_the_cause(monke
 
 @pytest.fixture
 def server():
-    with probed(KEEP_SECONDS=1) as process:
+    with probed(KEEP_SECONDS=1, STALL=5) as process:
         yield process
         assert "Traceback" not in process.log(), process.log()
 
@@ -153,6 +156,38 @@ def test_large_uploads_at_once_stay_under_a_real_cap(server):
     with Client(server.url) as later:
         assert not bring(later, content)
     assert inside(server)["peak"] < limit * MB
+
+
+def begin_upload(server, client):
+    """Announces 50 MB, and sends the first few bytes."""
+    token = client.open("bags", "data=upload").settle().http.cookies["_streamlit_xsrf"]
+    headers = {
+        "Content-Length": 50 * MB,
+        "Content-Type": "multipart/form-data; boundary=b",
+        "Cookie": f"_streamlit_xsrf={token}",
+        "X-Xsrftoken": token,
+    }
+    start = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n1'
+    connection = HTTPConnection(server.url.removeprefix("http://"), timeout=60)
+    connection.request("PUT", client.file_urls("a.csv").upload_url, start, headers)
+    wait_for(server, claims=1)
+    return connection
+
+
+def test_an_unfinished_upload_gives_up_its_claim_and_logs_no_traceback(server):
+    with Client(server.url) as client:
+        begin_upload(server, client).close()
+        wait_for(server, claims=0)
+        with closing(begin_upload(server, client)) as stalled:
+            assert stalled.getresponse().status == 408
+        wait_for(server, claims=0)
+        trickling = begin_upload(server, client)
+    with closing(trickling):
+        deadline = time.monotonic() + 60
+        while not select([trickling.sock], [], [], 0.1)[0]:
+            assert time.monotonic() < deadline
+            trickling.send(b"1")
+    wait_for(server, claims=0)
 
 
 def test_the_mix_claims_as_much_in_compare_as_its_learners_need():

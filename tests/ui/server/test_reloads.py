@@ -82,3 +82,18 @@ def test_a_reload_gets_everything_back_and_a_link_or_a_late_one_does_not(browser
             assert GONE in shown(visitor) and not visitor.page.locator(".js-plotly-plot").count()
             assert "3 columns" in shown(visitor.upload("rows.csv", table(60, n_columns=3)))
         assert "Traceback" not in server.log(), server.log()
+
+
+BLOCK_STORAGE = """
+for (const name of ["localStorage", "sessionStorage"])
+  Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
+"""
+
+
+def test_pages_work_where_the_browser_blocks_storage(browser, server):
+    visitor = Visitor(browser, server.url)
+    with visitor.context:
+        visitor.context.add_init_script(BLOCK_STORAGE)
+        visitor.open("bags?data=upload").upload("birds.csv", birds())
+        assert "SecurityError" not in shown(visitor) and NO_FILE not in shown(visitor)
+        assert NO_FILE in reloaded(visitor)

@@ -132,6 +132,21 @@ def test_reading_a_file_is_cancelled_and_the_earlier_one_stays(server):
         assert results(client) and "held.csv: 70 rows, 9 columns" in client.texts("note")
 
 
+def test_writing_a_download_is_cancelled_and_then_kept_while_others_work(server):
+    label = "Download the ranked list"
+    server.hold.touch()
+    with Client(server.url) as client, Client(server.url) as other:
+        client.open("your-data", "data=upload&members=3&view=calls").settle()
+        client.upload("unwritten.csv", table(60)).settle().click(label)
+        client.wait_until(lambda: "Writing the file" in client.progress).click("Cancel").settle()
+        wait_for(server, jobs=0)
+        server.hold.unlink()
+        (button,) = client.click(label).settle().find("download_button")
+        for _ in range(3):
+            other.open("averaging").settle()
+        assert requests.get(server.url + button.url).text.count("\n") == 61
+
+
 def test_an_upload_touches_no_disk_or_log_and_goes_when_its_visitor_does(server):
     content = table(15_000, "confidential")
     assert len(content) > 2**20

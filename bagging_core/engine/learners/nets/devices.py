@@ -81,7 +81,10 @@ def find_device(name: str) -> Device:
         return DEVICES[name]
     if find_spec("torch") is None:
         raise InputError(
-            'Training on a GPU needs PyTorch: pip install "bagging-lab[gpu]". '
-            'Or choose the device "cpu".'
+            "Training on a GPU needs PyTorch with CUDA, in the Python that runs Bagging Lab. "
+            'docs/gpu-and-cluster.md says how to install it. Or choose the device "cpu".'
         )
-    raise InputError('PyTorch finds no CUDA GPU on this machine. Choose the device "cpu".')
+    raise InputError(
+        "PyTorch finds no CUDA GPU on this machine, or was built without CUDA, as pip's default "
+        'for Windows is. Choose the device "cpu".'
+    )
