@@ -95,5 +95,12 @@ def _signed(value: float, decimals: int) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
+def split_sides(cut: str | None = None, level: str | None = None) -> tuple[str, str]:
+    """What holds left and right of a tree's split: at a cut, a level, or else the missing rows."""
+    if cut is not None:
+        return f"≤ {cut}", f"> {cut}"
+    return ("known", "missing") if level is None else (f"not {level}", level)
+
+
 def answer_text(answer: float, classes: tuple[str, ...] | None) -> str:
     return amount(answer) if classes is None else classes[int(answer)]

@@ -1,7 +1,5 @@
 """Which part of the error bagging removes, and what that depends on."""
 
-from collections.abc import Callable
-
 import numpy as np
 import streamlit as st
 
@@ -45,15 +43,14 @@ with st.sidebar:
 experiment = work.remember(study.set_up, data)
 
 
-def measured(sweep: Callable[..., study.Sweep]) -> study.Sweep:
+def measured(setting: str) -> study.Sweep:
     """The sweep or, until that is done, its first few rounds."""
-    label = f"Training on {rounds} training sets"
-    return work.when_ready(label, sweep, experiment, recipe, rounds) or work.compute(
-        "Training", sweep, experiment, recipe, FIRST_ROUNDS
-    )
+    job = study.by_setting, setting, experiment, recipe
+    final = work.when_ready(f"Training on {rounds} training sets", *job, rounds)
+    return final or work.compute("Training", *job, FIRST_ROUNDS)
 
 
-growing = measured(study.by_members)
+growing = measured("members")
 single, bagged = growing.single[0], growing.bagged[-1]
 pair = {recipe.single_name: single, ensemble_name(recipe.members, recipe.kind.noun): bagged}
 text.finding(study.read_pair(experiment, single, bagged, recipe.members))
@@ -68,17 +65,16 @@ ask(exercises.STUMPS, final)
 ask(exercises.TINY_BAGS, final)
 
 text.section("What does it depend on?", "settings")
-sweeps = {
-    "members": ("Members", study.by_members),
-    "bag": ("Bag size", study.by_bag_size),
-    "features": ("Features per split", study.by_split_features),
-    "complexity": (recipe.kind.complexity.label, study.by_complexity),
+labels = {
+    "members": "Members",
+    "bag": "Bag size",
+    "features": "Features per split",
+    "complexity": recipe.kind.complexity.label,
 }
 if "split_share" not in recipe.kind.settings or len(data.features) == 1:
-    del sweeps["features"]
-labels = {key: label for key, (label, _) in sweeps.items()}
+    del labels["features"]
 varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")
-sweep = growing if varied == "members" else measured(sweeps[varied][1])
+sweep = growing if varied == "members" else measured(varied)
 text.finding(study.read_sweep(sweep))
 figure = sweep_figure(experiment, sweep, recipe.single_name)
 plots.show(figure, "sweep", "The parts of the error by setting")

@@ -4,9 +4,10 @@ import streamlit as st
 
 from bagging_core.datasets import genes
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS
 from bagging_core.lessons.readings import folds_text
-from bagging_core.lessons.subspaces import exercises, study, view
-from bagging_core.lessons.subspaces.figures import members_figure
+from bagging_core.lessons.subspaces import exercises, study
+from bagging_core.lessons.subspaces.figures import learners_figure, members_figure, sizes_figure
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_scored_data, data_settings
 from bagging_core.ui.exercises import ask
@@ -83,8 +84,21 @@ else:
     ask(exercises.FEW_GENES, scored)
 
     text.section("Which learners do subspaces help?", "learners")
-    view.show_learners(data, members, size)
+    contrasts = work.compute("Testing every learner", study.by_learner, data, members, size)
+    text.finding(study.learners_reading(contrasts, size))
+    plots.show(
+        learners_figure(contrasts, data.task), "learners", "Each learner's gain from subspaces"
+    )
+    text.note(
+        "Each gain is over one model that sees every feature, on the same folds. Lines are 95% "
+        "intervals, and a dot is filled where its line does not reach zero."
+    )
 
     text.section("How many features should each member see?", "sizes")
-    view.show_sizes(data, members, size)
+    names = {key: LEARNERS[key].short_label for key in study.swept_learners(data)}
+    with st.container():
+        learner = controls.choice("swept", "Learner", names, DEFAULT_LEARNER, style="bare buttons")
+    by_size = work.compute("Testing every size", study.by_size, data, learner, members)
+    text.finding(study.sizes_reading(by_size, learner))
+    plots.show(sizes_figure(by_size, size, data.task), "sizes", "The gain by the subspaces' size")
     text.method("How this is measured", METHOD)

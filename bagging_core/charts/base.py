@@ -96,6 +96,12 @@ def annotation(text: str, x: float, y: float, **options: Any) -> dict[str, Any]:
     return {"text": text, "x": x, "y": y, "showarrow": False, **options}
 
 
+def panel_title(text: str, x: float, y: float, **options: Any) -> dict[str, Any]:
+    """Above the panel whose top left corner is at these shares of the figure."""
+    corner = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+    return annotation(text, x, y, **corner | options)
+
+
 def row_label(name: str, detail: str, row: float) -> dict[str, Any]:
     """Above a row's marks. On an axis, it would leave a phone no room for them."""
     text = f'<b>{name}</b> <span style="font-size: 12px">{detail}</span>'

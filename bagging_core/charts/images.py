@@ -40,6 +40,11 @@ def palette_image(shades: Array, rgba: Any) -> str:
     return _data_url(_indexed(shades, rgba))
 
 
+def tinted_image(shades: Array, colour: str, opacities: Any) -> str:
+    """In one colour, whose `opacities`, from 0 to 255, the `shades` index."""
+    return palette_image(shades, [(*channels(colour), opacity) for opacity in opacities])
+
+
 def borders(labels: Array) -> Bools:
     """The pixels of one or more pictures that differ from the one below or to the left."""
     is_border = np.zeros(labels.shape, np.bool_)

@@ -14,11 +14,15 @@ from bagging_core.evaluation.intervals import Estimate
 from bagging_core.wording import ERROR_NAMES, METRIC_NAMES, sentence_case
 
 
+def error_bars(margins: Any, colour: str, thickness: float = 1.5) -> dict[str, Any]:
+    return {"array": margins, "color": colour, "thickness": thickness, "width": 0}
+
+
 def whiskers(values: Sequence[Estimate], colour: str, thickness: float = 1.5) -> dict[str, Any]:
     """Plotly's error bars. An estimate without an interval gets none."""
     reaches = np.array([(value.high - value.mean, value.mean - value.low) for value in values])
     up, down = np.nan_to_num(reaches, posinf=0).T.tolist()
-    return {"array": up, "arrayminus": down, "color": colour, "thickness": thickness, "width": 0}
+    return error_bars(up, colour, thickness) | {"arrayminus": down}
 
 
 def gap_dots(gaps: Sequence[Estimate], places: Any, colour: str, is_upright: bool = False) -> Trace:

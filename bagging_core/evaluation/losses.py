@@ -1,19 +1,22 @@
 """Losses and scores of a model's outputs. Rows without an output (NaN) are left out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from sklearn import metrics
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.ensemble.committee import decide
+from bagging_core.engine.jobs import Progress, chunks, silent, steps
 from bagging_core.evaluation.folds import Fold
 
 # Fewer test rows than this say too little about the target's spread within a period.
 MIN_ROWS_FOR_SPREAD = 5
 # Of two classes, one is rare below this share of the rows.
 RARE = 0.15
+# Shuffled copies of the rows are predicted together, up to this size.
+BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
 
 
 def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:
@@ -83,3 +86,26 @@ def error_curve(
     for outputs in stages:
         errors.append(mean_error(outputs, y, task, favoured))
     return np.array(errors), outputs
+
+
+def permuted_errors(
+    errors_of: Callable[[Floats, Ints], Floats],
+    X: Floats,
+    rows: Ints,
+    donors: Ints,
+    columns: Sequence[list[int]],
+    progress: Progress = silent,
+) -> Floats:
+    """The mean error on `rows` when the features of each of `columns` take the `donors`' values.
+
+    `errors_of` is given such rows' features, and their positions in `X`.
+    """
+    intact, means = X[rows], []
+    per_batch = min(BATCH_ROWS // len(intact), BATCH_CELLS // intact.size)
+    for batch, _ in steps(chunks(range(len(columns)), per_batch), progress):
+        shuffled = np.tile(intact, (len(batch), 1, 1))
+        for copy, column in zip(shuffled, batch, strict=True):
+            copy[:, columns[column]] = X[np.ix_(donors, columns[column])]
+        errors = errors_of(shuffled.reshape(-1, X.shape[1]), np.tile(rows, len(batch)))
+        means.append(errors.reshape(len(batch), -1).mean(axis=1))
+    return np.concatenate(means)

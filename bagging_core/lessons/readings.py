@@ -2,6 +2,7 @@
 
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.holdout import HoldoutScore
 from bagging_core.wording import SPLIT_NAMES, counted, sentence_case
 
 
@@ -15,6 +16,11 @@ def folds_text(validation: CrossValidation, used: Dataset, whole: Dataset) -> st
 
 def no_r2_text(rows: str) -> str:
     return f"R² cannot be worked out on {rows}, because the target does not vary there."
+
+
+def winner_text(name: str, result: HoldoutScore, bagging: HoldoutScore) -> str:
+    rise, is_clear = result.gain_over(bagging)
+    return f"{name if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
 
 
 def ensemble_text(members: int, noun: str) -> str:

@@ -9,12 +9,12 @@ import numpy as np
 from bagging_core.analysis.classes import has_rare_class
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.engine.jobs import Progress, chunks, silent, steps
+from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
 from bagging_core.evaluation.intervals import Estimate, estimate
-from bagging_core.evaluation.losses import row_errors
+from bagging_core.evaluation.losses import permuted_errors, row_errors
 from bagging_core.models.model import Fit, Model
 from bagging_core.models.protocol import Predictive
 from bagging_core.models.screening import neighbour_skill
@@ -27,8 +27,6 @@ MAX_KEPT_SIZE = 3_000_000
 # Rows to predict in each fold for each column.
 COLUMN_ROWS = 2_000
 MIN_ROWS, FOLD_CELLS = 50, 50_000_000
-BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
-
 
 IMPORTANCE_NAMES: dict[Task, str] = {
     "classification": "fall in the right class's probability",
@@ -83,18 +81,14 @@ def shuffle_losses(
     random = np.random.default_rng(0)
     # Donors come from the whole test fold, so that a sample changes no column's distribution.
     donors = np.concatenate([random.permutation(test)[: len(rows)] for _ in range(n_shuffles)])
-    intact = _errors(model.outputs(data.X[rows]), data, rows).mean()
-    rows = np.tile(rows, n_shuffles)
-    X, losses = data.X[rows], np.zeros(len(features))
-    per_batch = min(BATCH_ROWS // len(X), BATCH_CELLS // X.size)
-    for batch, _ in steps(chunks(range(len(tried)), per_batch), progress):
-        columns = tried[batch.start : batch.stop]
-        shuffled = np.tile(X, (len(columns), 1, 1))
-        for copy, column in zip(shuffled, columns, strict=True):
-            copy[:, features[column]] = data.X[np.ix_(donors, features[column])]
-        outputs = model.outputs(shuffled.reshape(-1, X.shape[1]))
-        errors = _errors(outputs, data, np.tile(rows, len(columns))).reshape(len(columns), -1)
-        losses[columns] = errors.mean(axis=1) - intact
+
+    def errors_of(X: Floats, own: Ints) -> Floats:
+        return _errors(model.outputs(X), data, own)
+
+    columns, tiled = [features[column] for column in tried], np.tile(rows, n_shuffles)
+    shuffled = permuted_errors(errors_of, data.X, tiled, donors, columns, progress)
+    losses = np.zeros(len(features))
+    losses[tried] = shuffled - errors_of(data.X[rows], rows).mean()
     return losses
 
 

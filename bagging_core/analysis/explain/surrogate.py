@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from bagging_core.evaluation.folds import holdout
 from bagging_core.models.preparation import MAX_ONE_HOT, commonest_levels
 from bagging_core.models.screening import screening_rows
 from bagging_core.tables.columns.display import feature_name, value_text
-from bagging_core.wording import amount, quoted
+from bagging_core.wording import amount, quoted, split_sides
 
 MAX_LEAVES, MAX_DEPTH, MIN_LEAF_SHARE = 8, 4, 0.01
 
@@ -44,7 +45,7 @@ class Surrogate:
 
 
 @dataclass(frozen=True, eq=False)
-class _Question:
+class _Candidate:
     feature: Feature
     # The level that is asked about, or else the distinct values that the ranks stand for.
     level: int | None
@@ -59,9 +60,8 @@ def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogat
     data = validation.data.take(held.rows[kept])
     is_classes = data.classes is not None
     answers = decide(held.outputs[kept], is_classes)
-    questions, columns = zip(
-        *(pair for place, f in enumerate(data.features) for pair in _ask(f, data.X[:, place])),
-        strict=True,
+    candidates, columns = zip(
+        *chain.from_iterable(map(_candidates, data.features, data.X.T)), strict=True
     )
     X = np.column_stack(columns)
     has_two_dates = data.time is None or np.ptp(data.time) > 0
@@ -83,37 +83,37 @@ def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogat
     else:
         fidelity = 1 - np.mean((imitation - answers[test]) ** 2) / (answers.var() or 1.0)
         labels = [amount(value, answers.std()) for value in model.tree_.value[:, 0, 0]]
-    branches = _branches(model.tree_, 0, -1, "Always", questions, labels)
+    branches = _branches(model.tree_, 0, -1, "Always", candidates, labels)
     shown = branches[1:] if len(branches) > 1 else [Rule(0, "Always", branches[0].answer, 1.0)]
     return Surrogate(tuple(shown), float(fidelity), constant)
 
 
-def _ask(feature: Feature, values: Floats) -> Iterator[tuple[_Question, Floats]]:
+def _candidates(feature: Feature, values: Floats) -> Iterator[tuple[_Candidate, Floats]]:
     missing = np.isnan(values)
     distinct, ranks = np.unique(values, return_inverse=True)
     if feature.levels is None or missing.all():
         # Ranks, because scikit-learn's float32 would merge values that differ far from zero.
-        question = _Question(feature, None, distinct, bool(missing.any()))
-        yield question, np.where(missing, np.nan, ranks)
+        candidate = _Candidate(feature, None, distinct, bool(missing.any()))
+        yield candidate, np.where(missing, np.nan, ranks)
         return
     for level in commonest_levels(values, MAX_ONE_HOT):
-        yield _Question(feature, int(level), distinct, False), (values == level).astype(float)
+        yield _Candidate(feature, int(level), distinct, False), (values == level).astype(float)
 
 
 def _branches(
-    tree: Any, node: int, depth: int, condition: str, questions: Any, labels: list[str]
+    tree: Any, node: int, depth: int, condition: str, candidates: Any, labels: list[str]
 ) -> list[Rule]:
     share = tree.n_node_samples[node] / tree.n_node_samples[0]
     children = tree.children_left[node], tree.children_right[node]
     if children[0] < 0:
         return [Rule(depth, condition, labels[node], share)]
     conditions = _conditions(
-        questions[tree.feature[node]], tree.threshold[node], tree.missing_go_to_left[node]
+        candidates[tree.feature[node]], tree.threshold[node], tree.missing_go_to_left[node]
     )
     below = [
         branch
         for child, own in zip(children, conditions, strict=True)
-        for branch in _branches(tree, child, depth + 1, own, questions, labels)
+        for branch in _branches(tree, child, depth + 1, own, candidates, labels)
     ]
     answers = {branch.answer for branch in below} - {None}
     # A question whose every answer is the same need not be asked.
@@ -122,16 +122,14 @@ def _branches(
     return [Rule(depth, condition, None, share), *below]
 
 
-def _conditions(question: _Question, threshold: float, missing_left: bool) -> tuple[str, str]:
-    name = quoted(feature_name(question.feature))
-    if question.level is not None:
-        level = quoted(value_text(question.feature, question.level))
-        return f"{name} is not {level}", f"{name} is {level}"
-    if threshold >= len(question.values):
-        return f"{name} is known", f"{name} is missing"
-    spread = float(np.nanstd(question.values))
-    cut = value_text(question.feature, question.values[int(threshold)], spread)
-    left, right = f"{name} ≤ {cut}", f"{name} > {cut}"
-    if not question.has_missing:
+def _conditions(candidate: _Candidate, threshold: float, missing_left: bool) -> tuple[str, str]:
+    feature, name = candidate.feature, quoted(feature_name(candidate.feature))
+    if candidate.level is not None or threshold >= len(candidate.values):
+        level = None if candidate.level is None else quoted(value_text(feature, candidate.level))
+        left, right = split_sides(level=level)
+        return f"{name} is {left}", f"{name} is {right}"
+    cut = value_text(feature, candidate.values[int(threshold)], float(np.nanstd(candidate.values)))
+    left, right = (f"{name} {side}" for side in split_sides(cut))
+    if not candidate.has_missing:
         return left, right
     return (f"{left} or missing", right) if missing_left else (left, f"{right} or missing")

@@ -6,7 +6,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
+from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis, panel_title
 from bagging_core.charts.traces import TEXT_INSIDE, Trace, band, bars, dots, heatmap, line, ring
 from bagging_core.lessons.averaging.study import (
     ANIMALS,
@@ -98,8 +98,8 @@ def votes_figure(crowd: Crowd) -> Figure:
         traces.append(tiles | {"yaxis": f"y{place}", "hoverinfo": "skip"})
         axes[f"yaxis{place}"] = hidden_axis(len(shown) - 0.5, -0.5, domain=domain)
         tally = f"right on <b>{answers.mean():.0%}</b> of all {answers.shape[1]:,}"
-        labels.append(_label(f"<b>{name}</b>", 0, domain[1], yref="paper", yanchor="bottom"))
-        labels.append(_label(tally, 1, domain[1], yref="paper", yanchor="bottom"))
+        labels.append(panel_title(f"<b>{name}</b>", 0, domain[1]))
+        labels.append(panel_title(tally, 1, domain[1], xanchor="right"))
     title = f"The first {SHOWN_QUESTIONS} questions; filled is right"
     x = axis(title, showticklabels=False, ticks="", showgrid=False, anchor="y3")
     return figure(traces, x, axes.pop("yaxis1"), HEIGHT, annotations=labels, **axes)
@@ -175,9 +175,9 @@ def _bars(names: list[str], lengths: Floats, colours: list[str], **options: Any)
     return trace | TEXT_INSIDE | options
 
 
-def _label(words: str, side: int, y: float, **options: Any) -> dict[str, Any]:
+def _label(words: str, side: int, y: float) -> dict[str, Any]:
     """Text against the left (0) or the right (1) edge."""
-    return annotation(words, side, y, xref="paper", xanchor=("left", "right")[side], **options)
+    return annotation(words, side, y, xref="paper", xanchor=("left", "right")[side])
 
 
 def _simulated(x: Any, y: Floats, name: str) -> Trace:

@@ -10,6 +10,7 @@ from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, animated, annotation, axis, figure, hidden_axis, plain
 from bagging_core.charts.plane import placed_image
 from bagging_core.charts.traces import Trace, dots, heatmap, line, scatter
+from bagging_core.charts.whiskers import error_bars
 from bagging_core.lessons.bags.study import LIMIT_SHARE, Coverage, Drawing, Fading, Pairs
 from bagging_core.wording import answer_text
 
@@ -237,10 +238,5 @@ def _coverage_figure(coverage: Coverage, x: Any, x_axis: dict[str, Any], *more: 
 
 
 def _simulated(x: Any, y: Floats, whiskers: Floats, colour: str) -> Trace:
-    error_y = {
-        "array": whiskers,
-        "color": palette.faded(colour, 0.55),
-        "thickness": 1.5,
-        "width": 0,
-    }
+    error_y = error_bars(whiskers, palette.faded(colour, 0.55))
     return dots(x, y, "Drawn", {"color": colour, "size": 7}, error_y=error_y)

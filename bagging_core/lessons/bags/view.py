@@ -5,7 +5,6 @@ import streamlit as st
 from bagging_core.charts.base import Figure
 from bagging_core.charts.images import map_image
 from bagging_core.lessons.bags import figures, study
-from bagging_core.lessons.bags.figures import balls_figure, counts_figure, fits_as_balls
 from bagging_core.lessons.projection import Projection
 from bagging_core.models.maps import SMALL, map_of
 from bagging_core.models.plane import positions
@@ -27,7 +26,7 @@ def show_drawings(drawings: tuple[study.Drawing, study.Drawing], projection: Pro
             )
             text.note(study.read_vote(drawing, projection))
     with st.container():
-        if fits_as_balls(drawings[0]):
+        if figures.fits_as_balls(drawings[0]):
             text.note(
                 f"Each ball is a training row, with its {projection.plane.target} below it. A "
                 "ringed ball is a repeat. The dot in each model is the test row that they all "
@@ -75,9 +74,9 @@ def show_potatoes(seed: int) -> None:
 
 
 def _picture(drawing: study.Drawing, projection: Projection) -> Figure:
-    if not fits_as_balls(drawing):
-        return counts_figure(drawing)
+    if not figures.fits_as_balls(drawing):
+        return figures.counts_figure(drawing)
     model, plane = drawing.model, projection.plane
     maps = [map_of(model, plane, SMALL, range(k, k + 1)) for k in range(model.recipe.members)]
     question = positions(projection.test)[drawing.question]
-    return balls_figure(drawing, [map_image(outputs, plane, question) for outputs in maps])
+    return figures.balls_figure(drawing, [map_image(outputs, plane, question) for outputs in maps])

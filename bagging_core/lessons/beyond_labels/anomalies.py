@@ -12,7 +12,12 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
-from bagging_core.lessons.beyond_labels.detectors import DetectorSettings, fit_detectors, space_of
+from bagging_core.lessons.beyond_labels.detectors import (
+    DetectorSettings,
+    coordinates_of,
+    fit_detectors,
+    robust_scaling,
+)
 from bagging_core.lessons.readings import ensemble_text
 from bagging_core.models.maps import SMALL
 from bagging_core.models.plane import plane_of
@@ -101,14 +106,14 @@ def oddest(scores: Floats, count: int | None = None) -> Ints:
 
 def oddest_features(data: Dataset, rows: Sequence[int]) -> list[str]:
     """For each row, the feature in which it differs most from the ordinary rows most like it."""
-    space = space_of(data)
+    scaling = robust_scaling(data)
     others = np.setdiff1d(np.arange(data.n_rows), rows[: data.n_rows // 2])
-    known = space.place(data.X[others[:: -(-len(others) // REFERENCE_ROWS)]])
+    known = coordinates_of(data.X[others[:: -(-len(others) // REFERENCE_ROWS)]], scaling)
     names = []
-    for point in space.place(data.X[list(rows)]):
+    for point in coordinates_of(data.X[list(rows)], scaling):
         gaps = np.abs(known - point)
         typical = np.median(gaps[np.argsort(gaps.sum(axis=1))[:10]], axis=0)
-        names.append(data.features[np.bincount(space.owners, typical**2).argmax()].name)
+        names.append(data.features[np.bincount(scaling.encoding.sources, typical**2).argmax()].name)
     return names
 
 

@@ -9,7 +9,8 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress, chunks, part, run_batches, silent, steps
 from bagging_core.engine.sampling import Bags
-from bagging_core.models.preparation import MAX_ONE_HOT, commonest_levels
+from bagging_core.models.encoding import Encoding
+from bagging_core.models.preparation import MAX_ONE_HOT, Preparation, commonest_levels
 
 DETECTORS = {"neighbour": "Nearest neighbour", "svm": "One-class SVM"}
 # The SVM's kernel is exp(-SHARPNESS × the mean squared gap over its features).
@@ -25,8 +26,6 @@ BLOCK_CELLS = 2**18
 
 @dataclass(frozen=True)
 class DetectorSettings:
-    """The settings of an ensemble of detectors."""
-
     detector: str = "neighbour"
     members: int = 50
     bag: int = 32
@@ -35,27 +34,6 @@ class DetectorSettings:
 
     def single(self, data: Dataset) -> "DetectorSettings":
         return DetectorSettings(self.detector, 1, data.n_rows, len(data.features))
-
-
-@dataclass(frozen=True, eq=False)
-class Space:
-    """Coordinates in which every feature counts about the same."""
-
-    centres: Floats
-    scales: Floats
-    # For each category's place, its commonest levels. The others share one more coordinate.
-    levels: dict[int, Floats]
-    # The feature behind each coordinate.
-    owners: Ints
-
-    def place(self, X: Floats) -> Floats:
-        """A missing number stands at its feature's median. A missing category is a level."""
-        numbers = np.nan_to_num((X - self.centres) / self.scales).clip(-FARTHEST, FARTHEST)
-        blocks = [np.delete(numbers, list(self.levels), axis=1)]
-        for place, levels in self.levels.items():
-            is_level = np.nan_to_num(X[:, place], nan=-1)[:, None] == levels
-            blocks += [is_level, ~is_level.any(axis=1, keepdims=True)]
-        return np.hstack(blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,37 +68,48 @@ class Detector:
 
 @dataclass(frozen=True, eq=False)
 class Detectors:
-    space: Space
+    scaling: Preparation
     members: list[Detector]
 
     def scores(self, X: Floats, own_rows: bool = False, progress: Progress = silent) -> Floats:
         """The members' mean score. `own_rows` says that X is the table that they were fitted on."""
 
         def of_block(rows: range) -> Floats:
-            points = self.space.place(X[rows.start : rows.stop])
+            points = coordinates_of(X[rows.start : rows.stop], self.scaling)
             first_row = rows.start if own_rows else None
             return np.mean([member.scores(points, first_row) for member in self.members], axis=0)
 
-        width = max(len(self.space.owners), *(len(member.rows) for member in self.members))
+        width = max(self.scaling.n_columns, *(len(member.rows) for member in self.members))
         blocks = chunks(range(len(X)), BLOCK_CELLS // width)
         return np.concatenate(run_batches(of_block, blocks, -1, progress, shares_memory=True))
 
 
-def space_of(data: Dataset) -> Space:
+def robust_scaling(data: Dataset) -> Preparation:
+    """Coordinates in which every feature counts about the same. A missing number is its median."""
     X = data.thinned(SCALING_ROWS).X
-    X = np.where(np.isnan(X).all(axis=0), 0, X)
+    encoding, X = _one_hot(data, X), np.where(np.isnan(X).all(axis=0), 0, X)
     quantile = np.nanquantile if np.isnan(X).any() else np.quantile
     low, centres, high = quantile(X, (TRIMMED, 0.5, 1 - TRIMMED), axis=0, method="nearest")
     scales = np.nanstd(np.where(low < high, X.clip(low, high), X), axis=0)
-    levels = {}
-    for place, feature in enumerate(data.features):
-        if feature.levels is not None:
-            levels[place] = commonest_levels(np.nan_to_num(X[:, place], nan=-1), MAX_ONE_HOT)
-    numbers = np.delete(np.arange(X.shape[1]), list(levels))
-    owners = np.concatenate([numbers, *([place] * (len(v) + 1) for place, v in levels.items())])
     # A constant's deviation is rounding error rather than 0.
-    varies = np.nanmin(X, axis=0) < np.nanmax(X, axis=0)
-    return Space(centres, np.where(varies, scales, 1), levels, owners)
+    scales[np.nanmin(X, axis=0) == np.nanmax(X, axis=0)] = 1
+    centres[encoding.categories], scales[encoding.categories] = 0, 1
+    centres, scales = centres[encoding.sources], scales[encoding.sources]
+    return Preparation(encoding, fills=centres, means=centres, spreads=scales)
+
+
+def coordinates_of(X: Floats, scaling: Preparation) -> Floats:
+    return scaling.apply(X).clip(-FARTHEST, FARTHEST)
+
+
+def _one_hot(data: Dataset, X: Floats) -> Encoding:
+    """A column for each common level, of which missing can be one, and one for all the others."""
+    counts, tables = np.array([len(feature.levels or ()) for feature in data.features]), []
+    for codes, count in zip(X.T[counts > 0], counts[counts > 0], strict=True):
+        common = commonest_levels(np.nan_to_num(codes, nan=-1), MAX_ONE_HOT)
+        is_level = np.append(np.arange(count), -1)[:, None] == common
+        tables.append(1.0 * np.column_stack([is_level, ~is_level.any(axis=1)]))
+    return Encoding(np.flatnonzero(counts == 0), np.flatnonzero(counts), tuple(tables))
 
 
 def bags_of(data: Dataset, detection: DetectorSettings) -> Bags:
@@ -133,11 +122,11 @@ def fit_detectors(
     data: Dataset, detection: DetectorSettings, progress: Progress = silent
 ) -> Detectors:
     """The target plays no part."""
-    space, bags, members = space_of(data), bags_of(data, detection), []
+    scaling, bags, members = robust_scaling(data), bags_of(data, detection), []
     for member, _ in steps(range(bags.n_members), progress):
         rows, features = bags.draws(member), bags.features(range(member, member + 1))[0]
-        coordinates = np.flatnonzero(np.isin(space.owners, features))
-        points, weights = space.place(data.X[rows])[:, coordinates], None
+        coordinates = np.flatnonzero(np.isin(scaling.encoding.sources, features))
+        points, weights = coordinates_of(data.X[rows], scaling)[:, coordinates], None
         if detection.detector == "svm":
             svm = OneClassSVM(gamma=SHARPNESS / len(features), nu=NU).fit(points)
             weights = np.ones(len(rows))
@@ -146,7 +135,7 @@ def fit_detectors(
                 rows, points, weights = rows[svm.support_], svm.support_vectors_, svm.dual_coef_[0]
             weights = weights / weights.sum()
         members.append(Detector(coordinates, len(features), rows, points, weights))
-    return Detectors(space, members)
+    return Detectors(scaling, members)
 
 
 def score_rows(data: Dataset, detection: DetectorSettings, progress: Progress = silent) -> Floats:

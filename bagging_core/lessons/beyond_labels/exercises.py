@@ -8,14 +8,8 @@ from bagging_core.wording import amount
 _MOST = ("Most of them", "Only a few")
 
 
-def _one_detector(finds: Finds) -> Outcome:
-    evidence = f"It finds {finds.single} of the {finds.planted}."
-    return Outcome(_MOST[2 * finds.single <= finds.planted], evidence)
-
-
-def _ensemble(finds: Finds) -> Outcome:
-    evidence = f"It finds {finds.bagged} of the {finds.planted}."
-    return Outcome(_MOST[2 * finds.bagged <= finds.planted], evidence)
+def _most_found(found: int, planted: int) -> Outcome:
+    return Outcome(_MOST[2 * found <= planted], f"It finds {found} of the {planted}.")
 
 
 def _one_member(result: Denoised) -> Outcome:
@@ -27,20 +21,20 @@ def _one_member(result: Denoised) -> Outcome:
     )
 
 
-LONE_ANOMALIES = Exercise(
+LONE_ANOMALIES = Exercise[Finds](
     "lone-anomalies",
     "Plant the anomalies one by one, not in clumps. How many does one detector find now?",
     _MOST,
     "clump=1",
-    _one_detector,
+    lambda finds: _most_found(finds.single, finds.planted),
     "A lone anomaly has no neighbour to vouch for it. Clumps are what one detector misses.",
 )
-LARGE_BAGS = Exercise(
+LARGE_BAGS = Exercise[Finds](
     "large-bags",
     "More data is usually better. Give each bag all 510 rows: how many does the ensemble find?",
     _MOST,
     "detector-bag=510",
-    _ensemble,
+    lambda finds: _most_found(finds.bagged, finds.planted),
     "Now every member knows the clumps, and takes them for ordinary. Small bags work because they "
     "leave the anomalies out.",
 )

@@ -6,7 +6,7 @@ from scipy.ndimage import zoom
 from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
 from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
-from bagging_core.charts.images import borders, palette_image
+from bagging_core.charts.images import borders, tinted_image
 from bagging_core.charts.plane import backdrop, drawn_rows, placed_image, plane_axes
 from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.datasets.dataset import Dataset
@@ -60,8 +60,7 @@ def _score_image(scores: Floats, threshold: float) -> str:
     shades = np.ceil(BANDS * depth).clip(0, BANDS)
     shades[borders(shades > 0)] = BANDS + 1
     opacities = [0, *np.linspace(28, 150, BANDS).astype(int), 255]
-    colours = [(*palette.channels(palette.class_colour(0)), opacity) for opacity in opacities]
-    return palette_image(shades, colours)
+    return tinted_image(shades, palette.class_colour(0), opacities)
 
 
 def digits_figure(result: Denoised, ensemble: str, only_errors: bool) -> Figure:
@@ -89,8 +88,7 @@ def _strip(images: Floats, colour: str) -> str:
     """Ink is opacity, so that it suits both themes."""
     shades = FAINTEST + images.clip(0, 1).reshape(-1, SIDE, SIDE) * (255 - FAINTEST)
     tiles = np.pad(shades.repeat(PIXEL, axis=1).repeat(PIXEL, axis=2), ((0, 0), (0, 0), (0, GAP)))
-    colours = [(*palette.channels(colour), opacity) for opacity in range(256)]
-    return palette_image(np.hstack(list(tiles))[::-1, :-GAP], colours)
+    return tinted_image(np.hstack(list(tiles))[::-1, :-GAP], colour, range(256))
 
 
 def error_figure(result: Denoised) -> Figure:

@@ -19,6 +19,7 @@ from bagging_core.wording import amount
 
 TEST_ROWS = 600
 SIZES = 9
+BAG_SHARES = (0.03, 0.06, 0.125, 0.25, 0.5, 1)
 # A change of less than this share of the error is not worth a direction.
 SLIGHT = 0.01
 # Enough members to measure how much they differ from each other.
@@ -98,37 +99,39 @@ def by_members(
     return replace(sweep, floor=floor, correlation=floor / (floor + spread) if floor else 0.0)
 
 
-def by_bag_size(
-    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
+def by_setting(
+    setting: str, experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
 ) -> Sweep:
-    n_rows = experiment.training.n_rows
-    sizes = sorted({max(1, round(share * n_rows)) for share in (0.03, 0.06, 0.125, 0.25, 0.5, 1)})
-    variants = {f"{size:,}": replace(recipe, bag_size=size) for size in sizes}
-    return _sweep("Rows in each bag", experiment, variants, rounds, progress)
+    """`setting` is "members", "bag", "features" or "complexity"."""
+    if setting == "members":
+        return by_members(experiment, recipe, rounds, progress)
+    name, variants = _variants(setting, recipe, experiment.training)
+    bagged = list(variants.values())
+    recipes = [*bagged, *dict.fromkeys(one.single() for one in bagged)]
+
+    def outputs(fit: Callable[[Recipe], Model]) -> list[Floats]:
+        return [fit(one).outputs(experiment.rows.X) for one in recipes]
+
+    results = _measure(experiment, recipe, outputs, rounds, progress)
+    return Sweep(name, list(variants), results[: len(bagged)], results[len(bagged) :])
 
 
-def by_split_features(
-    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
-) -> Sweep:
-    # Counted after categories have been spread over several columns.
-    n_columns = (
-        fit_model(replace(recipe, members=1), experiment.training).ensemble.bags_.subspace or 1
-    )
-    variants = {
-        f"{count:,}": replace(recipe, split_share=share_for(count, n_columns))
-        for count in growing_sizes(n_columns, 6)
-    }
-    return _sweep("Features tried at each split", experiment, variants, rounds, progress)
-
-
-def by_complexity(
-    experiment: Experiment, recipe: Recipe, rounds: int, progress: Progress = silent
-) -> Sweep:
+def _variants(setting: str, recipe: Recipe, training: Dataset) -> tuple[str, dict[str, Recipe]]:
+    """The setting's name, and the recipe at each of its values, by their labels."""
+    if setting == "bag":
+        sizes = sorted({max(1, round(share * training.n_rows)) for share in BAG_SHARES})
+        return "Rows in each bag", {f"{size:,}": replace(recipe, bag_size=size) for size in sizes}
+    if setting == "features":
+        # Counted after categories have been spread over several columns.
+        n_columns = fit_model(replace(recipe, members=1), training).ensemble.bags_.subspace or 1
+        return "Features tried at each split", {
+            f"{count:,}": replace(recipe, split_share=share_for(count, n_columns))
+            for count in growing_sizes(n_columns, 6)
+        }
     complexity = recipe.kind.complexity
-    variants = {
+    return complexity.label, {
         complexity.describe(value): replace(recipe, complexity=value) for value in complexity.values
     }
-    return _sweep(complexity.label, experiment, variants, rounds, progress)
 
 
 def read_pair(
@@ -190,23 +193,6 @@ def read_sweep(sweep: Sweep) -> str:
         f"{sweep.labels[sweep.bagged.index(best)]}, where it is {amount(best.error)}."
     )
     return f"{sentence} Not clearly worse: {'; '.join(close)}." if close else sentence
-
-
-def _sweep(
-    setting: str,
-    experiment: Experiment,
-    variants: dict[str, Recipe],
-    rounds: int,
-    progress: Progress,
-) -> Sweep:
-    bagged = list(variants.values())
-    recipes = [*bagged, *dict.fromkeys(recipe.single() for recipe in bagged)]
-
-    def outputs(fit: Callable[[Recipe], Model]) -> list[Floats]:
-        return [fit(recipe).outputs(experiment.rows.X) for recipe in recipes]
-
-    results = _measure(experiment, bagged[0], outputs, rounds, progress)
-    return Sweep(setting, list(variants), results[: len(bagged)], results[len(bagged) :])
 
 
 def _measure(

@@ -1,6 +1,6 @@
 """Where boosting and bagging part ways, put to the test."""
 
-from bagging_core.lessons.boosting.study import Curves, ResidualCurves
+from bagging_core.lessons.boosting.study import Curves
 from bagging_core.ui.exercises import Exercise, Outcome
 from bagging_core.wording import amount
 
@@ -17,8 +17,8 @@ def _stumps(curves: Curves) -> Outcome:
     )
 
 
-def _many_rounds(curves: ResidualCurves) -> Outcome:
-    sizes, errors = curves.rivals.sizes, curves.unseen.curve
+def _many_rounds(curves: Curves) -> Outcome:
+    sizes, errors = curves.sizes, curves.unseen[-1].curve
     guess = (
         "It keeps falling"
         if errors[len(errors) // 2] > (1 + SLIGHT) * errors[-1]

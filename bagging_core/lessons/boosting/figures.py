@@ -1,6 +1,5 @@
 """Bagging beside boosting: the animated rounds, the residuals, and the errors' curves."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,17 @@ from bagging_core.charts import palette
 from bagging_core.charts.base import (
     Figure,
     animated,
-    annotation,
     axis,
     figure,
     hidden_axis,
     members_axis,
+    panel_title,
 )
 from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import backdrop, drawn_rows, plane_axes, row_traces
 from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.charts.whiskers import error_axis
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.holdout import HoldoutScore
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.boosting.study import (
     FIRST_ROUNDS,
@@ -30,7 +28,6 @@ from bagging_core.lessons.boosting.study import (
     Curves,
     GradientBoosted,
     NoiseStudy,
-    ResidualCurves,
     Round,
     animated_rounds,
     rounds_shown,
@@ -44,9 +41,12 @@ FRAME_MS = 900
 # From left to right, and from top to bottom, as shares of the figure.
 COLUMNS = ((0, 0.485), (0.515, 1))
 ROWS = DIAGRAM, MEMBER, ENSEMBLE = ((0.78, 0.95), (0.39, 0.72), (0, 0.33))
+SUM, RESIDUALS = (0.52, 0.94), (0, 0.42)
 # In pixels.
 MARK, MAX_MARK, NODE = 5.5, 20.0, 15
 
+SIDES = (("Bagging", palette.ENSEMBLE), ("Boosting", palette.BOOSTING))
+WITH_GRADIENT = (SIDES[0], ("AdaBoost", palette.BOOSTING), ("Gradient boosting", palette.GRADIENT))
 _LEGEND = {
     "y": 0,
     "yref": "container",
@@ -112,10 +112,11 @@ def _picture(
             ("in parallel", "its bag", "plain average"),
             ("in sequence", "its weights", "weighted sum" if plane.classes else "weighted median"),
         )[side]
+        left, large = COLUMNS[side][0], {"size": 16, "color": colour}
         titles += [
-            _title(side, DIAGRAM, f"<b>{name}</b>, {manner}", size=16, color=colour),
-            _title(side, MEMBER, f"<b>Tree {current}</b> and {given}"),
-            _title(side, ENSEMBLE, f"<b>{counted(current, 'tree')}</b>, {vote}"),
+            panel_title(f"<b>{name}</b>, {manner}", left, DIAGRAM[1], font=large),
+            panel_title(f"<b>Tree {current}</b> and {given}", left, MEMBER[1]),
+            panel_title(f"<b>{counted(current, 'tree')}</b>, {vote}", left, ENSEMBLE[1]),
         ]
     return traces, {"images": images, "annotations": titles}
 
@@ -207,11 +208,6 @@ def _on(side: int, row: Domain, traces: list[Trace]) -> list[Trace]:
     return [{"showlegend": False, **trace, "xaxis": x, "yaxis": y} for trace in traces]
 
 
-def _title(side: int, row: Domain, words: str, **font: Any) -> dict[str, Any]:
-    anchors = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
-    return annotation(words, COLUMNS[side][0], row[1], font=font, **anchors)
-
-
 def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
     axes: dict[str, dict[str, Any]] = {}
     unnamed = {"title": {"text": ""}, "showticklabels": False}
@@ -226,9 +222,6 @@ def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
     return axes
 
 
-SUM, RESIDUALS = (0.52, 0.94), (0, 0.42)
-
-
 def residuals_film(model: GradientBoosted, plane: Plane) -> Figure:
     training, rounds = model.rivals.bagged.training, len(model.trees)
     rows = drawn_rows(training)
@@ -239,18 +232,15 @@ def residuals_film(model: GradientBoosted, plane: Plane) -> Figure:
     def frame(number: int) -> dict[str, Any]:
         before, after = curves[number - 1], curves[number]
         heights = y - at_rows[number - 1], (after - before) / model.rate, before, after
-        titles = (
-            (f"<b>Tree {number}</b> is fitted to what is still missed", RESIDUALS),
-            (f"<b>The sum</b> takes {model.rate:.0%} of tree {number}", SUM),
-        )
-        edge = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        titles = [
+            panel_title(f"<b>Tree {number}</b> is fitted to what is still missed", 0, RESIDUALS[1]),
+            panel_title(f"<b>The sum</b> takes {model.rate:.0%} of tree {number}", 0, SUM[1]),
+        ]
         return {
             "name": f"Round {number} of {rounds}",
             "data": [{"y": values.astype(np.float32)} for values in heights],
             "traces": [1, 2, 3, 4],
-            "layout": {
-                "annotations": [annotation(text, 0, row[1], **edge) for text, row in titles]
-            },
+            "layout": {"annotations": titles},
         }
 
     frames = list(map(frame, animated_rounds(rounds)))
@@ -277,25 +267,10 @@ def residuals_film(model: GradientBoosted, plane: Plane) -> Figure:
     return animated(chart, frames, FRAME_MS)
 
 
-SIDES = (("Bagging", palette.ENSEMBLE), ("Boosting", palette.BOOSTING))
-
-
 def rounds_figure(curves: Curves) -> Figure:
-    return _by_round(curves.sizes, zip(SIDES, curves.training, curves.unseen, strict=True), 280)
-
-
-def residual_rounds_figure(curves: ResidualCurves) -> Figure:
-    rivals, names = curves.rivals, (SIDES[0], ("AdaBoost", palette.BOOSTING))
-    sides = [*zip(names, rivals.training, rivals.unseen, strict=True)]
-    sides.append((("Gradient boosting", palette.GRADIENT), curves.training, curves.unseen))
-    return _by_round(rivals.sizes, sides, RESIDUALS_HEIGHT)
-
-
-def _by_round(
-    sizes: list[int],
-    sides: Iterable[tuple[tuple[str, str], HoldoutScore, HoldoutScore]],
-    height: int,
-) -> Figure:
+    sizes, has_gradient = curves.sizes, len(curves.unseen) > len(SIDES)
+    methods, height = (WITH_GRADIENT, RESIDUALS_HEIGHT) if has_gradient else (SIDES, 280)
+    sides = zip(methods, curves.training, curves.unseen, strict=True)
     mode = "lines" if len(sizes) > 5 else "lines+markers"
     traces = []
     for (name, colour), training, unseen in sides:

@@ -16,7 +16,7 @@ from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.losses import mean_error
 from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
 from bagging_core.lessons.projection import Projection
-from bagging_core.lessons.readings import no_r2_text
+from bagging_core.lessons.readings import no_r2_text, winner_text
 from bagging_core.models.maps import MEDIUM, SMALL, map_of
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane
@@ -47,7 +47,7 @@ class BaggedAndBoosted:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Each pair is bagging's result and then boosting's."""
+    """The lists hold bagging's result, AdaBoost's and, where it ran, gradient boosting's."""
 
     sizes: list[int]
     training: list[HoldoutScore]
@@ -94,7 +94,6 @@ def score_pair(
     pair: BaggedAndBoosted, projection: Projection, progress: Progress = silent
 ) -> Curves:
     sizes = growing_sizes(pair.bagged.recipe.members, CURVE_POINTS)
-
     training, unseen = (
         [score_stages(stages, rows) for stages in pair.stages(rows.X, sizes)]
         for rows, _ in steps([projection.training, projection.fresh or projection.test], progress)
@@ -165,10 +164,9 @@ def noise_study(
 def reading(curves: Curves) -> str:
     bagged, boosted = curves.unseen
     task, rows = bagged.rows.task, counted(bagged.rows.n_rows, f"{curves.unseen_name} row")
-    rise, is_clear = boosted.gain_over(bagged)
-    if np.isnan(rise):
+    if np.isnan(boosted.score - bagged.score):
         return no_r2_text(rows)
-    verdict = f"{'boosting' if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
+    verdict = winner_text("boosting", boosted, bagged)
     ended = f", which ended with round {curves.boosting_rounds}"
     return (
         f"After {counted(curves.sizes[-1], 'round')}, the {METRIC_NAMES[task]} on {rows} is "
@@ -249,27 +247,20 @@ def boost_residuals(
     return GradientBoosted(rivals, float(y.mean()), rate, trees)
 
 
-@dataclass(frozen=True, eq=False)
-class ResidualCurves:
-    rivals: Curves
-    training: HoldoutScore
-    unseen: HoldoutScore
-
-
 def score_residuals(
     model: GradientBoosted, projection: Projection, progress: Progress = silent
-) -> ResidualCurves:
-    rivals = score_pair(model.rivals, projection, progress)
-    parts = rivals.training[0].rows, rivals.unseen[0].rows
-    training, unseen = (score_stages(model.stages(rows.X, rivals.sizes), rows) for rows in parts)
-    return ResidualCurves(rivals, training, unseen)
+) -> Curves:
+    curves = score_pair(model.rivals, projection, progress)
+    for scores in (curves.training, curves.unseen):
+        scores.append(score_stages(model.stages(scores[0].rows.X, curves.sizes), scores[0].rows))
+    return curves
 
 
-def residuals_reading(curves: ResidualCurves) -> str:
-    sizes, errors = curves.rivals.sizes, curves.unseen.curve
-    bagging, adaboost = (amount(one.curve[-1]) for one in curves.rivals.unseen)
+def residuals_reading(curves: Curves) -> str:
+    sizes, errors = curves.sizes, curves.unseen[-1].curve
+    bagging, adaboost = (amount(one.curve[-1]) for one in curves.unseen[:2])
     sentence = (
-        f"After {counted(sizes[-1], 'round')}, the squared error on {curves.rivals.unseen_name} "
+        f"After {counted(sizes[-1], 'round')}, the squared error on {curves.unseen_name} "
         f"rows is {amount(errors[-1])}, against {adaboost} for AdaBoost and {bagging} for bagging."
     )
     if amount(errors.min()) == amount(errors[-1]):

@@ -5,7 +5,6 @@ import streamlit as st
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.boosting import exercises, figures, study
-from bagging_core.lessons.boosting.figures import animation, residuals_film
 from bagging_core.lessons.projection import Projection, project
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.exercises import ask
@@ -16,7 +15,7 @@ _CURVE = DataSettings("chirp", rows=300)
 
 def show_adaboost(projection: Projection, rounds: int, depth: int) -> None:
     pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
-    figure = work.remember(animation, pair, projection.plane)
+    figure = work.remember(figures.animation, pair, projection.plane)
     plots.show(figure, "animation", "Bagging and AdaBoost, round by round")
     curves = work.compute("Scoring", study.score_pair, pair, projection)
     text.finding(study.reading(curves))
@@ -50,14 +49,10 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
     curves = work.compute("Scoring", study.score_residuals, model, projection)
     with right:
         text.finding(study.residuals_reading(curves))
-    film = work.remember(residuals_film, model, projection.plane)
+    film = work.remember(figures.residuals_film, model, projection.plane)
     plots.side_by_side(
         (film, "residuals", "Gradient boosting, round by round"),
-        (
-            figures.residual_rounds_figure(curves),
-            "residual-rounds",
-            "Three ensembles' errors by round",
-        ),
+        (figures.rounds_figure(curves), "residual-rounds", "Three ensembles' errors by round"),
     )
     with st.container():
         if data.classes:

@@ -20,10 +20,9 @@ from bagging_core.charts.base import (
 )
 from bagging_core.charts.plane import drawn_rows
 from bagging_core.charts.traces import Trace, bars, dots, heatmap, line
-from bagging_core.charts.whiskers import error_axis, whiskers
+from bagging_core.charts.whiskers import error_axis, error_bars
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.learners.trees.nodes import LEAF
-from bagging_core.evaluation.intervals import Estimate
 from bagging_core.lessons.forests.study import (
     Cuts,
     Forest,
@@ -119,17 +118,11 @@ def _rows(data: Dataset, feature: int) -> tuple[list[Trace], dict[str, Any]]:
         marker = {"color": palette.class_colour(0), "size": 5, "opacity": 0.6}
         return [dots(x, y, "", marker, yaxis="y2")], axis(plain(data.target, 20), showgrid=False)
     heights = y + np.random.default_rng(0).uniform(-0.35, 0.35, len(y))
-    traces = [
-        dots(x[y == label], heights[y == label], "", {}, yaxis="y2")
-        | {
-            "marker": {
-                "color": palette.class_colour(label),
-                "symbol": palette.class_marker(label),
-                "size": 5,
-            }
-        }
-        for label in np.unique(y).tolist()
-    ]
+    traces = []
+    for label in np.unique(y).tolist():
+        own, colour, symbol = y == label, palette.class_colour(label), palette.class_marker(label)
+        marker = {"color": colour, "symbol": symbol, "size": 5}
+        traces.append(dots(x[own], heights[own], "", marker, yaxis="y2"))
     names = list(data.classes) if len(data.classes) <= MAX_LANES else []
     return traces, named_axis(names, plain(data.target, 20))
 
@@ -200,17 +193,11 @@ def growth_figure(rows: Rows, forests: Sequence[Forest]) -> Figure:
 
 def sweep_figure(plain_ones: Sequence[Forest], noisy: Sequence[Forest], n_useless: int) -> Figure:
     def curve(forests: Sequence[Forest], name: str, colour: str) -> Trace:
-        errors = [one.error for one in forests]
         rows = forests[0].result.rows
         scale = 1.0 if rows.classes else rows.y.var()
-        spans = [
-            Estimate(one.error, *(one.error + side * scale * one.result.margin for side in (-1, 1)))
-            for one in forests
-        ]
-        counts = [one.per_split for one in forests]
-        return line(
-            counts, errors, name, colour, mode="lines+markers", error_y=whiskers(spans, colour)
-        )
+        spans = error_bars(scale * np.nan_to_num([one.result.margin for one in forests]), colour)
+        counts, errors = [one.per_split for one in forests], [one.error for one in forests]
+        return line(counts, errors, name, colour, mode="lines+markers", error_y=spans)
 
     traces = [
         curve(plain_ones, "As it is", palette.MEMBER),

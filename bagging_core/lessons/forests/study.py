@@ -14,7 +14,8 @@ from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.engine.learners.trees.nodes import LEAF
 from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.holdout import HoldoutScore, growing_sizes, score_stages
-from bagging_core.evaluation.losses import loss, score
+from bagging_core.evaluation.losses import loss, permuted_errors, row_errors
+from bagging_core.lessons.readings import winner_text
 from bagging_core.lessons.resampling import experiment_rows, narrowed
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.model import Fit, fit_model
@@ -237,8 +238,7 @@ def first_splits_reading(rows: Rows, forests: Sequence[Forest]) -> str:
 def trade_reading(rows: Rows, forests: Sequence[Forest]) -> str:
     bagging, forest = forests[0], usual_forest(rows, forests)
     show = partial(error_text, task=rows.unseen.task)
-    rise, is_clear = forest.result.gain_over(bagging.result)
-    verdict = f"{'the forest' if rise > 0 else 'bagging'} wins" if is_clear else "too close to call"
+    verdict = winner_text("the forest", forest.result, bagging.result)
     alike = ""
     if np.isfinite(bagging.correlation + forest.correlation):
         alike = (
@@ -305,16 +305,11 @@ def patients(tests: tuple[tuple[str, float], ...] = tuple(TESTS.items())) -> Row
 
 def probe(rows: Rows, n_copies: int, progress: Progress = silent) -> Probes:
     rows = with_noise(rows, 1)
-    model = _forest(rows, part(progress, 0, 0.5))
-    impurity = model.ensemble.feature_importances_
-    shown = np.append(np.argsort(-impurity[:-1], kind="stable")[:SHOWN_FEATURES], len(impurity) - 1)
-    plain = Importances(impurity[shown], _permutation(model, rows.unseen, shown))
+    shown, plain = _importances(rows, None, part(progress, 0, 0.5))
     original = int(plain.permutation[:-1].argmax())
     copies = [one.X[:, [shown[original]] * n_copies] for one in (rows.training, rows.unseen)]
     wide = with_columns(rows, ["copy"] * n_copies, copies)
-    model = _forest(wide, part(progress, 0.5, 1))
-    impurity = model.ensemble.feature_importances_
-    copied = Importances(impurity[shown], _permutation(model, wide.unseen, shown))
+    _, copied = _importances(wide, shown, part(progress, 0.5, 1))
     names = [rows.training.features[place].name for place in shown]
     return Probes(names, plain, copied, original, n_copies, rows.unseen.task)
 
@@ -330,18 +325,19 @@ def importance_reading(probes: Probes) -> str:
     )
 
 
-def _forest(rows: Rows, progress: Progress) -> Fit:
-    return fit_forest(rows.training, math.isqrt(rows.n_features), MEMBERS, progress)
+def _importances(rows: Rows, shown: Ints | None, progress: Progress) -> tuple[Ints, Importances]:
+    """Of the `shown` features, or else of the best and the last. Scores are accuracy or R²."""
+    model = fit_forest(rows.training, math.isqrt(rows.n_features), MEMBERS, progress)
+    impurity, unseen = model.ensemble.feature_importances_, rows.unseen
+    if shown is None:
+        best = np.argsort(-impurity[:-1], kind="stable")[:SHOWN_FEATURES]
+        shown = np.append(best, rows.n_features - 1)
 
+    def errors_of(X: Floats, own: Ints) -> Floats:
+        return row_errors(model.outputs(X), unseen.y[own], unseen.task)
 
-def _permutation(model: Fit, unseen: Dataset, features: Ints) -> Floats:
-    """By accuracy or R², as the textbooks have it."""
-    rows = unseen.take(np.resize(np.arange(unseen.n_rows), max(SHUFFLED_ROWS, unseen.n_rows)))
-    donors = np.random.default_rng(0).permutation(rows.n_rows)
-
-    def scored(shuffled: list[int]) -> float:
-        X = rows.X.copy()
-        X[:, shuffled] = rows.X[donors[:, None], shuffled]
-        return score(model.outputs(X), rows.y, rows.task)
-
-    return np.nan_to_num(scored([]) - np.array([scored([feature]) for feature in features]))
+    tested = np.resize(np.arange(unseen.n_rows), max(SHUFFLED_ROWS, unseen.n_rows))
+    donors, y = np.random.default_rng(0).permutation(tested), unseen.y[tested]
+    errors = permuted_errors(errors_of, unseen.X, tested, donors, [[], *shown[:, None].tolist()])
+    scores = 1 - errors / (1.0 if unseen.classes else y.var() if np.ptp(y) else np.inf)
+    return shown, Importances(impurity[shown], scores[0] - scores[1:])

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import streamlit as st
 
 from bagging_core.lessons.forests import exercises, figures, study
-from bagging_core.lessons.forests.figures import cut_figure, features_figure, ranked_features
 from bagging_core.lessons.forests.study import Forest, Rows
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.exercises import ask
@@ -24,17 +23,17 @@ def show_split(rows: Rows) -> None:
     cuts = study.cuts_of(training, feature)
 
     def pick(click: plots.Click) -> None:
-        shown = ranked_features(least, feature)
+        shown = figures.ranked_features(least, feature)
         settings.choose("cut", shown[min(max(round(click.y), 0), len(shown) - 1)])
 
     text.finding(study.cut_reading(training, least, feature, cuts))
     left, right = st.columns([5, 3], gap="medium")
     with left:
         if len(cuts.places):
-            figure = work.remember(cut_figure, training, feature)
+            figure = work.remember(figures.cut_figure, training, feature)
             plots.show(figure, "cut", "The impurity that each cut of one feature leaves")
     with right:
-        figure = features_figure(training, least, feature)
+        figure = figures.features_figure(training, least, feature)
         plots.show(figure, "features", "The best cut of each of the best features", pick)
     text.note("Drag the cut to look for a purer split. Click a bar to cut that feature instead.")
 

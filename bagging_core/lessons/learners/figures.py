@@ -19,7 +19,7 @@ from bagging_core.charts.base import (
     named_axis,
     plain,
 )
-from bagging_core.charts.images import borders, palette_image
+from bagging_core.charts.images import borders, palette_image, tinted_image
 from bagging_core.charts.plane import placed_image
 from bagging_core.charts.traces import Trace, bars, dots, line
 from bagging_core.charts.whiskers import whiskers
@@ -227,8 +227,7 @@ def _regions(classes: Array) -> str:
 def _edges(maps: Array, colour: str) -> str:
     """The boundaries of all the maps: the stronger, the more of them pass through a pixel."""
     opacities = 255 * (1 - 0.4 ** np.arange(len(maps) + 1))
-    rgba = [(*palette.channels(colour), opacity) for opacity in opacities]
-    return palette_image(borders(maps).sum(axis=0), rgba)
+    return tinted_image(borders(maps).sum(axis=0), colour, opacities)
 
 
 def _placed(image: str, corner: Corner) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane, positions
 from bagging_core.models.preparation import MAX_ONE_HOT
 from bagging_core.models.recipe import Recipe
+from bagging_core.wording import split_sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +160,7 @@ def outline(model: Fit, member: int) -> TreeNode | None:
             is_class = model.training.classes is not None
             answer = model.ensemble.classes_[int(record["value"])] if is_class else record["value"]
         elif level < MAX_DEPTH:
-            question, *sides = _question(model, record["feature"], record["value"])
+            question, *sides = _split_words(model, record["feature"], record["value"])
             children = [branch(record["child"] + k, sides[k], level + 1) for k in (0, 1)]
         sizes = int(draws[node]), int(n_leaves[node]), int(depths[node])
         return TreeNode(condition, question, *sizes, answer, tuple(children))
@@ -167,21 +168,15 @@ def outline(model: Fit, member: int) -> TreeNode | None:
     return branch(0, "", 0)
 
 
-def _question(model: Fit, column: int, threshold: float) -> tuple[str, str, str]:
+def _split_words(model: Fit, column: int, threshold: float) -> tuple[str, str, str]:
     """A split's feature, and what holds on its left and on its right."""
     features = model.training.features
     feature = features[model.preparation.encoding.sources[column] if model.preparation else column]
-    if np.isinf(threshold):
-        return feature.name, "known", "missing"
-    if feature.levels is None:
-        return feature.name, f"≤ {threshold:.4g}", f"> {threshold:.4g}"
-    if len(feature.levels) > MAX_ONE_HOT:
-        return feature.name, "some", "others"
-    codes = np.append(np.arange(len(feature.levels)), np.nan)
-    values = model.prepare(np.tile(codes[:, None], len(features)))[:, column]
-    right = np.flatnonzero(values > threshold)
-    if len(right) != 1:
-        return feature.name, "some", "others"
-    if right[0] == len(feature.levels):
-        return feature.name, "known", "missing"
-    return feature.name, f"not {feature.levels[right[0]]}", feature.levels[right[0]]
+    if np.isinf(threshold) or feature.levels is None:
+        return feature.name, *split_sides(None if np.isinf(threshold) else f"{threshold:.4g}")
+    if len(feature.levels) <= MAX_ONE_HOT:
+        codes = np.append(np.arange(len(feature.levels)), np.nan)
+        values = model.prepare(np.tile(codes[:, None], len(features)))[:, column]
+        if len(right := np.flatnonzero(values > threshold)) == 1:
+            return feature.name, *split_sides(level=(*feature.levels, None)[right[0]])
+    return feature.name, "some", "others"

@@ -13,9 +13,8 @@ def _against_its_best(scored: MemberScores) -> Outcome:
 
 
 def _few_genes(scored: MemberScores) -> Outcome:
-    lead = scored.ensemble.lead_over(scored.single)
     return Outcome(
-        "Yes" if lead.low > 0 else "No",
+        "Yes" if scored.lead.low > 0 else "No",
         f"The ensemble scores {scored.ensemble.score.mean:.1%}, and one tree "
         f"{scored.single.score.mean:.1%}.",
     )

@@ -12,7 +12,7 @@ from bagging_core.charts.traces import dots, line, ring
 from bagging_core.charts.whiskers import gap_axis, gap_dots, score_axis
 from bagging_core.datasets.dataset import Task
 from bagging_core.lessons.subspaces.study import Contrast, MemberScores
-from bagging_core.wording import score_text, sentence_case
+from bagging_core.wording import sentence_case
 
 # The matrix is drawn with about this many pixels along each side.
 PIXELS = 1_200
@@ -69,7 +69,7 @@ def learners_figure(contrasts: Mapping[str, Contrast], task: Task) -> Figure:
     leads, rows = [one.lead for one in contrasts.values()], np.arange(len(contrasts))
     marks = gap_dots(leads, rows, palette.ENSEMBLE)
     labels = [
-        row_label(sentence_case(name), _scores_text(one, task), row)
+        row_label(sentence_case(name), " → ".join(one.score_texts(task)), row)
         for row, (name, one) in enumerate(contrasts.items())
     ]
     x, y = gap_axis(_GAIN, task == "classification"), rows_axis(len(rows))
@@ -85,13 +85,6 @@ def sizes_figure(contrasts: Mapping[int, Contrast], picked: int, task: Task) -> 
     ]
     x = axis("Features per member", type="log", tickvals=sizes, tickformat=",d", showgrid=False)
     return figure(traces, x, gap_axis(_GAIN, task == "classification"), 300, showlegend=False)
-
-
-def _scores_text(contrast: Contrast, task: Task) -> str:
-    single, ensemble = (
-        score_text(x.score.mean, task) for x in (contrast.single, contrast.ensemble)
-    )
-    return f"{single} → {ensemble}"
 
 
 def _matrix(scored: MemberScores, n_telling: int) -> str:

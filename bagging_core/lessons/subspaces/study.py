@@ -27,20 +27,6 @@ _COARSE_SIZES = (1, 3, 10, 30, 100, 300, 1_000)
 
 
 @dataclass(frozen=True, eq=False)
-class MemberScores:
-    """An ensemble of trees, member by member."""
-
-    n_features: int
-    # Members × subspace size: the features that each one sees.
-    seen: Ints
-    # Each member's own score, over the same folds as the ensemble.
-    member_scores: Floats
-    ensemble: CrossValidation
-    # One tree on all the features.
-    single: CrossValidation
-
-
-@dataclass(frozen=True, eq=False)
 class Contrast:
     """An ensemble on subspaces, and one model that sees every feature, on the same folds."""
 
@@ -50,6 +36,20 @@ class Contrast:
     @cached_property
     def lead(self) -> Estimate:
         return self.ensemble.lead_over(self.single)
+
+    def score_texts(self, task: Task) -> list[str]:
+        return [score_text(one.score.mean, task) for one in (self.single, self.ensemble)]
+
+
+@dataclass(frozen=True, eq=False)
+class MemberScores(Contrast):
+    """An ensemble of trees, member by member."""
+
+    n_features: int
+    # Members × subspace size: the features that each one sees.
+    seen: Ints
+    # Each member's own score, over the same folds as the ensemble.
+    member_scores: Floats
 
 
 def count_features(data: Dataset) -> int:
@@ -95,9 +95,8 @@ def score_members(
     ensemble = validate(partial(fit_model, recipe), progress=progress, inspect=members_errors)
     errors, seen = zip(*(result.inspected for result in ensemble.results), strict=True)
     single = validate(partial(fit_model, recipe.single()))
-    return MemberScores(
-        n_features, seen[-1], ensemble.scores_of(errors).mean(axis=0), ensemble, single
-    )
+    member_scores = ensemble.scores_of(errors).mean(axis=0)
+    return MemberScores(ensemble, single, n_features, seen[-1], member_scores)
 
 
 def by_learner(
@@ -129,10 +128,10 @@ def _contrasts(
 
 
 def members_reading(scored: MemberScores, task: Task) -> str:
-    (members, size), lead = scored.seen.shape, scored.ensemble.lead_over(scored.single)
+    members, size = scored.seen.shape
     each = score_text(scored.member_scores.mean(), task)
-    together, single = (score_text(x.score.mean, task) for x in (scored.ensemble, scored.single))
-    chance = "" if lead.beyond_chance else ", a gap that chance could explain"
+    single, together = scored.score_texts(task)
+    chance = "" if scored.lead.beyond_chance else ", a gap that chance could explain"
     return (
         f"Trees that see {size:,} of the {counted(scored.n_features, 'feature')} score {each} on "
         f"average. Together, {members} of them score {together}, against {single} for one tree "

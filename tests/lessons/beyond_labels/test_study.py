@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import OneClassSVM
 
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
-from bagging_core.datasets.dataset import Dataset, numeric_features
+from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.lessons.beyond_labels import anomalies, denoising, detectors
 from bagging_core.lessons.beyond_labels.anomalies import File, read_rows
 from bagging_core.lessons.beyond_labels.detectors import (
@@ -39,7 +39,7 @@ def test_a_score_is_the_mean_distance_to_the_nearest_other_row_of_each_bag(monke
     monkeypatch.setattr(detectors, "BLOCK_CELLS", 300)
     data = rows_of(np.random.default_rng(0).normal(size=(80, 5)))
     detection = DetectorSettings("neighbour", members=7, bag=12, subspace=3)
-    bags, points = detectors.bags_of(data, detection), detectors.space_of(data).place(data.X)
+    bags, points = detectors.bags_of(data, detection), detectors.robust_scaling(data).apply(data.X)
     distances = []
     for member, features in enumerate(bags.features(range(7))):
         gaps = cdist(points[:, features], points[:, features]) + np.diag([np.inf] * 80)
@@ -50,9 +50,9 @@ def test_a_score_is_the_mean_distance_to_the_nearest_other_row_of_each_bag(monke
 def test_the_svm_score_is_a_rescaling_of_scikit_learns():
     X, new = np.random.default_rng(1).normal(size=(2, 150, 2))
     fitted = fit_detectors(rows_of(X), DetectorSettings("svm").single(rows_of(X)))
-    svm = OneClassSVM(gamma=detectors.SHARPNESS / 2, nu=detectors.NU).fit(fitted.space.place(X))
+    svm = OneClassSVM(gamma=detectors.SHARPNESS / 2, nu=detectors.NU).fit(fitted.scaling.apply(X))
     kernel_sums = np.exp(-detectors.SHARPNESS * fitted.scores(new) ** 2) * detectors.NU * 150
-    assert kernel_sums == pytest.approx(svm.score_samples(fitted.space.place(new)), rel=0.02)
+    assert kernel_sums == pytest.approx(svm.score_samples(fitted.scaling.apply(new)), rel=0.02)
 
 
 def test_clumps_hide_from_one_detector_and_not_from_bags_but_lone_anomalies_from_neither():
@@ -79,6 +79,15 @@ def test_tiny_constant_and_empty_tables_get_finite_scores(detector, X):
     scores = score_rows(rows_of(X), DetectorSettings(detector))
     assert np.isfinite(scores).all()
     assert "no row is odder" in anomalies.ranking_reading(rows_of(X), scores)
+
+
+def test_two_levels_are_equally_far_apart_and_rare_levels_share_a_coordinate():
+    codes = np.concatenate([np.repeat([np.nan, *range(19)], 3), [19, 20]])[:, None]
+    data = anomalies.unlabelled("made", codes, (Feature("c", "c", tuple(map(str, range(21)))),))
+    points = detectors.robust_scaling(data).apply(np.array([[np.nan], [0], [18], [19], [20]]))
+    expected = 1 - np.eye(5)
+    expected[3:, 3:] = 0
+    assert cdist(points, points) == pytest.approx(np.sqrt(2) * expected)
 
 
 def test_a_files_rows_are_all_ranked_each_with_its_own_cells():

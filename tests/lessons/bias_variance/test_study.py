@@ -92,14 +92,14 @@ def test_one_round_is_refused():
 
 @pytest.mark.slow
 def test_sweeps_move_bias_and_variance_the_way_theory_says():
-    depths = study.by_complexity(SINE, Recipe(members=20), 30)
+    depths = study.by_setting("complexity", SINE, Recipe(members=20), 30)
     assert depths.single[0].bias > 10 * abs(depths.single[-1].bias)
     assert depths.single[0].variance < depths.single[-1].variance
-    sizes = study.by_bag_size(SINE, Recipe(members=100), 30)
+    sizes = study.by_setting("bag", SINE, Recipe(members=100), 30)
     assert sizes.labels[-1] == "100" and len(sizes.single) == 1
     assert sizes.bagged[0].bias > 10 * abs(sizes.bagged[-1].bias)
     wine = study.set_up(load(DataSettings("wine")))
-    forests = study.by_split_features(wine, Recipe(), 30)
+    forests = study.by_setting("features", wine, Recipe(), 30)
     assert (forests.labels[0], forests.labels[-1]) == ("1", "13")
     assert forests.bagged[0].variance < forests.bagged[-1].variance
     assert wine.bias_name == "Bias² + noise"

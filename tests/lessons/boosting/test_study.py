@@ -53,7 +53,7 @@ def test_rounds_on_residuals_are_those_of_scikit_learn(depth, rate):
     theirs = GradientBoostingRegressor(n_estimators=20, max_depth=depth, learning_rate=rate)
     expected = list(theirs.fit(training.X, training.y).staged_predict(X))
     assert ours.sums(X)[1:] == pytest.approx(np.array(expected))
-    assert study.score_residuals(ours, projection).training.curve[-1] == pytest.approx(
+    assert study.score_residuals(ours, projection).training[-1].curve[-1] == pytest.approx(
         theirs.train_score_[-1]
     )
 
