@@ -1,8 +1,12 @@
 """The cells of new rows, read so that each means what it would in the first file."""
 
+import datetime
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,11 +35,12 @@ from bagging_core.tables.columns.numbers import (
 )
 from bagging_core.tables.columns.units import SAME, Conversion
 from bagging_core.tables.options import Ambiguity, Decimal
-from bagging_core.tables.setup import Stem
+from bagging_core.tables.setup import Kind, Stem
 from bagging_core.wording import amount, counted, listed, quoted
 
 _PARTS_OF_ONE = {"%": 100, "‰": 1000}
 _TIME_UNITS = ("s", "min", "h", "d")
+_DAY, _EPOCH = re.compile("[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"), datetime.date(1970, 1, 1)
 _MARKS: tuple[Decimal, ...] = (".", ",")
 # In powers of ten. Pounds are not near to kilograms.
 _NEAR, _ABSURD = 0.2, 3
@@ -50,6 +55,34 @@ _ROUNDED_CODE = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _NUMBER = re.compile(r"-?\d+(?:\.0+)?")
 _DIGIT = re.compile(r"\d")
 _LONG_CODE_DIGITS = 12
+
+
+def match_plainly(
+    cells: list[Any],
+    kind: Kind,
+    first: Spelling,
+    usual: Usual,
+    levels: tuple[str, ...] | None,
+    codes: tuple[str, ...],
+) -> Floats | None:
+    """The quick way, for a few cells. None if any needs converting, checking or a note."""
+
+    def value_of(cell: Any) -> float | None:
+        if cell is None:
+            return np.nan
+        if type(cell) is not str:
+            is_plain = kind == "number" and first.is_bare and math.isfinite(cell)
+            return cell if is_plain and not _may_be_years((cell, cell), usual) else None
+        if levels is not None:
+            return None if first.numbered or cell == HIDDEN else levels.index(cell)
+        if kind == "date" and not (first.offsets or first.has_short_years) and _DAY.fullmatch(cell):
+            return (datetime.date.fromisoformat(cell) - _EPOCH).days
+        return None
+
+    with suppress(ValueError):
+        if not codes and None not in (values := list(map(value_of, cells))):
+            return np.array(values, dtype=float)
+    return None
 
 
 def match_numbers(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
@@ -202,17 +235,15 @@ class NewNumbers:
         return quoted(self.source.distinct.first(chosen, 1)[0])
 
 
+def _may_be_years(extremes: tuple[float, float], usual: Usual) -> bool:
+    (least, most), (earliest, latest) = sorted([extremes, (usual.low, usual.high)])
+    return least >= 0 and most <= 99 and earliest >= 1900 and latest <= 2100
+
+
 def _check_years(column: Column, usual: Usual) -> None:
     """99 where the first file has 1999, or the reverse, may as well be an age."""
-    spans = sorted([column.extremes, (usual.low, usual.high)])
-    (least, most), (earliest, latest) = spans
-    are_years = least >= 0 and most <= 99 and earliest >= 1900 and latest <= 2100
-    if (
-        are_years
-        and column.is_whole
-        and float(usual.low).is_integer()
-        and float(usual.high).is_integer()
-    ):
+    were_whole = usual.low % 1 == usual.high % 1 == 0
+    if _may_be_years(column.extremes, usual) and were_whole and column.is_whole:
         raise InputError(
             f"Column {quoted(column.name)} holds {column.extremes[1]:.0f} where the first file "
             f"runs from {usual.low:.0f} to {usual.high:.0f}. If these are years, write them with "

@@ -6,7 +6,7 @@ from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.tables.files.reading import AUTOMATIC, Source, read_table, rereadable
 from bagging_core.tables.options import Ambiguity, FirstFile, ReadOptions
 from bagging_core.tables.schema import Schema
-from bagging_core.tables.table import Table
+from bagging_core.tables.table import Encoded, Table
 
 
 def read_new_rows(
@@ -25,8 +25,7 @@ def read_new_rows(
         try:
             table = read_table(source, name, own, part(progress, 0, 0.7), first=known)
             table = _like_first(table, schema)
-            schema.encode(table)
-            return table
+            return replace(table, encoded=Encoded(schema, *schema.encode(table)))
         except Ambiguity as doubt:
             settled = getattr(first, doubt.option)
             if doubt.option == "sheet" or settled is None or getattr(own, doubt.option) is not None:
@@ -35,8 +34,13 @@ def read_new_rows(
 
 
 def _like_first(table: Table, schema: Schema) -> Table:
-    """One column shows no delimiter and whole numbers no decimal mark. The output needs both."""
-    if table.dialect is None or table.delimiter not in (schema.delimiter, ""):
+    """With what the output needs to know, and a few rows may not show."""
+    if table.dialect is None or table.original is None:
         return table
-    dialect = replace(table.dialect, delimiter=schema.delimiter, likely_decimal=schema.decimal)
-    return replace(table, dialect=dialect)
+    found = zip(schema.inputs, schema.positions(table), strict=True)
+    numeric = frozenset(place for x, place in found if x.kind == "number" and place is not None)
+    dialect = table.dialect
+    if table.delimiter in (schema.delimiter, ""):
+        # One column shows no delimiter, and whole numbers no decimal mark.
+        dialect = replace(dialect, delimiter=schema.delimiter, likely_decimal=schema.decimal)
+    return replace(table, dialect=dialect, original=replace(table.original, numeric=numeric))

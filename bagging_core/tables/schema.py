@@ -18,10 +18,16 @@ from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.display import column_notes
 from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
 from bagging_core.tables.files.reading import read_table
-from bagging_core.tables.matching import match_categories, match_clocks, match_dates, match_numbers
+from bagging_core.tables.matching import (
+    match_categories,
+    match_clocks,
+    match_dates,
+    match_numbers,
+    match_plainly,
+)
 from bagging_core.tables.options import Decimal, ReadOptions
 from bagging_core.tables.setup import Kind, Stem
-from bagging_core.tables.table import UNCALCULATED, Cells, Dialect, Table, as_text
+from bagging_core.tables.table import FEW_ROWS, UNCALCULATED, Cells, Dialect, Table, as_text
 from bagging_core.wording import counted, listed, quoted
 
 _BLOCK_CELLS = 2**17
@@ -87,6 +93,8 @@ class Input:
         """The values of each of its features."""
         if not self.parts:
             return [values]
+        if len(values) <= FEW_ROWS:
+            return [DATE_PARTS[part](values) for part in self.parts]
         index, days = pd.factorize(values, use_na_sentinel=False)
         return [DATE_PARTS[part](days)[index] for part in self.parts]
 
@@ -139,16 +147,20 @@ class Schema:
 
     def row(self, cells: Mapping[str, object]) -> Table:
         """One typed row, as a table. Its text is read the way the first file was written."""
-        table = read_table(pd.DataFrame([cells]), options=ReadOptions(same_unit=True))
+        table = read_table(cells, options=ReadOptions(same_unit=True))
         return replace(table, dialect=Dialect(self.delimiter), decimal=None)
 
     def encode(self, table: Table, repeat_notes: bool = True) -> tuple[Floats, tuple[str, ...]]:
         """The matrix of every row of `table`, and notes. An unseen category is NaN."""
+        if (known := table.encoded) and known.schema is self and repeat_notes:
+            return known.X, known.notes
         columns = [
             self._column(entry, table, position)
             for entry, position in zip(self.inputs, self.positions(table), strict=True)
         ]
         for entry, column in zip(self.inputs, columns, strict=True):
+            if not column.notes:
+                continue
             is_news = (repeat_notes or note not in entry.notes for note in column.notes)
             # A new group is no cause for a note.
             is_quiet = entry.optional and entry.levels is not None
@@ -167,12 +179,12 @@ class Schema:
 
     def named_by(self, table: Table) -> "Schema":
         """For messages about `table`: with each hidden label that it has, as it spells it."""
-        inputs = list(self.inputs)
+        if not self.hashed:
+            return self
+        inputs, X = list(self.inputs), self.encode(table)[0]
         for place, position in enumerate(self.positions(table)):
             if (entry := inputs[place]).name in self.hashed and position is not None:
-                codes, rows = np.unique(
-                    self._column(entry, table, position).values, return_index=True
-                )
+                codes, rows = np.unique(X[:, self.places[entry.name][1]], return_index=True)
                 cells = as_text(table.contents[position].take(rows)).to_pylist()
                 found = dict(zip(codes.tolist(), cells, strict=True))
                 levels = (x or found.get(k, HIDDEN) for k, x in enumerate(entry.levels or ()))
@@ -230,6 +242,11 @@ class Schema:
             return Column(entry.name, entry.kind, np.full(table.n_rows, np.nan))
         if table.columns[position] in table.uncalculated and not entry.optional:
             raise InputError(f"In column {quoted(entry.name)}, {UNCALCULATED}.")
+        if table.n_rows <= FEW_ROWS and not entry.stem:
+            cells = table.contents[position].to_pylist()
+            plain = (entry.kind, entry.spelling, entry.usual, entry.levels, entry.missing_codes)
+            if (values := match_plainly(cells, *plain)) is not None:
+                return Column(entry.name, entry.kind, values, levels=entry.levels)
         # The first file's decimal mark holds for a file that was saved in the same way.
         is_alike = (
             table.dialect is not None

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core import limits
-from bagging_core.arrays import Array, Ints
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.tables.options import Decimal, ReadOptions
 
 # Text with null for an empty cell, or the numbers of a format that stores them as such.
 Cells: TypeAlias = pa.ChunkedArray
 
-
 EXACT_WHOLE_NUMBERS = 2.0**53
+# Up to here, a loop in Python is quicker than the calls that Arrow and pandas need for a column.
+FEW_ROWS = 16
 UNCALCULATED = (
     "formulas have no saved values, and count as missing until the workbook is opened and saved "
     "in a spreadsheet program"
@@ -54,13 +55,23 @@ class Original:
     # Of a workbook, by column: number formats, and the values that were turned into text.
     formats: Mapping[int, str] = field(default_factory=dict)
     values: Mapping[int, Array] = field(default_factory=dict)
+    # The columns that the model reads as numbers.
+    numeric: frozenset[int] = frozenset()
 
     def take(self, rows: Ints) -> "Original":
         """Only these rows of data."""
         places = self.rows[rows]
         contents = tuple(cells.take(places) for cells in self.contents)
         values = {column: own[places] for column, own in self.values.items()}
-        return Original(contents, np.arange(len(places)), self.formats, values)
+        return replace(self, contents=contents, rows=np.arange(len(places)), values=values)
+
+
+class Encoded(NamedTuple):
+    """What `schema.encode` gave for a table."""
+
+    schema: object
+    X: Floats
+    notes: tuple[str, ...]
 
 
 @dataclass
@@ -109,6 +120,8 @@ class Table:
     # Columns of formulas without saved values.
     uncalculated: frozenset[str]
     original: Original | None
+    # New rows are encoded as they are read, since only that shows how to read them.
+    encoded: Encoded | None = None
 
     @property
     def has_header(self) -> bool:
@@ -124,7 +137,8 @@ class Table:
 
     @cached_property
     def nbytes(self) -> int:
-        return sum(cells.get_total_buffer_size() for cells in self.contents)
+        matrix = self.encoded.X.nbytes if self.encoded else 0
+        return matrix + sum(cells.get_total_buffer_size() for cells in self.contents)
 
     def cells(self, n_rows: int | None = None) -> pd.DataFrame:
         """The text of every row, or of the first few, as the file has it."""
@@ -133,7 +147,8 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         contents = tuple(cells.take(rows) for cells in self.contents)
-        return replace(self, contents=contents, original=self.original and self.original.take(rows))
+        original = self.original and self.original.take(rows)
+        return replace(self, contents=contents, original=original, encoded=None)
 
     def beside(self, added: pd.DataFrame) -> pd.DataFrame:
         """The file's cells, then `added`, which has a row for each row of data."""
@@ -144,17 +159,21 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """The position of the column with this name, in any letter case if none has it exactly."""
-        exact, loose = self._positions
-        return exact.get(name, loose.get(name_key(name)))
+        position = self._positions.get(name)
+        return self._loose_positions.get(name_key(name)) if position is None else position
 
     @cached_property
-    def _positions(self) -> tuple[dict[str, int], dict[str, int | None]]:
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.columns)}
+
+    @cached_property
+    def _loose_positions(self) -> dict[str, int | None]:
         loose: dict[str, int | None] = {}
         for position, key in enumerate(map(name_key, self.columns)):
             loose[key] = None if key in loose else position
         for name, heading in self.headings.items():
             loose.setdefault(name_key(heading), self.columns.index(name))
-        return {name: position for position, name in enumerate(self.columns)}, loose
+        return loose
 
 
 def name_key(name: str) -> str:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from functools import cache
 from typing import Literal
 
-import babel.dates
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +21,8 @@ _WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
 _CONTEXTS: tuple[Literal["format", "stand-alone"], ...] = ("format", "stand-alone")
 # The German spreadsheet's own short form of März.
 _OTHERS = {"mrz": 3}
+# Letters that share a capital with another: the Greek final sigma, and the Turkish dotless i.
+_SAME_CAPITAL = {"ς": "σ", "\u0131": "i"}
 
 _QUARTER = "q|qtr|quarter|quartal|kwartaal|kvartal|kv|k|trimestre|trim|t"
 _WEEK = "w|wk|week|kw|cw|woche|semaine|semana|sem"
@@ -49,7 +50,7 @@ _MAY_BE_PERIOD = re.compile(MAY_BE_PERIOD)
 _MONTHS_IN = {"half": 6, "quarter": 3, "month": 1}
 _QUARTER_STARTS = ("jan", "apr", "jul", "oct")
 
-_LETTER = "[a-z\u00df-\u00ff\u0131\u0142\u02bc\u03b1-\u03c9\u0430-\u045f]"
+_LETTER = "[a-z\u00df-\u00ff\u0142\u02bc\u03b1-\u03c9\u0430-\u045f]"
 _MINUTES = (
     r"[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
 )
@@ -99,13 +100,15 @@ def is_weekday(word: str) -> bool:
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    letters = unicodedata.normalize("NFKD", text.lower().replace("ς", "σ"))
+    letters = unicodedata.normalize("NFKD", text.lower().translate(str.maketrans(_SAME_CAPITAL)))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 @cache
 def _months(languages: tuple[str, ...]) -> dict[str, int]:
     """Each name, and its first three or four letters where no other month starts with them."""
+    import babel.dates
+
     names = {
         re.split("[ ’]", folded(name))[-1].removesuffix("."): number
         for language in languages
@@ -122,6 +125,8 @@ def _months(languages: tuple[str, ...]) -> dict[str, int]:
 
 @cache
 def _weekdays(languages: tuple[str, ...]) -> set[str]:
+    import babel.dates
+
     return {
         folded(name).removesuffix(".").removesuffix("-feira")
         for language in languages
@@ -191,7 +196,8 @@ def _plainly(texts: pa.StringArray) -> pa.StringArray:
     """Without accents or small words, and each period as its first day."""
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\p{Mn}", "")
-        texts = pc.replace_substring(texts, "ς", "σ")
+        for letter, usual in _SAME_CAPITAL.items():
+            texts = pc.replace_substring(texts, letter, usual)
     if (is_chosen := matches(texts, MAY_BE_PERIOD)).any():
         days = [first_day(x) or x for x in texts.filter(is_chosen).to_pylist()]
         texts = pc.replace_with_mask(texts, is_chosen, pa.array(days, pa.string()))

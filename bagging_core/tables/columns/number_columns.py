@@ -159,7 +159,7 @@ def plain_column(source: ColumnCells) -> Column | None:
         return None
     values, marks = plain
     spelling = _POINT if decimal == "." else Spelling(decimal)
-    notes = mark_notes(marks) + _decimal_notes(decimal, values)
+    notes = mark_notes(marks) + _decimal_notes(source, decimal, values)
     return _finite(source, Column(source.name, "number", values, spelling, notes=notes))
 
 
@@ -212,7 +212,7 @@ def as_column(
     known = known_decimal(source)
     decimal = source.table.options.decimal or found.shown or known or "."
     column.spelling = Spelling(decimal)
-    column.notes += _decimal_notes(decimal, column.values) + notes
+    column.notes += _decimal_notes(source, decimal, column.values) + notes
     if found.doubtful and not known and is_open(source.table.delimiter, found.doubtful):
         column.doubt = decimal_doubt(source.name, found.doubtful)
     elif found.doubtful and ("," if decimal == "." else ".") in found.doubtful:
@@ -282,8 +282,9 @@ def _are_digit_codes(source: ColumnCells, column: Column) -> bool:
     return bool(matches(texts, r"0\d+\s*").any())
 
 
-def _decimal_notes(decimal: Decimal | None, values: Floats) -> tuple[str, ...]:
-    has_fractions = decimal == "," and (np.floor(values) < values).any()
+def _decimal_notes(source: ColumnCells, decimal: Decimal | None, values: Floats) -> tuple[str, ...]:
+    has_commas = decimal == "," and source.cells.type == pa.string()
+    has_fractions = has_commas and (np.floor(values) < values).any()
     return ("the comma is the decimal mark",) if has_fractions else ()
 
 

@@ -41,6 +41,7 @@ _AROUND_DIGITS = r"^(?P<start>\D*)(?P<digits>\d[\d.,' ]*)(?P<end>[^\d.,' ].*)?$"
 _BARE = r"[-+()\d.,' ]*|[-+\d.,]+[eE][-+]?\d+"
 # A raised digit is a footnote, which Unicode's normal form would turn into one more digit.
 _REWRITES = {r"(\d)[¹²³⁴⁵⁶⁷⁸⁹]+\)?$": r"\1*", "[−–]": "-", "’": "'", "º": "°"}
+_MARK_BY_DIGIT = "[0-9\uff10-\uff19][.,\uff0c\uff0e]|[.,\uff0c\uff0e][0-9\uff10-\uff19]"
 _INFINITE = r"(?i)[-+]?(?:inf|infinity|∞)"
 _COMMON_MARKS = pc.SetLookupOptions(
     pa.array(sorted({*MARKS, *map(str.upper, MARKS), *map(str.title, MARKS)}))
@@ -164,6 +165,8 @@ def is_sign(unit: str) -> bool:
 
 def shown_decimal(texts: pa.StringArray) -> Decimal | None:
     """The decimal mark of most of the texts that can be read in one way only."""
+    if not pc.any(pc.match_substring_regex(texts, _MARK_BY_DIGIT)).as_py():
+        return None
     texts = _normalised(pc.utf8_trim(texts, PADDING))
     sign = f"(?: ?(?:[%‰]|{_CURRENCY}) ?)?"
     point, comma = (matches(texts, _pattern(mark, sign)) for mark in ".,")

@@ -12,7 +12,6 @@ from itertools import islice
 from typing import IO
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from bagging_core import limits
 from bagging_core.arrays import Array
@@ -69,6 +68,8 @@ def as_utf8(raw: bytes, encoding: str | None, otherwise: str | None) -> tuple[by
 
 
 def _first_that_decodes(raw: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
     # Ranked by plausibility, UTF-8 with many "€" loses to cp1252.
     matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
     return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)

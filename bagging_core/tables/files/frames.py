@@ -1,16 +1,18 @@
-"""Parquet files and data frames as a grid. Numbers stay numbers; all else becomes text."""
+"""Parquet files, data frames and records as a grid. All but numbers becomes text."""
 
 import hashlib
 import json
+import math
 import uuid
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from bagging_core import limits
 from bagging_core.engine.jobs import chunks, steps
@@ -18,11 +20,25 @@ from bagging_core.errors import InputError
 from bagging_core.tables.columns.numbers import unmistakable
 from bagging_core.tables.files.trimming import trim
 from bagging_core.tables.options import Request
-from bagging_core.tables.table import EXACT_WHOLE_NUMBERS, Cells, Grid, as_text, check_shape
+from bagging_core.tables.table import (
+    EXACT_WHOLE_NUMBERS,
+    FEW_ROWS,
+    Cells,
+    Grid,
+    as_text,
+    check_shape,
+)
 from bagging_core.wording import listed
 
 _UUID_BYTES = 16
 _PARQUET_STEPS = 10
+_PLAIN_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+_PLAIN_DTYPES = (np.float64, np.int64, np.bool_, str)
+# Seconds from 1970 to the years 1700 and 2200. Beyond them, a zone's offset stays as it is there.
+_ZONE_YEARS = -8_520_336_000, 7_258_118_400
+
+# A value for each column's name, or a list of such.
+Records: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 class ArrowTable(Protocol):
@@ -32,16 +48,22 @@ class ArrowTable(Protocol):
 
 
 def is_frame(source: object) -> bool:
-    return hasattr(source, "__arrow_c_stream__")
+    """Whether it is a table in memory, and not a file."""
+    return hasattr(source, "__arrow_c_stream__") or isinstance(source, Mapping | list | tuple)
 
 
 def as_pandas(frame: Any) -> pd.DataFrame:
     if isinstance(frame, pd.DataFrame):
         return frame
+    if isinstance(frame, Mapping | list | tuple):
+        return pd.DataFrame(_record_columns(frame))
     return _as_arrow(frame).to_pandas(integer_object_nulls=True)
 
 
 def read_frame(frame: Any) -> Grid:
+    if isinstance(frame, Mapping | list | tuple):
+        columns = _record_columns(frame)
+        return Grid(list(map(str, columns)), list(map(_value_cells, columns.values())))
     if not isinstance(frame, pd.DataFrame):
         table = _as_arrow(frame)
         check_shape(*table.shape)
@@ -49,12 +71,50 @@ def read_frame(frame: Any) -> Grid:
     check_shape(*frame.shape)
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
         frame = frame.reset_index(allow_duplicates=True)
-    names = [" ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in frame.columns]
-    return Grid(names, [_series_cells(series) for _, series in frame.items()])
+    names = [" ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in list(frame)]
+    if len(frame) > FEW_ROWS:
+        return Grid(names, [_series_cells(series) for _, series in frame.items()])
+    pairs = zip(frame.dtypes.tolist(), frame.to_numpy(object).T.tolist(), strict=True)
+    cells = [
+        _value_cells(values) if dtype.type in _PLAIN_DTYPES else _series_cells(frame.iloc[:, place])
+        for place, (dtype, values) in enumerate(pairs)
+    ]
+    return Grid(names, cells)
+
+
+def _record_columns(records: Records) -> dict[str, list[Any]]:
+    """A record that lacks a name has no value there. A mapping of lists is taken as columns."""
+    if isinstance(records, Mapping):
+        if not all(map(pd.api.types.is_list_like, records.values())):
+            return {name: [value] for name, value in records.items()}
+        columns = {
+            name: list(x.values() if isinstance(x, Mapping) else x) for name, x in records.items()
+        }
+        if len(set(map(len, columns.values()))) > 1:
+            raise InputError("The given columns differ in length.")
+        return columns
+    if not all(isinstance(record, Mapping) for record in records):
+        raise InputError('Each row of a list must be a record, such as {"age": 40}.')
+    names = dict.fromkeys(name for record in records for name in record)
+    check_shape(len(records), len(names))
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def _value_cells(values: list[Any]) -> Cells:
+    values = [None if type(x) is float and math.isnan(x) else x for x in values]
+    values = [str(x) if type(x) is bool else x for x in values]
+    kinds = set(map(type, values)) - {type(None)} or {str}
+    if len(kinds) == 1 and (kind := _PLAIN_TYPES.get(kinds.pop())):
+        with suppress(OverflowError):
+            return pa.chunked_array([pa.array(values, kind, from_pandas=False)], kind)
+    return _series_cells(pd.Series(values))
 
 
 def frame_digest(grid: Grid) -> "hashlib._Hash":
     digest = hashlib.sha256(repr(grid.names).encode())
+    if grid.n_rows <= FEW_ROWS:
+        digest.update(repr([cells.to_pylist() for cells in grid.columns]).encode())
+        return digest
     for cells in grid.columns:
         whole = pa.concat_arrays(cells.chunks) if cells.chunks else pa.array([], cells.type)
         digest.update(f"{whole.type} {len(whole)}".encode())
@@ -105,6 +165,8 @@ def _arrow_grid(table: pa.Table, keep_all: bool) -> Grid:
 
 
 def _load_parquet(raw: bytes, request: Request) -> pa.Table:
+    import pyarrow.parquet as pq
+
     metadata = pq.read_metadata(pa.BufferReader(raw))
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     check_shape(max(metadata.num_rows, sum(x.num_rows for x in groups)), metadata.num_columns)
@@ -217,7 +279,8 @@ def _arrow_cells(cells: Cells) -> Cells | None:
         texts = pc.replace_substring_regex(as_text(seconds), r"\.\d{3}$", r"\00")
         return pc.binary_join_element_wise(texts, "s", " ")
     try:
-        texts = cells.cast(pa.string())
+        is_zoned = pa.types.is_timestamp(cells.type) and cells.type.tz is not None
+        texts = _zoned_times(cells) if is_zoned else cells.cast(pa.string())
     except pa.ArrowException:
         return None
     if pa.types.is_timestamp(cells.type) or pa.types.is_time(cells.type):
@@ -225,3 +288,21 @@ def _arrow_cells(cells: Cells) -> Cells | None:
         if pc.all(pc.ends_with(texts, " 00:00:00")).as_py():
             texts = pc.utf8_slice_codeunits(texts, 0, -len(" 00:00:00"))
     return texts
+
+
+def _zoned_times(cells: Cells) -> Cells:
+    """Local times with their offsets. Arrow knows only the zones that the system has installed."""
+    utc = cells.cast(pa.timestamp(cells.type.unit))
+    seconds = utc.cast(pa.timestamp("s"), safe=False).cast(pa.int64()).fill_null(0).to_numpy()
+    index, seconds = pd.factorize(seconds.clip(*_ZONE_YEARS))
+    try:
+        local = pa.array(seconds, pa.timestamp("s", cells.type.tz)).to_pandas().dt.tz_localize(None)
+        minutes = (local.to_numpy("M8[s]").view("int64") - seconds)[index] // 60
+    except (LookupError, ValueError):
+        # Of a zone that nobody knows, the moments are still right.
+        minutes = np.zeros(len(cells), "int64")
+    index, offsets = pd.factorize(minutes)
+    labels = [f"{'-' if x < 0 else '+'}{abs(x) // 60:02}{abs(x) % 60:02}" for x in offsets]
+    endings = pa.array(labels, pa.string()).take(index) if cells.type.tz != "UTC" else "Z"
+    clocks = pc.add(utc, pa.array(60 * minutes, pa.duration("s")))
+    return pc.binary_join_element_wise(clocks.cast(pa.string()), endings, "")

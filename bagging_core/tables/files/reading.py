@@ -20,12 +20,13 @@ from bagging_core.tables.columns.numbers import shown_decimal
 from bagging_core.tables.files import frames, trimming
 from bagging_core.tables.files.delimited import read_delimited
 from bagging_core.tables.files.dialect import check_text
-from bagging_core.tables.files.workbooks.sheets import SIGNATURES, read_workbook
 from bagging_core.tables.options import Decimal, FirstFile, ReadOptions, Request
 from bagging_core.tables.table import Grid, Table, check_shape
 from bagging_core.wording import quoted
 
-Source: TypeAlias = bytes | str | PathLike[str] | IO[Any] | pd.DataFrame | frames.ArrowTable
+Source: TypeAlias = (
+    bytes | str | PathLike[str] | IO[Any] | pd.DataFrame | frames.ArrowTable | frames.Records
+)
 AUTOMATIC = ReadOptions()
 _OTHER_FORMATS = {
     b"\x1f\x8b": "compressed (gzip)",
@@ -41,6 +42,8 @@ _OTHER_FORMATS = {
     b"{\n": "JSON",
     b"[\n": "JSON",
 }
+# A zip archive, or the container of an xls file.
+_WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SAMPLE_CELLS = 4000
 
 
@@ -57,7 +60,7 @@ def read_table(
     target: str | int | None = None,
     first: FirstFile | None = None,
 ) -> Table:
-    """Find the table in bytes, a file or a frame.
+    """Find the table in bytes, a file, a frame, a record or a list of records.
 
     `target` picks a workbook's sheet. With `first`, the rows are to be predicted: none is dropped.
     """
@@ -120,7 +123,10 @@ def _read_file(source: Source, request: Request) -> tuple[Grid, "hashlib._Hash"]
         for signature, what in _OTHER_FORMATS.items():
             if start.startswith(signature):
                 raise InputError(f"The file is {what}. Save the table as CSV, xlsx or Parquet.")
-        if start.startswith(SIGNATURES):
+        if start.startswith(_WORKBOOKS):
+            # Its libraries take a while to load.
+            from bagging_core.tables.files.workbooks.sheets import read_workbook
+
             read = read_workbook
         elif start.startswith(b"PAR1") and b"\0" in start:
             read = frames.read_parquet
@@ -167,8 +173,8 @@ def _content_of(file: Any) -> bytes:
     """From its start if it can go back there, and no more than shows it to be too large."""
     if not hasattr(file, "read"):
         raise InputError(
-            f"The given {type(file).__name__} is no table. Give a path, an open file, or a pandas, "
-            "Polars or Arrow table."
+            f"The given {type(file).__name__} is no table. Give a path, an open file, records, "
+            "or a pandas, Polars or Arrow table."
         )
     try:
         if hasattr(file, "seekable") and file.seekable():

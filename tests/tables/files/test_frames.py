@@ -1,5 +1,7 @@
 import datetime
+import importlib.resources
 import io
+import zoneinfo
 from decimal import Decimal
 
 import numpy as np
@@ -72,3 +74,26 @@ def test_a_frame_is_never_trimmed():
     total = {"town": "Total", "price": SHOP.price.sum(), "stock": SHOP.stock.sum()}
     frame = pd.concat([SHOP.reindex([0, -1, *range(1, 40)]), pd.DataFrame([total])])
     assert read_table(frame).n_rows == read_table(pa.table(frame)).n_rows == 42
+
+
+@pytest.mark.parametrize("zone", ["US/Eastern", "Asia/Kolkata", "+01:00", "UTC", "Only/InPython"])
+def test_a_time_zone_need_not_be_installed_in_the_system(zone, tmp_path, request):
+    eastern = importlib.resources.files("tzdata") / "zoneinfo/US/Eastern"
+    (tmp_path / "Only").mkdir()
+    (tmp_path / "Only/InPython").write_bytes(eastern.read_bytes())
+    zoneinfo.reset_tzpath([tmp_path])
+    request.addfinalizer(zoneinfo.reset_tzpath)
+    times = ["2024-01-31 08:30:00", None, "2024-07-01 23:00:00"]
+    moments = pd.to_datetime(times).tz_localize(zone)
+    stored = pa.array(moments.tz_convert(None)).cast(pa.timestamp("us", zone))
+    pq.write_table(pa.table({"when": stored, "y": [1, 2, 3]}), stream := io.BytesIO())
+    written = moments.strftime("%Y-%m-%d %H:%M:%S" + ("Z" if zone == "UTC" else "%z"))
+    assert read_table(stream.getvalue()).cells().when.tolist() == written.fillna("").tolist()
+
+
+@pytest.mark.parametrize(
+    ("zone", "expected"), [("Asia/Tokyo", "21:00:00+0900"), ("No/Where", "12:00:00+0000")]
+)
+def test_far_dates_and_unknown_zones_keep_their_moments(zone, expected):
+    stored = pa.array([datetime.datetime(9999, 12, 31, 12)]).cast(pa.timestamp("us", zone))
+    assert read_table(pa.table({"when": stored})).cells().when[0] == f"9999-12-31 {expected}"

@@ -40,7 +40,6 @@ from bagging_core.tables.options import Ambiguity, Request
 from bagging_core.tables.table import UNCALCULATED, Cells, Grid, Original, name_key
 from bagging_core.wording import listed, quoted
 
-SIGNATURES = _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # The part that shows each zipped format.
 _SURVEYS = {
     "xl/workbook.xml": survey_xlsx,
@@ -98,7 +97,7 @@ def read_workbook(raw: bytes, request: Request) -> Grid:
 
 def _survey(raw: bytes, progress: Progress) -> Survey:
     """Refuses what is too large."""
-    if raw.startswith(_XLS):
+    if not raw.startswith(b"PK"):
         return survey_xls(raw, progress)
     archive = zipfile.ZipFile(io.BytesIO(raw))
     found = [survey for name, survey in _SURVEYS.items() if name in archive.NameToInfo]
