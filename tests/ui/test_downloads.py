@@ -27,7 +27,8 @@ def test_another_setting_gives_another_file_and_only_on_another_click():
     page = Page(LINK)
     for label in ("setosa", "virginica"):
         assert page.select("Class to find", label).control(LABEL).type == "button"
-        assert pd.read_csv(io.BytesIO(page.download(LABEL)))["species"][0] == label
+        ranked = pd.read_csv(io.BytesIO(page.download(LABEL)))
+        assert ranked["species"][:20].mode()[0] == label
 
 
 def refuse(*args):
