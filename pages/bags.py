@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from bagging_core.lessons.bags import exercises, study, view
-from bagging_core.lessons.projection import project
+from bagging_core.lessons.rows import project
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data

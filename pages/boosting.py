@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bagging_core.lessons.boosting import view
-from bagging_core.lessons.projection import project
+from bagging_core.lessons.rows import project
 from bagging_core.ui import controls, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data, note_rows_used
 from bagging_core.wording import counted

@@ -6,8 +6,8 @@ from bagging_core.lessons.playground import exercises, readings, view
 from bagging_core.lessons.playground.edits import edited, row_edits
 from bagging_core.lessons.playground.study import score_with_all_features
 from bagging_core.lessons.playground.view import last_change, view_of
-from bagging_core.lessons.projection import project
 from bagging_core.lessons.readings import ensemble_name
+from bagging_core.lessons.rows import project
 from bagging_core.ui import plots, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data, note_rows_used
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe

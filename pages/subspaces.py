@@ -30,17 +30,17 @@ text.idea(
     The **random subspace** method bags the features instead of the rows: each member sees only its
     own few. Unlike a random forest, it draws them once for the whole member."""
 )
-whole, n_telling = choose_scored_data("genes"), 0
+whole, n_informative = choose_scored_data("genes"), 0
 if getattr(data_settings(), "source", None) == "genes":
     with st.sidebar:
-        n_telling = controls.notches(
+        n_informative = controls.notches(
             "telling",
             "Genes that matter",
             (0, 2, 10, 50, 100, genes.TELLING, 500, genes.GENES),
             genes.TELLING,
             f"Of the {genes.GENES:,} genes, only the first so many differ between the two types.",
         )
-    whole = work.remember(genes.gene_table, n_telling)
+    whole = work.remember(genes.gene_table, n_informative)
 data = work.remember(Dataset.thinned, whole, study.MAX_ROWS, study.MAX_CELLS)
 n_features = work.remember(study.count_features, data)
 sizes = study.subspace_sizes(n_features)
@@ -72,11 +72,11 @@ else:
         )
     scored = work.compute("Training", study.score_members, data, members, size)
     text.finding(study.members_reading(scored, data.task))
-    figure = members_figure(scored, data.task, n_telling)
+    figure = members_figure(scored, data.task, n_informative)
     plots.show(figure, "members", "The features that each member sees, and its score")
     text.note(
         "Each row is a member: on the left the features that it sees, on the right its own score. "
-        + "Orange marks the genes that matter. " * (n_telling > 0)
+        + "Orange marks the genes that matter. " * (n_informative > 0)
         + folds_text(scored.ensemble, data, whole)
     )
 

@@ -16,8 +16,8 @@ from bagging_core.lessons.averaging.study import (
     CountedVotes,
     Crowd,
     Year,
+    spread_interval,
     spread_of_mean,
-    yearly_luck,
 )
 
 HEIGHT = 330
@@ -67,7 +67,7 @@ def spread_figure(year: Year) -> Figure:
     counts = np.arange(1, MAX_MACHINES + 1)
     smooth = np.geomspace(1, MAX_MACHINES, 120)
     exact = spread_of_mean(smooth, year.correlation)
-    low, high = yearly_luck(len(year.mixed))
+    low, high = spread_interval(len(year.mixed))
     traces = [
         band(smooth, low * exact, high * exact, palette.ENSEMBLE),
         line(smooth, exact, "Exact", palette.ENSEMBLE, hoverinfo="skip"),

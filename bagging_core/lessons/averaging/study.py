@@ -14,6 +14,14 @@ from bagging_core.wording import counted
 DAYS = 225
 MAX_MACHINES = 30
 
+# Odd, so that no vote is tied.
+SIZES = (1, 3, 5, 7, 11, 15, 21, 31, 51, 75, 101, 151, 201)
+QUESTIONS = 2_000
+
+ANIMALS = ("cat", "dog", "fox")
+RULES = ("majority", "weighted", "average")
+_PHOTO = np.zeros((1, 1))
+
 
 @dataclass(frozen=True, eq=False)
 class Year:
@@ -32,7 +40,7 @@ def spread_of_mean(count: Array | float, correlation: float) -> Floats:
     return np.sqrt(correlation + (1 - correlation) / np.asarray(count))
 
 
-def yearly_luck(days: int = DAYS) -> Floats:
+def spread_interval(days: int = DAYS) -> Floats:
     """In 95 years of 100, the measured spread over the exact one lies between these two."""
     return np.sqrt(stats.chi2.ppf((0.025, 0.975), days - 1) / (days - 1))
 
@@ -68,11 +76,6 @@ def year_reading(year: Year) -> str:
         + f" No number of them takes it below {floor:.2f}."
         * (year.correlation > 0)
     )
-
-
-# Odd, so that no vote is tied.
-SIZES = (1, 3, 5, 7, 11, 15, 21, 31, 51, 75, 101, 151, 201)
-QUESTIONS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,13 +124,13 @@ def poll(
     questions: int = QUESTIONS,
 ) -> Crowd:
     """Voters answer in turn, swayed by those before them (Pólya's urn). `voters` is in SIZES."""
-    luck = np.random.default_rng(seed).random((SIZES[-1] + 1, questions))
+    uniforms = np.random.default_rng(seed).random((SIZES[-1] + 1, questions))
     votes = np.empty((SIZES[-1], questions), np.bool_)
-    votes[0] = luck[0] < skill
+    votes[0] = uniforms[0] < skill
     n_right = votes[0].astype(int)
     for turn in range(1, len(votes)):
-        pull = (1 - correlation) * skill + correlation * n_right
-        votes[turn] = luck[turn] < pull / (1 - correlation + correlation * turn)
+        successes = (1 - correlation) * skill + correlation * n_right
+        votes[turn] = uniforms[turn] < successes / (1 - correlation + correlation * turn)
         n_right += votes[turn]
     majorities = {size: 2 * votes[:size].sum(axis=0) > size for size in SIZES}
     return Crowd(
@@ -137,7 +140,7 @@ def poll(
         expert_skill,
         votes[:voters],
         majorities[voters],
-        expert=luck[-1] < expert_skill,
+        expert=uniforms[-1] < expert_skill,
         simulated=np.mean(list(majorities.values()), axis=1),
     )
 
@@ -187,11 +190,6 @@ def _chance(value: float) -> str:
 def _beta_shape(skill: float, correlation: float) -> tuple[float, float]:
     strength = 1 / correlation - 1
     return skill * strength, (1 - skill) * strength
-
-
-ANIMALS = ("cat", "dog", "fox")
-RULES = ("majority", "weighted", "average")
-_PHOTO = np.zeros((1, 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from bagging_core.charts.base import Figure, animated, annotation, axis, figure,
 from bagging_core.charts.plane import placed_image
 from bagging_core.charts.traces import Trace, dots, heatmap, line, scatter
 from bagging_core.charts.whiskers import error_bars
-from bagging_core.lessons.bags.study import LIMIT_SHARE, Coverage, Drawing, Fading, Pairs
+from bagging_core.lessons.bags.study import LIMIT_SHARE, Covariances, Coverage, Drawing, Pairs
 from bagging_core.wording import answer_text
 
 # Past any of these, bags are shown as a matrix of counts.
@@ -212,7 +212,7 @@ def pairs_figure(result: Pairs) -> Figure:
     return figure([cells], x, y, 320)
 
 
-def fading_figure(bagging: Fading, pasting: Fading) -> Figure:
+def covariances_figure(bagging: Covariances, pasting: Covariances) -> Figure:
     traces = []
     for result, name, colour, shift in (
         (bagging, "With replacement", palette.ENSEMBLE, 0.98),

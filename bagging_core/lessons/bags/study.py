@@ -11,7 +11,7 @@ from bagging_core.engine.jobs import Progress, silent
 from bagging_core.engine.sampling import Bags
 from bagging_core.engine.sampling.streams import draw, member_seeds
 from bagging_core.evaluation.intervals import margin_of_mean
-from bagging_core.lessons.projection import Projection
+from bagging_core.lessons.rows import Projection
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import answer_text, counted
@@ -19,6 +19,9 @@ from bagging_core.wording import answer_text, counted
 LIMIT_SHARE = 1 - np.exp(-1)
 SIMULATED_BAGS = 200
 QUESTIONS = 50
+
+SMALLEST_SACK = 12
+COPIES = (1, 2, 4, 8, 16, 32, 64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +60,8 @@ def draw_balls(
     candidates = projection.test.X[:QUESTIONS]
     # A row with a clear majority and some dissent shows best what a vote does.
     agreement = (models[0].answers(candidates) == models[0].predict(candidates)).mean(axis=0)
-    is_telling = (agreement < 1) & ~np.isnan(candidates).any(axis=1)
-    question = int(np.argmax(is_telling * (1 + agreement)))
+    has_dissent = (agreement < 1) & ~np.isnan(candidates).any(axis=1)
+    question = int(np.argmax(has_dissent * (1 + agreement)))
 
     def drawing(model: Fit) -> Drawing:
         X = candidates[[question]]
@@ -138,10 +141,6 @@ def _coverage(n_rows: Ints, sizes: Ints, seed: int) -> Coverage:
     return Coverage(n_rows, sizes, theory, shares.mean(axis=1), shares.std(axis=1, ddof=1))
 
 
-SMALLEST_SACK = 12
-COPIES = (1, 2, 4, 8, 16, 32, 64)
-
-
 @dataclass(frozen=True, eq=False)
 class Pairs:
     # Every ordered pair that can be drawn, as numbers of potatoes.
@@ -155,7 +154,7 @@ class Pairs:
 
 
 @dataclass(frozen=True, eq=False)
-class Fading:
+class Covariances:
     """The covariance as the same sacks are stocked in more and more copies."""
 
     populations: Ints
@@ -175,7 +174,7 @@ def all_pairs(n_sacks: int, replace: bool) -> Pairs:
     return Pairs(pairs, (pairs - potatoes.mean()).prod(axis=1))
 
 
-def fading(n_sacks: int, replace: bool, n_pairs: int, seed: int) -> Fading:
+def covariances(n_sacks: int, replace: bool, n_pairs: int, seed: int) -> Covariances:
     deviations = sacks(n_sacks) - sacks(n_sacks).mean()
     populations = n_sacks * np.array(COPIES)
     simulated, margins = [], []
@@ -185,13 +184,13 @@ def fading(n_sacks: int, replace: bool, n_pairs: int, seed: int) -> Fading:
         simulated.append(products.mean())
         margins.append(margin_of_mean(products))
     exact = np.zeros(len(COPIES)) if replace else -deviations.var() / (populations - 1)
-    return Fading(populations, exact, np.array(simulated), np.array(margins))
+    return Covariances(populations, exact, np.array(simulated), np.array(margins))
 
 
-def read_potatoes(bagging: Pairs, pasting: Pairs, fade: Fading) -> str:
+def read_potatoes(bagging: Pairs, pasting: Pairs, curve: Covariances) -> str:
     return (
         f"Over all {len(bagging.pairs)} pairs with replacement, the covariance of the two draws is "
         f"{bagging.covariance:.2f}. Over the {len(pasting.pairs)} without, it is "
         f"{pasting.covariance:.2f}: a heavy first sack leaves lighter ones. Among "
-        f"{fade.populations[-1]} sacks it is only {fade.exact[-1]:.3f}."
+        f"{curve.populations[-1]} sacks it is only {curve.exact[-1]:.3f}."
     ).replace("-", "−")

@@ -5,7 +5,7 @@ import streamlit as st
 from bagging_core.charts.base import Figure
 from bagging_core.charts.images import map_image
 from bagging_core.lessons.bags import figures, study
-from bagging_core.lessons.projection import Projection
+from bagging_core.lessons.rows import Projection
 from bagging_core.models.maps import SMALL, map_of
 from bagging_core.models.plane import positions
 from bagging_core.ui import controls, plots, text, work
@@ -55,9 +55,9 @@ def show_potatoes(seed: int) -> None:
         help = f"They hold {study.SMALLEST_SACK} potatoes, one more, and so on."
         n_sacks = controls.slider("sacks", "Sacks", 2, 10, 7, help)
     grids = [study.all_pairs(n_sacks, replace) for replace in (True, False)]
-    fades = [work.remember(study.fading, n_sacks, way, _PAIRS, seed) for way in (True, False)]
+    curves = [work.remember(study.covariances, n_sacks, way, _PAIRS, seed) for way in (True, False)]
     with right:
-        text.finding(study.read_potatoes(grids[0], grids[1], fades[1]))
+        text.finding(study.read_potatoes(grids[0], grids[1], curves[1]))
     for column, (way, title), grid in zip(
         st.columns(2, gap="large"), _WAYS.items(), grids, strict=True
     ):
@@ -70,7 +70,9 @@ def show_potatoes(seed: int) -> None:
         "exact, and dots are simulated, with 95% intervals. In a large table, pasting a few rows "
         "is therefore much like bagging them."
     )
-    plots.show(figures.fading_figure(*fades), "fading", "The covariance by the population's size")
+    plots.show(
+        figures.covariances_figure(*curves), "fading", "The covariance by the population's size"
+    )
 
 
 def _picture(drawing: study.Drawing, projection: Projection) -> Figure:

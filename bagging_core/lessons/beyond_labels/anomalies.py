@@ -36,6 +36,8 @@ CANDIDATES = 400
 REFERENCE_ROWS = 1_000
 DECIMALS = 4
 
+MIN_ROWS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class ScoreMap:
@@ -44,7 +46,7 @@ class ScoreMap:
     map: Floats | None
 
 
-class Finds(NamedTuple):
+class Hits(NamedTuple):
     """How many anomalies were planted, and how many of them are among as many oddest rows."""
 
     planted: int
@@ -135,16 +137,16 @@ def features_to_picture(data: Dataset, rows: Sequence[int]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(places))[:2]
 
 
-def count_finds(data: Dataset, single: Floats, bagged: Floats) -> Finds:
+def count_hits(data: Dataset, single: Floats, bagged: Floats) -> Hits:
     planted = int(data.y.sum())
-    return Finds(planted, *(int(data.y[oddest(x, planted)].sum()) for x in (single, bagged)))
+    return Hits(planted, *(int(data.y[oddest(x, planted)].sum()) for x in (single, bagged)))
 
 
-def reading(finds: Finds, members: int) -> str:
-    planted = counted(finds.planted, "planted anomaly", "planted anomalies")
+def reading(hits: Hits, members: int) -> str:
+    planted = counted(hits.planted, "planted anomaly", "planted anomalies")
     return (
-        f"Asked for the oddest {counted(finds.planted, 'row')}, one detector finds {finds.single} "
-        f"of the {planted}, and {ensemble_text(members, 'detector')} finds {finds.bagged}."
+        f"Asked for the oddest {counted(hits.planted, 'row')}, one detector finds {hits.single} "
+        f"of the {planted}, and {ensemble_text(members, 'detector')} finds {hits.bagged}."
     )
 
 
@@ -168,9 +170,6 @@ def _clear_spots(points: Floats, count: int, generator: np.random.Generator) -> 
         spots.append(candidates[misfit.argmin()])
         misfit = np.maximum(misfit, CLEARANCE - cdist(candidates, spots[-1:])[:, 0])
     return np.array(spots)
-
-
-MIN_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from bagging_core.models.encoding import Encoding
 from bagging_core.models.preparation import MAX_ONE_HOT, Preparation, commonest_levels
 
 DETECTORS = {"neighbour": "Nearest neighbour", "svm": "One-class SVM"}
-# The SVM's kernel is exp(-SHARPNESS × the mean squared gap over its features).
-SHARPNESS = 4.0
+# The SVM's kernel is exp(-GAMMA × the mean squared gap over its features).
+GAMMA = 4.0
 NU = 0.5
 # Scales are set without this share of the values at each end, which may be the anomalies.
 TRIMMED = 0.02
@@ -30,7 +30,6 @@ class DetectorSettings:
     members: int = 50
     bag: int = 32
     subspace: int = 2
-    seed: int = 0
 
     def single(self, data: Dataset) -> "DetectorSettings":
         return DetectorSettings(self.detector, 1, data.n_rows, len(data.features))
@@ -61,8 +60,8 @@ class Detector:
         if self.weights is not None:
             # -log of the SVM's kernel sum. The sum itself would be 0 for all distant rows alike.
             gaps -= least
-            gaps *= -SHARPNESS / self.n_features
-            squared -= np.log(self.weights @ np.exp(gaps, out=gaps) / remaining) / SHARPNESS
+            gaps *= -GAMMA / self.n_features
+            squared -= np.log(self.weights @ np.exp(gaps, out=gaps) / remaining) / GAMMA
         return np.sqrt(squared.clip(0))
 
 
@@ -115,7 +114,7 @@ def _one_hot(data: Dataset, X: Floats) -> Encoding:
 def bags_of(data: Dataset, detection: DetectorSettings) -> Bags:
     n_rows, n_features = data.X.shape
     size, subspace = min(detection.bag, n_rows), min(detection.subspace, n_features)
-    return Bags(n_rows, n_features, detection.members, size, False, detection.seed, subspace)
+    return Bags(n_rows, n_features, detection.members, size, False, 0, subspace)
 
 
 def fit_detectors(
@@ -128,7 +127,7 @@ def fit_detectors(
         coordinates = np.flatnonzero(np.isin(scaling.encoding.sources, features))
         points, weights = coordinates_of(data.X[rows], scaling)[:, coordinates], None
         if detection.detector == "svm":
-            svm = OneClassSVM(gamma=SHARPNESS / len(features), nu=NU).fit(points)
+            svm = OneClassSVM(gamma=GAMMA / len(features), nu=NU).fit(points)
             weights = np.ones(len(rows))
             # A lone support vector would have nothing to be measured from itself.
             if len(svm.support_) > 1:

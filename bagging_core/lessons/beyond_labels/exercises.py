@@ -1,6 +1,6 @@
 """Why small bags find anomalies, and what denoising costs, put to the test."""
 
-from bagging_core.lessons.beyond_labels.anomalies import Finds
+from bagging_core.lessons.beyond_labels.anomalies import Hits
 from bagging_core.lessons.beyond_labels.denoising import Denoised
 from bagging_core.ui.exercises import Exercise, Outcome
 from bagging_core.wording import amount
@@ -21,20 +21,20 @@ def _one_member(result: Denoised) -> Outcome:
     )
 
 
-LONE_ANOMALIES = Exercise[Finds](
+LONE_ANOMALIES = Exercise[Hits](
     "lone-anomalies",
     "Plant the anomalies one by one, not in clumps. How many does one detector find now?",
     _MOST,
     "clump=1",
-    lambda finds: _most_found(finds.single, finds.planted),
+    lambda hits: _most_found(hits.single, hits.planted),
     "A lone anomaly has no neighbour to vouch for it. Clumps are what one detector misses.",
 )
-LARGE_BAGS = Exercise[Finds](
+LARGE_BAGS = Exercise[Hits](
     "large-bags",
     "More data is usually better. Give each bag all 510 rows: how many does the ensemble find?",
     _MOST,
     "detector-bag=510",
-    lambda finds: _most_found(finds.bagged, finds.planted),
+    lambda hits: _most_found(hits.bagged, hits.planted),
     "Now every member knows the clumps, and takes them for ordinary. Small bags work because they "
     "leave the anomalies out.",
 )

@@ -44,6 +44,23 @@ A file needs no target. Missing numbers stand at their column's median, but a ce
 read makes its row odd. Scores are not probabilities, and an odd row need not be a wrong one.
 """
 
+MAX_SHOWN_COLUMNS = 60
+
+_DENOISING_METHOD = f"""
+Kernel PCA finds the {denoising.COMPONENTS} main curved directions along which {TRAINING_IMAGES}
+noisy images vary. It never sees a clean image or a label. A new image is projected on those
+directions, which drops much of its noise, and is then mapped back to pixels. The result is called
+its *pre-image*.
+
+The way back is learned from noisy images too, so it is unstable: other training images give another
+pre-image. Each member fits its own kernel PCA on a bag, and the ensemble takes the mean of their
+pre-images, pixel by pixel.
+
+Errors are against the clean images, with pixels from 0 to 1. The band is a 95% interval over the
+images. The kernel is Gaussian with gamma {denoising.GAMMA}, and the way back is a kernel ridge
+regression with alpha {denoising.ALPHA}.
+"""
+
 
 def show_odd_rows() -> None:
     text.idea(
@@ -74,15 +91,15 @@ def _show_planted(source: Dataset) -> None:
         "detectors": (ensemble_name(detection.members, "detector"), detection),
     }
     single, bagged = (_scored(data, pictured, side) for _, side in sides.values())
-    finds = anomalies.count_finds(data, single.scores, bagged.scores)
-    text.finding(anomalies.reading(finds, detection.members))
+    hits = anomalies.count_hits(data, single.scores, bagged.scores)
+    text.finding(anomalies.reading(hits, detection.members))
     for column, key, scored in zip(st.columns(2), sides, (single, bagged), strict=True):
         with column, st.container(gap=None):
             st.subheader(sides[key][0], anchor=False)
             _show_map(data, pictured, scored, count, key, sides[key][0])
     text.note(_legend(data, bagged))
-    ask(exercises.LONE_ANOMALIES, finds)
-    ask(exercises.LARGE_BAGS, finds)
+    ask(exercises.LONE_ANOMALIES, hits)
+    ask(exercises.LARGE_BAGS, hits)
     text.section("Which rows does the ensemble find oddest?", "ranking")
     show_ranking(data, bagged.scores, count, None)
 
@@ -95,11 +112,11 @@ def _show_file(rows: FileRows) -> None:
         )
         detection = _choose_detection(data)
     scores = work.compute("Scoring every row", score_rows, data, detection)
-    telling = work.remember(
+    suggested = work.remember(
         anomalies.features_to_picture, data, tuple(anomalies.oddest(scores, count).tolist())
     )
     with st.sidebar:
-        pictured = choose_axes(data, telling)
+        pictured = choose_axes(data, suggested)
     text.finding(anomalies.ranking_reading(data, scores))
     if warning := unreadable_warning(rows):
         text.warning(warning)
@@ -185,9 +202,6 @@ def _choose_detection(data: Dataset) -> DetectorSettings:
     return DetectorSettings(detector, members, bag, subspace)
 
 
-MAX_SHOWN_COLUMNS = 60
-
-
 def show_ranking(data: Dataset, scores: Floats, count: int, file: Table | None) -> None:
     """`file` is what `data` came from; None for built-in data."""
     rows = anomalies.oddest(scores, count)
@@ -225,22 +239,6 @@ def _cells(data: Dataset, file: Table | None, rows: Ints) -> pd.DataFrame:
     cells = pd.DataFrame(data.X[rows], columns=[feature.name for feature in data.features])
     cells.insert(0, "planted", data.y[rows] == 1)
     return cells
-
-
-_DENOISING_METHOD = f"""
-Kernel PCA finds the {denoising.COMPONENTS} main curved directions along which {TRAINING_IMAGES}
-noisy images vary. It never sees a clean image or a label. A new image is projected on those
-directions, which drops much of its noise, and is then mapped back to pixels. The result is called
-its *pre-image*.
-
-The way back is learned from noisy images too, so it is unstable: other training images give another
-pre-image. Each member fits its own kernel PCA on a bag, and the ensemble takes the mean of their
-pre-images, pixel by pixel.
-
-Errors are against the clean images, with pixels from 0 to 1. The band is a 95% interval over the
-images. The kernel is Gaussian with gamma {denoising.GAMMA}, and the way back is a kernel ridge
-regression with alpha {denoising.ALPHA}.
-"""
 
 
 def show_digits() -> None:

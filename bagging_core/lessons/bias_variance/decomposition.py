@@ -90,9 +90,9 @@ def decompose(
     sums = run_batches(
         partial(_sums, outputs_in, targets), batches, -1, progress, holds_gil=holds_gil
     )
-    misses, squares = (np.sum([batch[part] for batch in sums], axis=0) for part in (0, 1))
+    residuals, squares = (np.sum([batch[part] for batch in sums], axis=0) for part in (0, 1))
     round_errors = np.vstack([batch[2] for batch in sums]).T + noise
-    variances = np.maximum(squares - (misses**2).sum(axis=2) / rounds, 0) / (rounds - 1)
+    variances = np.maximum(squares - (residuals**2).sum(axis=2) / rounds, 0) / (rounds - 1)
     # With the unbiased variance, what remains is bias² less variance / rounds: the part of the
     # mean's distance from the target that more rounds would not remove.
     biases = squares / rounds - variances
@@ -106,15 +106,15 @@ def _sums(
     outputs_in: Callable[[int], Sequence[Floats]], targets: Floats, turns: range
 ) -> tuple[Floats, Floats, Floats]:
     """For each model: the sums of its misses and of their squares, and each round's loss."""
-    misses: Any = 0.0
+    residuals: Any = 0.0
     squares: Any = 0.0
     errors = []
     for turn in turns:
-        miss = np.array(outputs_in(turn)) - targets
-        square = (miss**2).sum(axis=2)
-        misses, squares = misses + miss, squares + square
+        residual = np.array(outputs_in(turn)) - targets
+        square = (residual**2).sum(axis=2)
+        residuals, squares = residuals + residual, squares + square
         errors.append(square.mean(axis=1))
-    return misses, squares, np.array(errors)
+    return residuals, squares, np.array(errors)
 
 
 def _round_outputs(

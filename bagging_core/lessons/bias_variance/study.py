@@ -12,7 +12,7 @@ from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.holdout import growing_sizes, live_split
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.bias_variance.decomposition import Decomposition, decompose
-from bagging_core.lessons.resampling import training_set
+from bagging_core.lessons.rows import training_set
 from bagging_core.models.model import Model, fit_model
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import amount

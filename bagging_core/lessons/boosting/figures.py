@@ -133,7 +133,7 @@ def _plain_rows(plane: Plane, training: Dataset, rows: Ints, with_key: bool) -> 
 
 def _weighted_rows(plane: Plane, training: Dataset, rows: Ints, shown: Round) -> list[Trace]:
     """A mark's area follows the row's draws or weight, and a ring means that it will grow."""
-    sizes = (MARK * np.sqrt(shown.emphasis[rows])).clip(2, MAX_MARK).round(1)
+    sizes = (MARK * np.sqrt(shown.row_weights[rows])).clip(2, MAX_MARK).round(1)
     traces = row_traces(plane, training, rows, sizes, "ringed", legend=False)
     for trace in traces:
         marker, is_growing = trace["marker"], shown.growing[trace["customdata"] - 1]
@@ -222,8 +222,8 @@ def _axes(plane: Plane) -> dict[str, dict[str, Any]]:
     return axes
 
 
-def residuals_film(model: GradientBoosted, plane: Plane) -> Figure:
-    training, rounds = model.rivals.bagged.training, len(model.trees)
+def residuals_animation(model: GradientBoosted, plane: Plane) -> Figure:
+    training, rounds = model.pair.bagged.training, len(model.trees)
     rows = drawn_rows(training)
     (x, y), xs = positions(training)[rows].T, plane.axes(FULL)[0]
     at_rows, curves = model.sums(training.X[rows]), model.sums(plane.grid_rows(FULL))

@@ -15,8 +15,8 @@ from bagging_core.evaluation.holdout import CURVE_POINTS, HoldoutScore, growing_
 from bagging_core.evaluation.intervals import mean_of
 from bagging_core.evaluation.losses import mean_error
 from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
-from bagging_core.lessons.projection import Projection
 from bagging_core.lessons.readings import no_r2_text, winner_text
+from bagging_core.lessons.rows import Projection
 from bagging_core.models.maps import MEDIUM, SMALL, map_of
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane
@@ -29,7 +29,7 @@ NOISE_LEVELS = (0.0, 0.1, 0.3)
 REPEATS = 6
 NOISE_ROWS = 1_000
 # A spoiled number is off by a normal error of this many of the target's standard deviations.
-WILDNESS = 3
+NOISE_SCALE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Round:
     """One side's part in one round. The maps are as `maps.map_of` gives them."""
 
     # Each training row's draws or weight, with a mean of 1.
-    emphasis: Floats
+    row_weights: Floats
     # The rows whose weights grow after this round.
     growing: Bools
     member: Floats
@@ -123,9 +123,9 @@ def rounds_shown(
         draws = model.ensemble.bags_.counts(member)[0]
         maps = (map_of(model, plane, size, members) for members in (member, range(number)))
         weights, losses = boosted.weights[place], boosted.losses[place]
-        pull = np.exp(boosted.tree_weights[place] * losses)
+        factors = np.exp(boosted.tree_weights[place] * losses)
         answers = np.eye(boosted.n_classes)[answers] if boosted.n_classes else answers
-        is_growing = pull > weights @ pull * (1 + 1e-9)
+        is_growing = factors > weights @ factors * (1 + 1e-9)
         yield (
             Round(draws.astype(np.float64), np.zeros(len(draws), np.bool_), *maps),
             Round(
@@ -139,7 +139,7 @@ def spoil(data: Dataset, share: float, seed: int) -> tuple[Dataset, Bools]:
     generator = np.random.default_rng(seed)
     is_spoiled = generator.permutation(data.n_rows) < round(share * data.n_rows)
     if data.classes is None:
-        wrong: Array = data.y + generator.normal(0, WILDNESS * data.y.std(), data.n_rows)
+        wrong: Array = data.y + generator.normal(0, NOISE_SCALE * data.y.std(), data.n_rows)
     else:
         wrong = (data.y + generator.integers(1, len(data.classes), data.n_rows)) % len(data.classes)
     return replace(data, y=np.where(is_spoiled, wrong, data.y)), is_spoiled
@@ -216,18 +216,18 @@ def noise_reading(noisy: NoiseStudy) -> str:
 @dataclass(frozen=True, eq=False)
 class GradientBoosted:
     # Beside these, on the same rows and with the same trees.
-    rivals: BaggedAndBoosted
+    pair: BaggedAndBoosted
     start: float
     rate: float
     trees: list[Forest]
 
     @property
     def key(self) -> object:
-        return self.rivals.key, self.rate
+        return self.pair.key, self.rate
 
     def sums(self, X: Floats) -> Floats:
         """(Rounds + 1) × rows: the mean target, and then the sum after each round."""
-        X = self.rivals.bagged.prepare(X)
+        X = self.pair.bagged.prepare(X)
         corrections = [self.rate * answers_of(tree, X) for tree in self.trees]
         return np.cumsum([np.full(len(X), self.start), *corrections], axis=0)
 
@@ -236,21 +236,21 @@ class GradientBoosted:
 
 
 def boost_residuals(
-    rivals: BaggedAndBoosted, depth: int, rate: float, progress: Progress = silent
+    pair: BaggedAndBoosted, depth: int, rate: float, progress: Progress = silent
 ) -> GradientBoosted:
-    X, y = rivals.bagged.prepared, rivals.bagged.training.y
+    X, y = pair.bagged.prepared, pair.bagged.training.y
     grower, once = WeightedTrees(X, 0, depth), np.ones(len(y), np.int64)
     residuals, trees = y - y.mean(), []
-    for number, _ in steps(range(rivals.bagged.recipe.members), progress):
+    for number, _ in steps(range(pair.bagged.recipe.members), progress):
         trees.append(grower.grow(residuals, once, number))
         residuals = residuals - rate * answers_of(trees[-1], X)
-    return GradientBoosted(rivals, float(y.mean()), rate, trees)
+    return GradientBoosted(pair, float(y.mean()), rate, trees)
 
 
 def score_residuals(
     model: GradientBoosted, projection: Projection, progress: Progress = silent
 ) -> Curves:
-    curves = score_pair(model.rivals, projection, progress)
+    curves = score_pair(model.pair, projection, progress)
     for scores in (curves.training, curves.unseen):
         scores.append(score_stages(model.stages(scores[0].rows.X, curves.sizes), scores[0].rows))
     return curves

@@ -5,7 +5,7 @@ import streamlit as st
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.boosting import exercises, figures, study
-from bagging_core.lessons.projection import Projection, project
+from bagging_core.lessons.rows import Projection, project
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted
@@ -49,9 +49,9 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
     curves = work.compute("Scoring", study.score_residuals, model, projection)
     with right:
         text.finding(study.residuals_reading(curves))
-    film = work.remember(figures.residuals_film, model, projection.plane)
+    fitting = work.remember(figures.residuals_animation, model, projection.plane)
     plots.side_by_side(
-        (film, "residuals", "Gradient boosting, round by round"),
+        (fitting, "residuals", "Gradient boosting, round by round"),
         (figures.rounds_figure(curves), "residual-rounds", "Three ensembles' errors by round"),
     )
     with st.container():

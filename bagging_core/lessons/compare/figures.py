@@ -50,7 +50,7 @@ def ranking_figure(ranking: Ranking, reference: Method, waiting: Sequence[Method
         cells.append(_cell(row, _TIMES, duration_text(ranking.validations[method].seconds), 0.7))
     cells += [_cell(len(ranked) + row, _SCORES, "…", 0.7) for row in range(len(waiting))]
     methods = [*ranked, *waiting]
-    cells += [row_label(method.name, method.gist, row) for row, method in enumerate(methods)]
+    cells += [row_label(method.name, method.summary, row) for row, method in enumerate(methods)]
     return figure(
         traces,
         gap_axis(f"Lead over {reference.noun}", criterion.is_share),

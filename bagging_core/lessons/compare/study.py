@@ -1,4 +1,4 @@
-"""Bagging, its variants and boosting, on the folds that the verdict on a table uses."""
+"""Bagging, its variants and boosting, ranked on the folds that the verdict on a table uses."""
 
 import math
 from collections.abc import Mapping
@@ -54,6 +54,14 @@ _SCORE_MEANINGS: dict[Task, str] = {
     "regression": "R² is 1 for no error, and 0 for always guessing the mean.",
 }
 
+MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
+BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
+GRADIENT_ROUNDS = 100
+_FITTERS: dict[str, Fitter] = {"adaboost": fit_adaboost, "guess": fit_guess}
+
+# More tied methods than this are counted rather than named.
+MAX_NAMED = 3
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -108,17 +116,11 @@ def criteria_for(task: Task) -> dict[str, Criterion]:
     return {key: Criterion(task, key) for key in keys}
 
 
-MAX_ROWS, MAX_CELLS = 50_000, 2_000_000
-BAG_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
-GRADIENT_ROUNDS = 100
-_FITTERS: dict[str, Fitter] = {"adaboost": fit_adaboost, "guess": fit_guess}
-
-
 class Method(NamedTuple):
     key: str
     # As it is written inside a sentence, and what it is in a few words.
     noun: str
-    gist: str = ""
+    summary: str = ""
     # None for AdaBoost, the mix and guessing.
     recipe: Recipe | None = None
 
@@ -244,10 +246,6 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
 def swept_rows(data: Dataset, learner: str) -> Dataset:
     """Few enough rows that no bag of the sweep is cut short by the learner's limit."""
     return compared_rows(data).thinned(LEARNERS[learner].max_bag or MAX_ROWS)
-
-
-# More tied methods than this are counted rather than named.
-MAX_NAMED = 3
 
 
 def recommendation(ranking: Ranking, guessing: CrossValidation) -> str:

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from bagging_core.lessons.forests.study import Forest, Probes
+from bagging_core.lessons.forests.study import ForestScore, ImportanceStudy
 from bagging_core.ui.exercises import Exercise, Outcome
 from bagging_core.wording import gap_text, quoted
 
 _DIRECTIONS = ("Better", "Worse", "The same")
 
 
-def _direction(forest: Forest, other: Forest) -> str:
+def _direction(forest: ForestScore, other: ForestScore) -> str:
     rise, is_clear = forest.result.gain_over(other.result)
     return _DIRECTIONS[int(rise < 0) if is_clear else 2]
 
 
-def _worse_trees(forests: Sequence[Forest]) -> Outcome:
+def _worse_trees(forests: Sequence[ForestScore]) -> Outcome:
     bagging, fewest = forests[0], forests[-1]
     return Outcome(
         _direction(fewest, bagging),
@@ -23,7 +23,7 @@ def _worse_trees(forests: Sequence[Forest]) -> Outcome:
     )
 
 
-def _too_few(forests: Sequence[Forest]) -> Outcome:
+def _too_few(forests: Sequence[ForestScore]) -> Outcome:
     fewest, bagging = forests[0], forests[-1]
     return Outcome(
         _direction(fewest, bagging),
@@ -31,11 +31,11 @@ def _too_few(forests: Sequence[Forest]) -> Outcome:
     )
 
 
-def _stand_ins(probes: Probes) -> Outcome:
-    cost = probes.plain.permutation[probes.original]
+def _stand_ins(found: ImportanceStudy) -> Outcome:
+    cost = found.plain.permutation[found.original]
     return Outcome(
         "Under 5 points" if cost < 0.05 else "5 to 20 points" if cost <= 0.2 else "Over 20 points",
-        f"Shuffling {quoted(probes.names[probes.original])} costs {gap_text(cost, probes.task)}.",
+        f"Shuffling {quoted(found.names[found.original])} costs {gap_text(cost, found.task)}.",
     )
 
 

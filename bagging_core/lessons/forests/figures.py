@@ -25,8 +25,8 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.learners.trees.nodes import LEAF
 from bagging_core.lessons.forests.study import (
     Cuts,
-    Forest,
-    Probes,
+    ForestScore,
+    ImportanceStudy,
     Rows,
     cuts_of,
     impurity_name,
@@ -37,6 +37,15 @@ from bagging_core.wording import METRIC_NAMES, amount, counted, error_text
 
 HEIGHT, CUT_HEIGHT = 330, 370
 STOPS, SHOWN_FEATURES, MAX_LANES = 70, 12, 6
+
+TILES_ACROSS, TILE_LETTERS = 10, 4
+# From bagging to the fewest features.
+_STYLES = (
+    (palette.ENSEMBLE, "solid"),
+    (palette.BIAS, "dash"),
+    (palette.FOREST, "solid"),
+    (palette.NOISE, "dot"),
+)
 
 
 def cut_figure(data: Dataset, feature: int) -> Figure:
@@ -127,24 +136,14 @@ def _rows(data: Dataset, feature: int) -> tuple[list[Trace], dict[str, Any]]:
     return traces, named_axis(names, plain(data.target, 20))
 
 
-TILES_ACROSS, TILE_LETTERS = 10, 4
-# From bagging to the fewest features.
-_STYLES = (
-    (palette.ENSEMBLE, "solid"),
-    (palette.BIAS, "dash"),
-    (palette.FOREST, "solid"),
-    (palette.NOISE, "dot"),
-)
-
-
-def first_splits_figure(rows: Rows, forest: Forest, favourite: int) -> Figure:
+def first_splits_figure(rows: Rows, forest: ForestScore, top_feature: int) -> Figure:
     """A tile for each tree, with the feature of its first split."""
     firsts = forest.first_features.reshape(-1, TILES_ACROSS)
     names = [feature.name for feature in rows.training.features]
     fits = all(len(name) <= TILE_LETTERS for name in names)
     texts = [["no split" if k == LEAF else plain(names[k]) for k in row] for row in firsts.tolist()]
     colours = palette.faded(palette.MEMBER, 0.18), palette.faded(palette.ENSEMBLE, 0.6)
-    tiles = heatmap((firsts == favourite).astype(int).tolist(), (0, 1), colours, text=texts) | {
+    tiles = heatmap((firsts == top_feature).astype(int).tolist(), (0, 1), colours, text=texts) | {
         "texttemplate": "%{text}" if fits else "",
         "textfont": {"color": palette.INK, "size": 10},
         "hovertemplate": "%{text}<extra></extra>",
@@ -153,7 +152,7 @@ def first_splits_figure(rows: Rows, forest: Forest, favourite: int) -> Figure:
     return figure([tiles], x, y, 270)
 
 
-def trade_figure(rows: Rows, forests: Sequence[Forest]) -> Figure:
+def trade_figure(rows: Rows, forests: Sequence[ForestScore]) -> Figure:
     """A row for each forest, under three headings. The two errors share their scale."""
     task, names = rows.unseen.task, list(usual_counts(rows.n_features).values())
     trees, votes = [one.tree_error for one in forests], [one.error for one in forests]
@@ -181,7 +180,7 @@ def trade_figure(rows: Rows, forests: Sequence[Forest]) -> Figure:
     )
 
 
-def growth_figure(rows: Rows, forests: Sequence[Forest]) -> Figure:
+def growth_figure(rows: Rows, forests: Sequence[ForestScore]) -> Figure:
     names = usual_counts(rows.n_features)
     traces = [
         line(forest.sizes, forest.result.curve, names[forest.per_split], *style)
@@ -191,8 +190,10 @@ def growth_figure(rows: Rows, forests: Sequence[Forest]) -> Figure:
     return figure(traces, x, y, HEIGHT, hovermode="x unified")
 
 
-def sweep_figure(plain_ones: Sequence[Forest], noisy: Sequence[Forest], n_useless: int) -> Figure:
-    def curve(forests: Sequence[Forest], name: str, colour: str) -> Trace:
+def sweep_figure(
+    plain_ones: Sequence[ForestScore], noisy: Sequence[ForestScore], n_useless: int
+) -> Figure:
+    def curve(forests: Sequence[ForestScore], name: str, colour: str) -> Trace:
         rows = forests[0].result.rows
         scale = 1.0 if rows.classes else rows.y.var()
         spans = error_bars(scale * np.nan_to_num([one.result.margin for one in forests]), colour)
@@ -207,22 +208,22 @@ def sweep_figure(plain_ones: Sequence[Forest], noisy: Sequence[Forest], n_useles
     return figure(traces, x, error_axis(noisy[0].result.rows.task), HEIGHT)
 
 
-def importance_figure(probes: Probes, measure: str) -> Figure:
+def importance_figure(found: ImportanceStudy, measure: str) -> Figure:
     """`measure` is "impurity" or "permutation"."""
-    original = plain(probes.names[probes.original], 14)
+    original = plain(found.names[found.original], 14)
     series = (
-        (probes.plain, "As it is", palette.FOREST),
-        (probes.copied, f"With copies of {original}", palette.NOISE),
+        (found.plain, "As it is", palette.FOREST),
+        (found.copied, f"With copies of {original}", palette.NOISE),
     )
-    is_share = measure == "impurity" or probes.task == "classification"
+    is_share = measure == "impurity" or found.task == "classification"
     traces = [
-        bars(getattr(one, measure), np.arange(len(probes.names)), colour, orientation="h")
+        bars(getattr(one, measure), np.arange(len(found.names)), colour, orientation="h")
         | {"name": name, "hovertemplate": "%{x}"}
         for one, name, colour in series
     ]
     title = "Share of the fall in impurity"
     if measure == "permutation":
-        title = f"Fall in {METRIC_NAMES[probes.task]} when shuffled"
+        title = f"Fall in {METRIC_NAMES[found.task]} when shuffled"
     formats = {"tickformat": ".1~%", "hoverformat": ".1%"} if is_share else {"hoverformat": ".3f"}
-    y = named_axis(probes.names, autorange="reversed")
-    return figure(traces, axis(title, **formats), y, 130 + 40 * len(probes.names))
+    y = named_axis(found.names, autorange="reversed")
+    return figure(traces, axis(title, **formats), y, 130 + 40 * len(found.names))

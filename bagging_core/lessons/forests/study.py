@@ -16,12 +16,22 @@ from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.holdout import HoldoutScore, growing_sizes, score_stages
 from bagging_core.evaluation.losses import loss, permuted_errors, row_errors
 from bagging_core.lessons.readings import winner_text
-from bagging_core.lessons.resampling import experiment_rows, narrowed
+from bagging_core.lessons.rows import experiment_rows, narrowed
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.preparation import fit_preparation
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import amount, counted, error_text, gap_text, quoted
+
+MEMBERS = 100
+CURVE_POINTS, SWEEP_POINTS = 14, 6
+
+PATIENTS, UNSEEN_PATIENTS = 400, 4_000
+# How often each yes-or-no test is right.
+TESTS = {"blood test": 0.8, "scan": 0.7}
+SHOWN_FEATURES = 6
+# Fewer rows than this are shuffled several times.
+SHUFFLED_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +101,6 @@ def _targets(data: Dataset) -> Floats:
     return data.y[:, None] if data.classes is None else 1.0 * (data.y[:, None] == np.unique(data.y))
 
 
-MEMBERS = 100
-CURVE_POINTS, SWEEP_POINTS = 14, 6
-
-
 @dataclass(frozen=True, eq=False)
 class Rows:
     """As the trees get them: a category with a few levels is one feature for each."""
@@ -112,7 +118,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class ForestScore:
     # The features tried at each split.
     per_split: int
     # Each tree's first feature, or LEAF where it has no split.
@@ -183,7 +189,9 @@ def fit_forest(
     return fit_model(Recipe(members=members, split_share=share), training, progress)
 
 
-def grow(rows: Rows, per_split: int, members: int = MEMBERS, progress: Progress = silent) -> Forest:
+def grow(
+    rows: Rows, per_split: int, members: int = MEMBERS, progress: Progress = silent
+) -> ForestScore:
     model, unseen = fit_forest(rows.training, per_split, members, progress), rows.unseen
     trees: Any = model.committee.members
     firsts = np.array([trees.tree(member)["feature"][0] for member in range(members)])
@@ -191,14 +199,16 @@ def grow(rows: Rows, per_split: int, members: int = MEMBERS, progress: Progress 
     losses = loss(answers, unseen.y, unseen.task)
     correlation = mean_correlation(losses if unseen.classes else answers - unseen.y)
     result = score_stages(model.stages(unseen.X, sizes), unseen)
-    return Forest(per_split, firsts, float(losses.mean()), correlation, sizes, result)
+    return ForestScore(per_split, firsts, float(losses.mean()), correlation, sizes, result)
 
 
-def grow_each(rows: Rows, counts: tuple[int, ...], progress: Progress = silent) -> list[Forest]:
+def grow_each(
+    rows: Rows, counts: tuple[int, ...], progress: Progress = silent
+) -> list[ForestScore]:
     return [grow(rows, count, MEMBERS, step) for count, step in steps(counts, progress)]
 
 
-def sweep(rows: Rows, n_useless: int, progress: Progress = silent) -> list[Forest]:
+def sweep(rows: Rows, n_useless: int, progress: Progress = silent) -> list[ForestScore]:
     """From one feature at each split to all of them."""
     counts = growing_sizes(rows.n_features + n_useless, SWEEP_POINTS)
     return grow_each(with_noise(rows, n_useless), tuple(counts), progress)
@@ -214,19 +224,19 @@ def mean_correlation(mistakes: Floats) -> float:
     return float((summed.var() - count) / (count * (count - 1)))
 
 
-def favourite(bagging: Forest) -> int:
+def top_feature(bagging: ForestScore) -> int:
     """The feature that most bagged trees start with."""
     return int(
         np.bincount(bagging.first_features[bagging.first_features != LEAF], minlength=1).argmax()
     )
 
 
-def usual_forest(rows: Rows, forests: Sequence[Forest]) -> Forest:
+def usual_forest(rows: Rows, forests: Sequence[ForestScore]) -> ForestScore:
     return next(one for one in forests if one.per_split == math.isqrt(rows.n_features))
 
 
-def first_splits_reading(rows: Rows, forests: Sequence[Forest]) -> str:
-    bagging, forest, best = forests[0], usual_forest(rows, forests), favourite(forests[0])
+def first_splits_reading(rows: Rows, forests: Sequence[ForestScore]) -> str:
+    bagging, forest, best = forests[0], usual_forest(rows, forests), top_feature(forests[0])
     before, after = (int((one.first_features == best).sum()) for one in (bagging, forest))
     return (
         f"{before} of {len(bagging.first_features)} bagged trees start with "
@@ -235,7 +245,7 @@ def first_splits_reading(rows: Rows, forests: Sequence[Forest]) -> str:
     )
 
 
-def trade_reading(rows: Rows, forests: Sequence[Forest]) -> str:
+def trade_reading(rows: Rows, forests: Sequence[ForestScore]) -> str:
     bagging, forest = forests[0], usual_forest(rows, forests)
     show = partial(error_text, task=rows.unseen.task)
     verdict = winner_text("the forest", forest.result, bagging.result)
@@ -251,7 +261,7 @@ def trade_reading(rows: Rows, forests: Sequence[Forest]) -> str:
     )
 
 
-def sweep_reading(forests: Sequence[Forest], n_useless: int) -> str:
+def sweep_reading(forests: Sequence[ForestScore], n_useless: int) -> str:
     fewest, best = forests[0], min(forests, key=lambda one: one.error)
     show = partial(error_text, task=best.result.rows.task)
     sentence = (
@@ -265,14 +275,6 @@ def sweep_reading(forests: Sequence[Forest], n_useless: int) -> str:
     return f"{sentence} With one feature a split it is {show(fewest.error)}, {verdict}."
 
 
-PATIENTS, UNSEEN_PATIENTS = 400, 4_000
-# How often each yes-or-no test is right.
-TESTS = {"blood test": 0.8, "scan": 0.7}
-SHOWN_FEATURES = 6
-# Fewer rows than this are shuffled several times.
-SHUFFLED_ROWS = 1_000
-
-
 @dataclass(frozen=True, eq=False)
 class Importances:
     """Each feature's share of the fall in impurity, and the score that shuffling it costs."""
@@ -282,7 +284,7 @@ class Importances:
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
+class ImportanceStudy:
     # The table's best features by impurity, and last a column of pure noise.
     names: list[str]
     plain: Importances
@@ -303,7 +305,7 @@ def patients(tests: tuple[tuple[str, float], ...] = tuple(TESTS.items())) -> Row
     return Rows(*map(data.take, np.split(np.arange(n_rows), [PATIENTS])))
 
 
-def probe(rows: Rows, n_copies: int, progress: Progress = silent) -> Probes:
+def measure_importances(rows: Rows, n_copies: int, progress: Progress = silent) -> ImportanceStudy:
     rows = with_noise(rows, 1)
     shown, plain = _importances(rows, None, part(progress, 0, 0.5))
     original = int(plain.permutation[:-1].argmax())
@@ -311,17 +313,17 @@ def probe(rows: Rows, n_copies: int, progress: Progress = silent) -> Probes:
     wide = with_columns(rows, ["copy"] * n_copies, copies)
     _, copied = _importances(wide, shown, part(progress, 0.5, 1))
     names = [rows.training.features[place].name for place in shown]
-    return Probes(names, plain, copied, original, n_copies, rows.unseen.task)
+    return ImportanceStudy(names, plain, copied, original, n_copies, rows.unseen.task)
 
 
-def importance_reading(probes: Probes) -> str:
-    plain, original, task = probes.plain, probes.original, probes.task
-    before, after = (gap_text(x.permutation[original], task) for x in (plain, probes.copied))
+def importance_reading(found: ImportanceStudy) -> str:
+    plain, original, task = found.plain, found.original, found.task
+    before, after = (gap_text(x.permutation[original], task) for x in (plain, found.copied))
     return (
         f"Impurity gives pure noise {plain.impurity[-1]:.0%} of the credit; shuffling it "
         f"costs {gap_text(plain.permutation[-1], task)}. Shuffling "
-        f"{quoted(probes.names[original])} costs {before} as it is, and {after} once it has "
-        f"{counted(probes.n_copies, 'copy', 'copies')}."
+        f"{quoted(found.names[original])} costs {before} as it is, and {after} once it has "
+        f"{counted(found.n_copies, 'copy', 'copies')}."
     )
 
 

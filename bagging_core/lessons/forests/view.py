@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from bagging_core.lessons.forests import exercises, figures, study
-from bagging_core.lessons.forests.study import Forest, Rows
+from bagging_core.lessons.forests.study import ForestScore, Rows
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import quoted
@@ -38,9 +38,9 @@ def show_split(rows: Rows) -> None:
     text.note("Drag the cut to look for a purer split. Click a bar to cut that feature instead.")
 
 
-def show_first_splits(rows: Rows, forests: Sequence[Forest]) -> None:
+def show_first_splits(rows: Rows, forests: Sequence[ForestScore]) -> None:
     text.finding(study.first_splits_reading(rows, forests))
-    best, names = study.favourite(forests[0]), study.usual_counts(rows.n_features)
+    best, names = study.top_feature(forests[0]), study.usual_counts(rows.n_features)
     titles = {
         rows.n_features: "bagging",
         study.usual_forest(rows, forests).per_split: "a random forest",
@@ -56,7 +56,7 @@ def show_first_splits(rows: Rows, forests: Sequence[Forest]) -> None:
     text.note(f"Each tile is a tree. The violet ones start with {name}.")
 
 
-def show_trade(rows: Rows, forests: Sequence[Forest]) -> None:
+def show_trade(rows: Rows, forests: Sequence[ForestScore]) -> None:
     text.finding(study.trade_reading(rows, forests))
     plots.side_by_side(
         (figures.trade_figure(rows, forests), "trade", "What fewer features cost and earn"),
@@ -65,7 +65,7 @@ def show_trade(rows: Rows, forests: Sequence[Forest]) -> None:
     ask(exercises.WORSE_TREES, forests)
 
 
-def show_useless(rows: Rows, forests: Sequence[Forest]) -> None:
+def show_useless(rows: Rows, forests: Sequence[ForestScore]) -> None:
     left, right = st.columns([1, 3], gap="medium", vertical_alignment="center")
     with left:
         n_useless = controls.notches(
@@ -93,12 +93,12 @@ def show_importance(rows: Rows) -> None:
         )
     if table == "patients":
         rows = work.remember(study.patients)
-    probes = work.compute("Shuffling features", study.probe, rows, n_copies)
-    text.finding(study.importance_reading(probes))
+    found = work.compute("Shuffling features", study.measure_importances, rows, n_copies)
+    text.finding(study.importance_reading(found))
     measures = ("impurity", "permutation")
     for column, measure in zip(st.columns(2, gap="medium"), measures, strict=True):
         with column, st.container(gap=None):
             st.subheader(f"By {measure}", anchor=False)
-            figure = figures.importance_figure(probes, measure)
+            figure = figures.importance_figure(found, measure)
             plots.show(figure, measure, f"The features' importance by {measure}")
-    ask(exercises.STAND_INS, probes)
+    ask(exercises.STAND_INS, found)

@@ -24,6 +24,12 @@ FOLDS = 10
 # The price of a leaf, as a share of the error of a tree without splits. A tie goes to the first.
 PENALTIES = np.geomspace(1, 1e-4, 60)
 
+PROVENANCE = (
+    "The published figures come from secondary summaries of the paper, not from the paper itself."
+)
+REPEATS = 100
+MEMBERS: dict[Task, int] = {"classification": 50, "regression": 25}
+
 
 def pruned_predictions(training: Dataset, X: Floats) -> Array:
     """The answers at `X` of the tree that is pruned by 10-fold cross-validation."""
@@ -39,7 +45,10 @@ def pruned_predictions(training: Dataset, X: Floats) -> Array:
 
 
 def pruned_answers(model: Fit, X: Floats) -> Array:
-    """Rows × PENALTIES: the class or number from what each penalty leaves of a full tree."""
+    """Rows × PENALTIES: the class or number from what each penalty leaves of a full tree.
+
+    That is the subtree with the least error + penalty × leaves. One pass finds it for all.
+    """
     forest: Any = model.committee.members
     nodes, own_leaves = forest.tree(0), forest.leaves(model.prepared, range(1))[0]
     levels = splits_by_level(nodes)
@@ -75,13 +84,6 @@ def _as_leaves(
         return totals.argmax(axis=1), totals.sum(axis=1) - totals.max(axis=1)
     count, total, squares = totals.T
     return y.mean() + total / count, squares - total**2 / count
-
-
-PROVENANCE = (
-    "The published figures come from secondary summaries of the paper, not from the paper itself."
-)
-REPEATS = 100
-MEMBERS: dict[Task, int] = {"classification": 50, "regression": 25}
 
 
 class ErrorPair(NamedTuple):

@@ -35,6 +35,11 @@ _INSTABILITY = {
     "regression": "Instability: gap between two fits",
 }
 
+# Every panel is a unit square on one pair of axes, with these gaps beside and above it.
+GAP, TITLE = 0.06, 0.2
+
+Corner = tuple[float, float]
+
 
 def gains_figure(gains: Gains) -> Figure:
     learners, task = gains.learners, gains.training.task
@@ -148,12 +153,6 @@ def _label_shifts(points: Floats, reaches: Floats, names: Sequence[str]) -> list
         centres.append(point + shifts[-1])
         halves.append(half)
     return np.array(shifts).tolist()
-
-
-# Every panel is a unit square on one pair of axes, with these gaps beside and above it.
-GAP, TITLE = 0.06, 0.2
-
-Corner = tuple[float, float]
 
 
 def refits_figure(refits: Refits, colour: str) -> Figure:

@@ -1,4 +1,4 @@
-"""How unstable each learner is, and how much of its error bagging takes away."""
+"""How unstable each learner is, what its fits look like, and what bagging gains it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from bagging_core.engine.jobs import Progress, run_batches, silent, steps
 from bagging_core.engine.learners.catalogue import learners_for
 from bagging_core.evaluation.intervals import Estimate, around
 from bagging_core.evaluation.losses import loss
-from bagging_core.lessons.resampling import experiment_rows, training_set
+from bagging_core.lessons.rows import experiment_rows, training_set
 from bagging_core.models.model import Model
 from bagging_core.models.plan import make_plan
 from bagging_core.models.plane import Plane, plane_of
@@ -24,6 +24,10 @@ BLOCKS = 20
 # The models of this many training sets are kept, to be drawn.
 KEPT_ROUNDS = 10
 MIN_ROUNDS = 3
+
+CURVE_POINTS, PIXELS = 120, 160
+# A map is asked for on a grid with this many points a side, or fewer on a wide table.
+GRID, MAX_GRID_CELLS = 54, 1_000_000
 
 
 class NamedRecipe(NamedTuple):
@@ -173,11 +177,6 @@ def _jackknife(measure: Callable[[Floats, Floats], float], n_blocks: int, rounds
         variance += (n_blocks - 1) * np.var([measure(rest, all_rounds) for rest in rests])
     freedom = min(rounds, max(2, n_blocks)) - 1
     return around(measure(all_blocks, all_rounds), float(variance), freedom)
-
-
-CURVE_POINTS, PIXELS = 120, 160
-# A map is asked for on a grid with this many points a side, or fewer on a wide table.
-GRID, MAX_GRID_CELLS = 54, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)

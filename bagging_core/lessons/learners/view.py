@@ -9,7 +9,7 @@ from bagging_core.engine.jobs import Progress
 from bagging_core.lessons.learners import breiman, exercises
 from bagging_core.lessons.learners.figures import gains_figure, refits_figure, rerun_figure
 from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains, reading, refits
-from bagging_core.lessons.resampling import narrowed
+from bagging_core.lessons.rows import narrowed
 from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data
@@ -36,6 +36,17 @@ two errors. The whiskers are 95% jackknife intervals, over both the training set
 the target is a number. It is unstable when several features are about equally useful. Nearest
 neighbours can differ much between fresh samples and still gain little, because bags of one sample
 mostly hold the same neighbours.
+"""
+
+FIRST_REPEATS = 3
+_BREIMAN_METHOD = """
+Each repeat draws new rows: 300 to train on and 1,500 to test on for waveform, and 200 and 1,000
+for Friedman 1 to 3. The single tree is grown in full and then pruned by cost and complexity, as
+far as 10-fold cross-validation advises. The ensembles are of unpruned trees: 50 that vote on
+waveform's class, and 25 whose numbers are averaged. The paper gives the mean of 100 repeats.
+
+The paper is Leo Breiman's "Bagging Predictors" (1996). All four problems are in the list of data
+on the other pages.
 """
 
 
@@ -111,18 +122,6 @@ def _refits_figure(
 ) -> Figure:
     colour = palette.ENSEMBLE if bagged else palette.SINGLE
     return refits_figure(refits(gains, features, bagged, progress), colour)
-
-
-FIRST_REPEATS = 3
-_BREIMAN_METHOD = """
-Each repeat draws new rows: 300 to train on and 1,500 to test on for waveform, and 200 and 1,000
-for Friedman 1 to 3. The single tree is grown in full and then pruned by cost and complexity, as
-far as 10-fold cross-validation advises. The ensembles are of unpruned trees: 50 that vote on
-waveform's class, and 25 whose numbers are averaged. The paper gives the mean of 100 repeats.
-
-The paper is Leo Breiman's "Bagging Predictors" (1996). All four problems are in the list of data
-on the other pages.
-"""
 
 
 def show_breiman() -> None:

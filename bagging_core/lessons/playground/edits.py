@@ -16,7 +16,7 @@ from bagging_core.datasets.dataset import STRUCTURE, Dataset, bag_groups
 from bagging_core.engine.ensemble.editing import RowEdit, refit_edited
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
-from bagging_core.lessons.projection import Projection, project
+from bagging_core.lessons.rows import Projection, project
 from bagging_core.models.maps import FULL
 from bagging_core.models.model import Fit
 from bagging_core.models.plane import Plane

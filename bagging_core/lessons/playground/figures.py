@@ -84,8 +84,8 @@ def votes_figure(votes: Votes, plane: Plane) -> Figure:
         )
 
     traces = []
-    if votes.holders is not None:
-        traces.append(marks(votes.holders, "Has the row in its bag", palette.MEMBER, "square", 5))
+    if votes.in_bag is not None:
+        traces.append(marks(votes.in_bag, "Has the row in its bag", palette.MEMBER, "square", 5))
     if plane.classes is None:
         ends = [1, len(places)]
         traces.append(marks(voters, "Answers", palette.class_colour(0), "circle", 5))

@@ -92,7 +92,7 @@ def vote_tally(result: Votes, plane: Plane) -> str:
 
 
 def edit_effect(single: Floats, bagged: Floats, plane: Plane, recipe: Recipe) -> str:
-    """What the last edit did, from the two models' `votes.changes`."""
+    """What the last edit did, from the two models' `study.changes`."""
     other = ensemble_text(recipe.members, recipe.kind.noun)
     if plane.is_curve:
         return (

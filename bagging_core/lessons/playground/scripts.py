@@ -13,7 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from bagging_core.datasets.dataset import Dataset, bag_groups
 from bagging_core.engine.ensemble.editing import RowEdit
-from bagging_core.lessons.projection import Projection
+from bagging_core.lessons.rows import Projection
 from bagging_core.models.model import bag_rows, build_ensemble
 from bagging_core.models.preparation import is_compact, preparer
 from bagging_core.models.recipe import Recipe

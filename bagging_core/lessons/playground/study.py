@@ -21,12 +21,16 @@ from bagging_core.evaluation.holdout import (
     score_stages,
 )
 from bagging_core.evaluation.losses import score
-from bagging_core.lessons.projection import Projection
+from bagging_core.lessons.rows import Projection
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane, positions
 from bagging_core.models.preparation import MAX_ONE_HOT
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import split_sides
+
+REACH_PIXELS = 7
+
+MAX_DEPTH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +63,6 @@ def score_with_all_features(data: Dataset, recipe: Recipe, progress: Progress = 
     return score(fit_model(recipe, training, progress).outputs(test.X), test.y, data.task)
 
 
-REACH_PIXELS = 7
-
-
 @dataclass(frozen=True, eq=False)
 class Votes:
     point: Floats
@@ -75,11 +76,11 @@ class Votes:
     # For a training row: its number from 0, its own target, and who may not vote, having seen it.
     row: int | None = None
     actual: float | None = None
-    holders: Ints | None = None
+    in_bag: Ints | None = None
 
     @property
     def voters(self) -> Ints:
-        return np.delete(np.arange(len(self.answers)), [] if self.holders is None else self.holders)
+        return np.delete(np.arange(len(self.answers)), [] if self.in_bag is None else self.in_bag)
 
 
 def votes_at(model: Fit, plane: Plane, x: float, y: float) -> Votes:
@@ -118,9 +119,6 @@ def changes(before: Floats, after: Floats) -> Floats:
     if before.shape[-1] == 1:
         return np.abs(after - before)[..., 0]
     return (before.argmax(axis=-1) != after.argmax(axis=-1)).astype(np.float64)
-
-
-MAX_DEPTH = 4
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ from bagging_core.lessons.playground.study import (
     votes_at,
     votes_on_row,
 )
-from bagging_core.lessons.projection import Projection
+from bagging_core.lessons.rows import Projection
 from bagging_core.models.maps import FULL, MEDIUM, SMALL, growing_maps, map_of
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane, positions
@@ -63,6 +63,26 @@ from bagging_core.wording import METRIC_NAMES, counted, score_text, sentence_cas
 PREVIEW_MEMBERS = 10
 
 Edits = tuple[RowEdit, ...]
+
+_HINTS = {
+    "look": "Click anywhere, or on a training row, to see the members vote.",
+    "add": "Click to add a training row.",
+    "flip": "Click a training row to change its class.",
+}
+
+MEMBER_CURVES = 25
+# With this, a 1280 × 720 screen shows the question, the pictures and the answer to a click.
+HEIGHT = 370
+_KINDS_OF_SCORE = """
+**Training** rows flatter a model, which has seen them. **Test** rows were held out. **Fresh** rows
+are newly generated, and so many that their score is the most exact. The **out-of-bag** score needs
+no held-out rows: each training row is judged only by the members whose bags left it out.
+± is a 95% margin.
+"""
+
+GALLERY_SIZE = 12
+
+FRAMES = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,13 +138,6 @@ def _view(unedited: Projection, edits: Edits, recipe: Recipe, run: Any) -> View 
     outputs = run("Drawing the map", map_of, model, unedited.plane, FULL, None)
     projection = replace(unedited, training=model.training)
     return None if outputs is None else View(projection, edits, model, outputs)
-
-
-_HINTS = {
-    "look": "Click anywhere, or on a training row, to see the members vote.",
-    "add": "Click to add a training row.",
-    "flip": "Click a training row to change its class.",
-}
 
 
 def edits() -> tuple[Edit, ...]:
@@ -225,17 +238,6 @@ def _keep_edits(kept: tuple[Edit, ...]) -> None:
         settings.choose("edits", write_edits(kept[:MAX_EDITS]))
 
 
-MEMBER_CURVES = 25
-# With this, a 1280 × 720 screen shows the question, the pictures and the answer to a click.
-HEIGHT = 370
-_KINDS_OF_SCORE = """
-**Training** rows flatter a model, which has seen them. **Test** rows were held out. **Fresh** rows
-are newly generated, and so many that their score is the most exact. The **out-of-bag** score needs
-no held-out rows: each training row is judged only by the members whose bags left it out.
-± is a 95% margin.
-"""
-
-
 def show_model(
     view: View,
     key: str,
@@ -318,9 +320,6 @@ def _figure(view: View, is_single: bool) -> Figure:
     return charts.plane_figure(plane, view.map, traces, height=HEIGHT)
 
 
-GALLERY_SIZE = 12
-
-
 def picked_votes(view: View) -> Votes | None:
     place = picked_place(view.projection)
     if isinstance(place, int):
@@ -387,9 +386,6 @@ def _thumbnails(model: Fit, plane: Plane, first: int) -> dict[int, tuple[str, st
     numbers = range(first + 1, min(first + GALLERY_SIZE, model.recipe.members) + 1)
     maps = {number: map_of(model, plane, SMALL, range(number - 1, number)) for number in numbers}
     return {number: (map_image(outputs, plane), str(number)) for number, outputs in maps.items()}
-
-
-FRAMES = 14
 
 
 def show_growth(single: View, bagged: View) -> None:

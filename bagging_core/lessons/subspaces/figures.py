@@ -19,11 +19,11 @@ PIXELS = 1_200
 # A mark among thousands of features is widened to be seen, while the row stays this sparse.
 MARKS_ACROSS, MAX_FILL = 350, 0.12
 _GAIN = "Gain over one model"
-TELLING = palette.class_colour(1)
+INFORMATIVE = palette.class_colour(1)
 
 
-def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figure:
-    """`n_telling` is how many of the features, from the first, are known to carry the signal."""
+def members_figure(scored: MemberScores, task: Task, n_informative: int = 0) -> Figure:
+    """The first `n_informative` features are known to carry the signal."""
     n_members, n_features = len(scored.seen), scored.n_features
     rows, columns = (n_members + 0.5, 0.5), (0.5, n_features + 0.5)
     levels = {
@@ -57,7 +57,8 @@ def members_figure(scored: MemberScores, task: Task, n_telling: int = 0) -> Figu
         370,
         xaxis2=score_axis(task, scores, domain=[0.72, 1], nticks=3, tickangle=0),
         images=[
-            placed_image(_matrix(scored, n_telling), columns, rows) | {"y": 0.5, "sizey": n_members}
+            placed_image(_matrix(scored, n_informative), columns, rows)
+            | {"y": 0.5, "sizey": n_members}
         ],
         hovermode="closest",
     )
@@ -87,18 +88,18 @@ def sizes_figure(contrasts: Mapping[int, Contrast], picked: int, task: Task) -> 
     return figure(traces, x, gap_axis(_GAIN, task == "classification"), 300, showlegend=False)
 
 
-def _matrix(scored: MemberScores, n_telling: int) -> str:
+def _matrix(scored: MemberScores, n_informative: int) -> str:
     (n_members, size), n_features = scored.seen.shape, scored.n_features
     cell_width, cell_height = max(1, PIXELS // n_features), PIXELS // n_members
     widened = max(1, int(min(n_features / MARKS_ACROSS, MAX_FILL * n_features / size)))
     shades = np.ones((n_members, n_features), np.uint8)
     marked = scored.seen[:, :, None] + np.arange(widened)
     seen = marked.reshape(n_members, -1).clip(max=n_features - 1)
-    np.put_along_axis(shades, seen, 2 + (seen < n_telling), axis=1)
+    np.put_along_axis(shades, seen, 2 + (seen < n_informative), axis=1)
     shades = shades.repeat(cell_height, axis=0).repeat(cell_width, axis=1)
     shades[np.arange(len(shades)) % cell_height >= 0.8 * cell_height] = 0
     if cell_width >= 10:
         shades[:, np.arange(shades.shape[1]) % cell_width >= cell_width - 4] = 0
-    colours = (palette.MEMBER, palette.MEMBER, palette.ENSEMBLE, TELLING)
+    colours = (palette.MEMBER, palette.MEMBER, palette.ENSEMBLE, INFORMATIVE)
     rgba = np.column_stack([list(map(palette.channels, colours)), (0, 24, 255, 255)])
     return palette_image(shades[::-1], rgba)

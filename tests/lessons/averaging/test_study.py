@@ -24,7 +24,7 @@ def test_the_spread_of_a_mix_follows_its_covariance_matrix(correlation):
 
 
 def test_the_band_holds_the_measured_spread_in_95_years_of_100():
-    low, high = study.yearly_luck() * study.spread_of_mean(4, 0.3)
+    low, high = study.spread_interval() * study.spread_of_mean(4, 0.3)
     spreads = np.array([study.brew(4, 0.3, seed).spreads[3] for seed in range(600)])
     assert np.mean((low < spreads) & (spreads < high)) == pytest.approx(0.95, abs=0.025)
 

@@ -5,7 +5,7 @@ import pytest
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.lessons.bags import study
 from bagging_core.lessons.bags.figures import balls_figure, counts_figure
-from bagging_core.lessons.projection import project
+from bagging_core.lessons.rows import project
 from bagging_core.models.recipe import Recipe
 
 
@@ -18,9 +18,9 @@ def test_seven_sacks_have_their_closed_forms():
 @pytest.mark.parametrize("replace", [True, False])
 @pytest.mark.parametrize("n_sacks", [2, 7, 10])
 def test_simulated_covariance_follows_the_exact_one(n_sacks, replace):
-    fade = study.fading(n_sacks, replace, 20_000, 0)
-    assert fade.exact[0] == pytest.approx(study.all_pairs(n_sacks, replace).covariance)
-    assert (np.abs(fade.simulated - fade.exact) <= 2 * fade.margins).all()
+    curve = study.covariances(n_sacks, replace, 20_000, 0)
+    assert curve.exact[0] == pytest.approx(study.all_pairs(n_sacks, replace).covariance)
+    assert (np.abs(curve.simulated - curve.exact) <= 2 * curve.margins).all()
 
 
 def test_coverage_follows_theory_to_its_limit():

@@ -50,8 +50,8 @@ def test_a_score_is_the_mean_distance_to_the_nearest_other_row_of_each_bag(monke
 def test_the_svm_score_is_a_rescaling_of_scikit_learns():
     X, new = np.random.default_rng(1).normal(size=(2, 150, 2))
     fitted = fit_detectors(rows_of(X), DetectorSettings("svm").single(rows_of(X)))
-    svm = OneClassSVM(gamma=detectors.SHARPNESS / 2, nu=detectors.NU).fit(fitted.scaling.apply(X))
-    kernel_sums = np.exp(-detectors.SHARPNESS * fitted.scores(new) ** 2) * detectors.NU * 150
+    svm = OneClassSVM(gamma=detectors.GAMMA / 2, nu=detectors.NU).fit(fitted.scaling.apply(X))
+    kernel_sums = np.exp(-detectors.GAMMA * fitted.scores(new) ** 2) * detectors.NU * 150
     assert kernel_sums == pytest.approx(svm.score_samples(fitted.scaling.apply(new)), rel=0.02)
 
 

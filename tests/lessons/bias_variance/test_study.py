@@ -8,7 +8,7 @@ from bagging_core import BaggedClassifier, InputError, bias_variance
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.lessons.bias_variance import study
 from bagging_core.lessons.bias_variance.decomposition import decompose
-from bagging_core.lessons.resampling import training_set
+from bagging_core.lessons.rows import training_set
 from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import Recipe
 

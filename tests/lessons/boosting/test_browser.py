@@ -9,7 +9,7 @@ MARKS = """plot => ["x3", "x4"].map(
   axis => [...plot._fullData.find(trace => trace.xaxis === axis).marker.size])"""
 
 
-def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
+def test_the_animation_steps_from_equal_weights_to_unequal_ones(visitor):
     animation, _, _, noise = visitor.open("boosting").findings()
     assert "After 50 rounds" in animation
     assert "boosting suffers more" in noise
@@ -30,12 +30,12 @@ def test_the_film_steps_from_equal_weights_to_unequal_ones(visitor):
     visitor.page.get_by_role("button", name="Play", exact=True).first.click()
     expect(figure).to_contain_text("50 trees,")
     assert len(set(figure.evaluate(MARKS)[1])) > 2
-    film = visitor.page.locator(".st-key-chart-residuals")
+    fitting = visitor.page.locator(".st-key-chart-residuals")
     heights = "dots => dots.map(dot => dot.getBoundingClientRect().y)"
-    residuals = film.locator(".subplot.xy .point")
+    residuals = fitting.locator(".subplot.xy .point")
     last = np.std(residuals.evaluate_all(heights))
-    film.get_by_role("slider").fill("0")
-    expect(film).to_contain_text("Tree 1 is fitted")
+    fitting.get_by_role("slider").fill("0")
+    expect(fitting).to_contain_text("Tree 1 is fitted")
     assert np.std(residuals.evaluate_all(heights)) > 2 * last
     assert "boosting wins" in visitor.press("Depth of the trees", "Home").findings()[0]
 

@@ -10,7 +10,7 @@ from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.lessons.boosting import study
 from bagging_core.lessons.boosting.adaboost import boost
 from bagging_core.lessons.boosting.figures import animation
-from bagging_core.lessons.projection import project
+from bagging_core.lessons.rows import project
 from bagging_core.models.screening import telling_features
 
 
@@ -75,18 +75,18 @@ def test_a_first_tree_no_better_than_guessing_is_kept_and_explained():
 
 
 @pytest.mark.parametrize("source", ["moons", "sine"])
-def test_the_film_rings_the_rows_that_grow_and_shows_the_real_bags(source):
+def test_the_animation_rings_the_rows_that_grow_and_shows_the_real_bags(source):
     projection = stage_of(source)
     pair = study.train_pair(projection.training, 4, 2)
     rounds_shown = list(study.rounds_shown(pair, projection.plane, [1, 2, 3, 4]))
     for member in range(3):
         (bagging, now), (_, later) = rounds_shown[member : member + 2]
-        assert np.array_equal(now.growing, later.emphasis > now.emphasis)
+        assert np.array_equal(now.growing, later.row_weights > now.row_weights)
         drawn = pair.bagged.ensemble.estimators_samples_[member]
-        assert np.array_equal(bagging.emphasis, np.bincount(drawn, minlength=375))
+        assert np.array_equal(bagging.row_weights, np.bincount(drawn, minlength=375))
     if source == "moons":
         # After a round, its mistakes hold half of the weight.
-        assert later.emphasis[now.growing].sum() == pytest.approx(375 / 2)
+        assert later.row_weights[now.growing].sum() == pytest.approx(375 / 2)
 
 
 def test_boosting_builds_on_stumps_and_bagging_cannot():
@@ -113,7 +113,7 @@ def test_spoiling_changes_exactly_the_share_asked_for(source):
 
 
 @pytest.mark.parametrize("source", SOURCES)
-def test_every_data_set_gives_a_film_whose_frames_match(source):
+def test_every_data_set_gives_a_animation_whose_frames_match(source):
     projection = stage_of(source, rows=60)
     pair = study.train_pair(projection.training, 9, 2)
     figure = animation(pair, projection.plane)

@@ -65,11 +65,11 @@ def test_the_best_cut_is_scikit_learns_stump(source, share_missing):
 
 
 def test_impurity_falls_for_noise_and_permutation_for_copies():
-    probes = study.probe(study.patients((("test", 0.75),)), 9)
-    assert probes.plain.impurity == pytest.approx([0.27, 0.73], abs=0.06)
-    assert probes.plain.permutation[1] == pytest.approx(0, abs=0.02)
-    assert probes.plain.permutation[0] > 0.1
-    assert probes.copied.permutation[0] == pytest.approx(0, abs=0.01)
+    found = study.measure_importances(study.patients((("test", 0.75),)), 9)
+    assert found.plain.impurity == pytest.approx([0.27, 0.73], abs=0.06)
+    assert found.plain.permutation[1] == pytest.approx(0, abs=0.02)
+    assert found.plain.permutation[0] > 0.1
+    assert found.copied.permutation[0] == pytest.approx(0, abs=0.01)
 
 
 def test_a_categorys_columns_are_named_after_its_levels():

@@ -37,7 +37,7 @@ from bagging_core.lessons.playground.study import (
     votes_at,
     votes_on_row,
 )
-from bagging_core.lessons.projection import project
+from bagging_core.lessons.rows import project
 from bagging_core.models import maps
 from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import Recipe
@@ -183,9 +183,9 @@ def test_a_rows_vote_is_its_out_of_bag_vote():
     model = fit_model(Recipe(members=51, bag_size=100), MOONS.training)
     for row in range(0, 375, 25):
         vote = votes_on_row(model, row)
-        holders = [k for k, bag in enumerate(model.ensemble.estimators_samples_) if row in bag]
-        assert list(vote.holders) == holders
-        assert vote.outcome == np.bincount(np.delete(vote.answers, holders).astype(int)).argmax()
+        in_bag = [k for k, bag in enumerate(model.ensemble.estimators_samples_) if row in bag]
+        assert list(vote.in_bag) == in_bag
+        assert vote.outcome == np.bincount(np.delete(vote.answers, in_bag).astype(int)).argmax()
 
 
 def test_flipped_labels_move_one_tree_more_than_the_ensemble():

@@ -1,13 +1,37 @@
-"""The rows of an experiment with many fits, and other training sets that could have been."""
+"""A lesson's rows: split for a picture, or resampled for an experiment with many fits."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, bag_groups, bag_units, fresh_rows
 from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.holdout import live_split
+from bagging_core.models.plane import Plane, plane_of
+
+FRESH_ROWS = 4_000
 
 MAX_ROUNDS = 1000
 MAX_TRAINING_ROWS, MAX_TEST_ROWS, MAX_FEATURES, MAX_CELLS = 1_000, 2_000, 2_500, 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    training: Dataset
+    test: Dataset
+    # A large new sample, where the data is generated.
+    fresh: Dataset | None
+    plane: Plane
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.training.key, self.test.key
+
+
+def project(data: Dataset, features: tuple[int, ...]) -> Projection:
+    shown = data.select(features)
+    fresh = fresh_rows(data, FRESH_ROWS)
+    return Projection(*live_split(shown), fresh and fresh.select(features), plane_of(shown))
 
 
 def narrowed(data: Dataset) -> Dataset:
