@@ -105,7 +105,7 @@ def permuted_errors(
     for batch, _ in steps(chunks(range(len(columns)), per_batch), progress):
         shuffled = np.tile(intact, (len(batch), 1, 1))
         for copy, column in zip(shuffled, batch, strict=True):
-            copy[:, columns[column]] = X[np.ix_(donors, columns[column])]
+            copy[:, columns[column]] = X[donors[:, None], columns[column]]
         errors = errors_of(shuffled.reshape(-1, X.shape[1]), np.tile(rows, len(batch)))
         means.append(errors.reshape(len(batch), -1).mean(axis=1))
     return np.concatenate(means)
