@@ -62,18 +62,20 @@ def write_rows(
     """Every row of the table's file, with more columns. `name` is the output's.
 
     `added` gives these for the table's rows of data, in order and in one or more batches of any
-    size. Each is written before the next is asked for.
+    size. Each is written before the next is asked for, so the names and the first batch
+    decide whether the file's encoding will do.
     """
     original = table.original or Original(table.contents, np.arange(table.n_rows))
-    first = next(added := iter(added))
+    first = next(added := map(_with_plain_minus, added))
     upper, *lower = table.header or [table.columns]
     header = [[*upper, *first.columns], *([*row, *[""] * first.shape[1]] for row in lower)]
     batches = _batches(original, chain([first], added), progress)
     if suffix_for(table, name) == ".xlsx":
-        write_xlsx(stream, header, batches, original, table.sheet, _decimal_in_text(table))
+        decimal = _decimal_in_text(table) if table.dialect else None
+        write_xlsx(stream, header, batches, original, table.sheet, decimal)
     else:
         texts = (batch.columns for batch in batches)
-        dialect = _dialect(table.dialect, header, original.contents)
+        dialect = _dialect(table.dialect, header, [*original.contents, *_columns(first)])
         _write_delimited(stream, header, texts, dialect, _decimal_in_text(table))
 
 
@@ -101,6 +103,16 @@ def to_csv(frame: pd.DataFrame, like: Table | None = None, progress: Progress = 
     decimal = _decimal_in_text(like) if like else "."
     _write_delimited(stream := io.BytesIO(), header, batches, dialect, decimal)
     return stream.getvalue()
+
+
+def _with_plain_minus(added: pd.DataFrame) -> pd.DataFrame:
+    """Our sentences write −3, which few encodings hold. A class with that sign keeps its name."""
+    if "−" in "".join(added.columns):
+        return added
+    texts = {name: x for name, x in added.items() if isinstance(x.dtype, pd.StringDtype)}
+    return added.assign(
+        **{k: x.str.replace(r" −(\d)", r" -\1", regex=True) for k, x in texts.items()}
+    )
 
 
 def _batches(
@@ -147,18 +159,21 @@ def _decimal_in_text(table: Table) -> Decimal:
 
 
 def _dialect(saved: Dialect | None, header: list[list[str]], columns: Iterable[Cells]) -> Dialect:
-    """As the file was saved, if that can hold the labels in the added columns' names."""
-    dialect, names = saved or Dialect(), "".join(header[0])
-    if names.encode(dialect.encoding, "ignore").decode(dialect.encoding) != names:
-        return replace(dialect, encoding="utf-8", has_mark=True)
-    if dialect.has_mark is not None:
+    """As the file was saved, if its encoding can hold all the text."""
+    dialect = saved or Dialect()
+    if dialect.encoding.startswith("utf") and dialect.has_mark is not None:
         return dialect
-    # Excel needs the mark to read anything but ASCII as UTF-8.
-    texts = (cells for cells in columns if cells.type == pa.string())
-    is_plain = names.isascii() and all(
-        pc.all(pc.string_is_ascii(x), min_count=0).as_py() for x in texts
-    )
-    return replace(dialect, has_mark=not is_plain)
+    names = pa.chunked_array(header, pa.string())
+    texts = [cells for cells in (names, *columns) if cells.type == pa.string()]
+    if dialect.has_mark is None:
+        # Excel needs the mark to read anything but ASCII as UTF-8.
+        is_plain = all(pc.all(pc.string_is_ascii(x), min_count=0).as_py() for x in texts)
+        return replace(dialect, has_mark=not is_plain)
+    for cells in texts:
+        text = "".join(cells.filter(pc.invert(pc.string_is_ascii(cells))).unique().to_pylist())
+        if text.encode(dialect.encoding, "ignore").decode(dialect.encoding) != text:
+            return replace(dialect, encoding="utf-8", has_mark=True)
+    return dialect
 
 
 def _write_delimited(
@@ -177,7 +192,9 @@ def _write_delimited(
     for columns in chain([names], batches):
         texts = [_quoted(_text(cells, decimal), delimiter) for cells in columns]
         lines = pc.binary_join_element_wise(*texts, delimiter).to_pylist()
-        stream.write(dialect.line_end.join([*lines, ""]).encode(dialect.encoding))
+        stream.write(
+            dialect.line_end.join([*lines, ""]).encode(dialect.encoding, "backslashreplace")
+        )
 
 
 def _text(cells: Cells, decimal: Decimal) -> Cells:

@@ -4,20 +4,24 @@ The libraries for this hold every cell in memory or spool it to disk, where no u
 """
 
 import datetime
+import html
 import math
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal as Digits
+from functools import partial
 from itertools import product
 from string import ascii_uppercase
 from typing import IO, Any, NamedTuple
-from xml.sax.saxutils import escape, quoteattr
 
-from python_calamine import CellError
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bagging_core.errors import InputError
+from bagging_core.tables.number_formats import LOCAL_DATES, meaning_of
 from bagging_core.tables.options import Decimal
-from bagging_core.tables.table import EXACT_WHOLE_NUMBERS, Cells, Original
+from bagging_core.tables.table import EXACT_WHOLE_NUMBERS, Cells, Original, as_text
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 _EPOCH, _DAY = datetime.datetime(1899, 12, 30), datetime.timedelta(days=1)
@@ -25,13 +29,16 @@ _EPOCH, _DAY = datetime.datetime(1899, 12, 30), datetime.timedelta(days=1)
 _FIRST_DATE = datetime.datetime(1900, 3, 1)
 # The general format shows longer codes as 4.00638E+12.
 _LONG_CODE = 1e11
+# Excel keeps 15 digits of a number.
+_TOO_MANY_DIGITS = 1e15
+# More values than this with the same decimals, such as 12.50, are amounts and not codes.
+_FEW_CODES = 20
 _TIME_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
 }
-_SHOWS_TIME = re.compile(r"(?:\[[^\]]*\]|\"[^\"]*\"|[^0#])*?[dmyh]", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _STANDARD = "http://schemas.openxmlformats.org"
 _MAIN = f'xmlns="{_STANDARD}/spreadsheetml/2006/main"'
@@ -51,29 +58,40 @@ def write_xlsx(
     batches: Iterable[Batch],
     original: Original,
     name: str | None,
-    decimal: Decimal,
+    decimal: Decimal | None,
 ) -> None:
-    """Without a sheet's `name` the cells are from a text file, whose numbers have `decimal`."""
+    """`name` is the sheet that the cells are from. Those of a text file have a `decimal` mark."""
     width = len(header[0])
     if len(original.contents[0]) + len(header) > _MOST_ROWS or width > _MOST_COLUMNS:
         raise InputError("The table is larger than a workbook can be. Write it as CSV.")
     sheet = _Sheet([original.formats.get(column, "") for column in range(width)])
+    typings = {
+        place: _typing(cells, decimal, place in original.numeric)
+        for place, cells in enumerate(original.contents if name is None else ())
+    }
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        with archive.open("xl/worksheets/sheet1.xml", "w") as part:
+        is_large = _may_be_large(original, width)
+        with archive.open("xl/worksheets/sheet1.xml", "w", force_zip64=is_large) as part:
             part.write(f"<worksheet {_MAIN}><sheetData>".encode() + sheet.rows(header))
             for rows, columns in batches:
                 values = [
                     original.values[place][rows.start : rows.stop]
                     if place in original.values
-                    else cells.to_pylist()
+                    else typings.get(place, _as_stored)(cells)
                     for place, cells in enumerate(columns)
                 ]
-                if name is None:
-                    values = [_with_numbers(column, decimal) for column in values]
                 part.write(sheet.rows(zip(*values, strict=True)))
             part.write(b"</sheetData></worksheet>")
         for path, content in _other_parts(name or "Sheet1", list(sheet.styles)).items():
             archive.writestr(path, content)
+
+
+def _may_be_large(original: Original, width: int) -> bool:
+    """Zip64 must be asked for beforehand. Older programs lack it, so small sheets go without."""
+    n_rows, n_added = len(original.contents[0]), width - len(original.contents)
+    # Escaping makes at most seven bytes of one, and an added cell may hold a sentence.
+    own = sum(7 * cells.nbytes + 100 * n_rows for cells in original.contents)
+    return own + 600 * n_added * n_rows > zipfile.ZIP64_LIMIT
 
 
 class _Sheet:
@@ -100,29 +118,25 @@ class _Sheet:
         kind = type(value)
         if kind is bool:
             return f't="b"><v>{value:d}</v>'
-        if kind is CellError:
-            return f't="e"><v>{escape(value.value)}</v>'
-        if kind in _TIME_FORMATS and (days := _days(value)) is not None:
+        if kind is Digits:
+            value, code = float(value), f"0.{'0' * -value.as_tuple().exponent}"
+        elif kind in _TIME_FORMATS and (days := _days(value)) is not None:
             value, code = days, code if _suits(code, value) else _TIME_FORMATS[kind]
-        elif kind is str or kind in _TIME_FORMATS or not _fits_a_cell(value):
+        elif kind is str or kind in _TIME_FORMATS or (kind is float and not math.isfinite(value)):
             return f't="inlineStr"><is><t xml:space="preserve">{_escaped(str(value))}</t></is>'
-        elif code.lower() in ("", "general") or _SHOWS_TIME.match(code):
+        elif kind not in (int, float):
+            # What is left of a workbook's cells is an error, such as #DIV/0!.
+            return f't="e"><v>{_escaped(value.value)}</v>'
+        elif meaning_of(code) not in ("number", "percent"):
             code = "0" if abs(value) >= _LONG_CODE and value % 1 == 0 else ""
         return f's="{self.styles.setdefault(code, len(self.styles))}"><v>{value!r}</v>'
 
 
 def _suits(code: str, value: Any) -> bool:
     """Whether a number format is meant for such a date, time of day or duration."""
-    has_day = re.search("[dy]", code, re.IGNORECASE) is not None
-    return (
-        _SHOWS_TIME.match(code) is not None
-        and has_day == isinstance(value, datetime.date)
-        and ("[h" in code.lower()) == isinstance(value, datetime.timedelta)
-    )
-
-
-def _fits_a_cell(number: float) -> bool:
-    return abs(number) < EXACT_WHOLE_NUMBERS if isinstance(number, int) else math.isfinite(number)
+    if isinstance(value, datetime.date):
+        return meaning_of(code) == "date"
+    return meaning_of(code) in ("time of day", "duration")
 
 
 def _days(value: Any) -> float | None:
@@ -138,15 +152,63 @@ def _days(value: Any) -> float | None:
 def _escaped(text: str) -> str:
     if len(text) > _LONGEST_TEXT:
         raise InputError("A cell's text is longer than a workbook can hold. Write it as CSV.")
-    return escape(_NOT_IN_XML.sub(lambda x: f"_x{ord(x[0]):04X}_", text), {"\r": "&#13;"})
+    text = _NOT_IN_XML.sub(lambda x: f"_x{ord(x[0]):04X}_", text)
+    return html.escape(text).replace("\r", "&#13;")
 
 
-def _with_numbers(values: Iterable[Any], decimal: Decimal) -> list[Any]:
-    """Text that loses no zero or digit as a number becomes one."""
-    number = re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:[{decimal}][0-9]+)?")
-    return [
-        float(x.replace(",", ".")) if type(x) is str and number.fullmatch(x) else x for x in values
-    ]
+def _typing(
+    cells: Cells, decimal: Decimal | None, is_numeric: bool
+) -> Callable[[Cells], list[Any]]:
+    """How a column's cells become values: as numbers, unless a code would lose a digit so."""
+    if cells.type != pa.string():
+        numbers = pc.abs(cells.cast(pa.float64(), safe=False))
+        largest = pc.max(numbers).as_py() or 0
+        is_whole = pa.types.is_integer(cells.type) or (
+            largest < EXACT_WHOLE_NUMBERS and pc.all(pc.equal(pc.floor(numbers), numbers)).as_py()
+        )
+        is_code = is_whole and largest >= _TOO_MANY_DIGITS
+        return (lambda cells: as_text(cells).to_pylist()) if is_code else _as_stored
+    if decimal is None or _are_codes(cells.unique(), decimal, is_numeric):
+        return _as_stored
+    return partial(_with_numbers, re.compile(_number_pattern(decimal)))
+
+
+def _as_stored(cells: Cells) -> list[Any]:
+    return cells.to_pylist()
+
+
+def _number_pattern(decimal: Decimal) -> str:
+    return rf"-?(?:0|[1-9][0-9]{{0,14}})([{decimal}][0-9]{{1,30}})?"
+
+
+def _are_codes(texts: pa.StringArray, decimal: Decimal, is_numeric: bool) -> bool:
+    """Such as 007, a card's number, or the diagnosis 250.10, which is not 250.1."""
+
+    def matching(pattern: str) -> pa.StringArray:
+        return texts.filter(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+    if not is_numeric and len(matching("0[0-9]+(?:[.,][0-9]+)?|[0-9]{16,}")):
+        return True
+    if not len(matching(f"-?[0-9]+[{decimal}][0-9]*0")):
+        return False
+    numbers = pc.replace_substring(matching(_number_pattern(decimal)), ",", ".")
+    if len(numbers.cast(pa.float64()).unique()) < len(numbers):
+        return True
+    # Amounts all have the same decimals, or as few as they need but one at least.
+    decimals = pc.binary_length(pc.replace_substring_regex(numbers, "^[^.]*", ""))
+    is_regular = len(decimals.unique()) == 1 or not len(matching(f"-?[0-9]+[{decimal}][0-9]+0"))
+    return not (is_numeric or (is_regular and len(numbers) > _FEW_CODES))
+
+
+def _with_numbers(number: re.Pattern[str], cells: Cells) -> list[Any]:
+    """A number that ends in a spare zero is shown with it."""
+
+    def value(text: str | None) -> Any:
+        if text is None or not (found := number.fullmatch(text)):
+            return text
+        return (Digits if found[1] and text[-1] == "0" else float)(text.replace(",", "."))
+
+    return list(map(value, cells.to_pylist()))
 
 
 def _other_parts(name: str, codes: list[str]) -> dict[str, str]:
@@ -156,10 +218,11 @@ def _other_parts(name: str, codes: list[str]) -> dict[str, str]:
         for part, kind in _PARTS.items()
     )
     # A workbook's own formats are numbered from 164.
-    numbers = [0, *range(164, 163 + len(codes))]
+    numbers = [0, *(LOCAL_DATES.get(code, x) for x, code in enumerate(codes[1:], 164))]
     formats = "".join(
-        f'<numFmt numFmtId="{number}" formatCode={quoteattr(code)}/>'
+        f'<numFmt numFmtId="{number}" formatCode="{_escaped(code)}"/>'
         for number, code in zip(numbers[1:], codes[1:], strict=True)
+        if code not in LOCAL_DATES
     )
     styles = "".join(f'<xf numFmtId="{x}" xfId="0" applyNumberFormat="1"/>' for x in numbers)
     name = re.sub(r"[\x00-\x1f\[\]:*?/\\']", " ", name)[:31]
@@ -172,7 +235,7 @@ def _other_parts(name: str, codes: list[str]) -> dict[str, str]:
             worksheet="worksheets/sheet1.xml", styles="styles.xml"
         ),
         "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATIONS}"><sheets>'
-        f'<sheet name={quoteattr(name)} sheetId="1" r:id="worksheet"/></sheets></workbook>',
+        f'<sheet name="{_escaped(name)}" sheetId="1" r:id="worksheet"/></sheets></workbook>',
         "xl/styles.xml": f"<styleSheet {_MAIN}>{formats and f'<numFmts>{formats}</numFmts>'}"
         '<fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>'
         '<fills><fill><patternFill patternType="none"/></fill>'

@@ -13,6 +13,7 @@ import pytest
 from bagging_core import analyze
 from bagging_core.cli import main
 from bagging_core.exports.spreadsheet import rows_as_bytes, to_csv
+from bagging_core.tables import read_table
 from tests.support.files import sheet, shop
 
 ATTACKS = ["=1+1", "x;=1+1;", "x,=1+1,", "x\t=1+1\t", "x\n=1+1\n", 'x;"=1+1";', "+1+1", " =1+1"]
@@ -23,12 +24,12 @@ LOCALES = {",": 1033, ";": 1031, "\t": 1033}
 
 @pytest.fixture(scope="module")
 def calc(tmp_path_factory):
-    """Opens files in LibreOffice Calc, and gives the sheet that each has become."""
+    """Opens files in LibreOffice Calc, and gives the sheet or the file that each has become."""
     if not shutil.which("soffice"):
         pytest.skip("LibreOffice is not installed")
     profile = f"-env:UserInstallation={tmp_path_factory.mktemp('profile').as_uri()}"
 
-    def opened(files, separator=None):
+    def opened(files, separator=None, to="xlsx"):
         folder = tmp_path_factory.mktemp("calc")
         for name, content in files.items():
             (folder / name).write_bytes(content)
@@ -37,9 +38,13 @@ def calc(tmp_path_factory):
             separator and f"{ord(separator)},34,76,1,,{LOCALES[separator]},false,false,,,true,,true"
         )
         reading = [f"--infilter=CSV:{options}"] if options else []
-        command = ["soffice", profile, "--headless", *reading, "--convert-to", "xlsx"]
+        command = ["soffice", profile, "--headless", *reading, "--convert-to", to]
         subprocess.run([*command, "--outdir", "out", *files], cwd=folder, check=True, timeout=600)
-        paths = {name: (folder / "out" / name).with_suffix(".xlsx") for name in files}
+        paths = {
+            name: (folder / "out" / name).with_suffix("." + to.split(":")[0]) for name in files
+        }
+        if to != "xlsx":
+            return {name: path.read_bytes() for name, path in paths.items()}
         return {name: openpyxl.load_workbook(path).active for name, path in paths.items()}
 
     return opened
@@ -92,6 +97,40 @@ def test_a_workbook_opens_with_its_cells_as_they_were(calc, download):
         [*rows[1], "=3+3"],
     ]
     assert not formulas(pages["own.xlsx"])
+
+
+SHOWN = {
+    "00000": 1234,
+    "#,##0.00 [$€-407]": 1234.5,
+    '"$"#,##0.00_);("$"#,##0.00)': -1234.5,
+    r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)': -1234.5,
+    "0.00E+00": 1234.5,
+    "0.0%": 0.125,
+    "mmm-yy": 45000,
+    "dd.mm.yyyy hh:mm": 45000.5,
+    "h:mm": 1.1,
+    "[h]:mm": 1.1,
+    "General": 1.25,
+}
+
+
+def test_cells_look_as_they_did_from_each_kind_of_workbook(calc, download, monkeypatch):
+    rows = [["rate", *(f"c{k}" for k in range(len(SHOWN)))], *[[0.5, *SHOWN.values()]] * 3]
+    given = {"xlsx": sheet(rows, dict(zip("BCDEFGHIJKL", SHOWN, strict=True)))}
+    given |= {to: calc({"in.xlsx": given["xlsx"]}, to=to)["in.xlsx"] for to in ("ods", "xls")}
+    for raw in given.values():
+        assert read_table(raw).cells().loc[0, ["c0", "c8"]].tolist() == ["01234", "02:24:00"]
+    files = {f"from-{kind}.xlsx": download(raw) for kind, raw in given.items()}
+    monkeypatch.setattr("bagging_core.exports.xlsx._may_be_large", lambda *_: True)
+    files["zip64.xlsx"] = download(given["xlsx"])
+    shown = calc(
+        files | {"given.xlsx": given["xlsx"]}, to="csv:Text - txt - csv (StarCalc):44,34,76"
+    )
+    lines = {name: list(csv.reader(io.StringIO(raw.decode())))[1] for name, raw in shown.items()}
+    expected = [cell.replace(" ", "") for cell in lines.pop("given.xlsx")]
+    assert expected[1:4] == ["01234", "1,234.50€", "($1,234.50)"]
+    for name, line in lines.items():
+        assert [cell.replace(" ", "") for cell in line[: len(expected)]] == expected, name
 
 
 def test_the_report_opens_from_disk_without_a_network(browser, tmp_path):

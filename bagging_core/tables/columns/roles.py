@@ -1,8 +1,9 @@
 """Which column is the target, its task, and the columns that a model cannot learn from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from bagging_core import limits
 from bagging_core.arrays import Floats, Ints
@@ -22,8 +23,13 @@ FEWEST_ROWS = 5
 _MOST_NUMBERED_CLASSES = 12
 
 
-def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
-    """ "" for a useful column. Identifiers are judged on `rows`, one of each set of copies."""
+def reason_to_leave_out(
+    column: Column, rows: Ints | None = None, others: Sequence[Column] = ()
+) -> str:
+    """ "" for a useful column. Identifiers are judged on `rows`, one of each set of copies.
+
+    `others` are the columns that a measurement would go with: for a feature, the target.
+    """
     low, high = column.extremes
     if np.isnan(low):
         has_infinite = any("infinite" in note for note in column.notes)
@@ -42,7 +48,13 @@ def reason_to_leave_out(column: Column, rows: Ints | None = None) -> str:
     if column.kind == "number" and column.is_whole and high - low >= FEWEST_ROWS - 1:
         values = column.known if rows is None else column.values[rows]
         could_count = high < 2**53 and low >= -1
-        return _numbering(values[~np.isnan(values)], high - low + 1) if could_count else ""
+        if not could_count:
+            return ""
+        return _numbering(
+            values[~np.isnan(values)],
+            high - low + 1,
+            lambda: any(_goes_with(column, x) for x in others),
+        )
     if column.spelling.numbered or column.levels is None:
         return ""
     is_unique = len(column.levels) > max(0.9 * len(column.known), 20)
@@ -55,7 +67,7 @@ def is_axis(column: Column, columns: list[Column], target: Column) -> bool:
     return is_alone and column.kind == "number" and column.extremes[0] < column.extremes[1]
 
 
-def _numbering(values: Floats, span: float) -> str:
+def _numbering(values: Floats, span: float, is_telling: Callable[[], bool]) -> str:
     """Whether whole numbers were handed out, one to a row, rather than measured."""
     n_values = len(values)
     if n_values < FEWEST_ROWS or span < n_values / 5:
@@ -89,7 +101,27 @@ def _numbering(values: Floats, span: float) -> str:
     # Sparse ones are sorted and spread evenly, without the tails that measurements have.
     is_even = ordered[-1] - ordered[0] < 2.5 * middle_span
     is_code = ordered[0] >= _LONG_NUMBER and ordered[-1] < 10 * ordered[0]
-    return IDENTIFIER if is_even and (is_ordered or is_code) else ""
+    return IDENTIFIER if is_even and (is_code or (is_ordered and not is_telling())) else ""
+
+
+def _goes_with(column: Column, other: Column) -> bool:
+    """Whether another column depends on this sorted one, and is not just sorted along with it."""
+    is_known = ~np.isnan(column.values) & ~np.isnan(other.values)
+    values = other.values[is_known]
+    steps = np.diff(values)
+    if other.levels is None:
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+    else:
+        is_sorted = np.count_nonzero(steps) < len(other.levels)
+    if is_sorted or other.kind not in ("number", "category"):
+        return False
+    # Pearson's test of independence, between quarters of the rows and classes or thirds.
+    if other.levels is None:
+        values = np.searchsorted(np.quantile(values, (1 / 3, 2 / 3)), values)
+    counts = pd.crosstab(np.arange(len(values)) * 4 // len(values), values).to_numpy()
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(values)
+    n_free = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return bool(((counts - expected) ** 2 / expected).sum() > n_free + 5 * np.sqrt(2 * n_free) > 0)
 
 
 def last_usable(columns: Sequence[Column], taken: Collection[int]) -> int:
@@ -100,7 +132,7 @@ def last_usable(columns: Sequence[Column], taken: Collection[int]) -> int:
         is_usable = column.kind in ("number", "category") and low < high
         is_usable &= column.n_missing <= len(column.known)
         is_usable &= len(column.levels or ()) <= limits.CLASSES.value
-        if is_usable and not reason_to_leave_out(column):
+        if is_usable and not reason_to_leave_out(column, others=columns[:index][:100]):
             return index
     # Its own faults then say what is wrong.
     return free[0] if free else len(columns) - 1

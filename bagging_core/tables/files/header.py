@@ -208,7 +208,8 @@ def _first_row(rows: Sequence[Row], filled: list[int], body: Body) -> int:
     """The best row of names above the data, or else the first row of data."""
     width = Counter(len(rows[index]) for index in filled[len(filled) // 2 :]).most_common(1)[0][0]
     candidates: list[int] = []
-    for index in filled[_details_above(rows, filled, body) :]:
+    n_above = _details_above(rows, filled, body) or _numbers_above(rows, filled, body)
+    for index in filled[n_above:]:
         fitting, other = body.judge(rows[index])
         n_cells = n_filled(body.view(rows[index]))
         is_full = n_cells > body.n_used / 2 and (n_cells > 2 or n_cells >= body.n_used)
@@ -243,6 +244,21 @@ def _details_above(rows: Sequence[Row], filled: list[int], body: Body) -> int:
         has_gap = index - previous > 1 and _is_single_spaced(filled)
         if has_gap and not fitting and len(other) == len(body.forms) > 0 and filled[count + 1 :]:
             return count if n_filled(body.view(rows[index])) >= body.n_used else 0
+    return 0
+
+
+def _numbers_above(rows: Sequence[Row], filled: list[int], body: Body) -> int:
+    """How many rows stand above the names, if the last of them numbers or weights the columns."""
+    for count, (previous, index) in enumerate(pairwise(filled[:-1][:12]), 1):
+        above, names = body.view(rows[previous]), body.view(rows[index])
+        if not (numbers := _bare_numbers(above)) or not body.judge(rows[previous])[0]:
+            continue
+        fitting, other = body.judge(rows[index])
+        is_named = not fitting and len(other) >= max(len(body.forms) - 1, 2)
+        is_named &= len(set(names) - {""}) >= body.n_used - 1 and not body.n_known(rows[index])
+        # Years are names themselves, and so are numbers beside several names.
+        is_bare = len(numbers) >= n_filled(above) - 1 and not all(map(_is_year, numbers))
+        return count if is_named and is_bare and not body.n_known(rows[previous]) else 0
     return 0
 
 

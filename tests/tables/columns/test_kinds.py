@@ -330,3 +330,20 @@ def test_the_resolved_setup_survives_json_and_fixes_every_choice():
 def test_a_faulty_stored_setup_is_refused(stored):
     with pytest.raises(InputError, match="set-up"):
         from_plain(TableSetup, stored, "set-up")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sorted_measurement_is_told_from_an_identifier_by_its_target(seed):
+    rng = np.random.default_rng(seed)
+    area = np.sort(rng.choice(np.arange(500, 9000), 150, replace=False))[:: rng.choice([1, -1])]
+    noise = rng.normal(0, 800, 150)
+
+    def role(y):
+        return report(prepared(pd.DataFrame({"c": area, "x": noise[::-1], "y": y}))).role
+
+    for y in (area + noise, abs(area - 4700) + noise, np.where(area + noise > 4700, "a", "b")):
+        assert role(y) == "feature"
+    # A number handed out after sorting by the target would leak it.
+    for y in (noise, np.sort(noise), np.sort(rng.choice(["a", "b", "c"], 150))):
+        assert role(y) == "ignored"
+    assert prepared(pd.DataFrame({"x": area + noise, "area": area})).dataset.target == "area"

@@ -36,6 +36,7 @@ from bagging_core.tables.files.workbooks.survey import Details, Range, Survey
 from bagging_core.tables.files.workbooks.xls import survey_xls
 from bagging_core.tables.files.workbooks.xlsb import survey_xlsb
 from bagging_core.tables.files.workbooks.xlsx import survey_xlsx
+from bagging_core.tables.number_formats import meaning_of, padded_digits
 from bagging_core.tables.options import Ambiguity, Request
 from bagging_core.tables.table import UNCALCULATED, Cells, Grid, Original, name_key
 from bagging_core.wording import listed, quoted
@@ -64,9 +65,9 @@ _DAMAGE = (
 )
 
 Values = list[Any]
-# In a format, a quoted or escaped % is only shown, and does not multiply.
-_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
-_LEADING_ZEROS = re.compile("0{2,30}")
+_ISO_DURATION = re.compile(r"PT(\d{1,6})H(\d\d)M(\d\d(?:\.\d+)?)S")
+# calamine counts the days of a time past midnight from here, up to the first of March.
+_DAY_ZERO, _MOST_DAYS = datetime.datetime(1899, 12, 31), 60
 
 
 def read_workbook(raw: bytes, request: Request) -> Grid:
@@ -198,6 +199,8 @@ def _sheet_grid(sheet: CalamineSheet, details: Details, request: Request) -> Gri
     n_read, n_rows = 0, sheet.end[0] + 1 - top
     while batch := list(islice(rows, max(_BATCH_CELLS // width, 100))):
         for column, values in enumerate(zip(*batch, strict=True)):
+            if meaning_of(formats[column]) in ("time of day", "duration"):
+                values = tuple(map(_past_midnight, values))
             chunks[column].append(_chunk(values, formats[column]))
             own[column] += values if request.first else ()
         n_read += len(batch)
@@ -257,9 +260,11 @@ def _with_merged_cells(
 
 def _chunk(values: Sequence[Any], code: str) -> pa.Array:
     """Numbers if there is nothing else and the number format `code` adds no meaning."""
-    is_percent = "%" in _LITERALS.sub("", code)
-    if is_percent or _LEADING_ZEROS.fullmatch(code):
-        values = [_formatted(x, code, is_percent) if type(x) in (int, float) else x for x in values]
+    meaning, n_digits = meaning_of(code), padded_digits(code)
+    if meaning == "percent" or n_digits:
+        values = [_formatted(x, n_digits) if type(x) in (int, float) else x for x in values]
+    elif meaning == "time of day":
+        values = [(_DAY_ZERO + x).time() if type(x) is datetime.timedelta else x for x in values]
     kinds = set(map(type, values))
     if kinds <= {int, float, type(None)}:
         return pa.array(values, None if int in kinds else pa.float64()).cast(
@@ -289,10 +294,22 @@ def _texts(values: Sequence[Any]) -> Row:
     return [value if type(value) is str else _text(value) for value in values]
 
 
-def _formatted(number: float, code: str, is_percent: bool) -> str:
-    if is_percent:
+def _past_midnight(value: Any) -> Any:
+    """A time of 24 hours or more as a duration. It comes as a day in 1900, or as ods writes it."""
+    if type(value) is str and (found := _ISO_DURATION.fullmatch(value)):
+        hours, minutes, seconds = map(float, found.groups())
+        return datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds)
+    if isinstance(value, datetime.date):
+        span = datetime.datetime.fromisoformat(value.isoformat()) - _DAY_ZERO
+        return span if 0 < span.days < _MOST_DAYS else value
+    return value
+
+
+def _formatted(number: float, n_digits: int) -> str:
+    """As a code of so many digits, or else in percent."""
+    if not n_digits:
         return unmistakable(f"{100 * number:.15g}") + "%"
-    return f"{number:0{len(code)}.0f}" if number % 1 == 0 else _text(number)
+    return f"{number:0{n_digits}.0f}" if number % 1 == 0 else _text(number)
 
 
 def _text(value: object) -> str:

@@ -14,11 +14,11 @@ from bagging_core.tables.table import check_shape
 
 # A column's number format is that of most of its numbers in so many first rows.
 FORMAT_ROWS = 3 * HEAD_ROWS
+# In a format: the currency of whoever saved the file.
+LOCAL_CURRENCY = "¤"
 _BYTES_A_CELL = 32
 # A larger range with under one cell in a hundred filled comes from a stray cell.
 _LARGEST_SPARSE_RANGE = 2_000_000
-# The formats that a workbook names by number, without spelling them out.
-BUILT_IN_FORMATS = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%"}
 
 # The first and the last cell, each as a row and a column from 0.
 Range = tuple[tuple[int, int], tuple[int, int]]
@@ -37,10 +37,11 @@ class Details:
     merged: list[Range] = field(default_factory=list)
     # By column, the rows of formulas without saved values.
     uncalculated: dict[int, set[int]] = field(default_factory=dict)
+    currency: str = ""
 
     def format_of(self, column: int) -> str:
         uses = self.format_uses.get(column)
-        return uses.most_common(1)[0][0] if uses else ""
+        return uses.most_common(1)[0][0].replace(LOCAL_CURRENCY, self.currency) if uses else ""
 
 
 # The details of the sheet with a name.

@@ -9,6 +9,7 @@ import xlrd.compdoc
 from bagging_core.engine.jobs import Progress, steps
 from bagging_core.errors import InputError
 from bagging_core.tables.files.workbooks.survey import FORMAT_ROWS, Details, Size, Survey
+from bagging_core.tables.number_formats import BUILT_IN_FORMATS, LOCAL_DATES
 
 
 def survey_xls(raw: bytes, progress: Progress) -> Survey:
@@ -54,9 +55,11 @@ def _details(book: xlrd.Book, name: str, size: Size) -> Details:
             n_bytes = sum(len(value) for value in values if isinstance(value, str))
             size.add(row + 1, filled[-1] + 1, len(filled), n_bytes)
         for column in filled if row < FORMAT_ROWS else ():
-            if sheet.cell_type(row, column) == xlrd.XL_CELL_NUMBER:
-                style = book.xf_list[sheet.cell_xf_index(row, column)]
-                details.format_uses[column][book.format_map[style.format_key].format_str or ""] += 1
+            if sheet.cell_type(row, column) in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
+                key = book.xf_list[sheet.cell_xf_index(row, column)].format_key
+                is_local = key in LOCAL_DATES.values()
+                code = BUILT_IN_FORMATS[key] if is_local else book.format_map[key].format_str
+                details.format_uses[column][code or ""] += 1
     details.merged = [
         ((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells
     ]

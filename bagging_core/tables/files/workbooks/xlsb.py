@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from bagging_core.engine.jobs import Progress, steps
 from bagging_core.tables.files.workbooks.survey import (
-    BUILT_IN_FORMATS,
     FORMAT_ROWS,
     Details,
     Size,
@@ -14,6 +13,7 @@ from bagging_core.tables.files.workbooks.survey import (
     related_parts,
     small_part,
 )
+from bagging_core.tables.number_formats import BUILT_IN_FORMATS
 
 # The kinds of record, as Microsoft's [MS-XLSB] numbers them.
 _ROW, _SHARED_USE, _SHARED_TEXT, _FORMAT, _STYLE, _SHEET, _CELL_STYLES = 0, 7, 19, 44, 47, 156, 617

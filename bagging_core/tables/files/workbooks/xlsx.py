@@ -10,7 +10,6 @@ import numpy as np
 
 from bagging_core.engine.jobs import Progress, steps
 from bagging_core.tables.files.workbooks.survey import (
-    BUILT_IN_FORMATS,
     FORMAT_ROWS,
     Details,
     Size,
@@ -19,6 +18,7 @@ from bagging_core.tables.files.workbooks.survey import (
     related_parts,
     small_part,
 )
+from bagging_core.tables.number_formats import BUILT_IN_FORMATS
 
 _BLOCK_BYTES = 2**22
 _TAG = rb"<(?:\w{1,20}:)?"

@@ -185,3 +185,41 @@ def test_the_sheet_with_the_target_or_the_models_columns_is_found():
     schema, first = prepared(SHOP).schema, ReadOptions(sheet="Sales")
     assert read_new_rows(schema, workbook(Legend=legend, Rows=SHOP[:2]), first).sheet == "Rows"
     assert read_new_rows(schema, raw, first, own=ReadOptions(sheet="New")).n_rows == 3
+
+
+def test_a_time_past_midnight_is_the_time_that_it_shows():
+    rows = [["c", "y"], *([day, "ab"[k % 2]] for k, day in enumerate([0.5, 0.75, 1, 1.1, 2.25, 0]))]
+    found = prepared(sheet(rows, {"A": "h:mm"})).dataset.X[:, 0]
+    assert found / 3600 == pytest.approx([12, 18, 0, 2.4, 6, 0])
+
+
+def test_ods_codes_get_their_zeros_from_the_style_of_their_column():
+    archive = zipfile.ZipFile(io.BytesIO(ods([["c"], [1234.0], [56789.0]])))
+    parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    parts["styles.xml"] = (
+        '<styles><number:number-style style:name="N1"><number:number number:decimal-places="0" '
+        'number:min-integer-digits="5"/></number:number-style>'
+        '<style:style style:name="Postcode" style:data-style-name="N1"/></styles>'
+    )
+    column = '<table:table-column table:default-cell-style-name="Postcode"/>'
+    content = parts["content.xml"].replace("percentage", "float")
+    parts["content.xml"] = content.replace('"Data">', f'"Data">{column}')
+    assert read_table(zipped(parts)).cells().c.tolist() == ["01234", "56789"]
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize(
+    "above",
+    [
+        [[None, None, 1, 2, 3]],
+        [[1, 2, 3, 4, 5]],
+        [["Item", 1, 2, 3, 4]],
+        [["A survey", *[None] * 4], [None, 0.5, 0.2, 0.2, 0.1]],
+    ],
+)
+def test_a_row_of_numbers_above_the_names_is_no_data(above, as_text):
+    body = np.random.default_rng(0).normal(size=(30, 5)).round(2).tolist()
+    rows = [*above, [*"abcd", "state"], *body]
+    raw = pd.DataFrame(rows).to_csv(index=False, header=False).encode() if as_text else sheet(rows)
+    table = read_table(raw)
+    assert (table.columns, table.n_rows) == ((*"abcd", "state"), 30)
