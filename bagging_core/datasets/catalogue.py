@@ -58,16 +58,8 @@ def _curve(name: str, settings: DataSettings) -> Dataset:
     return generate(name, Curve(settings.source, settings.noise, settings.label_noise), settings)
 
 
-def _waveform(name: str, settings: DataSettings) -> Dataset:
-    return generate(name, Waveform(), settings, ("A", "B", "C"))
-
-
-def _dominant(name: str, settings: DataSettings) -> Dataset:
-    return generate(name, Dominant(), settings, ("A", "B"))
-
-
-def _friedman(number: int, name: str, settings: DataSettings) -> Dataset:
-    return generate(name, Friedman(number), settings)
+def _sampled(label: str, truth: Truth, classes: tuple[str, ...] | None = None) -> DataSource:
+    return DataSource(label, lambda name, x: generate(name, truth, x, classes), ("rows", "seed"))
 
 
 def _bundled(label: str, load: Callable[[], Any], target: str, authors: str) -> DataSource:
@@ -80,7 +72,6 @@ def _bundled(label: str, load: Callable[[], Any], target: str, authors: str) -> 
     return DataSource(label, make, credit=f"{authors}, through scikit-learn")
 
 
-_SAMPLE = ("rows", "seed")
 _CURVE = ("rows", "noise", "label_noise", "seed")
 _SHAPE = (*_CURVE, "imbalance")
 
@@ -93,11 +84,11 @@ SOURCES: dict[str, DataSource] = {
     "sine": DataSource("Sine curve", _curve, _CURVE),
     "steps": DataSource("Step curve", _curve, _CURVE),
     "chirp": DataSource("Chirp curve", _curve, _CURVE),
-    "waveform": DataSource("Waveform", _waveform, _SAMPLE),
-    "friedman-1": DataSource("Friedman 1", partial(_friedman, 1), _SAMPLE),
-    "friedman-2": DataSource("Friedman 2", partial(_friedman, 2), _SAMPLE),
-    "friedman-3": DataSource("Friedman 3", partial(_friedman, 3), _SAMPLE),
-    "dominant": DataSource("One strong feature", _dominant, _SAMPLE),
+    "waveform": _sampled("Waveform", Waveform(), ("A", "B", "C")),
+    "friedman-1": _sampled("Friedman 1", Friedman(1)),
+    "friedman-2": _sampled("Friedman 2", Friedman(2)),
+    "friedman-3": _sampled("Friedman 3", Friedman(3)),
+    "dominant": _sampled("One strong feature", Dominant(), ("A", "B")),
     "genes": DataSource(genes.NAME, lambda name, settings: genes.gene_table()),
     "iris": _bundled("Iris", bundled.load_iris, "species", "Anderson and Fisher"),
     "wine": _bundled("Wine", bundled.load_wine, "cultivar", "Forina and others"),

@@ -144,7 +144,7 @@ class NewNumbers:
 
     def _by_known_unit(self) -> tuple[Floats, tuple[str, ...]]:
         found, first = self.found, self.first
-        conversions = known_conversions(found, first) | self._flags()
+        conversions = _known_conversions(found, first) | self._flags()
         if "" in found.uses:
             is_bare, options = found.with_unit(""), _bare_conversions(first)
             if len(found.uses) > 1 and ("" in first.units or self.usual.stray_share):
@@ -251,7 +251,7 @@ def _check_years(column: Column, usual: Usual) -> None:
         )
 
 
-def known_conversions(found: Numbers, first: Spelling) -> dict[str, Conversion]:
+def _known_conversions(found: Numbers, first: Spelling) -> dict[str, Conversion]:
     """For the units that stand beside the new numbers."""
     company = {*found.uses, *first.units}
     keys = filter(None, found.uses)
@@ -288,7 +288,7 @@ def _likely_mark(
         mark = "."
     parsed = [number_columns.parse(source, texts, mark) for mark in _MARKS]
     differs = parsed[0].values != parsed[1].values
-    readings = [x.converted({"": SAME} | known_conversions(x, first))[differs] for x in parsed]
+    readings = [x.converted({"": SAME} | _known_conversions(x, first))[differs] for x in parsed]
     best = usual.likeliest(readings) if np.isfinite(readings[0]).any() else None
     if best is not None:
         return _MARKS[best]
@@ -304,7 +304,7 @@ def _likely_pairs(
     if first.pair or matches(texts, f"{units.PAIR}:.*").any():
         return number_columns.parse(source, texts, pair=first.pair or "min")
     parsed = [number_columns.parse(source, texts, pair=pair) for pair in ("min", "h")]
-    best = usual.likeliest([x.converted(known_conversions(x, first))[is_pair] for x in parsed])
+    best = usual.likeliest([x.converted(_known_conversions(x, first))[is_pair] for x in parsed])
     if best is None:
         raise InputError(
             f"In column {quoted(source.name)}, {quoted(source.distinct.first(is_pair)[0])} may be "
@@ -335,7 +335,7 @@ def match_clocks(source: ColumnCells, first: Spelling, usual: Usual) -> Column:
     """Also durations such as 2h 50m, where the first file has 2:50."""
     hours = dates.read_clocks(source.distinct.texts)
     found = number_columns.parse(source, source.distinct.texts)
-    durations = found.converted(known_conversions(found, Spelling(unit="h")))
+    durations = found.converted(_known_conversions(found, Spelling(unit="h")))
     is_duration = np.isnan(hours) & ~np.isnan(durations)
     if is_duration.any():
         # The first file's 2:50 may have been minutes and seconds.

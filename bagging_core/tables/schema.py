@@ -51,7 +51,7 @@ class Input:
     parts: tuple[str, ...] = ()
     # What was converted in the first table.
     notes: tuple[str, ...] = ()
-    # New rows may lack it: the group column, or a give-away.
+    # New rows may lack it: the group column, or a leak.
     optional: bool = False
     # Its second name, such as "Q1" for a survey's question.
     heading: str = ""

@@ -43,7 +43,7 @@ def parts_of(identifier: str, unit: Unit) -> list[str]:
 
 
 Kind = Literal["number", "category", "date", "time of day", "text"]
-# A give-away is left out, but for new rows that have it.
+# Set-ups store a column that leaks the target as "give-away".
 Use = Literal["feature", "ignored", "give-away"]
 # FailFast, or a file with a million wrong values would have each of them described.
 Names = Annotated[tuple[str, ...], FailFast()]

@@ -193,12 +193,12 @@ def test_every_number_format_comes_back():
             openpyxl.load_workbook(io.BytesIO(x)).active["C2"] for x in (raw, written(raw))
         )
         assert after.value == before.value, code
-        # openpyxl's spellings of some built-in formats differ in their padding alone.
+        # openpyxl's spellings of some built-in formats differ in their padding and quoting alone.
         assert _bare(after.number_format) == _bare(code)
 
 
 def _bare(code):
-    return "".join(letter for letter in code if letter not in ":; ")
+    return "".join(letter for letter in code if letter not in ':; "\\')
 
 
 def test_a_sheet_past_the_limit_of_plain_zip_files_is_written(monkeypatch):

@@ -20,6 +20,8 @@ CELLS = [
     *(None, np.nan, 0, 3, 95, 1993, -0.0, 0.3, 1.234, np.inf, 2**62 + 1, 2**70, True),
     *(np.float32(0.1), np.int8(4), "", " ", "NA", "Zürich", " zürich", "Oslo", "1,5", "7", "True"),
     *("2024-02-29", "2023-02-29", "2024-01-31 08:30", datetime.date(2024, 1, 31), "30%"),
+    *(pd.Timestamp("2024-01-31"), pd.Timestamp("2024-01-31 08:30"), pd.NaT, pd.NA),
+    *(datetime.datetime(2024, 1, 31), pd.Timestamp("2024-01-31", tz="Asia/Tokyo")),
 ]
 
 
@@ -40,6 +42,13 @@ def test_the_quick_way_for_few_rows_agrees_with_the_general_one(column, monkeypa
         monkeypatch.setattr(f"bagging_core.tables.{module}.FEW_ROWS", 0)
     general = list(map(outcome, frames))
     assert quick == (general, general)
+
+
+@pytest.mark.parametrize("dtype", ["category", "object", "Int64", "Float32", "string", "M8[s]"])
+def test_a_few_rows_of_a_frame_have_the_cells_that_they_have_among_many(dtype):
+    numbers = pd.Series([2**53 + 1 if dtype == "Int64" else 86_400, None] * 20, dtype=object)
+    frame = pd.DataFrame({"a": numbers.astype(dtype), "id": 2**62 + 1, "rate": 0.5})
+    assert read_table(frame[:4]).cells().equals(read_table(frame).cells(4))
 
 
 def test_records_and_columns_are_the_frame_that_pandas_makes_of_them():

@@ -48,7 +48,7 @@ def read_clocks(texts: pa.StringArray) -> Floats:
     return _seconds(clock_fields(texts)) / 3600
 
 
-def read_dates(
+def _read_dates(
     texts: pa.StringArray, assumed: Order | None, *, insist: bool = False, near: float | None = None
 ) -> Dates:
     """03/04/2024 follows the other texts, unless they show nothing or the caller insists.
@@ -214,7 +214,7 @@ def centuries_later(days: Floats, centuries: Floats) -> Floats:
     return days + (later.astype("M8[D]") - months.astype("M8[D]")).astype(float)
 
 
-def in_one_century(found: Dates) -> Floats:
+def _in_one_century(found: Dates) -> Floats:
     """Birth years from 30 to 99 are 1930 to 1999, and not two spans that are 30 years apart."""
     years = years_of(found.days)
     present = np.unique(years[found.has_short_year & ~np.isnan(years)])
@@ -228,7 +228,7 @@ def in_one_century(found: Dates) -> Floats:
     )
 
 
-def compact_dates(values: Floats) -> Floats:
+def _compact_dates(values: Floats) -> Floats:
     """20240131 as a date."""
     return _days(values // 10_000, values // 100 % 100, values % 100)
 
@@ -244,7 +244,7 @@ def numbers_as_dates(values: Floats) -> Floats:
             _days(np.floor(values), ones, ones),
             values - SPREADSHEET_EPOCH,
             _days(values // 100, values % 100, ones),
-            compact_dates(values),
+            _compact_dates(values),
             values / 86_400,
         ],
         values / 86_400_000,
@@ -302,7 +302,7 @@ def dates_in(source: ColumnCells, column: Column) -> Column:
     if SERIAL_NUMBERS[0] <= low < high <= SERIAL_NUMBERS[1]:
         column.notes += ("the numbers may be a spreadsheet's dates; if so, make its kind date",)
     is_compact = 1900_01_01 <= low < high <= 2099_12_31 and column.is_whole
-    if is_compact and not np.isnan(compact_dates(column.known)).any():
+    if is_compact and not np.isnan(_compact_dates(column.known)).any():
         return date_column(source)
     return column
 
@@ -317,7 +317,7 @@ def parse_dates(source: ColumnCells, near: float | None = None) -> Dates:
     chosen: Order = "day first" if day_first else "month first"
     assumed = source.hint.order if day_first is None else chosen
     texts = pc.if_else(source.is_missing, None, source.distinct.texts)
-    return read_dates(texts, assumed, insist=day_first is not None, near=near)
+    return _read_dates(texts, assumed, insist=day_first is not None, near=near)
 
 
 def as_dates(source: ColumnCells, found: Dates, days: Floats) -> tuple[Column, Bools, Bools]:
@@ -345,7 +345,7 @@ def _clocks_or_durations(source: ColumnCells) -> tuple[Column, Bools, Bools]:
 
 def _written_dates(source: ColumnCells) -> tuple[Column, Bools, Bools]:
     found = parse_dates(source)
-    column, read, stray = as_dates(source, found, in_one_century(found))
+    column, read, stray = as_dates(source, found, _in_one_century(found))
     if column.spelling.has_short_years:
         first, last = years_of(np.array(column.extremes))
         span = f"{first:.0f}" if first == last else f"{first:.0f} to {last:.0f}"

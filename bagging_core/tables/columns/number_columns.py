@@ -154,7 +154,7 @@ def numbers_if_shown(source: ColumnCells, strict: bool = False) -> Column | None
 
 def plain_column(source: ColumnCells) -> Column | None:
     """The quick way, for bare numbers."""
-    decimal = known_decimal(source) or (None if source.table.delimiter != "," else ".")
+    decimal = _known_decimal(source) or (None if source.table.delimiter != "," else ".")
     if (plain := numbers.plain_numbers(source.cells, decimal)) is None:
         return None
     values, marks = plain
@@ -198,7 +198,7 @@ def parse(
     """The distinct `texts` as they are written, without the codes for a missing value."""
     is_stored = source.cells.type != pa.string()
     insist = is_stored or source.table.options.decimal is not None
-    assumed = "." if is_stored else decimal or known_decimal(source) or "."
+    assumed = "." if is_stored else decimal or _known_decimal(source) or "."
     found = numbers.read_numbers(texts, assumed, insist=insist, pair=pair)
     found.values[source.is_missing] = np.nan
     return found
@@ -209,7 +209,7 @@ def as_column(
 ) -> tuple[Column, Bools, Bools]:
     """`values` are the `found` numbers in the column's unit."""
     column, read, stray = source.spread("number", values)
-    known = known_decimal(source)
+    known = _known_decimal(source)
     decimal = source.table.options.decimal or found.shown or known or "."
     column.spelling = Spelling(decimal)
     column.notes += _decimal_notes(source, decimal, column.values) + notes
@@ -220,7 +220,7 @@ def as_column(
     return _finite(source, column), read, stray
 
 
-def known_decimal(source: ColumnCells) -> Decimal | None:
+def _known_decimal(source: ColumnCells) -> Decimal | None:
     return source.table.options.decimal or source.hint.decimal or source.table.decimal
 
 

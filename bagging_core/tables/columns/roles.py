@@ -117,7 +117,7 @@ def _goes_with(column: Column, other: Column) -> bool:
         return False
     # Pearson's test of independence, between quarters of the rows and classes or thirds.
     if other.levels is None:
-        values = np.searchsorted(np.quantile(values, (1 / 3, 2 / 3)), values)
+        values = np.searchsorted(np.quantile(values, (1 / 3, 2 / 3)), values).astype(float)
     counts = pd.crosstab(np.arange(len(values)) * 4 // len(values), values).to_numpy()
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(values)
     n_free = (counts.shape[0] - 1) * (counts.shape[1] - 1)

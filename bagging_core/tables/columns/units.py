@@ -105,7 +105,7 @@ def is_flag(unit: str) -> bool:
     return _FLAG.fullmatch(unit) is not None and not (unit[1:] and is_known(key_of(unit)))
 
 
-def families_with(keys: Collection[str]) -> list[dict[str, float]]:
+def _families_with(keys: Collection[str]) -> list[dict[str, float]]:
     return [family for family in _FAMILIES if all(key in family for key in keys)]
 
 
@@ -113,7 +113,7 @@ def conversion(key: str, base: str, company: Collection[str] = ()) -> Conversion
     """From one unit to another. None if there is none, or `company` leaves several open."""
     if key == base:
         return SAME
-    families = families_with((key, base))
+    families = _families_with((key, base))
     n_shared = [len(family.keys() & company) for family in families]
     scales = {
         family[key] / family[base]
@@ -170,7 +170,7 @@ def in_last_unit(text: str, pair: Pair | None = None) -> str | None:
     if len(parts) < 2 - is_iso or _PART.sub("", text):
         return None
     keys = [key for _, key in parts]
-    for family in families_with(keys):
+    for family in _families_with(keys):
         is_descending = all(family[high] > family[low] for high, low in pairwise(keys))
         if is_descending and (not is_iso or "s" in family):
             # The other name of "m", where it has one, is plain without its company.

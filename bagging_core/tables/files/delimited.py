@@ -57,7 +57,7 @@ class Text:
         return self.line_at(found.start() if found else len(self.content))
 
 
-def check_quotes(text: Text, columns: list[pa.ChunkedArray]) -> None:
+def _check_quotes(text: Text, columns: list[pa.ChunkedArray]) -> None:
     """A quote that is never closed swallows the lines after it, and the parser lets that pass."""
     content = text.content
     if b'"' not in content:
@@ -70,10 +70,10 @@ def check_quotes(text: Text, columns: list[pa.ChunkedArray]) -> None:
         cells = pa.chunked_array([x for column in columns for x in column.chunks], pa.string())
         suspect = pc.any(pc.match_substring_regex(cells, swallowed)).as_py()
     if suspect:
-        check_strictly(text)
+        _check_strictly(text)
 
 
-def check_strictly(text: Text) -> None:
+def _check_strictly(text: Text) -> None:
     if b'"' not in text.content:
         return
     stream = io.TextIOWrapper(io.BytesIO(text.content[text.body :]), "utf-8", newline=None)
@@ -139,7 +139,7 @@ def read_delimited(raw: bytes, request: Request) -> Grid:
     width = max(width, needed) if names is None or needed < len(names) else len(names)
     block = max(_BLOCK_BYTES, 200 * max(map(len, lines)))
     columns, odd = _parse(text, width, needed, min(block, 2**26), request)
-    check_quotes(text, columns)
+    _check_quotes(text, columns)
 
     names = None if names is None else _of_width(names, width)
     header = start.header if start.header[1:] or names is None else [names]
@@ -231,7 +231,7 @@ def _parse(
             check_shape(n_rows + len(odd), needed)
             request.progress(0.1 + 0.8 * min(len(batches) * block / len(source), 1))
     except pa.ArrowInvalid as error:
-        check_strictly(text)
+        _check_strictly(text)
         if ragged:
             raise _ragged_error(ragged[0], text, needed) from error
         if "Empty CSV" not in str(error):
@@ -290,7 +290,7 @@ def _without_ragged(
     is_kept = np.isin([line.row for line in ragged], rows)
     ragged = [line for line, kept in zip(ragged, is_kept, strict=True) if kept]
     if ragged and options.ragged is None:
-        check_strictly(text)
+        _check_strictly(text)
         raise _ragged_error(ragged[0], text, needed)
     filled = [x for x in ragged if options.ragged == "fill" and len(x.cells) < needed]
     skipped = [x for x in ragged if options.ragged != "fill" or len(x.cells) >= needed]

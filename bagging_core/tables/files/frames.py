@@ -1,5 +1,6 @@
 """Parquet files, data frames and records as a grid. All but numbers becomes text."""
 
+import datetime
 import hashlib
 import json
 import math
@@ -32,8 +33,9 @@ from bagging_core.wording import listed
 
 _UUID_BYTES = 16
 _PARQUET_STEPS = 10
+_MIDNIGHT = " 00:00:00"
 _PLAIN_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
-_PLAIN_DTYPES = (np.float64, np.int64, np.bool_, str)
+_PLAIN_DTYPES = (np.float64, np.int64, np.bool_, np.datetime64, str)
 # Seconds from 1970 to the years 1700 and 2200. Beyond them, a zone's offset stays as it is there.
 _ZONE_YEARS = -8_520_336_000, 7_258_118_400
 
@@ -76,10 +78,16 @@ def read_frame(frame: Any) -> Grid:
         return Grid(names, [_series_cells(series) for _, series in frame.items()])
     pairs = zip(frame.dtypes.tolist(), frame.to_numpy(object).T.tolist(), strict=True)
     cells = [
-        _value_cells(values) if dtype.type in _PLAIN_DTYPES else _series_cells(frame.iloc[:, place])
+        _value_cells(values) if _is_plain(dtype) else _series_cells(frame.iloc[:, place])
         for place, (dtype, values) in enumerate(pairs)
     ]
     return Grid(names, cells)
+
+
+def _is_plain(dtype: Any) -> bool:
+    """Whether its values lose nothing as Python's own."""
+    stored = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    return stored.type in _PLAIN_DTYPES
 
 
 def _record_columns(records: Records) -> dict[str, list[Any]]:
@@ -101,8 +109,11 @@ def _record_columns(records: Records) -> dict[str, list[Any]]:
 
 
 def _value_cells(values: list[Any]) -> Cells:
+    values = [None if x is pd.NA or x is pd.NaT else x for x in values]
     values = [None if type(x) is float and math.isnan(x) else x for x in values]
-    values = [str(x) if type(x) is bool else x for x in values]
+    values = [str(x) if type(x) in (bool, datetime.date) else x for x in values]
+    if all(isinstance(x, datetime.datetime) and str(x)[10:] == _MIDNIGHT for x in values):
+        values = [str(x)[:10] for x in values]
     kinds = set(map(type, values)) - {type(None)} or {str}
     if len(kinds) == 1 and (kind := _PLAIN_TYPES.get(kinds.pop())):
         with suppress(OverflowError):
@@ -285,8 +296,8 @@ def _arrow_cells(cells: Cells) -> Cells | None:
         return None
     if pa.types.is_timestamp(cells.type) or pa.types.is_time(cells.type):
         texts = pc.replace_substring_regex(texts, r"\.0+($|[-+Z])", r"\1")
-        if pc.all(pc.ends_with(texts, " 00:00:00")).as_py():
-            texts = pc.utf8_slice_codeunits(texts, 0, -len(" 00:00:00"))
+        if pc.all(pc.ends_with(texts, _MIDNIGHT)).as_py():
+            texts = pc.utf8_slice_codeunits(texts, 0, -len(_MIDNIGHT))
     return texts
 
 

@@ -25,14 +25,14 @@ _TYPICAL_ROWS = 20
 _BARE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 
 
-def is_import_row(row: Row) -> bool:
+def _is_import_row(row: Row) -> bool:
     """The third row of an export from Qualtrics."""
     return any(cell.startswith("{") and "ImportId" in cell for cell in row[:5])
 
 
-def starts_survey(rows: Sequence[Row]) -> bool:
+def _starts_survey(rows: Sequence[Row]) -> bool:
     """Whether the first of these rows is the top of a survey tool's header."""
-    if len(rows) > 2 and is_import_row(rows[2]):
+    if len(rows) > 2 and _is_import_row(rows[2]):
         return True
     if len(rows) < 2 or _RESPONSES.isdisjoint(rows[1]):
         return False
@@ -43,10 +43,10 @@ def starts_survey(rows: Sequence[Row]) -> bool:
     return all(questions) and is_telling and all(map(_RESPONSES.isdisjoint, rows[2:]))
 
 
-def with_rows_below(header: Sequence[Row]) -> Row:
+def _with_rows_below(header: Sequence[Row]) -> Row:
     """The first row's names. One that spans several columns is joined with what stands below it."""
     upper, lower = _aligned(header[0], header[1])
-    has_questions = is_import_row(header[-1]) or any("?" in cell for cell in lower)
+    has_questions = _is_import_row(header[-1]) or any("?" in cell for cell in lower)
     names: Row = []
     for name, span in groupby(zip(_carried(upper, lower), lower, strict=True), lambda x: x[0]):
         details = [detail for _, detail in span]
@@ -59,7 +59,7 @@ def with_rows_below(header: Sequence[Row]) -> Row:
     return names
 
 
-def with_row_above(above: Row, row: Row) -> Row | None:
+def _with_row_above(above: Row, row: Row) -> Row | None:
     """The names, if the row above supplies blank ones or tells repeated ones apart."""
     upper, lower = _aligned(above, row)
     if sum(map(bool, upper)) < 2:
@@ -179,8 +179,8 @@ def find_start(rows: Sequence[Row], request: Request) -> Start:
     if is_header and options.skip_lines is None:
         if lower := _lower_header_rows(rows, first, after, body, request):
             header, last = [rows[index] for index in (first, *lower)], lower[-1]
-            names = with_rows_below(header)
-        elif first - 1 in filled and (named_so := with_row_above(rows[first - 1], names)):
+            names = _with_rows_below(header)
+        elif first - 1 in filled and (named_so := _with_row_above(rows[first - 1], names)):
             header, names, top = [named_so], named_so, first - 1
 
     notes = []
@@ -195,7 +195,7 @@ def find_start(rows: Sequence[Row], request: Request) -> Start:
 
 def _survey_row(rows: Sequence[Row], filled: list[int]) -> int | None:
     """The first row of a header as a survey tool writes it."""
-    return next((x for x in filled[:5] if starts_survey(rows[x:])), None)
+    return next((x for x in filled[:5] if _starts_survey(rows[x:])), None)
 
 
 def _named_row(rows: Sequence[Row], filled: list[int], expected: Collection[str]) -> int | None:
@@ -323,8 +323,8 @@ def _lower_header_rows(
     rows: Sequence[Row], first: int, after: list[int], body: Body, request: Request
 ) -> list[int]:
     """Up to two rows of units, descriptions or a survey's options below the names."""
-    if starts_survey(rows[first:]):
-        return after[:2] if is_import_row(rows[after[:2][-1]]) else after[:1]
+    if _starts_survey(rows[first:]):
+        return after[:2] if _is_import_row(rows[after[:2][-1]]) else after[:1]
     lower: list[int] = []
     for place, index in enumerate(after[:-1][:2]):
         if request.first:

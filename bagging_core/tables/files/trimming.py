@@ -84,7 +84,7 @@ def keep_rows(grid: Grid, rows: Ints, request: Request) -> None:
         grid.columns = [cells.take(positions) for cells in grid.columns]
 
 
-def is_empty(cells: Cells) -> bool:
+def _is_empty(cells: Cells) -> bool:
     if cells.null_count == len(cells):
         return True
     return bool(equal_to(cells[:8], "").all() and equal_to(cells, "").all())
@@ -95,7 +95,7 @@ def name_columns(grid: Grid, keep_empty: bool = False) -> tuple[str, ...]:
     given = grid.names or [""] * len(grid.columns)
     given = [unicodedata.normalize("NFC", name.strip(PADDING)) for name in given]
     kept = [
-        x for x, name in enumerate(given) if name or keep_empty or not is_empty(grid.columns[x])
+        x for x, name in enumerate(given) if name or keep_empty or not _is_empty(grid.columns[x])
     ]
     if n_dropped := len(given) - len(kept):
         grid.notes.append(f"Skipped {counted(n_dropped, 'empty column')} without a name.")

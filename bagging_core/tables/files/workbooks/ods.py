@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from bagging_core.engine.jobs import Progress
-from bagging_core.tables.files.workbooks.survey import (
+from bagging_core.tables.files.workbooks.scan import (
     FORMAT_ROWS,
     LOCAL_CURRENCY,
     Details,
+    Scan,
     Size,
-    Survey,
     small_part,
 )
 
@@ -38,7 +38,7 @@ _TIME_CODES = {
 }
 
 
-def survey_ods(archive: zipfile.ZipFile, progress: Progress) -> Survey:
+def scan_ods(archive: zipfile.ZipFile, progress: Progress) -> Scan:
     part = archive.getinfo("content.xml")
     walk = _Walk(Size(sum(x.file_size for x in archive.infolist())))
     walk.size.check()

@@ -31,21 +31,21 @@ from bagging_core.tables.columns.distinct import is_mark
 from bagging_core.tables.columns.numbers import number_label, unmistakable
 from bagging_core.tables.files.header import HEAD_ROWS, Row, Start, find_start, n_filled
 from bagging_core.tables.files.trimming import trim
-from bagging_core.tables.files.workbooks.ods import survey_ods
-from bagging_core.tables.files.workbooks.survey import Details, Range, Survey
-from bagging_core.tables.files.workbooks.xls import survey_xls
-from bagging_core.tables.files.workbooks.xlsb import survey_xlsb
-from bagging_core.tables.files.workbooks.xlsx import survey_xlsx
+from bagging_core.tables.files.workbooks.ods import scan_ods
+from bagging_core.tables.files.workbooks.scan import Details, Range, Scan
+from bagging_core.tables.files.workbooks.xls import scan_xls
+from bagging_core.tables.files.workbooks.xlsb import scan_xlsb
+from bagging_core.tables.files.workbooks.xlsx import scan_xlsx
 from bagging_core.tables.number_formats import meaning_of, padded_digits
 from bagging_core.tables.options import Ambiguity, Request
 from bagging_core.tables.table import UNCALCULATED, Cells, Grid, Original, name_key
 from bagging_core.wording import listed, quoted
 
 # The part that shows each zipped format.
-_SURVEYS = {
-    "xl/workbook.xml": survey_xlsx,
-    "xl/workbook.bin": survey_xlsb,
-    "content.xml": survey_ods,
+_SCANS = {
+    "xl/workbook.xml": scan_xlsx,
+    "xl/workbook.bin": scan_xlsb,
+    "content.xml": scan_ods,
 }
 _BATCH_CELLS = 200_000
 # A smaller sheet is taken for a cover or a legend, if a larger one follows.
@@ -72,7 +72,7 @@ _DAY_ZERO, _MOST_DAYS = datetime.datetime(1899, 12, 31), 60
 
 def read_workbook(raw: bytes, request: Request) -> Grid:
     try:
-        survey = _survey(raw, part(request.progress, 0, 0.3))
+        scan = _scan(raw, part(request.progress, 0, 0.3))
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         about = [x for x in workbook.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
         names = tuple(entry.name for entry in about)
@@ -83,7 +83,7 @@ def read_workbook(raw: bytes, request: Request) -> Grid:
             return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
         sheet = _choose_sheet(load, names, shown, request)
-        grid = _sheet_grid(sheet, survey(sheet.name), request)
+        grid = _sheet_grid(sheet, scan(sheet.name), request)
     except BaseException as error:
         # A panic in calamine's Rust has a class that cannot be imported.
         is_damage = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
@@ -96,12 +96,12 @@ def read_workbook(raw: bytes, request: Request) -> Grid:
     return grid
 
 
-def _survey(raw: bytes, progress: Progress) -> Survey:
+def _scan(raw: bytes, progress: Progress) -> Scan:
     """Refuses what is too large."""
     if not raw.startswith(b"PK"):
-        return survey_xls(raw, progress)
+        return scan_xls(raw, progress)
     archive = zipfile.ZipFile(io.BytesIO(raw))
-    found = [survey for name, survey in _SURVEYS.items() if name in archive.NameToInfo]
+    found = [scan for name, scan in _SCANS.items() if name in archive.NameToInfo]
     if len(found) != 1:
         raise InputError(
             "The file is an archive but no workbook. Unpack it, or save it as xlsx or CSV."

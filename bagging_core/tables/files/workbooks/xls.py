@@ -8,11 +8,17 @@ import xlrd.compdoc
 
 from bagging_core.engine.jobs import Progress, steps
 from bagging_core.errors import InputError
-from bagging_core.tables.files.workbooks.survey import FORMAT_ROWS, Details, Size, Survey
-from bagging_core.tables.number_formats import BUILT_IN_FORMATS, LOCAL_DATES
+from bagging_core.tables.files.workbooks.scan import (
+    BUILT_IN_FORMATS,
+    FORMAT_ROWS,
+    Details,
+    Scan,
+    Size,
+)
+from bagging_core.tables.number_formats import LOCAL_DATES
 
 
-def survey_xls(raw: bytes, progress: Progress) -> Survey:
+def scan_xls(raw: bytes, progress: Progress) -> Scan:
     try:
         container = xlrd.compdoc.CompDoc(raw, io.StringIO(), ignore_workbook_corruption=True)
         if _runs_in_a_circle(container.SAT) or _runs_in_a_circle(container.SSAT):

@@ -5,15 +5,15 @@ import zipfile
 from collections.abc import Iterator
 
 from bagging_core.engine.jobs import Progress, steps
-from bagging_core.tables.files.workbooks.survey import (
+from bagging_core.tables.files.workbooks.scan import (
+    BUILT_IN_FORMATS,
     FORMAT_ROWS,
     Details,
+    Scan,
     Size,
-    Survey,
     related_parts,
     small_part,
 )
-from bagging_core.tables.number_formats import BUILT_IN_FORMATS
 
 # The kinds of record, as Microsoft's [MS-XLSB] numbers them.
 _ROW, _SHARED_USE, _SHARED_TEXT, _FORMAT, _STYLE, _SHEET, _CELL_STYLES = 0, 7, 19, 44, 47, 156, 617
@@ -21,7 +21,7 @@ _MERGED, _CELLS, _NUMBERS = 176, range(2, 12), (2, 5, 9)
 _REPORT_ROWS = 5000
 
 
-def survey_xlsb(archive: zipfile.ZipFile, progress: Progress) -> Survey:
+def scan_xlsb(archive: zipfile.ZipFile, progress: Progress) -> Scan:
     size = Size(sum(part.file_size for part in archive.infolist()))
     size.check()
     formats = _formats(small_part(archive, "xl/styles.bin"))

@@ -9,16 +9,16 @@ from functools import cache, partial
 import numpy as np
 
 from bagging_core.engine.jobs import Progress, steps
-from bagging_core.tables.files.workbooks.survey import (
+from bagging_core.tables.files.workbooks.scan import (
+    BUILT_IN_FORMATS,
     FORMAT_ROWS,
     Details,
+    Scan,
     Size,
-    Survey,
     elements,
     related_parts,
     small_part,
 )
-from bagging_core.tables.number_formats import BUILT_IN_FORMATS
 
 _BLOCK_BYTES = 2**22
 _TAG = rb"<(?:\w{1,20}:)?"
@@ -38,7 +38,7 @@ _FORMULA = re.compile(
 )
 
 
-def survey_xlsx(archive: zipfile.ZipFile, progress: Progress) -> Survey:
+def scan_xlsx(archive: zipfile.ZipFile, progress: Progress) -> Scan:
     parts = archive.infolist()
     size = Size(sum(part.file_size for part in parts))
     size.check()

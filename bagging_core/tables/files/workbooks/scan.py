@@ -7,13 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
+from xlrd.formatting import std_format_strings
+
 from bagging_core import limits
 from bagging_core.errors import InputError
 from bagging_core.tables.files.header import HEAD_ROWS
+from bagging_core.tables.number_formats import LOCAL_DATES
 from bagging_core.tables.table import check_shape
 
 # A column's number format is that of most of its numbers in so many first rows.
 FORMAT_ROWS = 3 * HEAD_ROWS
+# The formats that a workbook names by number, without spelling them out.
+BUILT_IN_FORMATS = std_format_strings | {number: code for code, number in LOCAL_DATES.items()}
 # In a format: the currency of whoever saved the file.
 LOCAL_CURRENCY = "¤"
 _BYTES_A_CELL = 32
@@ -45,7 +50,7 @@ class Details:
 
 
 # The details of the sheet with a name.
-Survey = Callable[[str], Details]
+Scan = Callable[[str], Details]
 
 
 @dataclass
