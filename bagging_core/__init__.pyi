@@ -1,7 +1,7 @@
 from .analysis.verdict import analyze as analyze
-from .engine.ensemble.editing import refit_edited as refit_edited
 from .engine.ensemble.estimators import BaggedClassifier as BaggedClassifier
 from .engine.ensemble.estimators import BaggedRegressor as BaggedRegressor
+from .engine.ensemble.refitting import refit_edited as refit_edited
 from .engine.ensemble.surface import decision_surface as decision_surface
 from .engine.learners.boosting.estimators import BoostingClassifier as BoostingClassifier
 from .engine.learners.boosting.estimators import BoostingRegressor as BoostingRegressor

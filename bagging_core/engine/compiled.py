@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
@@ -120,8 +120,17 @@ class _StepCompiler(Compiler):
         return super().compile_extra(function)
 
 
+class _KernelFormat(CompileResultCacheImpl):
+    def reduce(self, result: Any) -> tuple[Any, ...]:
+        # Last come the Python environments of the functions that were built in. No kernel reads
+        # them, and loading them would import Numba's whole library of array functions.
+        return *super().reduce(result)[:-1], ()
+
+
 class _KernelCache(FunctionCache):
     """Numba's cache on disk, except that a damaged file or a full disk only costs a compilation."""
+
+    _impl_class = _KernelFormat
 
     def __init__(self, function: Kernel) -> None:
         super().__init__(function)

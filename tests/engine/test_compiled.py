@@ -1,9 +1,17 @@
 """Numba's cache: a second start compiles nothing, and never runs stale code."""
 
+import json
+import pickle
 import shutil
 
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from bagging_core import BaggedClassifier, BoostingClassifier, NetClassifier
 from bagging_core.engine import compiled
 from bagging_core.engine.ensemble.warmup import compile_all_kernels
+from bagging_core.engine.learners.standard import Standard
 
 EVERY_LAYOUT = """
 import pickle
@@ -44,6 +52,15 @@ with install_recorder("numba:compile") as compilations:
 print(sorted({event.data["dispatcher"].__name__ for _, event in compilations.buffer}))
 """
 
+PREDICT = """
+import json, pickle, sys
+import bagging_core.engine.learners.catalogue
+
+X, standard, committees = pickle.load(open("fitted", "rb"))
+outputs = [committee.outputs(standard.apply(X)).tolist() for committee in committees]
+print(json.dumps([outputs, list(sys.modules)]))
+"""
+
 CALLER = """
 from toy.compiled import kernel
 from toy.middle import middle
@@ -77,5 +94,21 @@ def test_a_kernel_follows_a_change_in_a_file_that_it_only_reaches(python, tmp_pa
     seen = []
     for answer in (1, 1, 2):
         (package / "constants.py").write_text(f"ANSWER = {answer}")
-        seen.append(python("-B", "-c", ask, cwd=tmp_path).stdout.strip())
-    assert seen == ["1 0", "1 1", "2 0"]
+        run = python("-B", "-c", ask, cwd=tmp_path)
+        seen.append((run.stdout.strip(), run.stderr.count("Compiling")))
+    assert seen == [("1 0", 1), ("1 1", 0), ("2 0", 1)]
+
+
+def test_fitted_members_predict_without_the_libraries_that_fit_them(python, tmp_path):
+    X, y = np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) % 3
+    compile_all_kernels()
+    learners = [None, BoostingClassifier(3), NetClassifier(epochs=1), LogisticRegression()]
+    models = [BaggedClassifier(learner, 3, random_state=0).fit(X, y) for learner in learners]
+    standard = Standard.plain_and_asinh(X)[1]
+    stored = X, standard, [model.committee_ for model in models]
+    (tmp_path / "fitted").write_bytes(pickle.dumps(stored))
+    outputs, imported = json.loads(python("-c", PREDICT, cwd=tmp_path).stdout)
+    expected = [model.predict_proba(standard.apply(X)) for model in models]
+    assert np.array(outputs) == pytest.approx(np.array(expected), abs=1e-6)
+    assert not {"sklearn", "joblib", "scipy.special", "scipy.linalg", "scipy.sparse"} & {*imported}
+    assert "numba.np.arrayobj" not in imported

@@ -1,5 +1,6 @@
 """A damaged or unwritable cache costs a compilation, and nothing else."""
 
+import gc
 import importlib.util
 import sys
 
@@ -9,11 +10,15 @@ from numba.core import caching
 from bagging_core import processor
 
 SOURCE = """
-from bagging_core.engine.compiled import kernel
+from bagging_core.engine.compiled import inlined, kernel
+
+@inlined
+def twice(number):
+    return 2 * number
 
 @kernel
 def answer():
-    return 7
+    return twice(1) + twice(2) + 1
 """
 
 
@@ -39,6 +44,13 @@ def test_a_truncated_file_is_rebuilt(start, tmp_path, kind, kept):
     (file,) = tmp_path.rglob(f"*.{kind}")
     file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
     assert [start(), start()] == [(7, False), (7, True)]
+
+
+def test_a_step_is_compiled_once_for_all_constants_and_the_collector_is_put_back(start, tmp_path):
+    thresholds = gc.get_threshold()
+    assert start() == (7, False)
+    assert len(sys.modules[tmp_path.name].twice.signatures) == 1
+    assert gc.get_threshold() == thresholds
 
 
 def test_without_a_writable_folder_kernels_run_uncached(start, tmp_path, monkeypatch):

@@ -52,5 +52,5 @@ def test_the_compiled_gradient_equals_finite_differences(n_classes):
     descend(table, targets, n_classes, batches, np.array(network.shapes), adam, 0, 0.1, 0.0)
     nudges = 1e-6 * np.eye(len(first))
     expected = [(loss(first + nudge) - loss(first - nudge)) / 2e-6 for nudge in nudges]
-    # After one step, the velocity is the gradient.
-    np.testing.assert_allclose(adam.velocity, expected, rtol=1e-3, atol=1e-4)
+    # After one step, the first moment is the gradient.
+    np.testing.assert_allclose(adam.first_moment, expected, rtol=1e-3, atol=1e-4)

@@ -16,6 +16,12 @@ from bagging_core.arrays import Floats
 from bagging_core.errors import InputError
 
 _NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
+_ELSEWHERE = {
+    "base_estimator": "Write estimator= instead.",
+    "class_weight": "Write balanced=True to draw equally from each class, or use sample_weight.",
+    "verbose": "Give fit a progress callback instead.",
+    "warm_start": "With one random_state, a larger ensemble begins with the same members anyway.",
+}
 
 
 def check_member(member: Any, ensemble: Any) -> None:
@@ -53,14 +59,6 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Floats:
     if weights.shape != (n_rows,) or not weights.any():
         raise InputError("sample_weight needs one weight for each row, and not all zero.")
     return weights / weights.max()
-
-
-_ELSEWHERE = {
-    "base_estimator": "Write estimator= instead.",
-    "class_weight": "Write balanced=True to draw equally from each class, or use sample_weight.",
-    "verbose": "Give fit a progress callback instead.",
-    "warm_start": "With one random_state, a larger ensemble begins with the same members anyway.",
-}
 
 
 class MisplacedParameter(InputError, TypeError):

@@ -35,7 +35,7 @@ from bagging_core.engine.ensemble.committee import VOTING_RULES, Committee, deci
 from bagging_core.engine.ensemble.forests import feature_importances, random_forest
 from bagging_core.engine.ensemble.out_of_bag import FOLDS, measure_skill, shortfall
 from bagging_core.engine.jobs import Progress, silent
-from bagging_core.engine.learners.families import family_of, needs_numbers
+from bagging_core.engine.learners.families import fit_members, needs_numbers
 from bagging_core.engine.learners.protocol import Matrix, Members, Training
 from bagging_core.engine.sampling import Bags, bag_seed, resolve_size
 from bagging_core.errors import InputError
@@ -116,7 +116,7 @@ class BaggedEstimator(BaseEstimator, ABC):
         X, (y, n_classes) = self._as_members_see(X, cells), self._encode(y)
         self.bags_ = self._bags(X, y, n_classes, sample_weight, groups)
         training = Training(X, y, n_classes, self.bags_, self.n_jobs, progress)
-        self._seat(family_of(self.estimator_, X).fit(training), X, y)
+        self._set_committee(fit_members(self.estimator_, training), X, y)
         return self
 
     def set_params(self, **parameters: Any) -> Self:
@@ -139,7 +139,7 @@ class BaggedEstimator(BaseEstimator, ABC):
         """The same members under another rule. `X` and `y` are what they were fitted on."""
         other = copy.copy(self).set_params(voting=voting)
         other._validate_params()
-        other._seat(self.committee_.members, X, self._encode(y)[0])
+        other._set_committee(self.committee_.members, X, self._encode(y)[0])
         return other
 
     def training_stages(
@@ -276,7 +276,7 @@ class BaggedEstimator(BaseEstimator, ABC):
             chances=sample_weight,
         )
 
-    def _seat(self, members: Members, X: Matrix, y: Array) -> None:
+    def _set_committee(self, members: Members, X: Matrix, y: Array) -> None:
         """Put the members under the voting rule, and score them out of bag if asked."""
         n_members = members.n_members
         self.skill_ = (

@@ -13,6 +13,9 @@ from bagging_core.errors import InputError
 
 # Balanced bags leave out the common classes far more often than the rare ones.
 MIN_CLASS_SHARE = 0.5
+FOLDS = 5
+# Members no better than chance keep a token weight, so that they vote where nobody else does.
+MIN_WEIGHT = 1e-3
 
 
 def shortfall(bags: Bags, is_left_out: Bools) -> str | None:
@@ -38,11 +41,6 @@ def blank_if_too_few(bags: Bags, outputs: Floats) -> Floats:
     return outputs * np.nan if shortfall(bags, ~np.isnan(outputs[:, 0])) else outputs
 
 
-FOLDS = 5
-# Members no better than chance keep a token weight, so that they vote where nobody else does.
-MIN_WEIGHT = 1e-3
-
-
 @dataclass(frozen=True, eq=False)
 class Skill:
     # For each training row. A row is scored with weights that were set without its fold.
@@ -51,7 +49,7 @@ class Skill:
     losses: Floats
     rows: Floats
     n_classes: int
-    # The loss of one imagined row that each member starts with: that of guessing.
+    # Each member starts with one row of this loss, which is that of guessing.
     prior_loss: Floats
 
     def weights(self, without_fold: int | None = None) -> Floats:

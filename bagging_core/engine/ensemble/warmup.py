@@ -28,4 +28,4 @@ def compile_all_kernels() -> None:
     BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(_X, _Y).predict(_X)
     BoostingClassifier(1).fit(np.eye(2), [0, 1])
     compile_descent()
-    Standard.plain_and_bent(_X)
+    Standard.plain_and_asinh(_X)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from bagging_core.errors import InputError
 
 # A float64 array or a sparse matrix in rows. With text, a frame or an array of objects.
 Matrix = Any
+# The numbers in one block of work.
+BLOCK_CELLS = 2**18
+# Well short of where the exponential overflows.
+MAX_EXPONENT = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,14 +77,6 @@ class Members(ABC):
     ) -> Floats | None:
         """What `add` gives on an ascending grid (ys × xs × width), if there is a faster way."""
         return None
-
-
-class Family(Protocol):
-    def fit(self, training: Training) -> Members: ...
-
-
-# The numbers in one block of work.
-BLOCK_CELLS = 2**18
 
 
 class StackedMembers(Members):
@@ -156,7 +152,6 @@ def probabilities(scores: Floats, n_classes: int, axis: int = 1) -> Floats:
     SciPy has these functions too, but importing them would add a sixth to a saved model's start.
     """
     if n_classes == 2:
-        with np.errstate(over="ignore"):
-            return both_classes(1 / (1 + np.exp(-scores)), axis)
+        return both_classes(1 / (1 + np.exp(np.minimum(-scores, MAX_EXPONENT))), axis)
     odds = np.exp(scores - scores.max(axis, keepdims=True))
     return odds / odds.sum(axis, keepdims=True)

@@ -9,9 +9,9 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.compiled import as_input, kernel
 
 # A column with values further out than this many spreads has its tails pulled in firmly.
-LONG_TAIL, FIRM_BEND, GENTLE_BEND = 4, 0.7, 5.0
+LONG_TAIL, FIRM_WIDTH, GENTLE_WIDTH = 4, 0.7, 5.0
 # In spreads from the centre: the most that is computed with, and the least at which values are cut.
-FARTHEST, LIMIT = 1e9, 6
+MAX_SPREADS, LIMIT = 1e9, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +26,15 @@ class Standard:
     limits: Floats
 
     @classmethod
-    def plain_and_bent(cls, values: Floats) -> tuple[Self, Self]:
+    def plain_and_asinh(cls, values: Floats) -> tuple[Self, Self]:
         centres, spreads = _centres_and_spreads(values / 4)
         zeros = np.zeros(len(centres))
-        plain = cls(centres, spreads, None, zeros, zeros + 1, zeros + FARTHEST)
+        plain = cls(centres, spreads, None, zeros, zeros + 1, zeros + MAX_SPREADS)
         scaled = plain.apply(values)
-        bends = np.where(np.abs(scaled).max(axis=0) > LONG_TAIL, FIRM_BEND, GENTLE_BEND)
-        bent = replace(plain, bends=bends)
-        return plain._fitted(scaled), bent._fitted(np.arcsinh(scaled / bends))
+        bends = np.where(np.abs(scaled).max(axis=0) > LONG_TAIL, FIRM_WIDTH, GENTLE_WIDTH)
+        return plain._fitted(scaled), replace(plain, bends=bends)._fitted(
+            np.arcsinh(scaled / bends)
+        )
 
     def apply(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
         bends = np.zeros(len(self.centres)) if self.bends is None else self.bends
@@ -63,7 +64,7 @@ def _standardise(values: Floats, settings: Floats) -> Floats:
                 found[row, column] = found[row - 1, column]
                 continue
             scaled = (values[row, column] / 4 - settings[column, 0]) / settings[column, 1]
-            scaled = 0.0 if np.isnan(scaled) else min(max(scaled, -FARTHEST), FARTHEST)
+            scaled = 0.0 if np.isnan(scaled) else min(max(scaled, -MAX_SPREADS), MAX_SPREADS)
             if settings[column, 2]:
                 scaled = np.arcsinh(scaled / settings[column, 2])
             scaled = (scaled - settings[column, 3]) * settings[column, 4]

@@ -13,7 +13,7 @@ from sklearn.utils import Bunch
 from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import STRUCTURE, Dataset, bag_groups
-from bagging_core.engine.ensemble.editing import RowEdit, refit_edited
+from bagging_core.engine.ensemble.refitting import RowEdit, refit_edited
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
 from bagging_core.lessons.rows import Projection, project

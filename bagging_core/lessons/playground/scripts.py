@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold
 from sklearn.multiclass import OneVsRestClassifier
 
 from bagging_core.datasets.dataset import Dataset, bag_groups
-from bagging_core.engine.ensemble.editing import RowEdit
+from bagging_core.engine.ensemble.refitting import RowEdit
 from bagging_core.lessons.rows import Projection
 from bagging_core.models.model import bag_rows, build_ensemble
 from bagging_core.models.preparation import is_compact, preparer

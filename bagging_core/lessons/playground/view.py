@@ -17,7 +17,7 @@ from bagging_core.charts.images import highlight_image, map_image
 from bagging_core.charts.plane import bag_traces, drawn_rows, plane_figure
 from bagging_core.charts.traces import ring
 from bagging_core.datasets.catalogue import SOURCES
-from bagging_core.engine.ensemble.editing import RowEdit
+from bagging_core.engine.ensemble.refitting import RowEdit
 from bagging_core.evaluation.holdout import growing_sizes
 from bagging_core.lessons.playground import readings
 from bagging_core.lessons.playground.edits import (

@@ -69,7 +69,7 @@ class Inputs:
 
 def fit_inputs(training: Dataset, encoded: Floats, sources: Ints, relevance: Floats) -> Inputs:
     """`sources` gives the feature behind each encoded column."""
-    plain, bent = Standard.plain_and_bent(encoded)
+    plain, bent = Standard.plain_and_asinh(encoded)
     by_feature = np.zeros(len(training.features))
     np.maximum.at(by_feature, sources, relevance)
     flagged, levels = _flags(training, np.unique(sources), by_feature)

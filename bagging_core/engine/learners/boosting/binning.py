@@ -31,7 +31,7 @@ class BinnedTable(NamedTuple):
 
 
 def bin_table(X: Floats, n_known: int | None = None) -> BinnedTable:
-    """Only the first `n_known` rows have a say in the edges."""
+    """The edges are set by the first `n_known` rows alone."""
     size = int(np.clip(EDGE_CELLS / max(1, X.shape[1]), *EDGE_ROWS))
     sample = dense(X[at_most(np.arange(n_known or len(X)), size)].T)
     sample.sort(axis=1)

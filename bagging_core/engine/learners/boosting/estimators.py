@@ -1,24 +1,33 @@
-"""Gradient-boosted trees as scikit-learn estimators."""
+"""Gradient-boosted trees as scikit-learn estimators. All bags share one binned table."""
 
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
+from sklearn.utils import check_array
 from sklearn.utils._param_validation import Interval
 
-from bagging_core.engine.learners.boosting.binning import MAX_BINS
-from bagging_core.engine.learners.boosting.family import BoostingFamily
-from bagging_core.engine.learners.boosting.workspace import MAX_LEAVES
-from bagging_core.engine.learners.standalone import (
+from bagging_core.arrays import Array, Floats
+from bagging_core.engine.jobs import chunks, run_batches
+from bagging_core.engine.learners.boosting.binning import MAX_BINS, BinnedTable, bin_table
+from bagging_core.engine.learners.boosting.booster import Booster, Trees
+from bagging_core.engine.learners.boosting.members import BoostedTrees
+from bagging_core.engine.learners.boosting.workspace import MAX_LEAVES, Rules
+from bagging_core.engine.learners.families import (
     Standalone,
     StandaloneClassifier,
     StandaloneRegressor,
 )
+from bagging_core.engine.learners.protocol import Training
+from bagging_core.engine.learners.trees.nodes import FLAG_BITS
+from bagging_core.engine.sampling import Bags
 
+# Members × rounds × rows × features in a batch.
+BATCH_CELLS = 2_000_000
 _SHARE = [Interval(Real, 0, 1, closed="right")]
 
 
 class Boosting(Standalone):
-    family = BoostingFamily
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_rounds": [Interval(Integral, 1, None, closed="left")],
         "learning_rate": _SHARE,
@@ -58,6 +67,43 @@ class Boosting(Standalone):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _fit_members(self, training: Training) -> BoostedTrees:
+        self._validate_params()
+        bags = training.bags
+        X = check_array(training.X, input_name="X", estimator=self, ensure_all_finite="allow-nan")
+        rules = Rules(
+            max_leaves=int(self.max_leaves),
+            learning_rate=float(self.learning_rate),
+            row_share=float(self.subsample),
+            tree_share=1.0,
+            split_share=float(self.max_features),
+            max_bins=int(self.max_bins),
+            min_hessian=float(self.min_hessian),
+            l2=float(self.l2),
+        )
+        work = partial(self._boost, bin_table(X), training.y, training.n_classes, rules, bags)
+        cells = int(self.n_rounds) * bags.size * (bags.subspace or bags.n_features)
+        batches = chunks(range(bags.n_members), BATCH_CELLS // cells)
+        boosted = run_batches(work, batches, training.n_jobs, training.progress)
+        return BoostedTrees.of([one for batch in boosted for one in batch], training.n_classes)
+
+    def _boost(
+        self, table: BinnedTable, y: Array, n_classes: int, rules: Rules, bags: Bags, members: range
+    ) -> list[tuple[Floats, Trees]]:
+        boosted = []
+        drawn = zip(members, bags.features(members), bags.learner_seeds(members), strict=True)
+        for member, features, seed in drawn:
+            rows = bags.draws(member)
+            own = table.select(features).take(rows)
+            booster = Booster.start(own, y[rows], len(rows), n_classes, rules, seed)
+            trees = booster.advance(int(self.n_rounds))[1]
+            # The splits name the member's own features, and must name the table's.
+            tests = trees.nodes["test"]
+            places, flags = divmod(tests[tests > 0], 1 << FLAG_BITS)
+            tests[tests > 0] = features[places] << FLAG_BITS | flags
+            boosted.append((booster.base, trees))
+        return boosted
 
 
 class BoostingClassifier(StandaloneClassifier, Boosting):

@@ -1,24 +1,30 @@
-"""One tree, grown on the sampled rows by splitting the leaf that gains most."""
+"""One tree, grown on the sampled rows' histograms by splitting the leaf that gains most."""
 
 from typing import Any
 
 import numpy as np
 
 from bagging_core.arrays import Array, Floats
-from bagging_core.engine.compiled import inlined, inner_kernel
+from bagging_core.engine.compiled import inlined
 from bagging_core.engine.learners.boosting.binning import BinnedTable
-from bagging_core.engine.learners.boosting.histograms import (
-    draw_columns,
-    fill_histogram,
-    find_split,
-    subtract_histogram,
-)
-from bagging_core.engine.learners.boosting.workspace import Rules, Workspace
+from bagging_core.engine.learners.boosting.workspace import BIN_CELLS, Rules, Workspace
 from bagging_core.engine.learners.trees.nodes import FLAG_BITS, IS_SPLIT, MISSING_RIGHT
-from bagging_core.engine.learners.trees.simd import SIMD_WIDTH
+from bagging_core.engine.learners.trees.simd import (
+    SIMD_WIDTH,
+    add_two,
+    fill,
+    if_above,
+    load_every_other,
+    store,
+)
+from bagging_core.engine.sampling.streams import below
+
+_FRACTION_BITS = 16
+# Gains below this are rounding errors.
+MIN_GAIN = 1e-12
 
 
-@inner_kernel
+@inlined
 def grow_tree(
     table: BinnedTable,
     has_gaps: Array,
@@ -100,3 +106,99 @@ def _record(
     for row in range(len(places)):
         below = np.uint8(left + (np.uint8(bins[row] - shift) > limit))
         places[row] = below if places[row] == own else places[row]
+
+
+@inlined
+def draw_columns(
+    table: BinnedTable, has_gaps: Array, rules: Rules, space: Workspace, n_rows: int, stream: Array
+) -> None:
+    """Draw the tree's features, merge their bins, and copy the sampled rows' cells."""
+    feature = -1
+    for column in range(len(space.features)):
+        feature += 1
+        while below(stream, len(has_gaps) - feature) >= len(space.features) - column:
+            feature += 1
+        space.features[column], merged, group = feature, space.merged[column], column // SIMD_WIDTH
+        n_bins = table.n_bins[feature]
+        slope = (min(rules.max_bins, n_bins) << _FRACTION_BITS) // n_bins
+        start = below(stream, 1 << _FRACTION_BITS)
+        # Each tree puts the missing values at one end, so that one scan finds every split.
+        gaps_first = has_gaps[feature] and below(stream, 2) == 0
+        for step in range(n_bins):
+            merged[step + 1] = gaps_first + (start + step * slope >> _FRACTION_BITS)
+        last = merged[n_bins] + (has_gaps[feature] and not gaps_first)
+        merged[0] = 0 if gaps_first else last
+        space.group_bins[group] = max(
+            last + 1, space.group_bins[group] if column % SIMD_WIDTH else 0
+        )
+        bins, cells, lane = table.bins[feature], space.cells[group], np.uint64(column % SIMD_WIDTH)
+        for place in range(n_rows):
+            cells[place, lane] = merged[bins[space.rows[place]]]
+
+
+@inlined
+def fill_histogram(space: Workspace, node: Any) -> None:
+    order, derivatives = space.order[node.start : node.stop], space.derivatives
+    for group in range(len(space.cells)):
+        sums, cells = space.histograms[node.histogram, group], space.cells[group]
+        for cell in range(space.group_bins[group] * BIN_CELLS):
+            sums[cell] = 0
+        for index in range(len(order)):
+            place = order[index]
+            for lane in range(SIMD_WIDTH):
+                add_two(sums, cells[place, lane] * BIN_CELLS + 2 * lane, derivatives, place)
+    node.gradient = node.hessian = 0
+    first = space.histograms[node.histogram, 0]
+    for step in range(space.group_bins[0]):
+        node.gradient += first[step * BIN_CELLS]
+        node.hessian += first[step * BIN_CELLS + 1]
+
+
+@inlined
+def subtract_histogram(space: Workspace, parent: Any, small: Any, large: Any) -> None:
+    """The larger child has its parent's histogram, and takes the smaller child's out of it."""
+    large.gradient, large.hessian = parent.gradient - small.gradient, parent.hessian - small.hessian
+    for group in range(len(space.cells)):
+        sums = space.histograms[large.histogram, group]
+        taken = space.histograms[small.histogram, group]
+        for cell in range(space.group_bins[group] * BIN_CELLS):
+            sums[cell] -= taken[cell]
+
+
+@inlined
+def find_split(space: Workspace, rules: Rules, node: Any, stream: Array) -> None:
+    """The best cut among a random `split_share` of the columns that have a cut."""
+    node.gain = 0
+    if node.hessian < 2 * rules.min_hessian:
+        return
+    for group in range(len(space.cells)):
+        _scan(space.histograms[node.histogram, group], group, space, rules, node)
+    unsplit, n_left = node.gradient**2 / (node.hessian + rules.l2) + MIN_GAIN, 0
+    for column in range(len(space.features)):
+        n_left += space.gains[column] > unsplit
+    n_wanted = max(1, int(rules.split_share * n_left + 0.5))
+    for column in range(len(space.features)):
+        gain = space.gains[column] - unsplit
+        if gain > 0:
+            is_drawn = below(stream, n_left) < n_wanted
+            n_left, n_wanted = n_left - 1, n_wanted - is_drawn
+            if gain * is_drawn > node.gain:
+                node.gain, node.column, node.cut = gain, column, space.cuts[column]
+
+
+@inlined
+def _scan(sums: Floats, group: int, space: Workspace, rules: Rules, node: Any) -> None:
+    gradient, hessian, least = node.gradient, node.hessian + 2 * rules.l2, rules.l2
+    least += rules.min_hessian * (1 - 1e-9)
+    left, left_hessian, best, cut = fill(0), fill(rules.l2), fill(0), fill(0)
+    for step in range(space.group_bins[group] - 1):
+        left = left + load_every_other(sums, step * BIN_CELLS)
+        left_hessian = left_hessian + load_every_other(sums, step * BIN_CELLS + 1)
+        right, right_hessian = gradient - left, hessian - left_hessian
+        product = left_hessian * right_hessian
+        gain = (left * left * right_hessian + right * right * left_hessian) / product
+        # The two hessians have a fixed sum, so their product says whether both are large enough.
+        gain = if_above(product, least * (hessian - least), gain, 0)
+        best, cut = if_above(gain, best, gain, best), if_above(gain, best, step, cut)
+    store(space.gains, group * SIMD_WIDTH, best)
+    store(space.cuts, group * SIMD_WIDTH, cut)

@@ -1,6 +1,7 @@
 """Adam for one net as a compiled loop, whose steps cost little beyond their matrix products.
 
-A layer's signals are units × rows and end in a row of ones, as in `network.py`.
+It trains one of the mix's nets four times as fast as the trainer in `estimators.py`, which also
+runs on a GPU. A layer's signals are units × rows and end in a row of ones.
 """
 
 from typing import NamedTuple
@@ -9,8 +10,7 @@ import numpy as np
 
 from bagging_core.arrays import Array, Ints
 from bagging_core.engine.compiled import inlined, kernel
-from bagging_core.engine.learners.nets.network import GATE_SLOPE
-from bagging_core.engine.learners.nets.training import EPSILON, MOMENTUM
+from bagging_core.engine.learners.nets.network import EPSILON, GATE_SLOPE, MOMENTUM
 
 SMOOTHING = 0.99
 WARM_UP_STEPS = 10
@@ -27,8 +27,8 @@ class Adam(NamedTuple):
     weights: Array
     # It leaves out the noise of the last batches, as a falling learning rate would, at any step.
     average: Array
-    velocity: Array
-    energy: Array
+    first_moment: Array
+    second_moment: Array
     strides: Array
 
 
@@ -55,7 +55,8 @@ def descend(
         starts[layer + 1] = starts[layer] + shapes[layer, 0] * shapes[layer, 1]
         tops[layer + 1] = tops[layer] + shapes[layer, 1]
     signals = np.ones((tops[-1] + shapes[-1, 0], size), np.float32)
-    slopes, blames = np.ones_like(signals), np.ones_like(signals)
+    # For each signal: the activation's slope, and the loss's gradient.
+    slopes, deltas = np.ones_like(signals), np.ones_like(signals)
     gradient = np.empty_like(adam.weights)
     for step in range(len(batches)):
         rows = batches[step]
@@ -68,14 +69,16 @@ def descend(
             np.dot(weights, signals[tops[layer] : top], signals[top : top + units])
             if layer < depth - 1:
                 _activate(signals[top : top + units].reshape(-1), slopes[top:].reshape(-1))
-        _blame(signals[tops[-1] :], y, rows, n_classes, np.float32(smoothing), blames[tops[-1] :])
+        _score_gradient(
+            signals[tops[-1] :], y, rows, n_classes, np.float32(smoothing), deltas[tops[-1] :]
+        )
         for layer in range(depth - 1, -1, -1):
             units, low, top = shapes[layer, 0], tops[layer], tops[layer + 1]
-            own, blame = slice(starts[layer], starts[layer + 1]), blames[top : top + units]
-            np.dot(blame, signals[low:top].T, gradient[own].reshape(units, -1))
+            own, delta = slice(starts[layer], starts[layer + 1]), deltas[top : top + units]
+            np.dot(delta, signals[low:top].T, gradient[own].reshape(units, -1))
             if layer:
-                np.dot(adam.weights[own].reshape(units, -1).T, blame, blames[low:top])
-                below, slope = blames[low:top].reshape(-1), slopes[low:].reshape(-1)
+                np.dot(adam.weights[own].reshape(units, -1).T, delta, deltas[low:top])
+                below, slope = deltas[low:top].reshape(-1), slopes[low:].reshape(-1)
                 for cell in range(len(below)):
                     below[cell] *= slope[cell]
         _move(adam, gradient, done + step + 1, rate)
@@ -91,8 +94,8 @@ def _activate(signals: Array, slopes: Array) -> None:
 
 
 @inlined
-def _blame(
-    scores: Array, y: Array, rows: Ints, n_classes: int, smoothing: np.float32, blames: Array
+def _score_gradient(
+    scores: Array, y: Array, rows: Ints, n_classes: int, smoothing: np.float32, deltas: Array
 ) -> None:
     """The mean loss's slope in each score."""
     share = np.float32(1 / len(rows))
@@ -101,17 +104,17 @@ def _blame(
         if n_classes <= 2:
             expected = _ONE / (_ONE + np.exp(-max(score, LOWEST_SCORE))) if n_classes else score
             miss = expected - target
-            blames[0, place] = share * (miss / max(abs(miss), smoothing) if smoothing else miss)
+            deltas[0, place] = share * (miss / max(abs(miss), smoothing) if smoothing else miss)
             continue
         total = _ZERO
         for label in range(n_classes):
             score = max(score, scores[label, place])
         for label in range(n_classes):
-            blames[label, place] = np.exp(max(scores[label, place] - score, LOWEST_SCORE))
-            total += blames[label, place]
+            deltas[label, place] = np.exp(max(scores[label, place] - score, LOWEST_SCORE))
+            total += deltas[label, place]
         for label in range(n_classes):
-            blames[label, place] *= share / total
-        blames[int(target), place] -= share
+            deltas[label, place] *= share / total
+        deltas[int(target), place] -= share
 
 
 @inlined
@@ -120,14 +123,15 @@ def _move(adam: Adam, gradient: Array, step: int, rate: float) -> None:
     rate *= min(1, step / WARM_UP_STEPS) * (1 - MOMENTUM) / (1 - MOMENTUM**step)
     stride = np.float32(rate * np.sqrt((1 - SMOOTHING**step) / (1 - SMOOTHING)))
     pull = np.float32(min(1, RECENCY / step))
-    weights, average, velocity, energy, strides = adam
+    weights, average, first_moment, second_moment, strides = adam
     # The tiny term keeps an idle weight's sums from decaying into slow, subnormal numbers.
     for cell in range(len(weights)):
         slope = gradient[cell] + np.float32(EPSILON**2)
-        velocity[cell] = velocity[cell] * np.float32(MOMENTUM) + slope
-        energy[cell] = energy[cell] * np.float32(SMOOTHING) + slope * slope + np.float32(EPSILON**2)
+        first_moment[cell] = first_moment[cell] * np.float32(MOMENTUM) + slope
+        decayed = second_moment[cell] * np.float32(SMOOTHING)
+        second_moment[cell] = decayed + slope * slope + np.float32(EPSILON**2)
     for cell in range(len(weights)):
-        weights[cell] -= stride * strides[cell] * velocity[cell] / np.sqrt(energy[cell])
+        weights[cell] -= stride * strides[cell] * first_moment[cell] / np.sqrt(second_moment[cell])
     for cell in range(len(weights)):
         average[cell] += pull * (weights[cell] - average[cell])
 

@@ -20,7 +20,7 @@ from bagging_core.engine.learners.protocol import StackedMembers, both_classes
 # so a row gets the same output alone as in any batch.
 ROW_MULTIPLE = 32
 # Standard deviations. Inputs further out than this would overflow float32 on their way through.
-FARTHEST = 1e12
+MAX_INPUT = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Scaling:
         table = np.ones((n_rows, X.shape[1] + 1), np.float32)
         standard = X - self.means
         standard *= self.factors
-        table[: len(X), :-1] = standard.clip(-FARTHEST, FARTHEST, out=standard)
+        table[: len(X), :-1] = standard.clip(-MAX_INPUT, MAX_INPUT, out=standard)
         return table
 
 
@@ -71,22 +71,19 @@ class Nets(StackedMembers):
         return self.device.cells // (self.block_rows * self.network.n_signals)
 
     def stacks(self, X: Floats, groups: list[range]) -> Iterator[Array]:
-        with explaining_memory():
-            yield from self._stacks(X, groups)
-
-    def _stacks(self, X: Floats, groups: list[range]) -> Iterator[Array]:
         device, network = self.device, self.network
         xp, n_rows = device.xp, len(X) + -len(X) % ROW_MULTIPLE
-        table = device.put(np.ascontiguousarray(self.scaling.table(X, n_rows).T))
-        for group in groups:
-            span, inputs = slice(group.start, group.stop), table
-            if self.columns is not None:
-                picked = xp.take(table, device.put(self.columns[span].ravel()), axis=0)
-                inputs = xp.reshape(picked, (len(group), -1, n_rows))
-            layers = network.layers(xp, device.put(self.weights[span]))
-            scores = network.forward(xp, layers, inputs)[-1]
-            outputs = device.fetch(network.expected(xp, scores))[:, :, : len(X)]
-            yield self._in_units(outputs, span)
+        with explaining_memory():
+            table = device.put(np.ascontiguousarray(self.scaling.table(X, n_rows).T))
+            for group in groups:
+                span, inputs = slice(group.start, group.stop), table
+                if self.columns is not None:
+                    picked = xp.take(table, device.put(self.columns[span].ravel()), axis=0)
+                    inputs = xp.reshape(picked, (len(group), -1, n_rows))
+                layers = network.layers(xp, device.put(self.weights[span]))
+                scores = network.forward(xp, layers, inputs)[-1]
+                outputs = device.fetch(network.expected(xp, scores))[:, :, : len(X)]
+                yield self._in_units(outputs, span)
 
     def _in_units(self, outputs: Array, span: slice) -> Floats:
         if not self.n_classes:

@@ -1,11 +1,12 @@
 """The mathematics of a stack of ReLU nets, written against the array API standard.
 
 Every array has the members on its first axis, and nothing is ever summed over that axis, so a
-member's results do not depend on its company. Signals are members × units × rows.
+member's results do not depend on the others. Signals are members × units × rows.
 """
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +16,8 @@ from bagging_core.arrays import Array
 from bagging_core.engine.learners.nets.devices import Tensor
 
 GATE_SLOPE = 0.25
+# Adam's decay of its first moment, and what keeps it from dividing by zero.
+MOMENTUM, EPSILON = 0.9, 1e-8
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Network:
         """Two classes need one score: the log-odds of the second."""
         return self.n_classes if self.n_classes > 2 else 1
 
-    @property
+    @cached_property
     def shapes(self) -> list[tuple[int, int]]:
         widths = (self.n_inputs, *self.hidden, self.n_outputs)
         return [(units, inputs + 1) for inputs, units in pairwise(widths)]
@@ -78,7 +81,9 @@ class Network:
         for layer in layers[1:]:
             # In place, and so faster than `maximum`, which the standard only offers as a copy.
             if self.is_smooth:
-                signals[-1] *= (0.5 + GATE_SLOPE * signals[-1]).clip(0, 1)
+                gate = GATE_SLOPE * signals[-1]
+                gate += 0.5
+                signals[-1] *= gate.clip(0, 1, out=gate)
             else:
                 signals[-1] *= xp.astype(signals[-1] > 0, inputs.dtype)
             above = layer[:, :, :-1] @ signals[-1]

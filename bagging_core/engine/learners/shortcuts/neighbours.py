@@ -93,7 +93,7 @@ class NeighbourMembers(StackedMembers):
         for group in groups:
             counts = self.counts[group.start : group.stop].T.astype(np.float64, order="C")
             wanted = np.minimum(self.template.n_neighbors, counts.sum(axis=0))
-            means, ties = _poll(distances, order, counts, wanted, votes, columns)
+            means, ties = _mean_votes(distances, order, counts, wanted, votes, columns)
             outputs, is_tied = means.T, ties.T
             for place in np.flatnonzero(is_tied.any(axis=1)):
                 rows = is_tied[place]
@@ -110,7 +110,7 @@ class NeighbourMembers(StackedMembers):
 
 
 @kernel
-def _poll(
+def _mean_votes(
     distances: Floats, order: Array, counts: Array, wanted: Floats, votes: Floats, columns: Array
 ) -> tuple[Floats, Array]:
     """Walk outwards from each point until every member has met enough of its own draws.

@@ -208,7 +208,9 @@ class SvmMembers(StackedMembers):
                 self._fill(kernel, X[:, self.features[group.start]], [part])
             scores = (part @ kernel).reshape(len(group), n_pairs, -1)
             scores += self.offsets[span, :, None]
-            yield self._elected(scores, self.knows[span, :, None]) if self.n_classes else scores
+            yield (
+                self._pairwise_vote(scores, self.knows[span, :, None]) if self.n_classes else scores
+            )
 
     def _fill(self, kernel: Floats, X: Floats, duals: list[Any]) -> None:
         """Only the rows of the kernel that these machines read."""
@@ -217,7 +219,7 @@ class SvmMembers(StackedMembers):
             needed[part.indices] = True
         kernel[needed] = np.exp(-self.gamma * cdist(self.X[needed], X, "sqeuclidean"))
 
-    def _elected(self, scores: Floats, knows: Bools) -> Floats:
+    def _pairwise_vote(self, scores: Floats, knows: Bools) -> Floats:
         """1 for the class that wins most pairs, the first among equals, as in libsvm."""
         wins, stop = np.repeat(knows.astype(np.int16), scores.shape[2], axis=2), 0
         for first in range(self.n_classes - 1):

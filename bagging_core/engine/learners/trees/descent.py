@@ -40,6 +40,16 @@ RUN_SPLITS = 2**16
 # feature is the larger of the two, so it stays instead, and meets many rows.
 BLOCK_CELLS, MIN_ROWS, MAX_ROWS = 2**15, 16, 8 * TILE
 LARGE_NODES_PER_FEATURE, LARGE_ROWS = 200, 256 * TILE
+# With fewer rows than this in a block, a group of trees goes down together.
+MIN_PATHS = 256
+# A larger tree does not fit the nearest caches. Given enough rows, it is fetched in one sweep, and
+# the rows go on in the order of their exits.
+CACHED_NODES, NODES_PER_PATH = 2**14, 16
+CACHE_LINE = 64
+# This many paths step together, in registers, so that the processor overlaps their memory reads.
+INTERLEAVED = 8
+# Rows that come out of order are fetched this many paths ahead, or at least their first cells.
+AHEAD, LINE_CELLS = 16, 8
 
 
 class Plan(NamedTuple):
@@ -70,14 +80,6 @@ def plan(n_rows: int, n_features: int, n_trees: int, tree_size: int, mask: Bools
     rows += -rows % TILE if has_tops else 0
     runs = [slice(first, first + run) for first in range(0, n_trees, run)]
     return Plan(runs, has_tops, min(rows, n_rows))
-
-
-# With fewer rows than this in a block, a group of trees goes down together.
-MIN_PATHS = 256
-# A larger tree does not fit the nearest caches. Given enough rows, it is fetched in one sweep, and
-# the rows go on in the order of their exits.
-CACHED_NODES, NODES_PER_PATH = 2**14, 16
-CACHE_LINE = 64
 
 
 class Space(NamedTuple):
@@ -244,12 +246,6 @@ def _end_paths(
         for path in paths:
             leaf, out = trees.nodes[space.places[path]], sums[space.rows[path]]
             leaf_output(leaf, mixtures, trees.n_classes, weight, hard, out)
-
-
-# This many paths step together, in registers, so that the processor overlaps their memory reads.
-INTERLEAVED = 8
-# Rows that come out of order are fetched this many paths ahead, or at least their first cells.
-AHEAD, LINE_CELLS = 16, 8
 
 
 @inlined

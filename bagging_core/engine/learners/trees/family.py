@@ -42,6 +42,14 @@ SMALL_NODE = 16
 LISTS_PAY_FROM = {SQUARED_ERROR: (0.75, 5), GINI: (0.25, 2), ENTROPY: (0.25, 2)}
 # Each thread has its own lists. Past this size, buckets are about as fast in far less memory.
 MAX_LISTED_CELLS = 10_000_000
+# Members × rows × features in a batch: long enough to pay for a thread, short enough to cancel.
+MIN_BATCH_CELLS = 150_000
+MAX_BATCH_CELLS = 4_000_000
+# A row's own upkeep costs about as much as this many of its features.
+ROW_CELLS = 4
+BATCHES_PER_THREAD = 5
+# A split's score is the square of a sum over pairs of draws, which must stay within float64.
+TARGET_RANGE = 1e-135, 1e135
 
 
 def is_readable(estimator: Any) -> bool:
@@ -82,16 +90,6 @@ def read_rules(tree: Any, bags: Bags, n_classes: int) -> Rules:
         max_unlisted=SMALL_NODE if lists_pay else bags.n_rows,
         max_small=SMALL_NODE if criterion == SQUARED_ERROR else 0,
     )
-
-
-# Members × rows × features in a batch: long enough to pay for a thread, short enough to cancel.
-MIN_BATCH_CELLS = 150_000
-MAX_BATCH_CELLS = 4_000_000
-# A row's own upkeep costs about as much as this many of its features.
-ROW_CELLS = 4
-BATCHES_PER_THREAD = 5
-# A split's score is the square of a sum over pairs of draws, which must stay within float64.
-TARGET_RANGE = 1e-135, 1e135
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ from bagging_core.engine.learners.trees.workspace import (
     Workspace,
 )
 
+_ONE = np.uint64(1)
+
 
 @inner_kernel
 def grow_batch(
@@ -207,9 +209,6 @@ def close_impure(
         n_mixtures += 1
     mixtures[n_mixtures - 1].is_last = True
     return n_mixtures
-
-
-_ONE = np.uint64(1)
 
 
 @inlined

@@ -9,10 +9,20 @@ from bagging_core.engine.learners.trees.workspace import Cuts, RankedTable
 
 # Few enough rows to stay in the cache while each column visits them.
 BLOCK = 128
+CELLS_PER_BATCH = 200_000
+# A feature with more cuts is scanned in sorted order instead.
+MAX_CUTS = 16
+# Trying this many cuts at once costs about as much as sorting and scanning one feature.
+CUTS_PER_SCAN = 48
+# The loops over the cuts take this many in a step.
+CUT_SIMD_WIDTH = 8
+# Ranks are also kept by row in a table too large for the cache, if a node reads enough of each row.
+CACHED_CELLS = 100_000
+MIN_ROW_SHARE = 1 / 16
 
 
 @kernel
-def copy_columns(X: Floats, first: int, last: int) -> Floats:
+def _copy_columns(X: Floats, first: int, last: int) -> Floats:
     """The columns as rows. Missing values become infinite, since NaN slows NumPy's sort."""
     columns = np.empty((last - first, len(X)))
     for start in range(0, len(X), BLOCK):
@@ -25,7 +35,7 @@ def copy_columns(X: Floats, first: int, last: int) -> Floats:
 
 
 @inner_kernel
-def fill_ranks(
+def _fill_ranks(
     columns: Floats, order: Array, ranks: Array, values: Floats, missing: Array, n_cuts: Array
 ) -> None:
     for feature in range(len(columns)):
@@ -42,7 +52,7 @@ def fill_ranks(
 
 
 @inner_kernel
-def fill_sides(ranks: Array, missing: Array, starts: Array, sides: Array) -> None:
+def _fill_sides(ranks: Array, missing: Array, starts: Array, sides: Array) -> None:
     """A feature's cuts lie above each rank with the missing rows right, then with them left."""
     for start in range(0, len(sides), BLOCK):
         block = sides[start : start + BLOCK]
@@ -55,18 +65,6 @@ def fill_sides(ranks: Array, missing: Array, starts: Array, sides: Array) -> Non
                     column[row] = (own[row] > rank) & (own[row] != flipped)
 
 
-CELLS_PER_BATCH = 200_000
-# A feature with more cuts is scanned in sorted order instead.
-MAX_CUTS = 16
-# Trying this many cuts at once costs about as much as sorting and scanning one feature.
-CUTS_PER_SCAN = 48
-# The loops over the cuts take this many in a step.
-CUT_SIMD_WIDTH = 8
-# Ranks are also kept by row in a table too large for the cache, if a node reads enough of each row.
-CACHED_CELLS = 100_000
-MIN_ROW_SHARE = 1 / 16
-
-
 def rank_table(X: Floats, y: Array, drawn_share: float, n_jobs: int | None) -> RankedTable:
     """`drawn_share` is the share of the features that a node looks at."""
     ranks = np.empty(X.shape[::-1], np.int32)
@@ -75,9 +73,9 @@ def rank_table(X: Floats, y: Array, drawn_share: float, n_jobs: int | None) -> R
 
     def rank_features(features: range) -> None:
         span = slice(features.start, features.stop)
-        columns = copy_columns(X, features.start, features.stop)
+        columns = _copy_columns(X, features.start, features.stop)
         order = np.argsort(columns, axis=1)
-        fill_ranks(columns, order, ranks[span], values[span], missing[span], n_cuts[span])
+        _fill_ranks(columns, order, ranks[span], values[span], missing[span], n_cuts[span])
 
     batches = chunks(range(X.shape[1]), CELLS_PER_BATCH // len(X))
     run_batches(rank_features, batches, n_jobs, shares_memory=True)
@@ -86,7 +84,7 @@ def rank_table(X: Floats, y: Array, drawn_share: float, n_jobs: int | None) -> R
         n_cuts[:] = 0
     starts = np.concatenate([[0], n_cuts.cumsum()])
     sides = np.zeros((len(X), -(-starts[-1] // CUT_SIMD_WIDTH) * CUT_SIMD_WIDTH), np.uint8)
-    fill_sides(ranks, missing, starts, sides)
+    _fill_sides(ranks, missing, starts, sides)
     by_row = X.size > CACHED_CELLS and drawn_share > MIN_ROW_SHARE and not n_cuts.all()
     row_ranks = ranks.T[: len(X) if by_row else 0].copy()
     return RankedTable(

@@ -56,6 +56,7 @@ from bagging_core.engine.sampling.streams import below
 PLACE_BITS = 7
 RANKS_PER_CACHE_LINE = 16
 _LARGEST_KEY = 2**31 - 1
+ROWS_PER_BUCKET = 2
 
 
 @inlined
@@ -145,9 +146,6 @@ def _sort_by_digits(sorter: Sorter, lowest: int, bits: int, order: Array) -> Non
 @inlined
 def bit_length(number: int) -> int:
     return 64 - leading_zeros(np.int64(number))
-
-
-ROWS_PER_BUCKET = 2
 
 
 @inlined

@@ -19,6 +19,10 @@ from bagging_core.engine.compiled import inlined
 SIMD_WIDTH = 8
 _INDEX = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.DoubleType(), SIMD_WIDTH)
+TILE = 128
+_BYTES = ir.VectorType(ir.IntType(8), TILE)
+_HALF = np.uint64(32)
+_LOW_BITS = np.uint64(2**32 - 1)
 
 
 class _SimdType(types.Type):
@@ -173,10 +177,6 @@ def count_below(typing: Any, keys: Any, first: Any, width: Any, key: Any) -> Any
     return types.int64(keys, types.int64, width, types.int32), generate
 
 
-TILE = 128
-_BYTES = ir.VectorType(ir.IntType(8), TILE)
-
-
 class _TileType(types.Type):
     pass
 
@@ -217,10 +217,6 @@ def move_above(
         return builder.select(moves, target, values[3])
 
     return _tile(keys, types.int64, types.int8, tile, types.uint8, types.uint8), generate
-
-
-_HALF = np.uint64(32)
-_LOW_BITS = np.uint64(2**32 - 1)
 
 
 @inlined

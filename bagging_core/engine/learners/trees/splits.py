@@ -37,6 +37,8 @@ from bagging_core.engine.learners.trees.workspace import (
 )
 from bagging_core.engine.sampling.streams import below
 
+Best = tuple[float, int]
+
 
 @inlined
 def propose(candidates: Candidates, slot: int, score: float, rank: int, missing_left: bool) -> None:
@@ -67,9 +69,6 @@ def draw_best(candidates: Candidates, slots: Array, best: float, tied: Array, st
         tied[n_tied] = slot
         n_tied += MARGIN * candidates.scores[slot] >= best
     return int(tied[below(stream, n_tied)])
-
-
-Best = tuple[float, int]
 
 
 @inlined

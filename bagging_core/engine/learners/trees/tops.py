@@ -29,6 +29,8 @@ MAX_TABULATED_CLASSES = 6
 
 # `column` is doubled, plus 1 if missing values go right. Rows above `rank` leave `exit`.
 SPLIT = np.dtype([("column", np.uint32), ("rank", np.int8), ("exit", np.uint8)], align=True)
+# Trees whose outputs are added in one pass over the rows.
+TOGETHER = 4
 
 
 class Tops(NamedTuple):
@@ -136,10 +138,6 @@ def _rank_thresholds(tops: Tops, values: Floats, tests: Array, order: Ints) -> i
         split.column = 2 * column + (tests[place] & MISSING_RIGHT > 0)
         split.rank = LOWEST_RANK + ranks[place] % BYTE
     return n_read
-
-
-# Trees whose outputs are added in one pass over the rows.
-TOGETHER = 4
 
 
 @inlined
