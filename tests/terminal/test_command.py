@@ -11,6 +11,8 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.cli import main
+from bagging_core.engine import compiled
+from bagging_core.terminal.screen import progress_line
 from tests.support.files import workbook
 from tests.support.traps import HOSTILE, Maker, hostile_table
 
@@ -178,3 +180,10 @@ def test_a_failed_write_leaves_the_earlier_output(run, tmp_path):
     flags = ["--learner", "tree", "--members", "3", "--predict", "new.csv", "--output", "out.xlsx"]
     assert "out.xlsx could not be written" in run(*flags)[2]
     assert (tmp_path / "out.xlsx").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_quiet_also_hides_the_notice_of_compiling(quiet, caplog):
+    with progress_line("Reading", quiet):
+        compiled._announce.__wrapped__()
+    assert ("Compiling" in caplog.text) != quiet

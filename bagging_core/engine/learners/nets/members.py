@@ -16,8 +16,8 @@ from bagging_core.engine.learners.nets.devices import (
 from bagging_core.engine.learners.nets.network import Network
 from bagging_core.engine.learners.protocol import StackedMembers, both_classes
 
-# A matrix product rounds its last few rows differently. Whole multiples of this leave none over,
-# so a row gets the same output alone as in any batch.
+# A matrix product rounds its last few rows differently, which shows in float32. Whole multiples of
+# this leave none over, so a row gets the same output alone as in any batch.
 ROW_MULTIPLE = 32
 # Standard deviations. Inputs further out than this would overflow float32 on their way through.
 MAX_INPUT = 1e12
@@ -72,7 +72,8 @@ class Nets(StackedMembers):
 
     def stacks(self, X: Floats, groups: list[range]) -> Iterator[Array]:
         device, network = self.device, self.network
-        xp, n_rows = device.xp, len(X) + -len(X) % ROW_MULTIPLE
+        xp, is_float32 = device.xp, self.weights.dtype == np.float32
+        n_rows = len(X) + (-len(X) % ROW_MULTIPLE if is_float32 else 0)
         with explaining_memory():
             table = device.put(np.ascontiguousarray(self.scaling.table(X, n_rows).T))
             for group in groups:
