@@ -16,6 +16,7 @@ from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.analysis.setup import Setup
 from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.models.model import fit_model
 from bagging_core.models.plan import FitModel, make_plan
@@ -30,6 +31,7 @@ READING_SHARE, SCREENED_SHARE = 0.03, 0.05
 TREES_SHARE = 0.3
 
 
+@compiling_mix_meanwhile()
 def analyze(
     source: Source | Dataset,
     target: str | int | None = None,

@@ -54,6 +54,12 @@ def inlined(function: Kernel) -> Kernel:
     return step
 
 
+def awaits_compiling(compiled: Any) -> bool:
+    """Whether this kernel has a cache on disk, and is neither there nor in memory."""
+    store = getattr(compiled, "_cache", None)
+    return isinstance(store, _KernelCache) and not compiled.signatures and store.is_empty()
+
+
 def as_input(values: Any, kind: Any = None) -> Any:
     """An array, or a named tuple of them, in the one layout that kernels are compiled for.
 
@@ -152,6 +158,11 @@ class _KernelCache(FunctionCache):
         except Exception:
             # The index is written first, and must not point to an older kernel's file.
             self._forget()
+
+    def is_empty(self) -> bool:
+        with suppress(Exception):
+            return not self._cache_file._load_index()
+        return True
 
     def _forget(self) -> None:
         with suppress(OSError):

@@ -15,6 +15,7 @@ from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
 from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
 from bagging_core.engine.jobs import part
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
@@ -39,7 +40,7 @@ _OUTPUTS = ("output", "ranked", "report", "script", "save_setup", "save_model")
 
 def run(flags: Flags) -> None:
     _check(flags)
-    with _workers(flags.get("scheduler")):
+    with _workers(flags.get("scheduler")), compiling_mix_meanwhile():
         _analyse(flags)
 
 

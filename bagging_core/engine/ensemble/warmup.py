@@ -3,14 +3,24 @@
 Each kernel has one signature, whatever the input and settings, so small jobs reach all.
 """
 
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
+from bagging_core.engine.compiled import awaits_compiling
 from bagging_core.engine.ensemble.estimators import BaggedClassifier
 from bagging_core.engine.ensemble.surface import decision_surface
+from bagging_core.engine.jobs import thread_count
+from bagging_core.engine.learners.boosting.booster import boost
 from bagging_core.engine.learners.boosting.estimators import BoostingClassifier
 from bagging_core.engine.learners.nets.compiled import compile_descent
 from bagging_core.engine.learners.standard import Standard
+from bagging_core.engine.learners.trees.growth import grow_batch
 
 _X, _Y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
 
@@ -26,6 +36,35 @@ def compile_all_kernels() -> None:
     """In the order in which a visitor is likely to need them."""
     compile_first_kernels().predict(np.tile(_X, (200, 1)))
     BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(_X, _Y).predict(_X)
+    compile_mix_kernels()
+
+
+def compile_mix_kernels() -> None:
     BoostingClassifier(1).fit(np.eye(2), [0, 1])
     compile_descent()
     Standard.plain_and_asinh(_X)
+
+
+@contextmanager
+def compiling_mix_meanwhile() -> Iterator[None]:
+    """For work that grows trees first. While it compiles those, another process compiles the mix.
+
+    Numba compiles on one thread at a time. Nothing waits for the other process: whatever it has
+    not put into the cache in time is compiled here as usual.
+    """
+    # In a frozen program, `sys.executable` would start that program again.
+    has_python = sys.executable and not getattr(sys, "frozen", False)
+    is_first_use = awaits_compiling(grow_batch) and awaits_compiling(boost)
+    with ExitStack() as stack:
+        if has_python and is_first_use and thread_count(-1) > 1:
+            code = f"from {__name__} import compile_mix_kernels; compile_mix_kernels()"
+            with suppress(OSError):
+                helper = subprocess.Popen(
+                    [sys.executable, "-P", "-c", code],
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
+                stack.enter_context(helper)
+                stack.callback(helper.kill)
+        yield
