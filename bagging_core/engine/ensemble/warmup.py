@@ -20,26 +20,30 @@ from bagging_core.engine.learners.boosting.booster import boost
 from bagging_core.engine.learners.boosting.estimators import BoostingClassifier
 from bagging_core.engine.learners.nets.compiled import compile_descent
 from bagging_core.engine.learners.standard import Standard
+from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.engine.learners.trees.growth import grow_batch
+from bagging_core.engine.learners.trees.nodes import STORED
 
 _X, _Y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
 
 
-def compile_first_kernels() -> BaggedClassifier:
+def compile_first_kernels() -> None:
     """Growing and painting trees, which is all that the first chart needs."""
     model = BaggedClassifier(n_estimators=8, random_state=0).fit(_X, _Y)
     decision_surface(model, _X[:, 0], _X[:, 1])
-    return model
 
 
 def compile_all_kernels() -> None:
     """In the order in which a visitor is likely to need them."""
-    compile_first_kernels().predict(np.tile(_X, (200, 1)))
-    BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(_X, _Y).predict(_X)
+    compile_first_kernels()
     compile_mix_kernels()
+    BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(_X, _Y).predict(_X)
 
 
 def compile_mix_kernels() -> None:
+    """All that the mix needs beyond growing trees."""
+    # Trees of one leaf need no growing. So many rows go through their tops.
+    Forest(np.zeros(20, STORED), np.arange(21)).leaves(np.tile(_X, (200, 1)), range(20))
     BoostingClassifier(1).fit(np.eye(2), [0, 1])
     compile_descent()
     Standard.plain_and_asinh(_X)
