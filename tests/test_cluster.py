@@ -194,7 +194,7 @@ def test_what_is_not_an_address(address):
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"bagging-lab\[dask\]"), on_cluster(""):
+    with pytest.raises(InputError, match=r"dask\[distributed\]"), on_cluster(""):
         pass
 
 
