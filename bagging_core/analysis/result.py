@@ -33,8 +33,8 @@ from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.measures import measured
 from bagging_core.evaluation.residuals import Residuals, held_out_residuals
 from bagging_core.exports.saving import saving
-from bagging_core.models.mix.fitting import KindResult
 from bagging_core.models.plan import Plan
+from bagging_core.models.protocol import KindResult
 from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant

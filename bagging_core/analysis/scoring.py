@@ -22,8 +22,9 @@ from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.measures import MEASURES, measured, measures_for
 from bagging_core.models.mix.effort import Effort
-from bagging_core.models.mix.fitting import KindResult, validate_mix
+from bagging_core.models.mix.fitting import validate_mix
 from bagging_core.models.plan import Plan
+from bagging_core.models.protocol import KindResult
 
 # Members are enough once all the others add no more than this, or a quarter of the score's margin.
 NEGLIGIBLE, MAX_NEGLIGIBLE = 0.005, 0.02

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.stats import rankdata
 
+from bagging_core.arrays import Floats, Ints
 from bagging_core.audit.formulas import Formula, find_formula
 from bagging_core.audit.transforms import Course, Likeness, likeness
 from bagging_core.datasets.dataset import Dataset, units
@@ -18,7 +19,7 @@ from bagging_core.evaluation.folds import folds
 from bagging_core.evaluation.losses import mean_error
 from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import Recipe
-from bagging_core.models.screening import neighbour_skill, screening_rows
+from bagging_core.models.screening import screening_rows
 
 # Skill is the share of guessing's error that a model removes on held-out rows.
 WORTH_A_FIT, CERTAIN = 0.5, 0.97
@@ -160,3 +161,20 @@ def _skill(data: Dataset, recipes: Sequence[Recipe]) -> float:
     sizes = [rows.n_rows for rows in own]
     guessing = np.dot([mean_error(fit_guess(x).outputs(x.X), x.y, x.task) for x in own], sizes)
     return float(1 - np.dot(errors, sizes).min() / guessing) if guessing else 0.0
+
+
+def neighbour_skill(data: Dataset, rows: Ints, reach: int = 1) -> Floats:
+    """How alike the targets are of rows next to each other in a feature: 1 fully, 0 by chance."""
+    # Shuffled, so that the file's order does not decide between equal values.
+    rows = np.random.default_rng(0).permutation(screening_rows(data, rows))
+    y = data.y[rows]
+    ordered = y[np.argsort(data.X[rows].T, axis=1, kind="stable")]
+    pairs = [(ordered[:, gap:], ordered[:, :-gap]) for gap in range(1, min(reach + 1, len(y)))]
+    if data.classes is None:
+        by_chance, unlike = 2 * y.var(), [((a - b) ** 2).mean(axis=1) for a, b in pairs]
+    else:
+        by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()
+        unlike = [(a != b).mean(axis=1) for a, b in pairs]
+    if not by_chance:
+        return np.zeros(len(data.features))
+    return 1 - np.mean(unlike, axis=0) / by_chance

@@ -1,10 +1,11 @@
-"""Cross-validation of any fitter: the one loop over folds."""
+"""Cross-validation of any fitter: the one loop over folds, and the guesses to beat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from time import thread_time
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,8 +13,14 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, part, run_batches, silent, steps
 from bagging_core.evaluation.folds import Fold, count_repeats
-from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, estimate
-from bagging_core.evaluation.losses import error_curve, error_scales, favoured_class
+from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, estimate, evenness
+from bagging_core.evaluation.losses import (
+    class_shares,
+    error_curve,
+    error_scales,
+    favoured_class,
+    weighted_quantile,
+)
 
 BATCH_ROWS = 20_000
 
@@ -49,6 +56,22 @@ class CrossValidation:
     results: Sequence[FoldResult]
     sizes: Sequence[int] = ()
 
+    @classmethod
+    def of_outputs(
+        cls,
+        data: Dataset,
+        folds: Sequence[Fold],
+        outputs: Sequence[Floats],
+        models: Sequence[Any] = (),
+    ) -> Self:
+        """Of models that were fitted together, from their outputs on each fold's test rows."""
+        favoured = favoured_class(data)
+        results = [
+            FoldResult(*_errors([own], data, test, favoured), inspected=model)
+            for (_, test), own, model in zip_longest(folds, outputs, models)
+        ]
+        return cls(data, folds, results)
+
     @cached_property
     def n_folds(self) -> int:
         """How many of the folds, from the first, make up one pass over the rows."""
@@ -58,13 +81,18 @@ class CrossValidation:
     def scales(self) -> Floats:
         return error_scales(self.data, self.folds)
 
+    @cached_property
+    def fold_weights(self) -> Floats:
+        """How much each fold's test rows count together."""
+        return np.array([self.data.weights_of(test).sum() for _, test in self.folds])
+
     def scores_of(self, errors: Sequence[Floats]) -> Floats:
         """Each fold's accuracy or R², from a row of mean errors for each.
 
         Their mean is the score over all tested rows, however uneven the folds are, and their spread
         is that of a ratio of two sums (the delta method).
         """
-        sizes = np.array([[len(test)] for _, test in self.folds[: len(errors)]])
+        sizes = self.fold_weights[: len(errors), None]
         sums, scales = np.array(errors) * sizes, self.scales[: len(errors), None] * sizes
         ratio = sums.sum(axis=0) / scales.sum()
         return 1 - ratio - (sums - ratio * scales) / scales.mean()
@@ -85,7 +113,8 @@ class CrossValidation:
     @cached_property
     def score(self) -> Estimate:
         found = estimate(self.scores, self.folds)
-        return as_r2(found) if self.data.classes is None else as_accuracy(found, self.n_cases)
+        n_cases = self.n_cases * evenness(self.data.weights)
+        return as_r2(found) if self.data.classes is None else as_accuracy(found, n_cases)
 
     @cached_property
     def n_cases(self) -> int:
@@ -164,8 +193,8 @@ def cross_validate(
         batches = np.array_split(test, -(-len(test) // batch_rows))
         for rows, _ in steps(batches, part(progress, 0.9, 0.97)):
             stages = model.stages(data.X[rows], sizes) if sizes else [model.outputs(data.X[rows])]
-            curve, last = error_curve(stages, data.y[rows], data.task, favoured)
-            errors.append(curve * (len(rows) / len(test)))
+            curve, last = _errors(stages, data, rows, favoured)
+            errors.append(curve * (data.weights_of(rows).sum() / data.weights_of(test).sum()))
             outputs.append(last)
         inspected = inspect(model, fold, part(progress, 0.97, 1)) if inspect else None
         return FoldResult(np.sum(errors, axis=0), np.vstack(outputs), seconds, inspected)
@@ -175,6 +204,12 @@ def cross_validate(
     else:
         results = [run(fold, step) for fold, step in steps(folds, progress)]
     return CrossValidation(data, folds, results, sizes)
+
+
+def _errors(
+    stages: Iterable[Floats], data: Dataset, rows: Ints, favoured: int
+) -> tuple[Floats, Floats]:
+    return error_curve(stages, data.y[rows], data.task, favoured, data.weights_of(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,8 +223,13 @@ class Constant:
 def fit_guess(training: Dataset, progress: Progress = silent) -> Constant:
     """Always the mean, or the classes' shares and so the commonest class."""
     if training.classes is None:
-        return Constant(training.y.mean(keepdims=True))
-    return Constant(np.bincount(training.y, minlength=len(training.classes)) / training.n_rows)
+        return Constant(np.average(training.y, weights=training.weights, keepdims=True))
+    return Constant(class_shares(training))
+
+
+def fit_median(training: Dataset, progress: Progress = silent) -> Constant:
+    """The guess with the least absolute error."""
+    return Constant(weighted_quantile(training.y, np.array([0.5]), training.weights))
 
 
 def fit_last_known(training: Dataset, progress: Progress = silent) -> Constant:
@@ -199,4 +239,4 @@ def fit_last_known(training: Dataset, progress: Progress = silent) -> Constant:
 
 
 def commonest_class(data: Dataset, rows: Ints) -> int:
-    return int(np.bincount(data.y[rows]).argmax())
+    return int(np.bincount(data.y[rows], data.weights_of(rows)).argmax())

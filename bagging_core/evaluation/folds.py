@@ -1,9 +1,9 @@
 """Training and test rows that follow a data set's structure. Every page splits through here."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from bagging_core.arrays import Ints
 from bagging_core.datasets.dataset import Dataset, Split, units
@@ -21,11 +21,11 @@ Fold = tuple[Ints, Ints]
 def holdout(data: Dataset) -> Fold:
     """Three quarters to train on and one to test on: other subjects or later dates, if any."""
     unit_of = units(data, data.split)
-    labels = np.arange(unit_of.max() + 1)
-    _, tested = train_test_split(
-        labels, test_size=HOLDOUT_SHARE, random_state=HOLDOUT_SEED, shuffle=data.split != "time"
-    )
-    is_test = np.isin(unit_of, tested)
+    n_units = unit_of.max() + 1
+    # The same rows as scikit-learn's `train_test_split` gives.
+    order = np.random.RandomState(HOLDOUT_SEED).permutation(n_units)
+    order = np.arange(n_units)[::-1] if data.split == "time" else order
+    is_test = np.isin(unit_of, order[: math.ceil(HOLDOUT_SHARE * n_units)])
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
@@ -64,6 +64,17 @@ def validation_folds(data: Dataset, max_bag: int | None = None) -> list[Fold]:
     if max_bag and data.n_rows > max_bag:
         return [(train, at_most(test, SLOW_TEST_ROWS)) for train, test in dealt]
     return dealt
+
+
+def tuning_folds(dealt: Sequence[Fold], split: Split) -> list[list[int]]:
+    """For each fold, those whose test rows may make a choice for it, such as a threshold.
+
+    They are the others of its pass over the rows or, by time, the earlier ones.
+    """
+    if split == "time":
+        return [list(range(fold)) for fold in range(len(dealt))]
+    size, every = len(dealt) // count_repeats(dealt), range(len(dealt))
+    return [[k for k in every if k // size == fold // size and k != fold] for fold in every]
 
 
 def count_repeats(dealt: Sequence[Fold]) -> int:

@@ -78,7 +78,12 @@ def estimate(
     return around(known.mean(), variance, len(known) - 1, comparisons)
 
 
-def as_accuracy(score: Estimate, n_cases: int) -> Estimate:
+def evenness(weights: Floats | None) -> float:
+    """The share of their number that weighted rows are worth as evidence (Kish's formula)."""
+    return 1.0 if weights is None else float(weights.mean() ** 2 / np.mean(weights**2))
+
+
+def as_accuracy(score: Estimate, n_cases: float) -> Estimate:
     """Within 0 and 1, and no narrower than Wilson's interval: folds may agree by luck."""
     weight = ndtri((1 + CONFIDENCE) / 2) ** 2 / n_cases
     centre = (score.mean + weight / 2) / (1 + weight)

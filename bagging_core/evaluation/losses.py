@@ -1,14 +1,15 @@
 """Losses and scores of a model's outputs. Rows without an output (NaN) are left out."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
 
 import numpy as np
-from sklearn import metrics
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, chunks, silent, steps
+from bagging_core.errors import InputError
 from bagging_core.evaluation.folds import Fold
 
 # Fewer test rows than this say too little about the target's spread within a period.
@@ -17,6 +18,46 @@ MIN_ROWS_FOR_SPREAD = 5
 RARE = 0.15
 # Shuffled copies of the rows are predicted together, up to this size.
 BATCH_ROWS, BATCH_CELLS = 10_000, 4_000_000
+# The log loss takes no probability for less than this.
+LEAST_CHANCE = 1e-12
+
+Metric = Literal["brier", "log_loss", "rmse", "mae"]
+# What training can minimise. A task's first is its default.
+METRICS: dict[Task, tuple[Metric, ...]] = {
+    "classification": ("brier", "log_loss"),
+    "regression": ("rmse", "mae"),
+}
+
+
+def resolve_metric(metric: Metric | None, task: Task) -> Metric:
+    if metric not in (None, *METRICS[task]):
+        raise InputError(
+            f"For {task}, the metric is {' or '.join(METRICS[task])}, not {metric!r:.60}."
+        )
+    return metric or METRICS[task][0]
+
+
+def row_losses(outputs: Floats, y: Array, metric: Metric) -> Floats:
+    """For two classes, `outputs` may be the second's probability alone. RMSE's are squared."""
+    if outputs.shape[1] == 1:
+        misses = np.abs(outputs[:, 0] - y)
+        if metric == "log_loss":
+            return -np.log((1 - misses).clip(LEAST_CHANCE))
+        return misses if metric == "mae" else misses**2
+    right = outputs[np.arange(len(y)), y]
+    if metric == "log_loss":
+        return -np.log(right.clip(LEAST_CHANCE))
+    return (outputs**2).sum(axis=1) + 1 - 2 * right
+
+
+def weighted_quantile(values: Floats, shares: Floats | float, weights: Floats | None) -> Floats:
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
+
+
+def variance(values: Floats, weights: Floats | None, mean: float | None = None) -> float:
+    """About their own mean, or the one given."""
+    centre = np.average(values, weights=weights) if mean is None else mean
+    return float(np.average((values - centre) ** 2, weights=weights))
 
 
 def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:
@@ -26,18 +67,22 @@ def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:
     """
     if data.classes is not None:
         return np.ones(len(folds))
-    targets = [data.y[test] for _, test in folds]
-    if data.split == "time" and min(map(len, targets)) >= MIN_ROWS_FOR_SPREAD:
-        scales = np.array([y.var() for y in targets])
-    else:
-        scales = np.array([np.mean((y - data.y.mean()) ** 2) for y in targets])
-    return scales if scales.sum() > 1e-12 * data.y.var() else np.full(len(folds), data.y.var())
+    is_local = data.split == "time" and min(len(x) for _, x in folds) >= MIN_ROWS_FOR_SPREAD
+    mean = None if is_local else float(np.average(data.y, weights=data.weights))
+    scales = np.array([variance(data.y[test], data.weights_of(test), mean) for _, test in folds])
+    whole = variance(data.y, data.weights)
+    return scales if scales.sum() > 1e-12 * whole else np.full(len(folds), whole)
+
+
+def class_shares(data: Dataset) -> Floats:
+    sizes = np.bincount(data.y, data.weights, minlength=len(data.classes or ()))
+    return sizes / sizes.sum()
 
 
 def rarest_class(data: Dataset) -> int:
     """Of classes that are equally rare, the last: "yes" rather than "no"."""
-    sizes = np.bincount(data.y, minlength=len(data.classes or ()))
-    return len(sizes) - 1 - int(sizes[::-1].argmin())
+    shares = class_shares(data)
+    return len(shares) - 1 - int(shares[::-1].argmin())
 
 
 def favoured_class(data: Dataset) -> int:
@@ -59,32 +104,38 @@ def row_errors(outputs: Floats, y: Array, task: Task, favoured: int = 0) -> Floa
     return np.where(np.isnan(outputs[:, 0]), np.nan, errors)
 
 
-def mean_error(outputs: Floats, y: Array, task: Task, favoured: int = 0) -> float:
+def mean_error(
+    outputs: Floats, y: Array, task: Task, favoured: int = 0, weights: Floats | None = None
+) -> float:
     """The error rate or the mean squared error; NaN if no row has an output."""
     errors = row_errors(outputs, y, task, favoured)
-    errors = errors[~np.isnan(errors)]
-    return float(errors.mean()) if len(errors) else np.nan
+    if not (known := ~np.isnan(errors)).any():
+        return np.nan
+    return float(np.average(errors[known], weights=None if weights is None else weights[known]))
 
 
 def score(outputs: Floats, y: Array, task: Task) -> float:
     """Accuracy or R²; NaN where it is not defined."""
-    has_output = ~np.isnan(outputs[:, 0])
-    return score_answers(decide(outputs[has_output], task == "classification"), y[has_output], task)
+    known = ~np.isnan(outputs[:, 0])
+    answers = decide(outputs[known], task == "classification")
+    return score_answers(answers, y[known], task)
 
 
-def score_answers(answers: Array, y: Array, task: Task) -> float:
+def score_answers(answers: Array, y: Array, task: Task, weights: Floats | None = None) -> float:
+    if not len(y) or (task == "regression" and not np.ptp(y)):
+        return np.nan
     if task == "classification":
-        return float(metrics.accuracy_score(y, answers)) if len(y) else np.nan
-    return float(metrics.r2_score(y, answers)) if len(y) and np.ptp(y) else np.nan
+        return float(np.average(answers == y, weights=weights))
+    return 1 - float(np.average((answers - y) ** 2, weights=weights)) / variance(y, weights)
 
 
 def error_curve(
-    stages: Iterable[Floats], y: Array, task: Task, favoured: int = 0
+    stages: Iterable[Floats], y: Array, task: Task, favoured: int = 0, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """The mean error at each size of a growing ensemble, and its outputs at the last."""
     errors = []
     for outputs in stages:
-        errors.append(mean_error(outputs, y, task, favoured))
+        errors.append(mean_error(outputs, y, task, favoured, weights))
     return np.array(errors), outputs
 
 

@@ -1,15 +1,21 @@
 """Held-out misses in the target's units, and prediction intervals calibrated on them."""
 
-import math
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import units
+from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.folds import tuning_folds
+from bagging_core.evaluation.intervals import evenness
+from bagging_core.evaluation.losses import weighted_quantile
 
 LEVEL = 0.9
+# Widths are kept for these levels, and interpolated between them.
+LEVELS = np.append(np.arange(100) / 100, [0.995, 0.999])
 # Errors often grow with the prediction. Each band of predictions with enough cases gets its own
 # width.
 CASES_PER_BAND, MAX_BANDS = 150, 8
@@ -17,31 +23,54 @@ CASES_PER_BAND, MAX_BANDS = 150, 8
 MIN_ROWS_FOR_FLOOR = 50
 
 
+def check_level(level: float) -> None:
+    if not (isinstance(level, Real) and 0 < level <= LEVELS[-1]):
+        raise InputError(
+            f"The level must be a share above 0 and up to {LEVELS[-1]}, such as 0.8, not "
+            f"{level!r:.60}."
+        )
+
+
+def level_name(level: float) -> str:
+    """In percent, as the columns of an interval are named."""
+    return f"{100 * level:.10g}"
+
+
 @dataclass(frozen=True, eq=False)
 class Widths:
     """Prediction intervals."""
 
-    # The predictions at which one band ends, and each band's half-width.
+    # The predictions at which one band ends, and bands × levels of half-widths.
     edges: Floats
+    levels: Floats
     halves: Floats
     stops_at_zero: bool = False
-    # The share of rows inside intervals that were calibrated on other folds; None with one fold.
-    coverage: float | None = None
+    # For each level, the share of rows inside intervals that other folds set; None with one fold.
+    coverages: Floats | None = None
 
-    def at(self, predicted: Floats) -> Floats:
-        return self.halves[np.searchsorted(self.edges, predicted)]
+    def at(self, predicted: Floats, level: float = LEVEL) -> Floats:
+        check_level(level)
+        if not self.levels[0] <= level <= self.levels[-1]:
+            raise InputError(
+                f"This model holds only {level_name(self.levels[0])}% intervals. For other levels, "
+                "analyse its table and save the model again."
+            )
+        halves = np.array([np.interp(level, self.levels, band) for band in self.halves])
+        return halves[np.searchsorted(self.edges, predicted)]
 
-    def interval(self, predicted: Floats) -> tuple[Floats, Floats]:
-        halves = self.at(predicted)
+    def interval(self, predicted: Floats, level: float = LEVEL) -> tuple[Floats, Floats]:
+        halves = self.at(predicted, level)
         floor = np.minimum(0, predicted) if self.stops_at_zero else -np.inf
         return np.maximum(predicted - halves, floor), predicted + halves
 
-    @property
-    def sentence(self) -> str:
-        aim = f"The intervals aim to hold {LEVEL:.0%} of true values"
-        if self.coverage is None:
+    def coverage(self, level: float = LEVEL) -> float | None:
+        return None if self.coverages is None else np.interp(level, self.levels, self.coverages)
+
+    def sentence(self, level: float = LEVEL) -> str:
+        aim = f"The intervals aim to hold {level_name(level)}% of true values"
+        if (coverage := self.coverage(level)) is None:
             return f"{aim}; there are too few dates to check that."
-        return f"{aim}. On held-out rows that did not set them, they held {self.coverage:.0%}."
+        return f"{aim}. On held-out rows that did not set them, they held {coverage:.0%}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,46 +79,64 @@ class Residuals:
 
     actual: Floats
     predicted: Floats
+    weights: Floats
     widths: Widths
 
     @property
     def misses(self) -> Floats:
         return np.abs(self.actual - self.predicted)
 
+    @property
+    def mean_miss(self) -> float:
+        return float(np.average(self.misses, weights=self.weights))
+
+    @property
+    def median_miss(self) -> float:
+        return float(weighted_quantile(self.misses, 0.5, self.weights))
+
+    @property
+    def root_mean_square(self) -> float:
+        return float(np.sqrt(np.average(self.misses**2, weights=self.weights)))
+
 
 def held_out_residuals(validation: CrossValidation) -> Residuals:
     data, held = validation.data, validation.held_out
-    predicted = held.outputs[:, 0]
+    predicted, weights = held.outputs[:, 0], data.weights_of(held.rows)
     misses = np.abs(data.y[held.rows] - predicted)
     # Rows of one group, or one date, err together: they count as one case.
     cases = units(data, data.split)[held.rows]
-    covered = []
-    for fold in range(validation.n_folds):
-        # By time, an interval may only learn from what came before.
-        known = held.fold < fold if data.split == "time" else held.fold != fold
-        if known.any():
-            tested = held.fold == fold
-            widths = _calibrate(predicted[known], misses[known], cases[known])
-            covered.append(misses[tested] <= widths.at(predicted[tested]))
+    inside, n_checked = np.zeros(len(LEVELS)), 0.0
+    for fold, others in enumerate(tuning_folds(validation.folds, data.split)[: validation.n_folds]):
+        if others:
+            known, tested = np.isin(held.fold, others), held.fold == fold
+            widths = _calibrate(predicted[known], misses[known], cases[known], weights[known])
+            band = np.searchsorted(widths.edges, predicted)
+            for place, halves in enumerate(widths.halves):
+                own = tested & (band == place)
+                least_level = np.searchsorted(halves, misses[own])
+                inside += np.bincount(least_level, weights[own], len(LEVELS) + 1)[:-1].cumsum()
+            n_checked += weights[tested].sum()
     widths = replace(
-        _calibrate(predicted, misses, cases),
+        _calibrate(predicted, misses, cases, weights),
         stops_at_zero=bool(data.n_rows >= MIN_ROWS_FOR_FLOOR and data.y.min() >= 0),
-        coverage=float(np.concatenate(covered).mean()) if covered else None,
+        coverages=(inside / n_checked).clip(0, 1) if n_checked else None,
     )
-    pooled = validation.pooled
-    return Residuals(data.y[pooled.rows], pooled.outputs[:, 0], widths)
+    rows, outputs = validation.pooled.rows, validation.pooled.outputs
+    return Residuals(data.y[rows], outputs[:, 0], data.weights_of(rows), widths)
 
 
-def _calibrate(predicted: Floats, misses: Floats, cases: Ints) -> Widths:
-    n_cases = len(np.unique(cases))
-    n_bands = int(np.clip(n_cases // CASES_PER_BAND, 1, MAX_BANDS))
+def _calibrate(predicted: Floats, misses: Floats, cases: Ints, weights: Floats) -> Widths:
+    def count(rows: Ints | slice) -> int:
+        return max(1, round(np.count_nonzero(np.bincount(cases[rows])) * evenness(weights[rows])))
+
+    n_bands = int(np.clip(count(slice(None)) // CASES_PER_BAND, 1, MAX_BANDS))
     edges = np.unique(np.quantile(predicted, np.arange(1, n_bands) / n_bands, method="lower"))
     edges = edges[edges < predicted.max()]
     band = np.searchsorted(edges, predicted)
     halves = []
-    for inside in (band == index for index in range(len(edges) + 1)):
-        size = len(np.unique(cases[inside]))
+    for rows in (np.flatnonzero(band == index) for index in range(len(edges) + 1)):
+        size = count(rows)
         # The conformal rank: a new case is as likely to fall in any gap between the known ones.
-        share = min(1.0, math.ceil(LEVEL * (size + 1)) / size)
-        halves.append(np.quantile(misses[inside], share, method="inverted_cdf"))
-    return Widths(edges, np.array(halves))
+        shares = (np.ceil((LEVELS * (size + 1)).round(9)) / size).clip(0, 1)
+        halves.append(weighted_quantile(misses[rows], shares, weights[rows]))
+    return Widths(edges, LEVELS, np.array(halves))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, bag_units
@@ -46,22 +45,30 @@ def fit_encoding(
     seed: int,
     X: Floats | None = None,
     n_columns: int = SHARE_COLUMNS,
+    max_one_hot: int = 0,
 ) -> tuple[Encoding, Floats]:
-    """The encoding, and the training rows in it; or `X`, which must begin with those rows."""
+    """The encoding, and the training rows in it; or `X`, which must begin with those rows.
+
+    A category of up to `max_one_hot` levels gets a column for each, and any other its mean target.
+    """
     n_levels = np.array([len(training.features[place].levels or ()) for place in features])
     categories, random = features[n_levels > 2], np.random.default_rng(seed)
     unit_of = bag_units(training)
     n_units = unit_of.max() + 1
     fold_of = random.permutation(n_units)[unit_of] % INNER_FOLDS
-    tables, cross_fitted = [], {}
+    tables, cross_fitted, weights = [], {}, training.weights_of() / training.weights_of().mean()
+    n_averaged = np.count_nonzero(n_levels > max(2, max_one_hot))
     for place, count in zip(categories, n_levels[n_levels > 2], strict=True):
         codes = _codes(training.X[:, place], count)
-        targets = target_columns(training, min(n_columns // len(categories), count // 2), random)
-        tables.append(_means(codes, targets, count))
+        if count <= max_one_hot:
+            tables.append(np.eye(count + 1).take(np.unique(codes), axis=1))
+            continue
+        targets = target_columns(training, min(n_columns // n_averaged, count // 2), random)
+        tables.append(_means(codes, targets, weights, count))
         if 1 < n_units < CASES_PER_LEVEL * count:
             means = cross_fitted[place] = np.empty(targets.shape)
             for own in (fold_of == fold for fold in range(INNER_FOLDS)):
-                means[own] = _means(codes[~own], targets[~own], count)[codes[own]]
+                means[own] = _means(codes[~own], targets[~own], weights[~own], count)[codes[own]]
     encoding = Encoding(features[n_levels <= 2], categories, tuple(tables))
     encoded = encoding.encode(training.X if X is None else X)
     for place, means in cross_fitted.items():
@@ -83,9 +90,8 @@ def target_columns(training: Dataset, max_columns: int, random: np.random.Genera
     return random.normal(size=(n_classes, max_columns))[training.y]
 
 
-def _means(codes: Ints, targets: Floats, n_levels: int) -> Floats:
+def _means(codes: Ints, targets: Floats, weights: Floats, n_levels: int) -> Floats:
     """Of the targets less their mean, so that an unseen level is at 0."""
-    n_rows = len(codes)
-    members = csr_array((np.ones(n_rows), codes, np.arange(n_rows + 1)), (n_rows, n_levels + 1))
-    sizes = np.bincount(codes, minlength=n_levels + 1)[:, None]
-    return (members.T @ targets - sizes * targets.mean(axis=0)) / (sizes + PRIOR_ROWS)
+    centred = (targets - np.average(targets, axis=0, weights=weights)) * weights[:, None]
+    sums = np.column_stack([np.bincount(codes, column, n_levels + 1) for column in centred.T])
+    return sums / (np.bincount(codes, weights, n_levels + 1)[:, None] + PRIOR_ROWS)

@@ -137,7 +137,7 @@ def fit_model(recipe: Recipe, training: Dataset, progress: Progress = silent) ->
     """Prepare the features and fit the ensemble, with bags that follow the data's structure."""
     ensemble = build_ensemble(recipe, training)
     preparation, X = fit_preparation(training, recipe.learner)
-    ensemble.fit(X, training.y, groups=bag_groups(training), progress=progress)
+    ensemble.fit(X, training.y, training.weights, groups=bag_groups(training), progress=progress)
     has_class = np.isin(np.arange(len(training.classes or ())), training.y)
     return Fit(recipe, preparation, ensemble.committee_, has_class, training, X, ensemble)
 
@@ -156,7 +156,10 @@ def build_ensemble(recipe: Recipe, training: Dataset) -> BaggedEstimator:
     ensemble = recipe.ensemble(training.task)
     bag_size = bag_rows(recipe, training)
     full_size = bag_rows(replace(recipe, bag_size=1.0), training)
-    if bag_size > full_size and not recipe.replace:
+    if training.weights is not None:
+        # A weight is a row's chance of being drawn, so even one model on all rows must draw them.
+        ensemble.bootstrap = True
+    elif bag_size > full_size and not recipe.replace:
         # A size chosen for the whole table may be more than a fold of it has.
         ensemble.max_samples = bag_size = full_size
     limits.MEMBER_ROWS.check(recipe.members * bag_size, "This ensemble")

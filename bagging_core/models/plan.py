@@ -86,6 +86,10 @@ def _check(recipe: Recipe, data: Dataset) -> None:
         raise InputError(
             f"Voting by {recipe.voting} is not for {data.task}. Choose one of {', '.join(rules)}."
         )
+    if data.weights is not None and not recipe.replace and recipe.members > 1:
+        raise InputError(
+            "Weights are the rows' chances of being drawn, which pasting cannot honour."
+        )
     if recipe.balanced and data.classes is None:
         raise InputError("Balanced bags need classes, and this target is a number.")
     if recipe.kind.needs_scaling:

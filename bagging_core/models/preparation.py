@@ -2,14 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
@@ -18,7 +12,6 @@ from bagging_core.models.encoding import SHARE_COLUMNS, Encoding, fit_encoding
 
 # Up to this many levels get a column each; more are replaced by their cross-fitted target mean.
 MAX_ONE_HOT = 20
-ENCODING_FOLDS = 5
 # What encoding may add to a table. A long one still gets SHARE_COLUMNS, or one for each class.
 MAX_ADDED_CELLS = 20_000_000
 # In standard deviations. The square of a value further out would overflow.
@@ -54,49 +47,35 @@ def fit_preparation(
     training: Dataset, learner: str = DEFAULT_LEARNER
 ) -> tuple[Preparation | None, Floats]:
     """None where the matrix can be used as it is; and the training rows as they are prepared."""
-    encoding, X = Encoding(np.arange(len(training.features)), np.arange(0), ()), training.X
-    pipeline = preparer(training, learner)
-    if is_compact(training):
-        n_columns = _most_added(training) + sum(map(len, _categories(training)))
-        encoding, X = fit_encoding(training, encoding.numbers, 0, n_columns=n_columns)
-    elif pipeline is None:
-        return None, X
+    from sklearn.impute import SimpleImputer
+    from sklearn.preprocessing import StandardScaler
+
+    kind, counts = LEARNERS[learner], level_counts(training)
+    if not (counts or kind.needs_imputing or kind.needs_scaling):
+        return None, training.X
+    features, n_columns = np.arange(len(training.features)), _most_added(training) + len(counts)
+    encoding, X = fit_encoding(training, features, 0, None, n_columns, max_one_hot(training))
     fills = means = spreads = None
-    X = X if pipeline is None else pipeline.fit_transform(X, training.y)
-    for step in pipeline or ():
-        if isinstance(step, ColumnTransformer):
-            encoding = _as_tables(step, training)
-        elif isinstance(step, SimpleImputer):
-            fills = step.statistics_
-        else:
-            means, spreads = step.mean_, step.scale_
+    if kind.needs_imputing:
+        imputer = SimpleImputer(keep_empty_features=True, copy=False)
+        X, fills = imputer.fit_transform(X), imputer.statistics_
+    if kind.needs_scaling:
+        scaler = StandardScaler(copy=False)
+        X, means, spreads = scaler.fit_transform(X), scaler.mean_, scaler.scale_
     return Preparation(encoding, fills, means, spreads), X
 
 
-def preparer(data: Dataset, learner: str = DEFAULT_LEARNER) -> Any | None:
-    """The steps as an unfitted scikit-learn pipeline, if any. A compact encoding comes before."""
-    steps, (few, many) = [], _categories(data)
-    encoders = []
-    if few:
-        encoders.append(("few", OneHotEncoder(handle_unknown="ignore", sparse_output=False), few))
-    if many and data.n_rows > 1:
-        encoders.append(("many", _target_encoder(data), many))
-    if encoders and not is_compact(data):
-        steps.append(ColumnTransformer(encoders, remainder="passthrough"))
-    if LEARNERS[learner].needs_imputing:
-        steps.append(SimpleImputer(keep_empty_features=True))
-    if LEARNERS[learner].needs_scaling:
-        steps.append(StandardScaler())
-    return make_pipeline(*steps) if steps else None
+def level_counts(data: Dataset) -> dict[int, int]:
+    """Of the features that need encoding, by position. Two levels are already a 0/1 column."""
+    counts = {place: len(feature.levels or ()) for place, feature in enumerate(data.features)}
+    return {place: count for place, count in counts.items() if count > 2}
 
 
-def is_compact(data: Dataset) -> bool:
-    """Whether a column for each level or class would make the table too large."""
-    few, many = _categories(data)
-    n_added = sum(len(data.features[place].levels or ()) - 1 for place in few)
-    if len(data.classes or ()) > 2:
-        n_added += len(many) * (len(data.classes or ()) - 1)
-    return n_added > _most_added(data)
+def max_one_hot(data: Dataset) -> int:
+    """The most levels that get a column each: none, where that would make the table too large."""
+    per_category = max(1, len(data.classes or ()) - 1)
+    widths = (x if x <= MAX_ONE_HOT else per_category for x in level_counts(data).values())
+    return MAX_ONE_HOT if sum(width - 1 for width in widths) <= _most_added(data) else 0
 
 
 def commonest_levels(codes: Floats, count: int) -> Floats:
@@ -105,39 +84,5 @@ def commonest_levels(codes: Floats, count: int) -> Floats:
     return levels[np.argsort(-sizes, kind="stable")[:count]]
 
 
-def _target_encoder(data: Dataset) -> Any:
-    if data.classes is None:
-        kind = "continuous"
-    else:
-        kind = "binary" if len(set(data.y)) <= 2 else "multiclass"
-    folds = KFold(min(ENCODING_FOLDS, data.n_rows), shuffle=True, random_state=0)
-    return TargetEncoder(target_type=kind, cv=folds)
-
-
 def _most_added(data: Dataset) -> int:
     return max(MAX_ADDED_CELLS // data.n_rows, SHARE_COLUMNS, len(data.classes or ()))
-
-
-def _categories(data: Dataset) -> tuple[list[int], list[int]]:
-    """Those with few levels and those with many. Two levels are already a 0/1 column."""
-    n_levels = [len(feature.levels or ()) for feature in data.features]
-    few = [place for place, count in enumerate(n_levels) if 2 < count <= MAX_ONE_HOT]
-    return few, [place for place, count in enumerate(n_levels) if count > MAX_ONE_HOT]
-
-
-def _as_tables(fitted: Any, data: Dataset) -> Encoding:
-    """What the fitted encoders give for each level, and for a missing value."""
-    tables: dict[int, Floats] = {}
-    for name, encoder, places in fitted.transformers_:
-        for turn, place in enumerate(places if name != "remainder" else ()):
-            n_levels = len(data.features[place].levels or ())
-            seen = np.nan_to_num(encoder.categories_[turn], nan=n_levels).astype(np.intp)
-            if name == "few":
-                tables[place] = np.eye(n_levels + 1).take(seen, axis=1)
-                continue
-            width = np.size(encoder.target_mean_)
-            tables[place] = np.tile(encoder.target_mean_, (n_levels + 1, 1))
-            tables[place][seen] = np.transpose(encoder.encodings_[turn * width :][:width])
-    categories = np.array(list(tables))
-    numbers = np.delete(np.arange(len(data.features)), categories)
-    return Encoding(numbers, categories, tuple(tables.values()))

@@ -1,10 +1,11 @@
 """What every fitted model offers. Code above this package relies on nothing else."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.engine.jobs import Progress
+from bagging_core.engine.jobs import Deferred, Progress
+from bagging_core.evaluation.cross_validation import CrossValidation
 
 
 class Band(NamedTuple):
@@ -47,3 +48,22 @@ class Predictive(Protocol):
 
     def band(self, X: Floats, summarise: Callable[[Floats], Floats], progress: Progress) -> Band:
         """Of a summary of the outputs, such as their mean."""
+
+
+class KindResult(NamedTuple):
+    """One kind of learner among those that a model is made of."""
+
+    name: str
+    # Its first member in each fold, and the weighted mean of all its members there.
+    alone: CrossValidation
+    bagged: CrossValidation
+    # In the model that predicts new rows.
+    weight: float
+
+
+class Validated(NamedTuple):
+    """A model's held-out results, and the model itself for new rows."""
+
+    validation: CrossValidation
+    model: Deferred[Any]
+    kinds: tuple[KindResult, ...] = ()

@@ -15,6 +15,9 @@ from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import Recipe
 
 MIN_ROWS, MAX_ROWS, MAX_CELLS = 200, 20_000, 4_000_000
+SCREENED_CELLS = 8_000_000
+# Among thousands of features, a U is more often chance than a line is.
+BEND_SHARE = 0.5
 _SCREENING = Recipe(members=12, min_leaf=3)
 _SCREENED_ROWS, _SCREENED_FEATURES, _FINALISTS = 400, 40, 5
 
@@ -23,21 +26,25 @@ def screening_rows(data: Dataset, rows: Ints) -> Ints:
     return at_most(rows, int(np.clip(MAX_CELLS // len(data.features), MIN_ROWS, MAX_ROWS)))
 
 
-def neighbour_skill(data: Dataset, rows: Ints, reach: int = 1) -> Floats:
-    """How alike the targets are of rows next to each other in a feature: 1 fully, 0 by chance."""
-    # Shuffled, so that the file's order does not decide between equal values.
-    rows = np.random.default_rng(0).permutation(screening_rows(data, rows))
-    y = data.y[rows]
-    ordered = y[np.argsort(data.X[rows].T, axis=1, kind="stable")]
-    pairs = [(ordered[:, gap:], ordered[:, :-gap]) for gap in range(1, min(reach + 1, len(y)))]
-    if data.classes is None:
-        by_chance, unlike = 2 * y.var(), [((a - b) ** 2).mean(axis=1) for a, b in pairs]
-    else:
-        by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()
-        unlike = [(a != b).mean(axis=1) for a, b in pairs]
-    if not by_chance:
-        return np.zeros(len(data.features))
-    return 1 - np.mean(unlike, axis=0) / by_chance
+def feature_strengths(data: Dataset, seed: int = 0) -> Floats:
+    """How much of the target follows each feature's rank, in a line or in a U."""
+    sample = data.thinned(data.n_rows, SCREENED_CELLS)
+    encoding, encoded = fit_encoding(sample, np.arange(len(data.features)), seed)
+    targets = target_columns(sample, SHARE_COLUMNS, np.random.default_rng(seed)).astype(np.float32)
+    shapes, strengths = bin_table(encoded).bins.astype(np.float32), np.zeros(len(data.features))
+    for share in (1, BEND_SHARE):
+        shapes -= shapes.mean(axis=1, keepdims=True)
+        explained = ((shapes @ targets) ** 2).sum(axis=1)
+        shapes **= 2
+        np.maximum.at(strengths, encoding.sources, share * explained / (shapes.sum(axis=1) + 1e-9))
+    return strengths
+
+
+def strongest_features(data: Dataset, count: int, seed: int = 0) -> Ints:
+    """Their positions, ascending."""
+    if len(data.features) <= count:
+        return np.arange(len(data.features))
+    return np.sort(np.argsort(-feature_strengths(data, seed), kind="stable")[:count])
 
 
 def telling_features(data: Dataset) -> tuple[int, ...]:
@@ -55,27 +62,7 @@ def telling_features(data: Dataset) -> tuple[int, ...]:
     numbers = [place for place, feature in enumerate(data.features) if feature.levels is None]
     places = numbers if len(numbers) >= 2 else list(range(len(data.features)))
     if len(places) > _SCREENED_FEATURES:
-        skill = neighbour_skill(sample, np.arange(sample.n_rows), reach=5)
+        skill = feature_strengths(sample)
         places = sorted(places, key=lambda place: -skill[place])[:_SCREENED_FEATURES]
     finalists = sorted(places, key=lambda place: error((place,)))[:_FINALISTS]
     return min(combinations(finalists, 2), key=error)
-
-
-MAX_FEATURES, SCREENED_CELLS = 500, 8_000_000
-
-
-def screen_features(training: Dataset, seed: int) -> Ints:
-    """Of a wide table, the features whose ranks correlate most with the target."""
-    features = np.arange(len(training.features))
-    if len(features) <= MAX_FEATURES:
-        return features
-    sample = training.thinned(training.n_rows, SCREENED_CELLS)
-    encoding, encoded = fit_encoding(sample, features, seed)
-    ranks = bin_table(encoded).bins.astype(np.float32)
-    ranks -= ranks.mean(axis=1, keepdims=True)
-    random = np.random.default_rng(seed)
-    targets = target_columns(sample, SHARE_COLUMNS, random).astype(np.float32)
-    scores = np.zeros(len(features))
-    strengths = ((ranks @ targets) ** 2).sum(axis=1) / ((ranks**2).sum(axis=1) + 1e-9)
-    np.maximum.at(scores, encoding.sources, strengths)
-    return np.sort(np.argsort(-scores, kind="stable")[:MAX_FEATURES])

@@ -17,7 +17,7 @@ from bagging_core.evaluation.intervals import Estimate, estimate
 from bagging_core.evaluation.losses import permuted_errors, row_errors
 from bagging_core.models.model import Fit, Model
 from bagging_core.models.protocol import Predictive
-from bagging_core.models.screening import neighbour_skill
+from bagging_core.models.screening import feature_strengths
 
 # Of a wider table, only the columns that look most useful in the training rows are shuffled.
 MAX_COLUMNS = 200
@@ -110,5 +110,5 @@ def _errors(outputs: Floats, data: Dataset, rows: Ints) -> Floats:
 def _shortlist(data: Dataset, train: Ints, features: list[list[int]]) -> Ints:
     if len(features) <= MAX_COLUMNS:
         return np.arange(len(features))
-    skill = neighbour_skill(data, train, reach=5)
+    skill = feature_strengths(data.take(train))
     return np.argsort([-skill[own].max() for own in features], kind="stable")[:MAX_COLUMNS]

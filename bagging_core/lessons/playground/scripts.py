@@ -7,15 +7,20 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from bagging_core.datasets.dataset import Dataset, bag_groups
 from bagging_core.engine.ensemble.refitting import RowEdit
+from bagging_core.engine.learners.catalogue import LEARNERS
 from bagging_core.lessons.rows import Projection
 from bagging_core.models.model import bag_rows, build_ensemble
-from bagging_core.models.preparation import is_compact, preparer
+from bagging_core.models.preparation import level_counts, max_one_hot
 from bagging_core.models.recipe import Recipe
 
 WIDTH = 88
@@ -78,10 +83,13 @@ def _script(
     imports = {"bagging_core": {"playground_rows"}}
     parts = ["test"] if projection.fresh is None else ["test", "fresh"]
     lines = textwrap.wrap(remark, WIDTH, initial_indent="# ", subsequent_indent="# ")
-    if is_compact(projection.training):
+    counts = level_counts(projection.training)
+    # Mean targets come ready-made, since scikit-learn's encoder would give slightly other ones.
+    is_encoded = max(counts.values(), default=0) > max_one_hot(projection.training)
+    if is_encoded:
         origin = {**origin, "encoded": True}
     lines.append(f"rows = {_call('playground_rows', origin, imports)}")
-    if (transformer := preparer(projection.training, learner)) is not None:
+    if (transformer := preparer([] if is_encoded else list(counts), learner)) is not None:
         lines += [
             f"prepare = {_code(transformer, imports)}",
             "rows.X_train = prepare.fit_transform(rows.X_train, rows.y_train)",
@@ -190,3 +198,15 @@ def _wrapped(opening: str, items: list[str], closing: str) -> str:
         return flat
     body = textwrap.indent("".join(f"{item},\n" for item in items), "    ")
     return f"{opening}\n{body}{closing.lstrip(',')}"
+
+
+def preparer(one_hot: list[int], learner: str) -> Any | None:
+    """What `fit_preparation` does, as an unfitted scikit-learn pipeline, if it does anything."""
+    encoder, steps = OneHotEncoder(handle_unknown="ignore", sparse_output=False), []
+    if one_hot:
+        steps.append(ColumnTransformer([("labels", encoder, one_hot)], remainder="passthrough"))
+    if LEARNERS[learner].needs_imputing:
+        steps.append(SimpleImputer(keep_empty_features=True))
+    if LEARNERS[learner].needs_scaling:
+        steps.append(StandardScaler())
+    return make_pipeline(*steps) if steps else None

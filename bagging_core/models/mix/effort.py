@@ -57,14 +57,12 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     components: list[Component] = [
         _boosted(shape, length, leaves, bins, logarithm=True),
         _net(shape, length, view="stepped"),
-        _forest(shape, length),
         linear(),
     ]
     if effort != "quick":
         components.insert(2, kernel(logarithm=True))
     if shape.n_outputs > MAX_OUTPUTS:
         return components
-    components.append(linear(view="bent", logarithm=True))
     if effort != "quick":
         components += [
             _boosted(shape, 0.7 * length, leaves // 3 + 2, 24, view="paired"),
@@ -78,6 +76,7 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
             _net(shape, length, 3, view="stepped", logarithm=True),
             _net(shape, length, 3, view="plain"),
             kernel(view="stepped"),
+            _forest(shape, length),
         ]
     return components
 

@@ -1,4 +1,4 @@
-"""One fold's training rows, prepared for every kind of learner, and its rows out of bag."""
+"""One fold's training rows, prepared for every kind of learner, and its rows out of fold."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,15 +12,18 @@ from bagging_core.engine.learners.boosting.booster import Booster
 from bagging_core.engine.learners.boosting.workspace import Rules
 from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.folds import Fold
+from bagging_core.evaluation.losses import Metric, row_losses
 from bagging_core.models.encoding import Encoding, fit_encoding
 from bagging_core.models.mix.inputs import MAX_FLAGS, Inputs, TargetScale, View, fit_inputs
-from bagging_core.models.screening import MAX_FEATURES, screen_features
+from bagging_core.models.screening import strongest_features
 
+# Of a wider table, only the most telling features are used.
+MAX_FEATURES = 500
 # Boosting trains on this many rows × features, or rows × classes; the other learners on this many
 # rows × inputs, of which steps and class shares add about so many.
 BOOSTED_CELLS, CLASS_CELLS, SAMPLED_CELLS, ADDED_INPUTS = 20_000_000, 4_000_000, 5_000_000, 60
-# Watched rows are at most this much fewer, and their targets this many spreads from the mean.
-WATCHED_ONE_IN, WATCHED_SPREADS = 8, 10
+# Validation rows are at most this much fewer, and their targets this many spreads from the mean.
+VALIDATION_ONE_IN, VALIDATION_SPREADS = 8, 10
 # Few enough rows for their intermediate arrays to stay in the cache.
 BLOCK_ROWS = 1_024
 # A short run of boosting says which columns matter. Their relevance is a root of their gain.
@@ -29,18 +32,21 @@ RELEVANCE_POWER, LEAST_GAIN = 0.33, 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Bag:
-    """Every array has training rows first, and then the watched rows, which are out of bag."""
+class PreparedFold:
+    """Every array has training rows first, and then the validation rows, which are out of fold."""
 
     n_classes: int
+    metric: Metric
     seed: int
     encoding: Encoding
     inputs: Inputs
     # For a number: its scale without and with the logarithm, which only a skewed target takes.
     scales: tuple[TargetScale, TargetScale] | None
-    n_watched: int
+    n_validation: int
     tables: dict[View, BinnedTable]
     y: Array
+    # None where all rows count alike. The training rows' mean is 1.
+    weights: Floats | None
     # The rows of `tables` that the other learners get, what bags draw whole there, and their views.
     sampled: Ints
     groups: Ints | None
@@ -48,23 +54,35 @@ class Bag:
 
     @property
     def n_sampled(self) -> int:
-        return len(self.sampled) - self.n_watched
+        return len(self.sampled) - self.n_validation
 
     def targets(self, logarithm: bool) -> Array:
         if self.scales is None:
             return self.y
         targets = self.scales[logarithm].forward(self.y)
-        # A wild value among the watched rows would hide all progress on the others.
-        limit = max(WATCHED_SPREADS, np.abs(targets[: len(targets) - self.n_watched]).max())
+        # A wild value among the validation rows would hide all progress on the others.
+        limit = max(VALIDATION_SPREADS, np.abs(targets[: len(targets) - self.n_validation]).max())
         return targets.clip(-limit, limit)
 
+    @property
+    def sampled_weights(self) -> Floats | None:
+        return None if self.weights is None else self.weights[self.sampled]
+
+    def validation_loss(self, outputs: Floats, logarithm: bool) -> float:
+        rows = slice(len(self.y) - self.n_validation, None)
+        losses = row_losses(outputs, self.targets(logarithm)[rows], self.metric)
+        return float(losses.sum() if self.weights is None else losses @ self.weights[rows])
+
     def bags(
-        self, place: int, n_members: int = 1, share: float = 1.0, replace: bool = True
+        self, place: int, n_members: int = 1, share: float = 1.0, bootstrap: bool = True
     ) -> Bags:
         """Of the sampled training rows, for the component at this place."""
         n_rows, n_features = self.n_sampled, len(self.encoding.sources)
         size, seed = max(1, round(share * n_rows)), self.seed + place
-        return Bags(n_rows, n_features, n_members, size, replace, seed, groups=self.groups)
+        bags = Bags(n_rows, n_features, n_members, size, bootstrap, seed, groups=self.groups)
+        if bootstrap and (weights := self.sampled_weights) is not None:
+            return replace(bags, chances=weights[:n_rows])
+        return bags
 
 
 @dataclass(frozen=True)
@@ -78,7 +96,7 @@ class Shape:
     # Training rows: for boosting, and for the other learners.
     n_boosted: int
     n_sampled: int
-    n_watched: int
+    n_validation: int
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
@@ -88,19 +106,26 @@ class Shape:
         sampled = min(
             boosted, SAMPLED_CELLS // (n_features + min(n_levels, MAX_FLAGS) + ADDED_INPUTS)
         )
-        rows = (min(data.n_rows, bound) for bound in (boosted, sampled, sampled // WATCHED_ONE_IN))
+        rows = (
+            min(data.n_rows, bound) for bound in (boosted, sampled, sampled // VALIDATION_ONE_IN)
+        )
         return cls(n_classes, n_features, data.n_rows * n_classes, *rows)
 
 
-def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fold, int]) -> Bag:
+def prepare_fold(
+    data: Dataset, shape: Shape, metric: Metric, shift: float | None, job: tuple[Fold, int]
+) -> PreparedFold:
     (train, test), seed = job
-    train, watched = at_most(train, shape.n_boosted), at_most(test, shape.n_watched)
-    both, n_training, scales = data.take(np.append(train, watched)), len(train), None
+    train, validation = at_most(train, shape.n_boosted), at_most(test, shape.n_validation)
+    both, n_training, scales = data.take(np.append(train, validation)), len(train), None
     training, y = both.take(slice(n_training)), both.y
+    weights = None if both.weights is None else both.weights / both.weights[:n_training].mean()
     if not shape.n_classes:
         scales = TargetScale.of(training.y, None), TargetScale.of(training.y, shift)
         training = replace(training, y=scales[True].forward(training.y))
-    encoding, encoded = fit_encoding(training, screen_features(training, seed), seed, both.X)
+    encoding, encoded = fit_encoding(
+        training, strongest_features(training, MAX_FEATURES, seed), seed, both.X
+    )
     rows = at_most(np.arange(n_training), shape.n_sampled)
     sampled = np.append(rows, np.arange(n_training, len(y)))
     X, sample = both.X[sampled], training.take(rows)
@@ -113,15 +138,17 @@ def prepare_bag(data: Dataset, shape: Shape, shift: float | None, job: tuple[Fol
     pair_table = bin_table(pairs, n_training)
     paired = BinnedTable(*map(np.concatenate, zip(table, pair_table, strict=True)))
     encoded = encoded[sampled]
-    return Bag(
+    return PreparedFold(
         n_classes=shape.n_classes,
+        metric=metric,
         seed=seed,
         encoding=encoding,
         inputs=inputs,
         scales=scales,
-        n_watched=len(watched),
+        n_validation=len(validation),
         tables={"paired": paired, "encoded": paired.select(slice(len(table.bins)))},
         y=y,
+        weights=weights,
         sampled=sampled,
         groups=None if bag_groups(sample) is None else bag_units(sample),
         views=_smooth_views(inputs, X, encoded) | {"encoded": encoded},
@@ -145,7 +172,8 @@ def _blocks(n_rows: int) -> list[slice]:
 
 
 def _relevance(table: BinnedTable, sample: Dataset, seed: int) -> Floats:
-    scout = Booster.start(table, sample.y, sample.n_rows, len(sample.classes or ()), SCOUT, seed)
+    n_classes = len(sample.classes or ())
+    scout = Booster.start(table, sample.y, sample.n_rows, n_classes, SCOUT, seed, sample.weights)
     gains = scout.advance(SCOUT_ROUNDS)[0].importance + 1e-12
     relevance = (gains / gains.mean() + LEAST_GAIN) ** RELEVANCE_POWER
     return relevance / np.sqrt(np.mean(relevance**2))

@@ -1,4 +1,8 @@
-"""Ridge or logistic regression under ever smaller penalties, each starting from the last."""
+"""Ridge or logistic regression under ever smaller penalties, each starting from the last.
+
+The engine's solver fits many bags at one penalty. This one fits one bag at a dozen for the price
+of one decomposition.
+"""
 
 from collections.abc import Iterator
 
@@ -16,34 +20,39 @@ NEGLIGIBLE = 1e-7
 
 
 def ridge_path(
-    X: Array, y: Array, n_classes: int, watched: Array
+    X: Array, y: Array, n_classes: int, validation: Array, row_weights: Floats | None = None
 ) -> Iterator[tuple[Floats, Array]]:
-    """Without end: weights (scores × (features + 1)), and the outputs on the `watched` rows.
+    """Without end: weights (scores × (features + 1)), and the outputs on the `validation` rows.
 
     On the principal axes, ridge is solved at once, and conjugate gradients are well conditioned.
     """
-    centre = X.mean(axis=0)
+    counts = np.ones(len(X)) if row_weights is None else row_weights / row_weights.mean()
+    counts = counts.astype(np.float32)
+    centre = counts @ X / len(X)
     X = X - centre
-    sizes, axes = np.linalg.eigh((X.T @ X).astype(np.float64))
+    scaled = X if row_weights is None else X * np.sqrt(counts)[:, None]
+    sizes, axes = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))
     is_kept = sizes > NEGLIGIBLE * max(sizes[-1], 1)
     axes, penalty = axes[:, is_kept].astype(np.float32), FIRST_PENALTY * max(sizes[-1], 1)
     # Scores × rows, with the intercept last.
-    rows, watched = (
+    rows, validation = (
         np.vstack([axes.T @ one.T, np.ones((1, len(one)), np.float32)])
-        for one in (X, watched - centre)
+        for one in (X, validation - centre)
     )
     sizes, is_slope = np.append(sizes[is_kept], len(X)), np.arange(len(rows)) < len(rows) - 1
     truth = (y == np.arange(n_classes)[:, None] if n_classes > 2 else y[None]).astype(np.float32)
-    weights, moments = np.zeros((len(truth), len(rows))), truth @ rows.T
+    weights, moments = np.zeros((len(truth), len(rows))), (truth * counts) @ rows.T
     if n_classes:
-        shares = (truth.sum(axis=1) + 0.1) / (len(X) + 0.2)
+        shares = (truth @ counts + 0.1) / (len(X) + 0.2)
         weights[:, -1] = np.log(shares if n_classes > 2 else shares / (1 - shares))
     while True:
         if n_classes:
-            weights = _descend(rows, truth, sizes, CLASS_CURVATURE * penalty * is_slope, weights)
+            weights = _descend(
+                rows, truth, counts, sizes, CLASS_CURVATURE * penalty * is_slope, weights
+            )
         else:
             weights = moments / (sizes + penalty * is_slope)
-        scores = weights.astype(np.float32) @ watched
+        scores = weights.astype(np.float32) @ validation
         slopes = weights[:, :-1] @ axes.T
         own = np.column_stack([slopes, weights[:, -1] - slopes @ centre])
         yield own, (_chances(scores) if n_classes else scores).T
@@ -55,21 +64,23 @@ def _chances(scores: Array) -> Array:
     return (softmax(scores, axis=0) if len(scores) > 1 else expit(scores)).clip(1e-12)
 
 
-def _descend(rows: Array, truth: Array, sizes: Floats, penalties: Array, weights: Floats) -> Floats:
+def _descend(
+    rows: Array, truth: Array, counts: Array, sizes: Floats, penalties: Array, weights: Floats
+) -> Floats:
     """Preconditioned conjugate gradients, with Newton's step along each direction."""
     scores = weights.astype(np.float32) @ rows
     direction, last_slope, last_size = 0 * weights, 0 * weights, np.inf
     for _ in range(MAX_STEPS):
         chances = _chances(scores)
-        curvatures = chances * (1 - chances)
-        slope = (chances - truth) @ rows.T + penalties * weights
+        curvatures = counts * chances * (1 - chances)
+        slope = (counts * (chances - truth)) @ rows.T + penalties * weights
         scaled = slope / (sizes * (curvatures.mean(axis=1, keepdims=True) + 1e-4) + penalties)
         if (size := (slope * scaled).sum()) < SETTLED:
             break
         direction = max(0, (scaled * (slope - last_slope)).sum() / last_size) * direction - scaled
         change = direction.astype(np.float32) @ rows
         weighted = chances * change
-        curvature = (weighted * change).sum() - (weighted.sum(axis=0) ** 2).sum()
+        curvature = ((weighted * change).sum(axis=0) - weighted.sum(axis=0) ** 2) @ counts
         step = -(slope * direction).sum() / (
             abs(curvature) + (penalties * direction**2).sum() + 1e-9
         )
