@@ -11,4 +11,6 @@ from .engine.learners.subset import ForwardSubsetRegressor as ForwardSubsetRegre
 from .errors import InputError as InputError
 from .lessons.bias_variance.decomposition import bias_variance as bias_variance
 from .lessons.playground.edits import playground_rows as playground_rows
+from .predictor.estimators import AutoBagClassifier as AutoBagClassifier
+from .predictor.estimators import AutoBagRegressor as AutoBagRegressor
 from .predictor.saved.file import load_model as load_model

@@ -55,7 +55,7 @@ def show_table() -> None:
             verdict.show_errors(with_rule(analysis))
         elif view == "calls":
             show_calls(analysis)
-        elif setup.effort and not analysis.kinds:
+        elif not analysis.is_final:
             # These train further or hand something over, which must be of the model that stays.
             text.note(
                 "This waits for the mix. For the bagged trees, choose the learner Decision tree."

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import metrics
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.evaluation.cross_validation import CrossValidation, HeldOut
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import count_repeats
-from bagging_core.evaluation.losses import RARE
+from bagging_core.evaluation.losses import RARE, class_shares
+from bagging_core.evaluation.measures import average_precision, ranking_curve, roc_area
 from bagging_core.predictor.threshold import Threshold, choose_classes, even_threshold
 
 MAX_CURVE_POINTS = 400
@@ -23,7 +23,7 @@ LOPSIDED = 3
 class Confusion:
     classes: tuple[str, ...]
     # Actual × predicted.
-    counts: Ints
+    weighed: Floats
     # For each class; NaN where it has no rows, or is never the answer.
     precision: Floats
     recall: Floats
@@ -32,8 +32,13 @@ class Confusion:
     passes: int
 
     @property
+    def counts(self) -> Ints:
+        """In whole rows."""
+        return self.weighed.round().astype(np.int64)
+
+    @property
     def accuracy(self) -> float:
-        return float(self.counts.trace() / self.counts.sum())
+        return float(self.weighed.trace() / self.weighed.sum())
 
     @property
     def balanced_accuracy(self) -> float:
@@ -58,7 +63,7 @@ class ClassCurves:
 def is_lopsided(data: Dataset) -> bool:
     if data.classes is None:
         return False
-    sizes = np.bincount(data.y)
+    sizes = class_shares(data)
     return bool(sizes.max() >= LOPSIDED * sizes.min())
 
 
@@ -66,13 +71,13 @@ def confusion(validation: CrossValidation, threshold: Threshold | None = None) -
     """Of every pass over the rows, so that its accuracy is the headline's."""
     held, classes = validation.pooled, validation.data.classes or ()
     threshold = threshold or even_threshold(validation.data)
-    pair = validation.data.y[held.rows], choose_classes(held.outputs, classes, threshold)
-    labels = np.arange(len(classes))
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        *pair, labels=labels, zero_division=np.nan
-    )
-    counts, passes = metrics.confusion_matrix(*pair, labels=labels), count_repeats(validation.folds)
-    return Confusion(classes, counts, precision, recall, f1, passes)
+    actual, answers = validation.data.y[held.rows], choose_classes(held.outputs, classes, threshold)
+    counts = np.zeros((len(classes), len(classes)))
+    np.add.at(counts, (actual, answers), validation.data.weights_of(held.rows))
+    right, answered, present = counts.diagonal(), counts.sum(axis=0), counts.sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        scores = right / answered, right / present, 2 * right / (answered + present)
+    return Confusion(classes, counts, *scores, count_repeats(validation.folds))
 
 
 def class_curves(validation: CrossValidation, position: int) -> ClassCurves | None:
@@ -81,31 +86,29 @@ def class_curves(validation: CrossValidation, position: int) -> ClassCurves | No
     actual, given = validation.data.y[held.rows] == position, held.outputs[:, position]
     if actual.all() or not actual.any():
         return None
-    false_rate, true_rate, _ = metrics.roc_curve(actual, given)
-    precision, recall, _ = metrics.precision_recall_curve(actual, given)
+    weights = validation.data.weights_of(held.rows)
+    picked, hits = ranking_curve(actual, given, weights)
+    precision = np.append(1, hits[1:] / picked[1:])
     bins = np.minimum(given * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
-    rows = np.bincount(bins)
-    means = [np.bincount(bins, values) / rows.clip(1) for values in (given, actual)]
+    rows, sizes = np.bincount(bins), np.bincount(bins, weights).clip(np.finfo(float).tiny)
+    means = [np.bincount(bins, weights * values) / sizes for values in (given, actual)]
+
+    def measured(metric: Callable[[Bools, Floats, Floats], float]) -> float:
+        """Fold by fold as the verdict's own figure is, where folds have both answers."""
+        every = (held.fold == fold for fold in np.unique(held.fold))
+        folds = [own for own in every if np.ptp(1 * actual[own])] or [held.fold >= 0]
+        values = [metric(actual[own], given[own], weights[own]) for own in folds]
+        return float(np.average(values, weights=[weights[own].sum() for own in folds]))
+
     return ClassCurves(
         (validation.data.classes or ())[position],
-        float(actual.mean()),
-        _thinned(false_rate, true_rate),
-        _measured(metrics.roc_auc_score, held, actual, given),
-        _thinned(recall, precision),
-        _measured(metrics.average_precision_score, held, actual, given),
+        float(hits[-1] / picked[-1]),
+        _thinned((picked - hits) / (picked - hits)[-1], hits / hits[-1]),
+        measured(roc_area),
+        _thinned(hits[::-1] / hits[-1], precision[::-1]),
+        measured(average_precision),
         np.column_stack([*means, rows])[rows > 0],
     )
-
-
-def _measured(
-    metric: Callable[[Bools, Floats], float], held: HeldOut, actual: Bools, given: Floats
-) -> float:
-    """Fold by fold as the verdict's own figure is, where folds have both answers."""
-    folds = [rows for fold in np.unique(held.fold) if np.ptp(1 * actual[rows := held.fold == fold])]
-    if not folds:
-        return float(metric(actual, given))
-    values = [metric(actual[rows], given[rows]) for rows in folds]
-    return float(np.average(values, weights=[rows.sum() for rows in folds]))
 
 
 def _thinned(xs: Floats, ys: Floats) -> Floats:
@@ -114,4 +117,4 @@ def _thinned(xs: Floats, ys: Floats) -> Floats:
 
 
 def has_rare_class(data: Dataset, share: float = RARE) -> bool:
-    return len(data.classes or ()) == 2 and np.bincount(data.y).min() < share * data.n_rows
+    return len(data.classes or ()) == 2 and class_shares(data).min() < share

@@ -1,8 +1,8 @@
 """Whom to call: the gains of a ranking, and the best place to cut it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,9 @@ from pydantic import Field
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.folds import tuning_folds
 from bagging_core.evaluation.intervals import Estimate, estimate
+from bagging_core.evaluation.losses import class_shares
 from bagging_core.evaluation.measures import found_in_top
 from bagging_core.predictor.threshold import Selection
 from bagging_core.stored import to_plain
@@ -85,90 +87,95 @@ class Decision:
         }
 
 
+class Ranked(NamedTuple):
+    """Tested rows, as they bear on picking those of one class."""
+
+    is_hit: Bools
+    chances: Floats
+    weights: Floats
+
+    @classmethod
+    def joined(cls, parts: Iterable["Ranked"]) -> "Ranked":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def found(self, shares: Floats | float) -> Floats:
+        return found_in_top(self.is_hit, self.chances, shares, self.weights)
+
+
 def gains_curve(validation: CrossValidation, position: int) -> GainsCurve | None:
     """Ranked within each fold, whose models differ. None if no tested row has the class."""
-    folds = [(hits, chances) for hits, chances in _tested(validation, position) if hits.any()]
+    folds = [fold for fold in _tested(validation, position) if fold.is_hit.any()]
     if not folds:
         return None
-    picked = np.linspace(0, 1, GAINS_POINTS)
-    curves = [found_in_top(hits, chances, picked) for hits, chances in folds]
-    found = np.average(curves, axis=0, weights=[len(hits) for hits, _ in folds])
-    data = validation.data
-    return GainsCurve(
-        (data.classes or ())[position], float(np.mean(data.y == position)), picked, found
-    )
+    picked, data = np.linspace(0, 1, GAINS_POINTS), validation.data
+    sizes = [fold.weights.sum() for fold in folds]
+    found = np.average([fold.found(picked) for fold in folds], axis=0, weights=sizes)
+    return GainsCurve((data.classes or ())[position], class_shares(data)[position], picked, found)
 
 
 def make_decision(validation: CrossValidation, stakes: Stakes) -> Decision:
     data = validation.data
     folds = _tested(validation, (data.classes or ()).index(stakes.label))
-    every_hit, every_chance = _joined(folds)
+    every = Ranked.joined(folds)
     if stakes.budget is not None:
         share = min(1.0, stakes.budget / data.n_rows)
-        found = [
-            hits.sum() and hits.sum() * found_in_top(hits, chances, share)
-            for hits, chances in folds
-        ]
-        rates = [count / (share * len(hits)) for count, (hits, _) in zip(found, folds, strict=True)]
-        n_picked = share * data.n_rows
-        hits = estimate(n_picked * np.array(rates), validation.folds)
+        found = np.array(
+            [x.is_hit.any() and x.mean(x.is_hit) * x.found(share) for x in folds], float
+        )
+        hits, n_picked = estimate(data.n_rows * found, validation.folds), share * data.n_rows
+        rate = every.mean(every.is_hit)
         return Decision(
             stakes,
-            float(np.quantile(every_chance, 1 - share, method="higher")),
+            float(np.quantile(every.chances, 1 - share, method="higher")),
             share,
-            float(sum(found) / max(1, every_hit.sum())),
+            rate and float(np.average(found, weights=validation.fold_weights) / rate),
             Estimate(hits.mean, max(hits.low, 0), min(hits.high, n_picked)),
-            float(n_picked * every_hit.mean()),
+            n_picked * rate,
         )
-    outcomes = []
-    for place, (is_hit, chances) in enumerate(folds):
-        if others := _advisers(validation, place):
-            outcomes.append(
-                (is_hit, chances >= best_threshold(*_joined([folds[k] for k in others]), stakes))
-            )
-    if not outcomes:
+    tested, picks = [], []
+    for fold, others in zip(folds, tuning_folds(validation.folds, data.split), strict=True):
+        if others:
+            tested.append(fold)
+            threshold = best_threshold(Ranked.joined(folds[k] for k in others), stakes)
+            picks.append(fold.chances >= threshold)
+    if not tested:
         raise InputError(
             "There are too few dates to choose a threshold on some and test it on others."
         )
-    is_hit, picked = _joined(outcomes)
-    value = estimate(
-        [PER_ROWS * stakes.values(*fold).mean() for fold in outcomes], validation.folds
-    )
+
+    def worth(rows: Ranked, picked: Bools | bool) -> float:
+        return PER_ROWS * rows.mean(stakes.values(rows.is_hit, picked))
+
+    rows, picked = Ranked.joined(tested), np.concatenate(picks)
     return Decision(
         stakes,
-        best_threshold(every_hit, every_chance, stakes),
-        float(picked.mean()),
-        float((picked & is_hit).sum() / max(1, is_hit.sum())),
-        value.moved_to(float(PER_ROWS * stakes.values(is_hit, picked).mean())),
-        PER_ROWS * max(float(stakes.values(is_hit, way).mean()) for way in (True, False)),
+        best_threshold(every, stakes),
+        rows.mean(picked),
+        rows.mean(picked & rows.is_hit) / (rows.mean(rows.is_hit) or 1),
+        estimate(list(map(worth, tested, picks)), validation.folds).moved_to(worth(rows, picked)),
+        max(worth(rows, True), worth(rows, False)),
     )
 
 
-def best_threshold(is_hit: Bools, chances: Floats, stakes: Stakes) -> float:
+def best_threshold(rows: Ranked, stakes: Stakes) -> float:
     """Midway between the last row that is worth picking and the next."""
-    levels, ranks = np.unique(-chances, return_inverse=True)
-    gains = np.bincount(ranks, stakes.values(is_hit, True) - stakes.values(is_hit, False))
-    count = int(np.append(0, gains.cumsum()).argmax())
+    levels, ranks = np.unique(-rows.chances, return_inverse=True)
+    gains = stakes.values(rows.is_hit, True) - stakes.values(rows.is_hit, False)
+    count = int(np.append(0, np.bincount(ranks, rows.weights * gains).cumsum()).argmax())
     if count in (0, len(levels)):
         return float(count == 0)
     return float(-levels[count - 1 : count + 1].mean())
 
 
-def _tested(validation: CrossValidation, position: int) -> list[tuple[Bools, Floats]]:
-    pairs = zip(validation.folds, validation.results, strict=True)
-    return [(validation.data.y[test] == position, x.outputs[:, position]) for (_, test), x in pairs]
-
-
-def _advisers(validation: CrossValidation, fold: int) -> list[int]:
-    """The folds that may choose for this one: the others of its pass or, by time, the earlier."""
-    first = fold - fold % validation.n_folds
-    last = fold if validation.data.split == "time" else first + validation.n_folds
-    return [other for other in range(first, last) if other != fold]
-
-
-def _joined(folds: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    first, second = map(np.concatenate, zip(*folds, strict=True))
-    return first, second
+def _tested(validation: CrossValidation, position: int) -> list[Ranked]:
+    data, pairs = validation.data, zip(validation.folds, validation.results, strict=True)
+    return [
+        Ranked(data.y[test] == position, result.outputs[:, position], data.weights_of(test))
+        for (_, test), result in pairs
+    ]
 
 
 def decision_sentence(decision: Decision, n_rows: int) -> str:

@@ -10,10 +10,15 @@ from bagging_core.audit.clustering import outcomes
 from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
 from bagging_core.audit.subjects import target_correlation
 from bagging_core.datasets.dataset import Task
-from bagging_core.evaluation.cross_validation import CrossValidation, commonest_class
+from bagging_core.evaluation.cross_validation import (
+    CrossValidation,
+    commonest_class,
+    cross_validate,
+    fit_median,
+)
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import rarest_class
-from bagging_core.evaluation.measures import measured, measured_lead
+from bagging_core.evaluation.measures import MEASURES, measured, measured_lead
 from bagging_core.wording import (
     METRIC_NAMES,
     SPLIT_NAMES,
@@ -30,6 +35,7 @@ from bagging_core.wording import (
 NO_GAIN = 0.0005
 # A model that trails a guess by less than this is merely no better.
 CLEARLY_WORSE = 0.02
+_MEASURE_WORDS = {None: "", "auc": "an AUC of ", "mean_absolute_error": "a mean miss of "}
 
 
 def findings(analysis: Analysis) -> tuple[Finding, ...]:
@@ -43,7 +49,7 @@ def findings(analysis: Analysis) -> tuple[Finding, ...]:
         other_splits,
         possible_subjects,
         _gain,
-        _mix if analysis.kinds else _members,
+        _mix if analysis.is_mixed else _members,
         small_numbers,
     )
     return tuple(finding for write in parts for finding in write(analysis))
@@ -64,12 +70,12 @@ def _headline(analysis: Analysis) -> Iterator[Finding]:
     else:
         share = "none" if score.bagged < 0.005 else f"{score.bagged:.0%}"
         share = "over 99%" if score.bagged > 0.99 else share
-        misses = analysis.residuals.misses
-        miss = f"misses by {amount(misses.mean())} on average"
+        misses = analysis.residuals
+        miss = f"misses by {amount(misses.mean_miss)} on average"
         if analysis.is_skewed:
             miss = (
-                f"typically misses by {amount(np.median(misses))}, though by "
-                f"{amount(misses.mean())} on average"
+                f"typically misses by {amount(misses.median_miss)}, though by "
+                f"{amount(misses.mean_miss)} on average"
             )
         text = (
             f"explains {share} of the variation in {target} (R² {score_text(score.bagged, task)}, "
@@ -91,6 +97,9 @@ def _ranking(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _against_guessing(analysis: Analysis) -> Iterator[Finding]:
+    if analysis.leading_measure == "mean_absolute_error":
+        yield _against_the_median(analysis)
+        return
     score, task = analysis.headline, analysis.task
     rivals = [(score.baseline, guess_name(analysis))]
     if score.last_known is not None:
@@ -120,6 +129,16 @@ def _against_guessing(analysis: Analysis) -> Iterator[Finding]:
     )
 
 
+def _against_the_median(analysis: Analysis) -> Finding:
+    guess = cross_validate(fit_median, analysis.data, analysis.validation.folds)
+    is_ahead = _lead(analysis, analysis.validation, guess)[0].low > 0
+    return Finding(
+        f"That {'clearly beats' if is_ahead else 'is not clearly better than'} always answering "
+        f"the median, which misses by {analysis.leading(guess)[1]}.",
+        caution=not is_ahead,
+    )
+
+
 def _threshold_advice(analysis: Analysis) -> Iterator[Finding]:
     if analysis.ranks_first and not (analysis.setup.threshold or analysis.setup.stakes):
         yield Finding("To find more of the rare rows, choose a threshold.")
@@ -137,13 +156,13 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
         )
         return
     gain, size = _lead(analysis, ensemble, single)
-    measure = "an AUC of " * analysis.ranks_first
+    measure = _MEASURE_WORDS[analysis.leading_measure]
     alone = f"{one} scores {measure}{analysis.leading(single)[1]}"
-    if analysis.kinds:
+    if analysis.is_mixed:
         alone += f" and {recipe.members_text} {analysis.leading(ensemble)[1]}"
     if abs(gain.mean) < NO_GAIN:
-        text = f"Bagging made no difference: {alone}{'' if analysis.kinds else ' too'}."
-    elif not analysis.ranks_first and ensemble.always_beats(single) and not gain.beyond_chance:
+        text = f"Bagging made no difference: {alone}{'' if analysis.is_mixed else ' too'}."
+    elif not analysis.leading_measure and ensemble.always_beats(single) and not gain.beyond_chance:
         text = (
             f"Bagging may have helped: {alone}, and the ensemble gains {size}. It is ahead "
             f"{_unconfirmed(analysis)}."
@@ -157,7 +176,7 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
     elif gain.mean < 0:
         text = f"Bagging hurt: {alone}, and the loss of {size} is beyond chance."
     else:
-        is_useful = analysis.ranks_first or analysis.headline.lead.mean > NO_GAIN
+        is_useful = analysis.leading_measure or analysis.headline.lead.mean > NO_GAIN
         did = "helped" if is_useful else "only brought the score nearer to guessing"
         text = f"Bagging {did}: {alone}, and the gain of {size} is beyond chance."
     yield Finding(text)
@@ -173,8 +192,8 @@ def _mix(analysis: Analysis) -> Iterator[Finding]:
         change += ", beyond chance" if gain.beyond_chance else ", which could be chance"
     first = max(tested.kinds, key=lambda kind: kind.weight)
     yield Finding(
-        f"Mixing {counted(len(tested.kinds), 'kind')} of bagged learner {change}. The largest say, "
-        f"{first.weight:.0%}, goes to the {first.name.lower()}."
+        f"Mixing {counted(len(tested.kinds), 'kind')} of bagged learner {change}. The largest "
+        f"weight, {first.weight:.0%}, goes to the {first.name.lower()}."
     )
 
 
@@ -182,9 +201,9 @@ def _lead(
     analysis: Analysis, first: CrossValidation, second: CrossValidation
 ) -> tuple[Estimate, str]:
     """In the measure that leads, with its size as text."""
-    if analysis.ranks_first:
-        lead = measured_lead(first, second, "auc")
-        return lead, f"{abs(lead.mean):.3f}"
+    if key := analysis.leading_measure:
+        lead = measured_lead(first, second, key)
+        return lead, MEASURES[key].text(abs(lead.mean))
     lead = first.lead_over(second)
     return lead, gap_text(abs(lead.mean), analysis.task)
 

@@ -29,9 +29,9 @@ from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.losses import rarest_class
-from bagging_core.evaluation.measures import measured
-from bagging_core.evaluation.residuals import Residuals, held_out_residuals
+from bagging_core.evaluation.losses import rarest_class, resolve_metric
+from bagging_core.evaluation.measures import MEASURES, measured
+from bagging_core.evaluation.residuals import LEVEL, Residuals, held_out_residuals
 from bagging_core.exports.saving import saving
 from bagging_core.models.plan import Plan
 from bagging_core.models.protocol import KindResult
@@ -84,7 +84,7 @@ class Analysis:
     @cached_property
     def key(self) -> Hashable:
         """What stands for this analysis in a cache."""
-        return self.table.name, self.table.digest, repr(self.setup), bool(self.kinds)
+        return self.table.name, self.table.digest, repr(self.setup), self.is_mixed
 
     @property
     def prepared(self) -> Prepared:
@@ -160,6 +160,15 @@ class Analysis:
         return self.setup.threshold
 
     @property
+    def is_mixed(self) -> bool:
+        return self.tested[0].improves_on_ensemble
+
+    @property
+    def is_final(self) -> bool:
+        """False while the bagged trees stand in for the model that was asked for."""
+        return self.is_mixed or self.setup.effort is None
+
+    @property
     def kinds(self) -> tuple[KindResult, ...]:
         """Those of the mix; none for a plain ensemble."""
         return self.tested[0].kinds
@@ -186,11 +195,18 @@ class Analysis:
             abs(stats.skew(self.data.y / self.data.y.std())) > SKEWED
         )
 
+    @property
+    def leading_measure(self) -> str | None:
+        """The key of the measure that the verdict leads with, if not accuracy or R²."""
+        if self.is_mixed and self.setup.metric == "mae":
+            return "mean_absolute_error"
+        return "auc" if self.ranks_first else None
+
     def leading(self, validation: CrossValidation) -> tuple[Estimate, str]:
         """A result in the measure that leads the verdict, and as text."""
-        if self.ranks_first:
-            area = measured(validation, "auc")
-            return area, f"{area.mean:.3f}"
+        if key := self.leading_measure:
+            found = measured(validation, key)
+            return found, MEASURES[key].text(found.mean)
         return validation.score, score_text(validation.score.mean, self.task)
 
     def beside_headline(self, **differences: object) -> Score | None:
@@ -210,7 +226,7 @@ class Analysis:
     def method_notes(self) -> tuple[str, ...]:
         """What was done to the table and the settings on the way to the verdict."""
         notes = [
-            f"For the bagged trees alone: {note}" if self.kinds else note
+            f"For the bagged trees alone: {note}" if self.is_mixed else note
             for note in self.plan.notes
         ]
         if len(self.used) > MAX_COLUMNS:
@@ -259,6 +275,7 @@ class Analysis:
             self.decision.selection if self.decision else None,
             self.positive,
             promise(self),
+            self.prepared.weight,
         )
 
     def model_file(self, progress: Progress = silent) -> bytes:
@@ -277,13 +294,16 @@ class Analysis:
         headline = _variant(self.tested[0], schema, silent)
         return make_background(self.prepared.matrix(rows), schema.features, headline.outputs)
 
-    def predict(self, source: Source, *, reasons: int = 0, **reading: Any) -> pd.DataFrame:
+    def predict(
+        self, source: Source, *, reasons: int = 0, level: float = LEVEL, **reading: Any
+    ) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
 
-        `reasons` adds so many of each row's largest contributions, in words. `reading` takes
-        options for this file alone, such as `sheet="March"`.
+        `source` may also be a record or a list of them. `reasons` adds so many of each row's
+        largest contributions, in words. `level` is the share that a number's intervals should
+        hold. `reading` takes options for this file alone, such as `sheet="March"`.
         """
-        return self.predictor().predict(source, reasons=reasons, **reading)
+        return self.predictor().predict(source, reasons=reasons, level=level, **reading)
 
     def with_threshold(self, threshold: Threshold | None) -> Self:
         """The same fits, with another rule for predictions."""
@@ -330,10 +350,12 @@ class Analysis:
             "used": list(self.used),
             "group": self.prepared.group_column,
             "time": self.prepared.time_column,
+            "weight": self.setup.table.weight,
             "gives_away": list(self.leaking),
             "extreme_rows": (self.prepared.rows[self.screening.extremes] + 1).tolist(),
             "scores": [tested.to_dict() for tested in self.tested],
-            "learner": AUTO if self.kinds else self.plan.recipe.learner,
+            "learner": AUTO if self.is_mixed else self.plan.recipe.learner,
+            "minimises": resolve_metric(self.setup.metric, self.task) if self.is_mixed else None,
             "kinds": [
                 {
                     "name": x.name,

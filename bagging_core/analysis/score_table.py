@@ -13,7 +13,7 @@ def score_table(analysis: Analysis) -> pd.DataFrame:
     def row(tested: Tested) -> dict[str, str]:
         score = tested.score
         values = {
-            "The mix": score.bagged if tested.kinds else None,
+            "The mix": score.bagged if tested.improves_on_ensemble else None,
             f"Bagged {recipe.kind.noun}s": tested.ensemble.score.mean,
             recipe.single_name: score.single,
             "Guessing": score.baseline,
@@ -31,7 +31,7 @@ def kinds_table(analysis: Analysis) -> pd.DataFrame:
             "Kind": sentence_case(kind.name),
             "Alone": analysis.leading(kind.alone)[1],
             "Bagged": analysis.leading(kind.bagged)[1],
-            "Say": f"{kind.weight:.0%}",
+            "Weight": f"{kind.weight:.0%}",
         }
         for kind in sorted(analysis.kinds, key=lambda kind: -kind.weight)
     )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagging_core.analysis.scenarios import Scenario
+from bagging_core.analysis.setup import Setup
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Split
 from bagging_core.engine.jobs import Deferred, Progress, part, silent
@@ -21,7 +22,6 @@ from bagging_core.evaluation.cross_validation import (
 from bagging_core.evaluation.folds import validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.measures import MEASURES, measured, measures_for
-from bagging_core.models.mix.effort import Effort
 from bagging_core.models.mix.fitting import validate_mix
 from bagging_core.models.plan import Plan
 from bagging_core.models.protocol import KindResult
@@ -68,6 +68,11 @@ class Tested:
     validation: CrossValidation
     model: Deferred[Any]
     kinds: tuple[KindResult, ...] = ()
+
+    @property
+    def improves_on_ensemble(self) -> bool:
+        """Whether the model that predicts is another than the plain ensemble."""
+        return self.validation is not self.ensemble
 
     @cached_property
     def score(self) -> Score:
@@ -143,12 +148,11 @@ def validate_plan(
     return Tested(scenario, ensemble, single, guesses, ensemble, model)
 
 
-def with_mix(tested: Tested, effort: Effort, seed: int, progress: Progress = silent) -> Tested:
+def with_mix(tested: Tested, setup: Setup, progress: Progress = silent) -> Tested:
     """The same scenario, predicted by the mix of several kinds of learner."""
-    mix = validate_mix(
-        tested.scenario.data, progress, effort=effort, seed=seed, trees=tested.ensemble
-    )
-    return replace(tested, validation=mix.validation, model=mix.model, kinds=mix.kinds)
+    settings = {"effort": setup.effort, "metric": setup.metric, "seed": setup.recipe.seed}
+    mix = validate_mix(tested.scenario.data, progress, dealt=tested.ensemble.folds, **settings)
+    return replace(tested, **mix._asdict())
 
 
 def size_curve(validation: CrossValidation) -> SizeCurve:

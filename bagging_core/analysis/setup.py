@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import Field
 
 from bagging_core.analysis.decisions import Stakes
 from bagging_core.errors import InputError
+from bagging_core.evaluation.losses import Metric
 from bagging_core.models.mix.effort import EFFORTS, Effort
 from bagging_core.models.recipe import Recipe
 from bagging_core.predictor.threshold import Threshold
@@ -17,7 +18,7 @@ from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import ReadOptions, TableSetup
 from bagging_core.wording import listed
 
-FORMAT, VERSION = "bagging-lab-setup", 2
+FORMAT, VERSION = "bagging-lab-setup", 3
 MAX_BYTES = 2**24
 AUTO = "auto"
 
@@ -34,31 +35,37 @@ class Setup:
     stakes: Stakes | None = None
     # How hard the mix of several learners tries. None is the plain ensemble of `recipe`.
     effort: Effort | None = "normal"
+    # What the mix minimises. None is the task's default.
+    metric: Metric | None = None
 
     def with_model(self, settings: Mapping[str, Any]) -> "Setup":
         """With these fields of the recipe changed, each checked as it is in a file."""
-        settings, effort = dict(settings), self.effort
-        if settings.get("learner") == AUTO or "effort" in settings:
+        settings, effort, metric = dict(settings), self.effort, self.metric
+        if settings.get("learner") == AUTO or settings.keys() & {"effort", "metric"}:
             return self._with_mix(settings)
         if settings.keys() - {"seed"}:
-            effort = None
+            effort = metric = None
         checked = from_plain(Recipe, settings, "model's settings")
         recipe = replace(self.recipe, **{name: getattr(checked, name) for name in settings})
         subspaces = self.subspaces and "feature_share" not in settings
-        return replace(self, recipe=recipe, subspaces=subspaces, effort=effort)
+        return replace(self, recipe=recipe, subspaces=subspaces, effort=effort, metric=metric)
 
     def _with_mix(self, settings: dict[str, Any]) -> "Setup":
         effort = settings.pop("effort", self.effort or "normal")
+        metric = settings.pop("metric", self.metric)
         if settings.get("learner") == AUTO:
             del settings["learner"]
         if others := sorted(settings.keys() - {"seed"}):
             raise InputError(
-                f"The learner {AUTO}, which alone has an effort, chooses its own members and bags. "
-                f"Leave out {listed(others)}, or name a learner and no effort."
+                f"The learner {AUTO}, which alone has an effort and a metric, chooses its own "
+                f"members and bags. Leave out {listed(others)}, or name a learner and neither."
             )
         if effort not in EFFORTS:
             raise InputError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r:.60}.")
-        mix = replace(self, recipe=Recipe(seed=self.recipe.seed), subspaces=True, effort=effort)
+        if metric not in (None, *(metrics := get_args(Metric))):
+            raise InputError(f"The metric must be one of {', '.join(metrics)}, not {metric!r:.60}.")
+        recipe = Recipe(seed=self.recipe.seed)
+        mix = replace(self, recipe=recipe, subspaces=True, effort=effort, metric=metric)
         return mix.with_model(settings)
 
     def with_table(self, ignore: Iterable[str] = (), **choices: Any) -> "Setup":
@@ -72,8 +79,9 @@ class Setup:
 
     def to_dict(self) -> dict[str, Any]:
         entries = to_plain(self)
-        if effort := entries.pop("effort"):
-            entries["model"] = {"learner": AUTO, "effort": effort, "seed": self.recipe.seed}
+        mix = {name: entries.pop(name) for name in ("effort", "metric")}
+        if self.effort:
+            entries["model"] = {"learner": AUTO, **mix, "seed": self.recipe.seed}
         return {"format": FORMAT, "version": VERSION, **entries}
 
     def to_json(self) -> str:

@@ -18,6 +18,7 @@ from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
+from bagging_core.evaluation.losses import Metric, resolve_metric
 from bagging_core.models.model import fit_model
 from bagging_core.models.plan import FitModel, make_plan
 from bagging_core.predictor.labels import labels_in, labels_of
@@ -40,6 +41,8 @@ def analyze(
     task: Task | None = None,
     group: str | bool | None = None,
     time: str | bool | None = None,
+    weight: str | None = None,
+    metric: Metric | None = None,
     use: Iterable[str] = (),
     keep_extremes: bool | None = None,
     keep_codes: bool | None = None,
@@ -56,7 +59,9 @@ def analyze(
     values, and `keep_codes` takes -999 and the like for numbers. `setup` is a saved set-up, as a
     path or a dictionary, which the other arguments override. Further keywords, such as
     `members=200` or `learner="linear"`, ask for that plain ensemble instead of the mix, whose
-    `effort` is "quick", "normal" or "thorough". Unusable data or settings raise `InputError`.
+    `effort` is "quick", "normal" or "thorough". `metric` is what it minimises: "brier" or
+    "log_loss", "rmse" or "mae". `weight` names a column of row weights.
+    Unusable data or settings raise `InputError`.
     """
     if isinstance(setup, str | Path):
         setup = Setup.load(setup)
@@ -65,12 +70,13 @@ def analyze(
     ignored = [ignore] if isinstance(ignore, str) else map(str, ignore)
     for column in [use] if isinstance(use, str) else use:
         setup = replace(setup, table=setup.table.with_role(str(column), "feature"))
-    setup = setup.with_model(model).with_table(
+    setup = setup.with_model(model | ({"metric": metric} if metric else {})).with_table(
         ignored,
         target=target,
         task=task,
         group=group,
         time=time,
+        weight=weight,
         keep_extremes=keep_extremes,
         keep_codes=keep_codes,
     )
@@ -99,8 +105,9 @@ def judge(
 
 def improve(analysis: Analysis, progress: Progress = silent) -> Analysis:
     """From the verdict of the bagged trees to that of the mix."""
-    effort, seed = analysis.setup.effort or "normal", analysis.setup.recipe.seed
-    tested = tuple(with_mix(x, effort, seed, step) for x, step in steps(analysis.tested, progress))
+    tested = tuple(
+        with_mix(x, analysis.setup, step) for x, step in steps(analysis.tested, progress)
+    )
     importance = Deferred(partial(measure_importance, tested[0].validation))
     return replace(analysis, tested=tested, measure_importance=importance)
 
@@ -118,6 +125,7 @@ def judge_plain(
     """
     prepared, data = screening.prepared, screening.data
     check_threshold(setup.threshold, data)
+    resolve_metric(setup.metric, data.task)
     if setup.stakes:
         check_class(setup.stakes.label, data.target, data.classes)
     plan = replace(make_plan(setup.recipe, prepared.dataset, setup.subspaces), fit_model=fit)

@@ -33,7 +33,7 @@ from bagging_core.tables.table import Cells, Table
 from bagging_core.wording import counted, listed, quoted
 
 AUTOMATIC = TableSetup()
-_BY_CHOICE = "as you chose"
+_BY_CHOICE, _WEIGHS = "as you chose", "it weighs the rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +55,7 @@ class Prepared:
     # The group column as a category, where it may serve as a feature for known groups. It is then
     # the schema's last input, and no part of `dataset`.
     group_codes: Floats | None = None
+    weight: Input | None = None
 
     @property
     def subject(self) -> str:
@@ -88,6 +89,17 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     whole_columns = columns
     if n_dropped := table.n_rows - len(rows):
         notes.append(f"Left out {counted(n_dropped, 'row')} with no value for the target.")
+    weights = weight = None
+    if choices.weight is not None:
+        weight = _as_weights(choices, position, rows)
+        notes.append(f"Each row counts by its {quoted(weight.name)}, in training and in scores.")
+        if n_weightless := int(np.sum(weight.values[rows] == 0)):
+            notes.append(f"Left out {counted(n_weightless, 'row')} with a weight of 0.")
+        rows = rows[weight.values[rows] > 0]
+        weights = weight.values[rows] / weight.values[rows].max()
+        weights /= weights.mean()
+        check_target(columns[position].take(rows), task)
+    if len(rows) < table.n_rows:
         columns = [column.take(rows) for column in columns]
     target = columns[position]
 
@@ -122,6 +134,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         copies=structure.copies,
         groups=structure.groups,
         time=structure.time,
+        weights=weights,
     )
     time_name = time.name if time else None
     reports = tuple(_report(x, target, group_name, reasons, choices) for x in columns)
@@ -139,6 +152,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
             (x.name, "ignored" if x.name in reasons else "feature")
             for x in columns
             if x is not target and (x.name != group_name or group_codes is None)
+            if not (weight and x.name == weight.name)
         ),
         kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
         missing_codes=(
@@ -147,6 +161,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         ),
         group=group_name or (is_plain and setup.group),
         time=time_name or (is_plain and setup.time),
+        weight=weight.name if weight else None,
         stems=((group_name, stem),) if group_name and stem else (),
     )
     return Prepared(
@@ -161,6 +176,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         frozenset(choices.used),
         frozenset(choices.give_aways),
         group_codes,
+        as_input(weight) if weight else None,
     )
 
 
@@ -199,6 +215,27 @@ def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column,
     return column, task
 
 
+def _as_weights(choices: Choices, target: int, rows: Ints) -> Column:
+    """`rows` are those with a target."""
+    assert choices.weight is not None
+    column = choices.reader(choices.weight).read("number")
+    name, weights = quoted(column.name), column.values[rows]
+    others = (x for x in (target, choices.group, choices.time) if not isinstance(x, bool))
+    if choices.weight in others:
+        raise InputError(f"The weights {name} cannot also be the target, group or time column.")
+    if column.doubt:
+        raise column.doubt
+    for is_bad, fault in ((np.isnan(weights), "blank or no number"), (weights < 0, "negative")):
+        if is_bad.any():
+            raise InputError(
+                f"The weight {name} is {fault} in {counted(int(is_bad.sum()), 'row')}, first in "
+                f"row {rows[is_bad][0] + 1:,}. Every row needs a weight of 0 or more."
+            )
+    if not weights.any():
+        raise InputError(f"The weight {name} is 0 in every row.")
+    return column
+
+
 def _roles_and_structure(
     columns: list[Column], whole_columns: list[Column], rows: Ints, target: Column, choices: Choices
 ) -> tuple[dict[str, str], Structure]:
@@ -208,8 +245,11 @@ def _roles_and_structure(
         raise InputError(
             f"The target {quoted(target.name)} cannot also be the group or time column."
         )
-    others = [column for column in columns if column is not target]
+    weight = None if choices.weight is None else columns[choices.weight]
+    others = [column for column in columns if column is not target and column is not weight]
     reasons = dict.fromkeys(choices.ignored - {target.name}, _BY_CHOICE)
+    if weight:
+        reasons[weight.name] = _WEIGHS
 
     kept = (
         choices.used
@@ -266,6 +306,7 @@ def _report(
     column: Column, target: Column, group: str | None, reasons: dict[str, str], choices: Choices
 ) -> ColumnReport:
     role: Role = "ignored" if column.name in reasons else "feature"
+    role = "weight" if reasons.get(column.name) == _WEIGHS else role
     role = "target" if column is target else "group" if column.name == group else role
     return ColumnReport(
         column.name,

@@ -51,7 +51,7 @@ def row_losses(outputs: Floats, y: Array, metric: Metric) -> Floats:
 
 
 def weighted_quantile(values: Floats, shares: Floats | float, weights: Floats | None) -> Floats:
-    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
+    return np.asarray(np.quantile(values, shares, weights=weights, method="inverted_cdf"))
 
 
 def variance(values: Floats, weights: Floats | None, mean: float | None = None) -> float:
@@ -146,6 +146,7 @@ def permuted_errors(
     donors: Ints,
     columns: Sequence[list[int]],
     progress: Progress = silent,
+    weights: Floats | None = None,
 ) -> Floats:
     """The mean error on `rows` when the features of each of `columns` take the `donors`' values.
 
@@ -158,5 +159,5 @@ def permuted_errors(
         for copy, column in zip(shuffled, batch, strict=True):
             copy[:, columns[column]] = X[donors[:, None], columns[column]]
         errors = errors_of(shuffled.reshape(-1, X.shape[1]), np.tile(rows, len(batch)))
-        means.append(errors.reshape(len(batch), -1).mean(axis=1))
+        means.append(np.average(errors.reshape(len(batch), -1), axis=1, weights=weights))
     return np.concatenate(means)

@@ -57,7 +57,7 @@ def fit_encoding(
     n_units = unit_of.max() + 1
     fold_of = random.permutation(n_units)[unit_of] % INNER_FOLDS
     tables, cross_fitted, weights = [], {}, training.weights_of() / training.weights_of().mean()
-    n_averaged = np.count_nonzero(n_levels > max(2, max_one_hot))
+    n_averaged = int(np.sum(n_levels > max(2, max_one_hot)))
     for place, count in zip(categories, n_levels[n_levels > 2], strict=True):
         codes = _codes(training.X[:, place], count)
         if count <= max_one_hot:

@@ -1,16 +1,15 @@
 """The score on new rows that have the target, beside what validation promised."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn import metrics
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Task
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import RARE, score_answers
-from bagging_core.evaluation.measures import found_in_top
-from bagging_core.tables.schema import Schema
+from bagging_core.evaluation.measures import found_in_top, roc_area
+from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.table import Table
 from bagging_core.wording import METRIC_NAMES, counted, quoted, score_text
 
@@ -26,19 +25,30 @@ class NewScore:
 
 
 def score_new_rows(
-    schema: Schema, table: Table, answers: Floats, chances: Floats, promise: float, has_rule: bool
+    schema: Schema,
+    weight: Input | None,
+    table: Table,
+    answers: Floats,
+    chances: Floats,
+    promise: float,
+    has_rule: bool,
 ) -> NewScore | None:
     """`answers` are numbers or the likeliest classes' positions; `chances` are the last class's."""
     try:
         y = schema.targets(table)
+        weights = replace(schema, target=weight).targets(table) if weight else None
     except InputError:
         # The predictions do not depend on how the target is written.
         return None
     if y is None:
         return None
     task: Task = "regression" if schema.target.levels is None else "classification"
-    known = ~np.isnan(y)
-    value = score_answers(answers[known], y[known], task)
+    is_unweighted, weights = (
+        weight and weights is None,
+        np.ones(len(y)) if weights is None else weights,
+    )
+    known = ~np.isnan(y) & (weights > 0)
+    value = score_answers(answers[known], y[known], task, weights[known])
     if not np.isfinite(value):
         return None
     sentence = (
@@ -46,20 +56,23 @@ def score_new_rows(
         f"{quoted(schema.target.name)}, {METRIC_NAMES[task]} is {score_text(value, task)}; "
         f"validation promised {score_text(promise, task)}."
     )
+    if weight and is_unweighted:
+        sentence += f" The promise weighs rows by {quoted(weight.name)}, which these lack."
     if has_rule:
         sentence += " Both are of the likelier class, whatever the threshold or the costs pick."
     if len(schema.target.levels or ()) == 2:
-        sentence += _ranking(schema.target.levels or (), y[known], chances[known])
+        sentence += _ranking(schema.target.levels or (), y[known], chances[known], weights[known])
     return NewScore(value, promise, sentence)
 
 
-def _ranking(classes: tuple[str, ...], y: Floats, chances: Floats) -> str:
+def _ranking(classes: tuple[str, ...], y: Floats, chances: Floats, weights: Floats) -> str:
     """For a rare class, accuracy says little."""
     rarer = int(np.mean(y == 1) < 0.5)
     is_hit, chances = y == rarer, chances if rarer else -chances
     if not MIN_RANKED_HITS <= is_hit.sum() < RARE * len(y):
         return ""
+    found, area = found_in_top(is_hit, chances, 0.1, weights), roc_area(is_hit, chances, weights)
     return (
-        f" The tenth that ranks highest holds {found_in_top(is_hit, chances, 0.1):.0%} of the rows "
-        f"of {quoted(classes[rarer])} (AUC {metrics.roc_auc_score(is_hit, chances):.2f})."
+        f" The tenth that ranks highest holds {found:.0%} of the rows of {quoted(classes[rarer])} "
+        f"(AUC {area:.2f})."
     )

@@ -12,7 +12,7 @@ from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
-from bagging_core.evaluation.residuals import Widths
+from bagging_core.evaluation.residuals import LEVEL, Widths, level_name
 from bagging_core.models.protocol import Predictive
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.labels import Label
@@ -25,7 +25,7 @@ from bagging_core.tables import Source
 from bagging_core.tables.files.frames import as_pandas, is_frame
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.tables.options import ReadOptions
-from bagging_core.tables.schema import Schema
+from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.setup import subject_name
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import counted, listed, quoted
@@ -115,6 +115,10 @@ class Predictor:
     positive: int
     # What validation found, as sentences.
     verdict: tuple[str, ...]
+    # The column that weighed the training rows, and so weighs new ones in their score.
+    weight: Input | None = None
+    # Of its intervals.
+    level: float = LEVEL
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -149,19 +153,33 @@ class Predictor:
         is_numbered = self.schema.target.spelling.numbered
         return np.array(self.classes, dtype=float if is_numbered else object)
 
+    def at_level(self, level: float) -> "Predictor":
+        """With intervals that should hold this share of the true values."""
+        if level == self.level:
+            return self
+        if (widths := self.variants[0].widths) is None:
+            raise InputError(
+                f"A level is for intervals, and {quoted(self.schema.target.name)} has classes."
+            )
+        widths.at(np.empty(0), level)
+        return replace(self, level=level)
+
     def read(self, source: Source, **reading: Any) -> Table:
         own = from_plain(ReadOptions, reading, "reading options")
         return read_new_rows(self.schema, source, self.reading, own=own)
 
-    def predict(self, source: Source, *, reasons: int = 0, **reading: Any) -> pd.DataFrame:
+    def predict(
+        self, source: Source, *, reasons: int = 0, level: float = LEVEL, **reading: Any
+    ) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
 
-        `reasons` adds so many of each row's largest contributions, in words. `reading` takes
-        options for this file alone, such as `sheet="March"`.
+        `source` may also be a record or a list of them. `reasons` adds so many of each row's
+        largest contributions, in words. `level` is the share that a number's intervals should
+        hold. `reading` takes options for this file alone, such as `sheet="March"`.
         """
         check_count(reasons)
         source = as_pandas(source) if is_frame(source) else source
-        found = self.predict_table(self.read(source, **reading))
+        found = self.at_level(level).predict_table(self.read(source, **reading))
         found = found.with_reasons(self.reasons(found.table, reasons)) if reasons else found
         added, answers = found.added, found.added.columns[0]
         if self.classes and self.labels:
@@ -250,7 +268,7 @@ class Predictor:
             write(batches)
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         has_rule = self.threshold is not None and not self.threshold.is_even
-        score = score_new_rows(self.schema, table, kept[0], kept[1], promise, has_rule)
+        score = score_new_rows(self.schema, self.weight, table, kept[0], kept[1], promise, has_rule)
         return Predictions(
             table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score
         )
@@ -288,8 +306,11 @@ class Predictor:
         ends = np.empty((2, len(outputs)))
         for place, variant in enumerate(self.variants):
             if variant.widths:
-                ends[:, chosen == place] = variant.widths.interval(outputs[chosen == place, 0])
-        return {"prediction": outputs[:, 0], "lower_90": ends[0], "upper_90": ends[1]}
+                ends[:, chosen == place] = variant.widths.interval(
+                    outputs[chosen == place, 0], self.level
+                )
+        level = level_name(self.level)
+        return {"prediction": outputs[:, 0], f"lower_{level}": ends[0], f"upper_{level}": ends[1]}
 
     def _has(self, column: str, X: Floats) -> Bools:
         cells = X[:, self.schema.places[column][1]]
@@ -316,4 +337,4 @@ class Predictor:
                     f"{counted(count, 'row')} {verb} predicted by the model {', '.join(ways)}."
                 )
         widths = self.variants[int(counts.argmax())].widths
-        return [*notes, widths.sentence] if widths else notes
+        return [*notes, widths.sentence(self.level)] if widths else notes

@@ -93,6 +93,8 @@ class TableSetup:
     stems: Stems = ()
     # Whether wild target values stay in the headline.
     keep_extremes: bool = False
+    # The column that says how much each row counts.
+    weight: str | None = None
 
     def __post_init__(self) -> None:
         # Equal choices compare and hash alike, in whatever order they were made.
@@ -105,7 +107,8 @@ class TableSetup:
     def with_target(self, column: str) -> "TableSetup":
         """Without the choices that another target rules out."""
         group, time = (True if x == column else x for x in (self.group, self.time))
-        return replace(self, target=column, task=None, group=group, time=time)
+        weight = None if self.weight == column else self.weight
+        return replace(self, target=column, task=None, group=group, time=time, weight=weight)
 
     def with_role(self, column: str, role: Use | None) -> "TableSetup":
         """None leaves the role open again."""

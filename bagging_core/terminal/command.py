@@ -19,6 +19,7 @@ from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
 from bagging_core.engine.jobs import part
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import rarest_class
+from bagging_core.evaluation.residuals import LEVEL, check_level
 from bagging_core.exports.saving import saving
 from bagging_core.models.recipe import Recipe
 from bagging_core.predictor.reasons import check_count
@@ -57,6 +58,9 @@ def _check(flags: Flags) -> None:
         raise InputError("--positive names the class of a --threshold, of costs or of --ranked.")
     if "threshold" in flags and flags.keys() & _STAKES:
         raise InputError("Costs or a budget choose the threshold. Leave out --threshold.")
+    if "level" in flags and "predict" not in flags:
+        raise InputError("--level sets the intervals of --predict; give both.")
+    check_level(flags.get("level", LEVEL))
     check_count(flags.get("reasons", 0))
     check_outputs(flags, _OUTPUTS, _INPUTS)
 
@@ -130,7 +134,7 @@ def _setup(flags: Flags) -> Setup:
         return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
 
     setup = Setup.load(flags["setup"]) if "setup" in flags else Setup()
-    names = ("target", "task", "group", "time", "keep_extremes", "keep_codes")
+    names = ("target", "task", "group", "time", "weight", "keep_extremes", "keep_codes")
     choices = {name: flags.get(name) for name in names}
     table = setup.table
     for column in flags.get("use", ()):
@@ -142,7 +146,7 @@ def _setup(flags: Flags) -> Setup:
     table = replace(table, verbatim=(*table.verbatim, *flags.get("verbatim", ())))
     reading = from_plain(ReadOptions, to_plain(setup.reading) | given(ReadOptions), "set-up")
     setup = replace(setup, reading=reading, table=table)
-    model = given(Recipe) | {name: flags[name] for name in ["effort"] if name in flags}
+    model = given(Recipe) | {name: flags[name] for name in ("effort", "metric") if name in flags}
     return setup.with_model(model).with_table(flags.get("ignore", ()), **choices)
 
 

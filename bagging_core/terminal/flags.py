@@ -82,6 +82,7 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
     add("--no-group", dest="group", action="store_false", help="look for no groups")
     add("--time", metavar="COLUMN", help="score on dates later than those trained on")
     add("--no-time", dest="time", action="store_false", help="look for no drift in time")
+    add("--weight", metavar="COLUMN", help="how much each row counts, in training and in scores")
     add("--setup", type=Path, metavar="IN.json", help="a saved set-up; other flags override it")
 
 
@@ -90,6 +91,7 @@ def _add_predictions(group: argparse._ArgumentGroup) -> None:
     add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
     add("--ranked", type=Path, metavar="OUT.csv", help="write the rows, the likeliest first")
     add("--reasons", type=int, metavar="N", help="add each row's N largest reasons, in words")
+    add("--level", type=share, metavar="P", help="of a number's intervals (default: 0.9)")
     add("--json", action="store_true", help="print one JSON object instead of text")
     add("--quiet", action="store_true", help="show no progress")
 
@@ -120,6 +122,7 @@ def _add_ensemble(group: argparse._ArgumentGroup) -> None:
     """Each destination but the effort and the scheduler is a field of `Recipe`."""
     add = group.add_argument
     add("--learner", metavar="NAME", help="auto (default), tree or another; ? lists them")
+    add("--metric", metavar="NAME", help="what auto minimises: brier or log_loss; rmse or mae")
     add("--effort", metavar="LEVEL", help="of auto: quick, normal (default) or thorough")
     add("--complexity", type=float, metavar="X", help="its depth, neighbours, C, units or features")
     add("--members", type=int, metavar="N", help="the size of the ensemble (default: 100)")
@@ -157,10 +160,12 @@ def _add_reading(group: argparse._ArgumentGroup) -> None:
     )
 
 
+def share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
 def bag_size(text: str) -> float:
-    if text.endswith("%"):
-        return float(text[:-1]) / 100
-    return int(text) if text.isdecimal() else float(text)
+    return int(text) if text.isdecimal() else share(text)
 
 
 def delimiter(text: str) -> str:

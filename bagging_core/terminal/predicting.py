@@ -54,6 +54,7 @@ def run(flags: Flags) -> None:
 def write_predictions(predictor: Predictor, table: Table, flags: Flags) -> Predictions:
     """To --output and --ranked. Without ranks or reasons, no batch is kept once it is written."""
     quiet, count = flags["quiet"], flags.get("reasons")
+    predictor = predictor.at_level(flags.get("level", predictor.level))
     with progress_line("Predicting", quiet) as progress:
         if not count and "ranked" not in flags:
             with saving(path := flags["output"]) as stream:

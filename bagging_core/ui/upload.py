@@ -259,7 +259,8 @@ def choose_file(needs_target: bool = True) -> Dataset | None:
         with st.expander("How the file is read"):
             _choose_reading(upload)
     prepared = current()
-    return prepared.dataset if prepared else None
+    # The lessons show each row once. Your data takes its weights from `prepared`.
+    return work.remember(_unweighted, prepared) if prepared else None
 
 
 @contextmanager
@@ -407,3 +408,8 @@ def ask_for_file(example: str, other_offers: Callable[[], None] | None = None) -
             if other_offers:
                 other_offers()
     raise work.PageEnded
+
+
+def _unweighted(prepared: Prepared) -> Dataset:
+    data = prepared.dataset
+    return data if data.weights is None else replace(data, weights=None)

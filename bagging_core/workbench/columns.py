@@ -15,7 +15,13 @@ from bagging_core.ui.upload import Upload, change_setup, working
 from bagging_core.wording import counted, shorten
 
 _TASKS = {"classification": "Classes", "regression": "Numbers"}
-_ROLES = {"feature": "Feature", "ignored": "Left out", "target": "Target", "group": "Group"}
+_ROLES = {
+    "feature": "Feature",
+    "ignored": "Left out",
+    "target": "Target",
+    "group": "Group",
+    "weight": "Weight",
+}
 _KINDS = {kind: kind.capitalize() for kind in get_args(Kind)}
 _EXAMPLES = 3
 
@@ -112,7 +118,7 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
                 lambda setup: setup.with_role(name, None if role == "group" else role)
             ),
             'It makes the groups in any role, until "Group column" changes.' if is_group else None,
-            disabled=is_target,
+            disabled=column.role in ("target", "weight"),
         )
     with third:
         select(
@@ -152,7 +158,7 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
 
 def _change_table(setup: TableSetup, prepared: Prepared) -> None:
     others = [column for column in prepared.columns if column.role != "target"]
-    first, second, third = st.columns(3)
+    first, second, third, fourth = st.columns(4)
     with first:
         select(
             "Predict the target as",
@@ -177,6 +183,15 @@ def _change_table(setup: TableSetup, prepared: Prepared) -> None:
             setup.time,
             lambda time: _set(time=time),
             "The model is tested on rows that come after those it learned from.",
+        )
+    with fourth:
+        numbers = (x.name for x in others if x.kind == "number" or x.role == "weight")
+        select(
+            "Weight column",
+            {False: "Every row counts alike", **{name: name for name in numbers}},
+            prepared.setup.weight or False,
+            lambda weight: _set(weight=weight or None),
+            "How much each row counts, such as the number of people that it stands for.",
         )
 
 

@@ -16,6 +16,7 @@ from bagging_core.datasets.catalogue import DataSettings
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
 from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, learners_for
+from bagging_core.evaluation.losses import METRICS
 from bagging_core.models.mix.effort import EFFORTS
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plan import is_wide
@@ -33,6 +34,12 @@ _OF_MEMBERS_AND_BAGS = (
     *("members", "bag", "replace", "leaf", "entropy", "features", "split-features"),
     *("balanced", "voting", "layers", "device", "subspaces", f"{DEFAULT_LEARNER}-complexity"),
 )
+_METRIC_LABELS = {
+    "brier": "Brier loss",
+    "log_loss": "Log loss",
+    "rmse": "Squared miss",
+    "mae": "Mean miss",
+}
 RULE_SUBJECT = "rule's classes"
 RULE_SETTINGS = ("threshold", "decide-by", "hit", "false-alarm", "miss", "budget", "find")
 # Members × training rows, or training cells, above which a fold's model is not worth keeping.
@@ -64,7 +71,19 @@ def choose_setup(data: Dataset) -> Setup:
             start.effort or "normal",
             "More takes longer, and is a little more accurate.",
         )
-    return Setup(recipe=Recipe(seed=start.recipe.seed), effort=effort)
+        metrics = METRICS[data.task]
+        metric = controls.choice(
+            "metric",
+            "Keep small",
+            {key: _METRIC_LABELS[key] for key in metrics},
+            start.metric if start.metric in metrics else metrics[0],
+            "What training minimises. Squares and logarithms weigh a bad miss most heavily.",
+        )
+    return Setup(
+        recipe=Recipe(seed=start.recipe.seed),
+        effort=effort,
+        metric=None if metric == metrics[0] else metric,
+    )
 
 
 def saved_setup(data: Dataset) -> Setup | None:
@@ -104,7 +123,9 @@ def _adopt(setup: Setup) -> None:
     st.session_state.pop(_AS_SHOWN, None)
     complexity = f"{recipe.learner}-complexity"
     settings.forget_shelved(RULE_SUBJECT)
-    settings.forget("learner", "effort", "seed", complexity, *_OF_MEMBERS_AND_BAGS, *RULE_SETTINGS)
+    settings.forget(
+        "learner", "effort", "metric", "seed", complexity, *_OF_MEMBERS_AND_BAGS, *RULE_SETTINGS
+    )
     if setup.effort is None:
         settings.choose("members", recipe.members)
     if recipe.complexity is not None:
@@ -181,11 +202,11 @@ def offer_other_choices(screening: Screening) -> None:
 
 def analysis_of(given: InputTable, setup: Setup) -> Analysis:
     """The plain ensemble's at first, and the mix's once that is in."""
-    trees = replace(setup, effort=None)
+    trees = replace(setup, effort=None, metric=None)
     plain = work.compute("Training and testing", _judge, given, trees)
     if setup.effort is None:
         return plain
-    waiting = replace(plain, setup=replace(plain.setup, effort=setup.effort))
+    waiting = replace(plain, setup=replace(plain.setup, effort=setup.effort, metric=setup.metric))
     return work.when_ready("Mixing in other learners", improve, waiting) or waiting
 
 

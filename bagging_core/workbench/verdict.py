@@ -55,7 +55,7 @@ def show_verdict(analysis: Analysis, given: InputTable) -> None:
     words, picture = st.columns([6, 5], gap="medium")
     with words.container(gap="xsmall"):
         text.finding(next(x.text for x in analysis.findings if x.is_headline))
-        if analysis.setup.effort and not analysis.kinds:
+        if not analysis.is_final:
             text.note("This is the bagged trees' verdict, until the mix of learners is in.")
         if cautions := [x.text for x in analysis.findings if x.caution]:
             text.warning(" ".join(cautions))

@@ -102,7 +102,7 @@ def test_intervals_cover_nine_fresh_rows_in_ten(learner, monkeypatch):
         random = np.random.default_rng(seed)
         result = analyze(noisy_line(random, 500), "y", learner=learner, members=20)
         found.append(covered(result, noisy_line(random, 2000)).mean())
-        claimed.append(result.residuals.widths.coverage)
+        claimed.append(result.residuals.widths.coverage())
     assert 0.87 <= np.mean(found) <= 0.93
     assert np.mean(claimed) == pytest.approx(np.mean(found), abs=0.02)
 

@@ -57,15 +57,15 @@ def test_by_time_the_vote_goes_to_what_follows_a_trend():
 
 
 @pytest.mark.parametrize("structure", [{}, {"groups": np.arange(90) // 4}, {"time": np.arange(90)}])
-def test_a_bags_advisers_never_hold_its_test_rows(structure):
+def test_a_folds_tuning_folds_never_hold_its_test_rows(structure):
     data = replace(curved(90), **structure)
     layout = lay_out(data, validation_folds(data), 3)
     for own in layout.scored:
-        advising = np.concatenate([layout.folds[k][1] for k in layout.advisers[own]])
+        advising = np.concatenate([layout.folds[k][1] for k in layout.tuning[own]])
         assert set(advising) <= set(layout.folds[own][0])
 
 
-def test_a_bag_stops_where_its_advisers_did_best():
+def test_a_fold_stops_where_its_tuning_folds_did_best():
     class Replayed(Component):
         def train(self, losses, place):
             for stage, own in enumerate(np.reshape(losses, (3, 2))):
@@ -88,7 +88,7 @@ def test_weights_are_inverse_to_the_variances_of_independent_misses():
     random = np.random.default_rng(0)
     y = random.normal(0, 100, 50_000)
     outputs = [(y + random.normal(0, spread, len(y)))[:, None] for spread in (1, 2, 30)]
-    vote = fit_vote(outputs, y, np.zeros(3, bool), np.ones(len(y)))
+    vote = fit_vote(outputs, y, np.zeros(3, bool), np.ones(len(y)), "rmse")
     np.testing.assert_allclose(vote.weights, [0.8, 0.2, 0], atol=0.01)
 
 
@@ -96,7 +96,7 @@ def test_by_time_a_risky_component_needs_a_clear_lead():
     random = np.random.default_rng(0)
     y = random.normal(0, 100, 50_000)
     outputs = [(y + random.normal(size=len(y)))[:, None] for _ in range(2)]
-    vote = fit_vote(outputs, y, np.zeros(2, bool), np.ones(len(y)), np.array([0, 2.0]))
+    vote = fit_vote(outputs, y, np.zeros(2, bool), np.ones(len(y)), "rmse", np.array([0, 2.0]))
     np.testing.assert_allclose(vote.weights, [0.75, 0.25], atol=0.01)
 
 
@@ -105,5 +105,5 @@ def test_overconfident_probabilities_are_calibrated():
     chances = random.dirichlet(np.ones(3), 20_000)
     y = (random.random((20_000, 1)) > chances.cumsum(axis=1)).sum(axis=1)
     bold = chances**2 / (chances**2).sum(axis=1, keepdims=True)
-    vote = fit_vote([bold], y, np.zeros(1, bool), np.ones(len(y)))
+    vote = fit_vote([bold], y, np.zeros(1, bool), np.ones(len(y)), "brier")
     assert np.abs(vote.calibrated(bold) - chances).mean() < 0.01

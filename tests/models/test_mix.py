@@ -11,9 +11,8 @@ from bagging_core.engine import jobs
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import validation_folds
-from bagging_core.models.mix import effort, fitting
-from bagging_core.models.mix import fold as bag
-from bagging_core.models.mix.components import _cluster_centres
+from bagging_core.models.mix import effort, fitting, fold
+from bagging_core.models.mix.components import _landmarks
 from bagging_core.models.mix.fitting import validate_mix
 from tests.support.mixes import curved, dataset, fit_mix, held_out_loss, loss
 
@@ -55,8 +54,6 @@ def test_each_folds_model_gave_its_outputs_and_the_kinds_share_the_vote(n_classe
             result.inspected.outputs(data.X[test]), result.outputs, atol=1e-8
         )
     assert sum(kind.weight for kind in found.kinds) == pytest.approx(1)
-    forests = next(kind for kind in found.kinds if kind.name == "Random forests")
-    assert held_out_loss(forests.bagged) < 0.8 * held_out_loss(forests.alone)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
@@ -153,17 +150,20 @@ def test_a_category_of_many_labels_tells_many_classes_apart():
     assert found.model().outputs(X)[:, 25].max() < 0.05
 
 
-def test_no_landmark_is_a_row_even_among_copies():
-    X = np.repeat(np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32), 5, axis=0)
-    landmarks = _cluster_centres(X, 256, np.random.default_rng(0))
-    assert len(landmarks) > 5
-    assert np.abs(landmarks[:, None] - X).max(axis=2).min() > 1e-3
+def test_landmarks_are_no_nearer_to_the_subjects_than_to_strangers():
+    subjects, strangers = np.random.default_rng(0).normal(size=(2, 150, 6)).astype(np.float32)
+    landmarks = _landmarks(np.repeat(subjects, 4, axis=0), 256, np.random.default_rng(0))
+    own, other = (
+        np.linalg.norm(landmarks[:, None] - x, axis=2).min(axis=0) for x in (subjects, strangers)
+    )
+    assert own.min() > 0.2
+    assert own.mean() > 0.9 * other.mean()
 
 
 def test_a_large_table_is_sampled_and_every_row_is_scored(monkeypatch):
     for module, name, value in [
-        (bag, "CLASS_CELLS", 2000),
-        (bag, "SAMPLED_CELLS", 25_000),
+        (fold, "CLASS_CELLS", 2000),
+        (fold, "SAMPLED_CELLS", 25_000),
         (effort, "MAX_OUTPUTS", 0),
         (fitting, "DOUBLE_CELLS", 0),
         (fitting, "VOTE_CELLS", 400),
@@ -175,6 +175,8 @@ def test_a_large_table_is_sampled_and_every_row_is_scored(monkeypatch):
 
 
 def test_more_effort_deals_more_passes(monkeypatch):
-    monkeypatch.setitem(effort.LENGTHS, "thorough", 0.2)
-    found = validate_mix(curved(40), effort="thorough").validation
-    assert [result.inspected is not None for result in found.results] == [True] * 5 + [False] * 10
+    monkeypatch.setitem(effort.LENGTHS, "thorough", 0.4)
+    found = validate_mix(curved(60), effort="thorough")
+    assert [x.inspected is not None for x in found.validation.results] == [True] * 5 + [False] * 10
+    forests = next(kind for kind in found.kinds if kind.name == "Random forests")
+    assert held_out_loss(forests.bagged) < 0.8 * held_out_loss(forests.alone)

@@ -4,7 +4,6 @@ import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.engine.jobs import silent
-from bagging_core.models.mix.fitting import any_folds, fit_bags
 
 
 def dataset(X, y, n_classes=0, levels=None, **structure):
@@ -42,4 +41,4 @@ def held_out_loss(validation):
 
 
 def fit_mix(training, progress=silent, *, effort="normal", seed=0):
-    return fit_bags(training, any_folds(training), effort, seed, progress).mix()
+    return fit_folds(training, progress, effort=effort, seed=seed).mix()

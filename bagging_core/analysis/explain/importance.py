@@ -86,9 +86,12 @@ def shuffle_losses(
         return _errors(model.outputs(X), data, own)
 
     columns, tiled = [features[column] for column in tried], np.tile(rows, n_shuffles)
-    shuffled = permuted_errors(errors_of, data.X, tiled, donors, columns, progress)
+    weights = data.weights_of(rows)
+    shuffled = permuted_errors(
+        errors_of, data.X, tiled, donors, columns, progress, np.tile(weights, n_shuffles)
+    )
     losses = np.zeros(len(features))
-    losses[tried] = shuffled - errors_of(data.X[rows], rows).mean()
+    losses[tried] = shuffled - np.average(errors_of(data.X[rows], rows), weights=weights)
     return losses
 
 

@@ -107,15 +107,15 @@ def _number_panels(analysis: Analysis, rows: bool) -> list[Panel]:
     worst = f", and the worst by {amount(misses.max())}" * rows
     n_bins = None if rows else np.clip(analysis.validation.n_cases // FEWEST_ROWS, 1, MAX_BINS)
     sizes = (
-        f"Half of the predictions miss by {amount(np.median(misses))} or less{worst}. "
-        f"The mean miss is {amount(misses.mean())}, and the root mean "
-        f"square {amount(np.sqrt(np.mean(misses**2)))}."
+        f"Half of the predictions miss by {amount(errors.median_miss)} or less{worst}. "
+        f"The mean miss is {amount(errors.mean_miss)}, and the root mean "
+        f"square {amount(errors.root_mean_square)}."
     )
     scatter = error_charts.predicted_figure(errors, analysis.data.target, n_bins)
     residuals = error_charts.residual_figure(errors, n_bins)
     return [
         Panel("predicted", "Predicted against actual", sizes, scatter),
-        Panel("residuals", "Residuals and intervals", errors.widths.sentence, residuals),
+        Panel("residuals", "Residuals and intervals", errors.widths.sentence(), residuals),
     ]
 
 

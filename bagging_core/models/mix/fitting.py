@@ -31,7 +31,7 @@ from bagging_core.models.protocol import KindResult, Validated
 
 # Up to this many cells, a component's whole fit is short enough to be one batch.
 SMALL_CELLS = 20_000
-# Out-of-bag rows × classes from each fold that set the vote, and from all above which it is float32.
+# Out-of-bag rows × classes: of each fold, those that set the vote; of all, the most in float64.
 VOTE_CELLS, DOUBLE_CELLS = 100_000, 2_000_000
 # By time, after one period: the further loss feared of a model that extrapolates, as a multiple.
 EXTRAPOLATION_RISK = 1

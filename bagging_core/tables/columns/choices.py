@@ -91,7 +91,10 @@ class Choices:
         self.target = None if setup.target is None else self._position(setup.target)
         self.group = setup.group if isinstance(setup.group, bool) else self._position(setup.group)
         self.time = setup.time if isinstance(setup.time, bool) else self._position(setup.time)
+        self.weight = None if setup.weight is None else self._position(setup.weight)
         roles = self._by_position(setup.roles)
+        if self.weight is not None:
+            roles[self.weight] = "ignored"
         roles.update(dict.fromkeys(map(self._position, setup.ignored), "ignored"))
         self.ignored = {table.columns[x] for x, role in roles.items() if role == "ignored"}
         self.used = {table.columns[x] for x, role in roles.items() if role == "feature"}

@@ -15,7 +15,7 @@ from bagging_core.wording import amount, counted, listed
 
 _WHOLE_DATE = next(iter(DATE_PARTS))
 
-Role = Literal["target", "feature", "group", "ignored"]
+Role = Literal["target", "feature", "group", "weight", "ignored"]
 _MOST_SENTENCES = 20
 
 
