@@ -56,6 +56,8 @@ class AutoBag(BaseEstimator):
         if weights is not None:
             weights = checked_weights(weights, len(y))
             rows = rows[weights > 0]
+        if len(rows) < 2:
+            raise ValueError("The mix needs at least two rows, and got one sample.")
         self.schema_: Schema | None = None
         if isinstance(cells, pd.DataFrame):
             data, self.schema_ = _read(cells.iloc[rows], y[rows], self._task)
@@ -85,10 +87,11 @@ class AutoBag(BaseEstimator):
 
     def _cells(self, X: Any, reset: bool) -> Floats | pd.DataFrame:
         """Numbers as a matrix, and anything else as a frame that is read like a user's table."""
-        X = as_pandas(X) if is_frame(X) else X
         if isinstance(X, list | tuple):
             # NumPy would turn the numbers of a mixed row into text.
             X = np.array(X, object)
+        elif hasattr(X, "columns") and is_frame(X):
+            X = as_pandas(X)
         if isinstance(X, np.ndarray) and X.dtype.kind in "OUSM" and X.ndim == 2:
             frame = pd.DataFrame(X).infer_objects()
         else:

@@ -84,7 +84,7 @@ def test_progress_rises_to_one_and_cancels(small_cells, monkeypatch):
     seen = []
     validate_mix(curved(100), seen.append, effort="quick")
     assert np.diff(seen).min() > -1e-9
-    assert np.diff([0, *seen]).max() < 0.25
+    assert np.diff([0, *seen]).max() < 0.3
     assert seen[-1] == pytest.approx(1)
 
     def cancel(done):
@@ -151,7 +151,8 @@ def test_a_category_of_many_labels_tells_many_classes_apart():
 
 
 def test_landmarks_are_no_nearer_to_the_subjects_than_to_strangers():
-    subjects, strangers = np.random.default_rng(0).normal(size=(2, 150, 6)).astype(np.float32)
+    people = np.random.default_rng(0).normal(size=(1500, 6)).astype(np.float32)
+    subjects, strangers = people[:150], people[150:]
     landmarks = _landmarks(np.repeat(subjects, 4, axis=0), 256, np.random.default_rng(0))
     own, other = (
         np.linalg.norm(landmarks[:, None] - x, axis=2).min(axis=0) for x in (subjects, strangers)

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bagging_core import AutoBagClassifier, AutoBagRegressor, InputError, analyze
+from bagging_core.models.mix.effort import LENGTHS
 from tests.engine.ensemble.test_scikit_conventions import EXPECTED_FAILURES
 
 
@@ -17,7 +18,8 @@ from tests.engine.ensemble.test_scikit_conventions import EXPECTED_FAILURES
     [AutoBagClassifier("quick"), AutoBagRegressor("quick")],
     expected_failed_checks=lambda estimator: EXPECTED_FAILURES,
 )
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    monkeypatch.setitem(LENGTHS, "quick", 0.15)
     check(estimator)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.engine.jobs import silent
+from bagging_core.models.mix.fitting import fit_folds
 
 
 def dataset(X, y, n_classes=0, levels=None, **structure):

@@ -31,8 +31,8 @@ from bagging_core.models.mix.ridge import ridge_path
 
 # Keeps the landmarks' kernel matrix positive definite in float32.
 JITTER = 1e-4
-# The rows that landmarks are blended from, and their spread as a share of those rows'.
-BLENDED_ROWS, LANDMARK_SPREAD = 2_048, 1.0
+# The rows that landmarks are blended from, and their spread as a multiple of those rows'.
+BLENDED_ROWS, LANDMARK_SPREAD = 2_048, 1.3
 # In the target's spreads: the misses for which a net's absolute error is rounded off.
 NET_SMOOTHING = 0.03
 

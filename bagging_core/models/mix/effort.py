@@ -47,7 +47,7 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     """A kind's first component is the one that stands for it alone."""
     if effort not in EFFORTS:
         raise InputError(f"The effort must be one of: {', '.join(EFFORTS)}.")
-    length, n_landmarks = LENGTHS[effort], 640 if effort == "thorough" else 256
+    length, n_landmarks = LENGTHS[effort], 800 if effort == "thorough" else 416
     leaves = int(np.clip(0.8 * shape.n_boosted**0.4, 16, MAX_LEAVES))
     leaves = min(leaves, TREE_VALUES // max(1, shape.n_classes))
     # Fine bins cost little where the rows are many or the features few.
@@ -56,7 +56,7 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     linear = partial(Linear, share=_linear_share(shape, shape.n_features))
     components: list[Component] = [
         _boosted(shape, length, leaves, bins, logarithm=True),
-        _net(shape, length, view="stepped"),
+        _net(shape, length, view="stepped", logarithm=True),
         linear(),
     ]
     if effort != "quick":
@@ -64,16 +64,14 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     if shape.n_outputs > MAX_OUTPUTS:
         return components
     if effort != "quick":
-        components += [
-            _boosted(shape, 0.7 * length, leaves // 3 + 2, 24, view="paired"),
-            _net(shape, length, view="bent", logarithm=True),
-        ]
+        components.append(_boosted(shape, 0.7 * length, leaves // 3 + 2, 24, view="paired"))
     if effort != "quick" and shape.n_boosted <= EXACT_ROWS:
         components.append(_boosted(shape, 0.5 * length, 5, MAX_BINS, is_exact=True))
     if effort == "thorough":
         components += [
             _boosted(shape, length, min(2 * leaves, MAX_LEAVES), 48, view="paired", logarithm=True),
-            _net(shape, length, 3, view="stepped", logarithm=True),
+            _net(shape, length, view="bent", logarithm=True),
+            _net(shape, length, 3, view="stepped"),
             _net(shape, length, 3, view="plain"),
             kernel(view="stepped"),
             _forest(shape, length),
