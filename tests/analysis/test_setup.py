@@ -14,7 +14,9 @@ from bagging_core.predictor.threshold import Threshold
 from tests.support.traps import Maker
 
 # Users keep such files. These are never edited: a new version gets a new fixture beside them.
-FROZEN, FROZEN_2 = (Path(__file__).with_name(f"setup-v{version}.json") for version in (1, 2))
+FROZEN, FROZEN_2, FROZEN_3 = (
+    Path(__file__).with_name(f"setup-v{version}.json") for version in (1, 2, 3)
+)
 
 
 def test_a_version_1_file_still_applies():
@@ -45,7 +47,16 @@ def test_a_version_2_file_still_applies():
     assert len(set(result.data.groups)) == 50
     assert result.kinds and (result.setup.effort, result.setup.recipe.seed) == ("quick", 3)
     assert result.setup.stakes == Stakes("yes", 40, 5, 2)
-    assert Setup.load(FROZEN_2).to_dict() == json.loads(FROZEN_2.read_text())
+    saved, written = json.loads(FROZEN_2.read_text()), Setup.load(FROZEN_2).to_dict()
+    for part in ("table", "model"):
+        assert not any(written[part].pop(name) for name in written[part].keys() - saved[part])
+    assert written == saved | {"version": 3}
+
+
+def test_a_version_3_file_is_written_back_as_it_was():
+    setup = Setup.load(FROZEN_3)
+    assert (setup.table.weight, setup.metric) == ("people", "log_loss")
+    assert setup.to_dict() == json.loads(FROZEN_3.read_text())
 
 
 @pytest.mark.parametrize("kind", ["grouped", "drifting", "repeated", "sorted_with_number"])
@@ -67,7 +78,7 @@ def test_a_version_1_file_is_written_back_as_it_was():
     saved, written = json.loads(FROZEN.read_text()), Setup.load(FROZEN).to_dict()
     for part in ("reading", "table"):
         assert not any(written[part].pop(name) for name in written[part].keys() - saved[part])
-    assert written == saved | {"version": 2, "stakes": None}
+    assert written == saved | {"version": 3, "stakes": None}
 
 
 def test_a_bag_size_of_1_is_all_rows_only_where_it_is_given():
@@ -85,7 +96,7 @@ def test_the_learners_are_those_of_the_catalogue_at_the_time(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "version 3"),
+        ({"version": 4}, "version 4"),
         ({"format": "other"}, "not a set-up"),
         ({"model": {"members": 0}}, '"model.members" in the set-up must be at least 1, not 0'),
         ({"model": {"members": 10_001}}, "at most 10,000, not 10001"),

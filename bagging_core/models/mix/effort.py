@@ -39,6 +39,7 @@ LEAST_REACH = 40
 STAGE_PRODUCTS = 3_000_000_000
 # A forest's tree has about this many leaves at most, and draws ten times as many rows.
 FOREST_LEAVES = 3_000
+LANDMARKS = 416
 # A linear or kernel model's most rows, and its work in cells.
 LINEAR_ROWS, LINEAR_CELLS = 20_000, 150_000_000
 
@@ -47,12 +48,14 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     """A kind's first component is the one that stands for it alone."""
     if effort not in EFFORTS:
         raise InputError(f"The effort must be one of: {', '.join(EFFORTS)}.")
-    length, n_landmarks = LENGTHS[effort], 800 if effort == "thorough" else 416
+    length, n_landmarks = LENGTHS[effort], 1_200 if effort == "thorough" else LANDMARKS
     leaves = int(np.clip(0.8 * shape.n_boosted**0.4, 16, MAX_LEAVES))
     leaves = min(leaves, TREE_VALUES // max(1, shape.n_classes))
     # Fine bins cost little where the rows are many or the features few.
     bins = int(np.clip(max(shape.n_boosted // 80, 1_000 // shape.n_features), 64, MAX_BINS))
-    kernel = partial(Kernel, n_landmarks=n_landmarks, share=_linear_share(shape, n_landmarks, 1))
+    kernel = partial(
+        Kernel, n_landmarks=n_landmarks, share=_linear_share(shape, min(n_landmarks, LANDMARKS), 1)
+    )
     linear = partial(Linear, share=_linear_share(shape, shape.n_features))
     components: list[Component] = [
         _boosted(shape, length, leaves, bins, logarithm=True),
@@ -73,7 +76,7 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
             _net(shape, length, view="bent", logarithm=True),
             _net(shape, length, 3, view="stepped"),
             _net(shape, length, 3, view="plain"),
-            kernel(view="stepped"),
+            kernel(view="stepped", n_landmarks=LANDMARKS),
             _forest(shape, length),
         ]
     return components
