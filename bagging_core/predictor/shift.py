@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from bagging_core.arrays import Bools, Floats
 from bagging_core.datasets.dataset import Dataset, Feature, units
@@ -124,16 +123,19 @@ def _difference(profile: Profile, feature: Feature, cells: Floats, level: float)
         return ""
     if feature.levels is None:
         low, high = training.values[[0, -1]]
-        outside = np.mean((known < low) | (known > high))
+        outside = np.count_nonzero((known < low) | (known > high)) / len(known)
         # Even one row tells, if it lies farther out than the whole range is wide.
-        is_far = np.mean((known / 2 < low - high / 2) | (known / 2 > high - low / 2)) > 0.5
+        is_far = (
+            outside > 0.5
+            and np.mean((known / 2 < low - high / 2) | (known / 2 > high - low / 2)) > 0.5
+        )
         if is_far or (
             outside >= LEAST_ODD and _chance_of(outside, len(known), 0, profile, 2) < level
         ):
             ends = " to ".join(value_text(feature, end, high / 2 - low / 2) for end in (low, high))
             where = f" in {outside * (1 - blank):.0%} of the new rows" * (len(cells) > 1)
             return f"lies outside the training range ({ends}){where}."
-    return _shift(profile, feature, known, level)
+    return _shift(profile, feature, known, level) if len(cells) > 1 else ""
 
 
 def _shift(profile: Profile, feature: Feature, known: Floats, level: float) -> str:
@@ -154,8 +156,8 @@ def _shift(profile: Profile, feature: Feature, known: Floats, level: float) -> s
     else:
         where, before, now = f"is above {value}", 1 - before, 1 - now
     larger, smaller = (now, before) if now > before else (1 - now, 1 - before)
-    chance = _chance_of(larger, len(known), smaller, profile) * 2 * len(training.values)
-    if abs(now - before) < LEAST_SHIFT or chance >= level:
+    level /= 2 * len(training.values)
+    if abs(now - before) < LEAST_SHIFT or _chance_of(larger, len(known), smaller, profile) >= level:
         return ""
     return (
         f"has shifted: it {where} in {now:.0%} of the new rows, against {before:.0%} in training."
@@ -168,8 +170,10 @@ def _chance_of(
     """Of at least this share among new rows of the same source, where training had `trained`."""
     n_cases = max(1, round(n_rows * profile.cases_per_row))
     seen = trained * profile.n_cases
-    return float(
-        stats.betabinom.sf(
-            round(share * n_cases) - 1, n_cases, seen + unseen, profile.n_cases - seen + 1
-        )
-    )
+    hits, misses = seen + unseen, max(0, profile.n_cases - seen) + 1
+    # The beta-binomial distribution, from the ratio of each count's chance to the last one's.
+    counts = np.arange(n_cases)
+    ratios = (n_cases - counts) * (counts + hits) / (counts + 1) / (n_cases - counts - 1 + misses)
+    logs = np.append(0, np.log(ratios).cumsum())
+    chances = np.exp(logs - logs.max())
+    return float(chances[round(share * n_cases) :].sum() / chances.sum())

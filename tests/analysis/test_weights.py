@@ -121,7 +121,9 @@ def test_the_terminal_takes_a_weight_a_metric_and_a_level(tmp_path, capsys):
 
 def test_the_page_takes_a_weight_and_a_metric():
     table = counted_rows(120).drop(columns="renewed")
-    page = Page("your-data?data=upload&effort=quick&metric=mae").upload("t.csv", table)
+    page = Page("your-data?data=upload&effort=quick&metric=mae").upload(
+        "t.csv", table.to_csv(index=False).encode()
+    )
     page.select("Weight column", "people")
     expected = analyze(table, "cost", weight="people", metric="mae", effort="quick")
     assert expected.findings[0].text in " ".join(page.findings())

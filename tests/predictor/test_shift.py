@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 from bagging_core import analyze
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
-from bagging_core.predictor.shift import compare, profile_of
+from bagging_core.predictor.shift import Profile, _chance_of, compare, profile_of
 
 
 def rows(n_rows, seed):
@@ -72,3 +73,12 @@ def test_new_rows_with_the_target_are_scored_beside_the_promise(predictor):
     assert found.score.value == pytest.approx(metrics.r2_score(new.y, found.frame.prediction))
     assert found.score.promise == pytest.approx(predictor.variants[0].promise)
     assert predictor.predict_table(predictor.read(new.drop(columns="y"))).score is None
+
+
+@pytest.mark.parametrize(
+    ("share", "n_rows", "trained"), [(0.3, 50, 0.1), (1, 1, 0), (0.5, 900, 0.45)]
+)
+def test_the_chance_of_a_share_is_beta_binomial(share, n_rows, trained):
+    seen = 200 * trained
+    expected = stats.betabinom.sf(round(share * n_rows) - 1, n_rows, seen + 1, 201 - seen)
+    assert _chance_of(share, n_rows, trained, Profile({}, 200, 1, None)) == pytest.approx(expected)
