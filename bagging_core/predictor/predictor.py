@@ -1,6 +1,6 @@
 """Fitted models with all that they need to answer for new rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -148,10 +148,10 @@ class Predictor:
         return "\n".join([*self.description, *self.verdict])
 
     @property
-    def _written_classes(self) -> Array:
+    def _written_classes(self) -> list[Label]:
         """Numbers among them take a file's decimal mark, and are numbers in a workbook."""
         is_numbered = self.schema.target.spelling.numbered
-        return np.array(self.classes, dtype=float if is_numbered else object)
+        return [float(name) if is_numbered else name for name in self.classes or ()]
 
     def at_level(self, level: float) -> "Predictor":
         """With intervals that should hold this share of the true values."""
@@ -179,17 +179,14 @@ class Predictor:
         """
         check_count(reasons)
         source = as_pandas(source) if is_frame(source) else source
-        found = self.at_level(level).predict_table(self.read(source, **reading))
-        found = found.with_reasons(self.reasons(found.table, reasons)) if reasons else found
-        added, answers = found.added, found.added.columns[0]
-        if self.classes and self.labels:
-            typed = dict(zip(self._written_classes, self.labels, strict=True))
-            added[answers] = added[answers].map(typed)
+        table = self.read(source, **reading)
+        found = self.at_level(level).predict_table(table, labels=self.labels)
+        found = found.with_reasons(self.reasons(table, reasons)) if reasons else found
         if isinstance(source, pd.DataFrame):
             # A caller's own frame keeps its types and its index.
-            frame = pd.concat([source, added.set_index(source.index)], axis=1)
+            frame = pd.concat([source, found.added.set_axis(source.index)], axis=1)
         else:
-            frame = found.table.beside(added)
+            frame = found.frame
         frame.attrs["notes"] = found.sentences
         return frame
 
@@ -254,18 +251,26 @@ class Predictor:
         return chosen
 
     def predict_table(
-        self, table: Table, progress: Progress = silent, write: Writer | None = None
+        self,
+        table: Table,
+        progress: Progress = silent,
+        write: Writer | None = None,
+        labels: Sequence[Label] | None = None,
     ) -> Predictions:
-        """With `write`, the added columns go there a batch at a time, and the result has none."""
+        """With `write`, the added columns go there a batch at a time, and the result has none.
+
+        `labels` stand for the classes, if those are not to be written as in a file.
+        """
         X, notes = self.schema.encode(table)
         chosen, kept = self.route(X), np.empty((2, len(X)))
         batches = (
             pd.DataFrame(with_free_names(ours, table.columns))
-            for ours in self._batches(X, chosen, kept, progress)
+            for ours in self._batches(X, chosen, kept, labels or self._written_classes, progress)
         )
-        added = pd.DataFrame() if write else pd.concat(batches, ignore_index=True)
         if write:
             write(batches)
+        parts = list(batches) or [pd.DataFrame()]
+        added = pd.concat(parts, ignore_index=True) if parts[1:] else parts[0]
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         has_rule = self.threshold is not None and not self.threshold.is_even
         score = score_new_rows(self.schema, self.weight, table, kept[0], kept[1], promise, has_rule)
@@ -274,7 +279,7 @@ class Predictor:
         )
 
     def _batches(
-        self, X: Floats, chosen: Ints, kept: Floats, progress: Progress
+        self, X: Floats, chosen: Ints, kept: Floats, labels: Sequence[Label], progress: Progress
     ) -> Iterator[dict[str, Array]]:
         """The added columns. `kept` gets each row's number or likeliest class, and last output."""
         size = self.variants[0].model.batch_rows
@@ -289,7 +294,7 @@ class Predictor:
             picks = self.selection.columns(np.concatenate([x[:, self.positive] for x in found]))
         for span, outputs in zip(spans, found, strict=True):
             kept[:, span] = decide(outputs, self.classes is not None), outputs[:, -1]
-            ours = self._columns(outputs, chosen[span])
+            ours = self._columns(outputs, chosen[span], labels)
             yield ours | {name: values[span] for name, values in picks.items()}
 
     def _outputs(self, X: Floats, chosen: Ints) -> Floats:
@@ -298,9 +303,11 @@ class Predictor:
             outputs[chosen == place] = self.variants[place].outputs(X[chosen == place])
         return outputs
 
-    def _columns(self, outputs: Floats, chosen: Ints) -> dict[str, Array]:
+    def _columns(self, outputs: Floats, chosen: Ints, labels: Sequence[Label]) -> dict[str, Array]:
         if self.classes is not None:
-            answers = self._written_classes[choose_classes(outputs, self.classes, self.threshold)]
+            is_plain = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
+            names = np.array(labels, None if is_plain else object)
+            answers = names[choose_classes(outputs, self.classes, self.threshold)]
             chances = {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
             return {"prediction": answers, **chances}
         ends = np.empty((2, len(outputs)))
