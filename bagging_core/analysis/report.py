@@ -37,7 +37,7 @@ style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <title>{title}</title>
 <style>{style}</style>
 <h1>{title}</h1>
-<p class="origin">{origin} <b>{kind}</b></p>
+<p class="origin">{origin} <strong>{kind}</strong></p>
 <ul class="findings">{findings}</ul>
 {chapters}
 <h2>What was done</h2>

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bagging_core.analysis.scenarios import Scenario
 from bagging_core.analysis.scoring import validate_plan, with_mix
+from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.engine.jobs import silent
@@ -75,7 +76,7 @@ def test_one_model_and_bagging_score_as_in_the_verdict(data):
 
 
 def test_the_mix_scores_as_in_the_verdict():
-    verdict = with_mix(validate_plan(Scenario(MOONS), make_plan(Recipe(), MOONS)), "normal", 0)
+    verdict = with_mix(validate_plan(Scenario(MOONS), make_plan(Recipe(), MOONS)), Setup())
     assert METHODS[-1] == study.MIX
     assert vars(study.validate_method(MOONS, study.MIX, "tree").score) == vars(
         verdict.validation.score
