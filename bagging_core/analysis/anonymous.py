@@ -8,7 +8,7 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.predictor.saved.privacy import identifying_labels
+from bagging_core.predictor.privacy import identifying_labels
 from bagging_core.wording import quoted
 
 # The fewest rows behind a mark in a chart, and about how many bins a column of numbers gets.

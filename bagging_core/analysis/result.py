@@ -38,9 +38,9 @@ from bagging_core.models.protocol import KindResult
 from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictions, Predictor, Variant
+from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.reasons import Reasons, check_count
 from bagging_core.predictor.saved.file import model_bytes
-from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_class, check_threshold, even_threshold
 from bagging_core.stored import from_plain

@@ -22,8 +22,8 @@ from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.residuals import LEVEL, check_level
 from bagging_core.exports.saving import saving
 from bagging_core.models.recipe import Recipe
+from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.reasons import check_count
-from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.predictor.threshold import Threshold, check_class
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, read_table

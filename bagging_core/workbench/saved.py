@@ -13,9 +13,9 @@ from bagging_core.analysis.setup import Setup
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
 from bagging_core.predictor.predictor import Predictor
+from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.saved.archive import is_archive
 from bagging_core.predictor.saved.file import load_model
-from bagging_core.predictor.saved.privacy import rows_warning
 from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD
 from bagging_core.workbench import predicting, why
@@ -67,7 +67,7 @@ def show_saved_upload() -> None:
     if (arrived := state.get(_ARRIVED)) is None:
         return
     try:
-        if is_archive(arrived.content):
+        if is_archive(arrived.content) or not arrived.content:
             loaded = work.compute("Checking the model", _load, arrived)
             state[_MODEL] = LoadedModel(arrived.key, arrived.name, loaded)
             settings.chosen().setdefault(_VIEW_SETTING, "predict")

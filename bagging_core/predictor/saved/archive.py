@@ -7,6 +7,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,19 @@ def unpack(content: bytes) -> Any:
         raise damaged(f"{ENTRIES} does not describe its arrays") from error
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            limits.MODEL_MB.check(path.stat().st_size / 2**20, "The model")
+            # A pipe has no size to check beforehand.
+            return file.read(-1 if path.is_file() else limits.MODEL_MB.value * 2**20 + 1)
+    except OSError as error:
+        raise InputError(f"The model {path} cannot be read: {error.strerror}.") from error
+
+
 def _read_files(content: bytes) -> dict[str, bytes]:
+    if not content:
+        raise InputError("The file is empty. Save or copy the model again.")
     limits.MODEL_MB.check(len(content) / 2**20, "The model")
     # Listing the files of a zip takes many times its size, if they are very many.
     if not is_archive(content) or content.count(b"PK\x01\x02") > MAX_FILES:

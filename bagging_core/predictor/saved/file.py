@@ -1,31 +1,57 @@
 """A predictor as a file, and back again with everything in it checked."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator, Field
 
 from bagging_core import limits
+from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
 from bagging_core.predictor.labels import Label
 from bagging_core.predictor.predictor import Predictor, Variant
-from bagging_core.predictor.saved import columns, models
-from bagging_core.predictor.saved.archive import Entries, damaged, pack, unpack
-from bagging_core.predictor.saved.privacy import without_identifiers
-from bagging_core.predictor.saved.record import Record
+from bagging_core.predictor.privacy import without_identifiers
+from bagging_core.predictor.saved.archive import damaged, pack, read_bytes, unpack
+from bagging_core.predictor.saved.entry import (
+    INVALID,
+    LARGEST,
+    SMALLEST,
+    Entries,
+    Entry,
+    Known,
+    Many,
+    floats,
+    ints,
+    one_of_kinds,
+    part,
+    plain,
+    read_whole,
+    require,
+    settles,
+)
+from bagging_core.predictor.saved.mix import MixEntry
+from bagging_core.predictor.shift import Distribution, Profile
 from bagging_core.predictor.threshold import Selection, Threshold
-from bagging_core.stored import to_plain
-from bagging_core.tables.options import ReadOptions
-from bagging_core.tables.schema import Schema
+from bagging_core.tables.columns.dates import DATE_PARTS
+from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
+from bagging_core.tables.options import Decimal, ReadOptions
+from bagging_core.tables.schema import Input, Schema
 
 # The time of a prediction or an explanation grows with these.
 MAX_VARIANTS, MAX_BACKGROUND = 64, 1_024
+# In days from 1970: past any year of four digits.
+FARTHEST_DAY = 4e6
 
 
 def model_bytes(predictor: Predictor, training: Dataset) -> bytes:
     """`training` only shows which labels may name somebody."""
-    return pack(_write(without_identifiers(predictor, training)))
+    return pack(PredictorEntry.write(without_identifiers(predictor, training)))
 
 
 def load_model(source: str | Path | bytes) -> Predictor:
@@ -33,7 +59,8 @@ def load_model(source: str | Path | bytes) -> Predictor:
 
     Nothing in the file is run. One that is damaged, too large or too new raises `InputError`.
     """
-    predictor = _read(Record(unpack(source if isinstance(source, bytes) else _content(source))))
+    content = source if isinstance(source, bytes) else read_bytes(Path(source))
+    predictor = read_whole(PredictorEntry, unpack(content))
     try:
         for variant in predictor.variants:
             variant.outputs(predictor.background[:1])
@@ -42,106 +69,199 @@ def load_model(source: str | Path | bytes) -> Predictor:
     return predictor
 
 
-def _content(path: str | Path) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            limits.MODEL_MB.check(Path(path).stat().st_size / 2**20, "The model")
-            # A pipe has no size to check beforehand.
-            return file.read(-1 if Path(path).is_file() else limits.MODEL_MB.value * 2**20 + 1)
-    except OSError as error:
-        raise InputError(f"The model {path} cannot be read: {error.strerror}.") from error
+def _checked_input(entry: Input) -> Input:
+    held = [level for level in entry.levels or () if level != HIDDEN]
+    is_date, usual = entry.kind == "date", np.array(astuple(entry.usual), float)
+    rules = [
+        (entry.levels is not None) == (entry.kind in ("category", "text")),
+        len(set(held)) == len(held),
+        not entry.spelling.numbered or _are_numbers(held),
+        list(entry.parts) == [name for name in DATE_PARTS if name in entry.parts],
+        bool(entry.parts) == is_date,
+        (np.abs(usual) <= (FARTHEST_DAY if is_date else LARGEST)).all(),
+        min(entry.usual.small, entry.usual.large) >= 0,
+        all(abs(offset) <= 100 for offset in entry.spelling.offsets),
+    ]
+    require(rules, fault=INVALID)
+    return entry
 
 
-def _write(predictor: Predictor) -> Entries:
-    return {
-        "columns": columns.write_schema(predictor.schema),
-        "reading": to_plain(predictor.reading),
-        "labels": predictor.labels,
-        "threshold": predictor.threshold and to_plain(predictor.threshold),
-        "selection": predictor.selection and to_plain(predictor.selection),
-        "positive": predictor.positive,
-        "verdict": predictor.verdict,
-        "profile": columns.write_profile(predictor.profile),
-        "background": predictor.background,
-        "variants": [
-            {
-                "features": np.array(variant.features),
-                "needs": variant.needs,
-                "promise": variant.promise,
-                "intervals": variant.widths and _write_widths(variant.widths),
-                "model": models.write_model(variant.model),
-            }
-            for variant in predictor.variants
-        ],
-    }
+def _are_numbers(labels: list[str]) -> bool:
+    with suppress(ValueError):
+        numbers = np.array(labels, dtype=float)
+        return bool(np.isfinite(numbers).all()) and len(np.unique(numbers)) == len(labels)
+    return False
 
 
-def _read(record: Record) -> Predictor:
-    schema = columns.read_schema(record.part("columns"))
-    classes = schema.target.levels or ()
-    labels = record.value("labels", tuple[Label, ...] | None)
-    record.require(len(labels or ()) == len(classes), "labels")
-    threshold = record.value("threshold", Threshold | None)
-    record.require((threshold is not None) == (len(classes) == 2), "threshold")
-    record.require(threshold is None or threshold.label in classes, "threshold")
-    positive = record.value("positive", int)
-    record.require(0 <= positive < max(1, len(classes)), "positive", "is out of range")
-    if selection := record.value("selection", Selection | None):
-        is_valid = 0 <= selection.threshold <= 1 and (
-            selection.budget is None or selection.budget in range(1, 2**31 + 1)
+StoredInput = Annotated[Input, plain(Input), AfterValidator(_checked_input)]
+Hashes = Annotated[Ints, ints("hidden", below=2**63, low=-(2**63))]
+
+
+class HashedEntry(Entry):
+    salt: str = Field(max_length=100)
+    exact: Hashes
+    loose: Hashes
+    has_digits: bool
+    has_long_codes: bool
+
+
+class ColumnEntry(Entry):
+    column: StoredInput
+    hashed: Annotated[Entries, part(HashedEntry)] | None
+
+    def build(self, known: Known) -> tuple[Input, HashedLabels | None]:
+        hidden = np.flatnonzero([level == HIDDEN for level in self.column.levels or ()])
+        require(len(hidden) == len(self.hashed["exact"] if self.hashed else ()), "hashed")
+        return self.column, HashedLabels(positions=hidden, **self.hashed) if self.hashed else None
+
+
+class SchemaEntry(Entry):
+    inputs: Many[Annotated[Any, part(ColumnEntry)]] = Field(min_length=1)
+    target: StoredInput
+    table_columns: Many[str] = Field(alias="order")
+    has_header: bool
+    subheadings: Many[str]
+    delimiter: str = Field(max_length=1)
+    decimal: Decimal | None
+
+    @staticmethod
+    def derived(schema: Schema) -> Entries:
+        columns = ({"column": x, "hashed": schema.hashed.get(x.name)} for x in schema.inputs)
+        return {"inputs": tuple(columns)}
+
+    def build(self, known: Known) -> Schema:
+        inputs, classes = tuple(column for column, _ in self.inputs), self.target.levels
+        require(len(inputs) <= limits.COLUMNS.value, "inputs")
+        is_valid = not self.target.parts if classes is None else len(classes) > 1
+        require(is_valid and HIDDEN not in (classes or ()), "target")
+        limits.CLASSES.check(len(classes or ()), "The model")
+        names = {entry.name for entry in (*inputs, self.target)}
+        require(len(names) > len(inputs), "order")
+        require(sorted(filter(None, self.table_columns)) == sorted(names), "order")
+        hashed = {column.name: own for column, own in self.inputs if own}
+        return Schema(**dict(self, inputs=inputs, hashed=hashed))
+
+
+class DistributionEntry(Entry):
+    name: str
+    blank: float = Field(ge=0, le=1)
+    values: Annotated[Floats, floats("values?")]
+    equal: Annotated[Floats, floats("values?", low=0, high=1)]
+    up_to: Annotated[Floats, floats("values?", low=0, high=1)]
+
+    def build(self, known: Known) -> tuple[str, Distribution]:
+        require(self.name in known["schema"].places, "name")
+        column, values = known["schema"].places[self.name][0], self.values
+        require(values[1:] > values[:-1], "values", fault="does not ascend")
+        require(not column.parts or np.abs(values) <= FARTHEST_DAY, "values")
+        require(column.levels is None or np.isin(values, range(len(column.levels))), "values")
+        require(not len(values) or (self.up_to[-1] == 1 and self.up_to[0] > 0), "up_to")
+        return self.name, Distribution(self.blank, values, self.equal, self.up_to)
+
+
+class ProfileEntry(Entry):
+    columns: Many[Annotated[Any, part(DistributionEntry)]] = Field(min_length=1)
+    n_cases: int = Field(alias="cases", gt=0, lt=2**31)
+    cases_per_row: float = Field(ge=SMALLEST, le=1)
+    time: str | None
+
+    @staticmethod
+    def derived(profile: Profile) -> Entries:
+        return {"columns": tuple({"name": name, **vars(x)} for name, x in profile.columns.items())}
+
+    def build(self, known: Known) -> Profile:
+        columns = dict(self.columns)
+        # Only the group column has none.
+        require([x.name in columns or x.optional for x in known["schema"].inputs], "columns")
+        return Profile(**dict(self, columns=columns))
+
+
+class WidthsEntry(Entry):
+    edges: Annotated[Floats, floats("edges?")]
+    halves: Annotated[Floats, floats("bands", low=0, high=1e300)] = Field(alias="half_widths")
+    stops_at_zero: bool
+    coverage: float | None = Field(ge=0, le=1)
+
+    def build(self, known: Known) -> Widths:
+        require(self.edges[1:] > self.edges[:-1], "edges", fault="does not ascend")
+        require(len(self.halves) == len(self.edges) + 1, "half_widths")
+        return Widths(**dict(self))
+
+
+def _model_kinds() -> Iterator[type[Entry]]:
+    yield MixEntry
+    # Only now, since a mix loads without scikit-learn.
+    from bagging_core.predictor.saved.ensemble import EnsembleEntry
+
+    yield EnsembleEntry
+
+
+def _count_levels(places: Ints, known: Known) -> Ints:
+    return np.array([len(known["schema"].features[place].levels or ()) for place in places])
+
+
+class VariantEntry(Entry):
+    features: Annotated[
+        Ints, ints("features", below="all_features"), settles(n_levels=_count_levels)
+    ]
+    needs: Many[str]
+    promise: float = Field(le=1)
+    widths: Annotated[Widths, part(WidthsEntry)] | None = Field(alias="intervals")
+    model: Annotated[Any, one_of_kinds(_model_kinds)]
+
+    def build(self, known: Known) -> Variant:
+        schema, places = known["schema"], self.features
+        require(places[1:] > places[:-1], "features")
+        optional = {entry.name for entry in schema.inputs if entry.optional}
+        require(set(self.needs) == optional & {schema.features[k].column for k in places}, "needs")
+        require((self.widths is None) == (known["classes"] > 0), "intervals")
+        return Variant(**dict(self, features=tuple(places.tolist())))
+
+
+class SelectionEntry(Entry):
+    holds = Selection
+
+    label: str
+    threshold: float = Field(ge=0, le=1)
+    budget: int | None = Field(ge=1, le=2**31)
+
+
+class PredictorEntry(Entry):
+    columns: Annotated[
+        Schema,
+        part(SchemaEntry),
+        settles(
+            schema=lambda schema, _: schema,
+            all_features=lambda schema, _: len(schema.features),
+            classes=lambda schema, _: len(schema.target.levels or ()),
+        ),
+    ]
+    reading: Annotated[ReadOptions, plain(ReadOptions)]
+    labels: Many[Label] | None
+    threshold: Annotated[Threshold, plain(Threshold)] | None
+    selection: Annotated[Selection, part(SelectionEntry)] | None
+    positive: int = Field(ge=0)
+    verdict: Many[str]
+    profile: Annotated[Profile, part(ProfileEntry)]
+    background: Annotated[Floats, floats("background", "all_features", has_gaps=True)]
+    variants: Many[Annotated[Variant, part(VariantEntry)]] = Field(
+        min_length=1, max_length=MAX_VARIANTS
+    )
+
+    @staticmethod
+    def derived(predictor: Predictor) -> Entries:
+        return {"columns": predictor.schema}
+
+    def build(self, known: Known) -> Predictor:
+        classes, threshold = self.columns.target.levels or (), self.threshold
+        require(len(self.labels or ()) == len(classes), "labels")
+        require((threshold is not None) == (len(classes) == 2), "threshold")
+        require(threshold is None or threshold.label in classes, "threshold")
+        require(self.positive < max(1, len(classes)), "positive", fault="is out of range")
+        require(
+            not self.selection or self.selection.label in classes[self.positive :][:1], "selection"
         )
-        record.require(is_valid and (selection.label,) == classes[positive:][:1], "selection")
-    background = record.floats("background", (None, len(schema.features)), has_gaps=True)
-    record.require(0 < len(background) <= MAX_BACKGROUND, "background")
-    variants = tuple(
-        _read_variant(part, schema) for part in record.parts("variants", 1, MAX_VARIANTS)
-    )
-    record.require(not variants[0].needs, "variants.0.needs")
-    return Predictor(
-        schema,
-        record.value("reading", ReadOptions),
-        variants,
-        labels,
-        threshold,
-        columns.read_profile(record.part("profile"), schema),
-        background,
-        selection,
-        positive,
-        record.value("verdict", tuple[str, ...]),
-    )
-
-
-def _read_variant(record: Record, schema: Schema) -> Variant:
-    places = record.ints("features", (None,), len(schema.features))
-    record.require(len(places) > 0 and places[1:] > places[:-1], "features")
-    features, n_classes = [schema.features[k] for k in places], len(schema.target.levels or ())
-    needs = record.value("needs", tuple[str, ...])
-    optional = {entry.name for entry in schema.inputs if entry.optional}
-    record.require(set(needs) == optional & {feature.column for feature in features}, "needs")
-    return Variant(
-        tuple(places.tolist()),
-        needs,
-        models.read_model(record.part("model"), features, n_classes),
-        None if n_classes else _read_widths(record.part("intervals")),
-        record.number("promise", high=1),
-    )
-
-
-def _write_widths(widths: Widths) -> Entries:
-    return {
-        "edges": widths.edges,
-        "half_widths": widths.halves,
-        "stops_at_zero": widths.stops_at_zero,
-        "coverage": widths.coverage,
-    }
-
-
-def _read_widths(record: Record) -> Widths:
-    edges = record.floats("edges", (None,))
-    record.require(edges[1:] > edges[:-1], "edges", "does not ascend")
-    return Widths(
-        edges,
-        record.floats("half_widths", (len(edges) + 1,), 0, 1e300),
-        record.value("stops_at_zero", bool),
-        record.number("coverage", 0, 1) if record.has("coverage") else None,
-    )
+        require(len(self.background) <= MAX_BACKGROUND, "background")
+        require(not self.variants[0].needs, "variants.0.needs")
+        fields = dict(self)
+        return Predictor(fields.pop("columns"), **fields)

@@ -48,7 +48,7 @@ def test_changed_bytes_are_refused_unless_they_change_nothing():
         except InputError:
             n_refused += 1
     assert n_refused > 300
-    for length in [*range(40), *random.integers(0, len(CONTENT), 100), len(CONTENT) - 1]:
+    for length in [*range(1, 40), *random.integers(0, len(CONTENT), 100), len(CONTENT) - 1]:
         with pytest.raises(InputError, match=r"cut short|not a model"):
             load_model(CONTENT[:length])
 
@@ -56,6 +56,16 @@ def test_changed_bytes_are_refused_unless_they_change_nothing():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
+        (lambda: b"", "is empty"),
+        (
+            lambda: rezipped({"model.json": lambda _: b"[]"}, repairs=True),
+            "model.json is not valid",
+        ),
+        (lambda: in_entries(b'"positive":1', b'"positive":2'), ": positive is out of range"),
+        (lambda: in_entries(b'"cases":', b'"cases":-'), ": profile.cases is out of range"),
+        (lambda: in_entries(b'"verdict":["', b'"verdict":["\\ud800'), ": verdict.0 is not valid"),
+        (lambda: in_entries(b'"promise"', b'"other"'), ": variants.0.promise is missing"),
+        (lambda: in_entries(b'"forest"', b'"other"'), "0.model.members.kind is not valid"),
         (lambda: pickle.dumps({"model": 1}), "not a model"),
         (lambda: workbook(Sheet=visits("cost")), "not a model"),
         (lambda: rezipped({f"more/{k}": lambda _: b"" for k in range(200)}), "not a model"),

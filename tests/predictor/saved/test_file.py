@@ -20,9 +20,7 @@ from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import ESTIMATORS, Recipe
 from bagging_core.predictor.row import Row, predict_row
 from bagging_core.predictor.saved.archive import pack, unpack
-from bagging_core.predictor.saved.members import KINDS
-from bagging_core.predictor.saved.models import read_model, write_model
-from bagging_core.predictor.saved.record import Record
+from bagging_core.predictor.saved.ensemble import KINDS, EnsembleEntry
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.tables import ReadOptions
 from tests.predictor.saved.freeze import HERE, MODELS, answers
@@ -37,9 +35,9 @@ def analysed(target, frame=None, **settings):
 
 
 def reloaded(model, data):
-    return read_model(
-        Record(unpack(pack(write_model(model)))), data.features, len(data.classes or ())
-    )
+    n_levels = np.array([len(feature.levels or ()) for feature in data.features])
+    known = {"features": len(n_levels), "n_levels": n_levels, "classes": len(data.classes or ())}
+    return EnsembleEntry.read(unpack(pack(EnsembleEntry.write(model))), known)
 
 
 def text_of(content):
@@ -211,4 +209,4 @@ def test_the_frozen_files_of_version_1_predict_what_they_did():
         # Nets compute in float32, which processors round differently.
         pd.testing.assert_frame_equal(*frames, rtol=1e-5 if "nets" in name else 1e-9, obj=name)
         kinds |= set(re.findall(rb'"members":{"kind":"(\w+)"', text_of(path.read_bytes())))
-    assert kinds == {kind.encode() for kind in KINDS}
+    assert kinds == {entry.kind.encode() for entry in KINDS}

@@ -1,0 +1,146 @@
+"""The mix, and the encoding that it shares with a plain ensemble, in a model file."""
+
+from typing import Annotated, get_args
+
+import numpy as np
+from pydantic import Field
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.engine.learners.protocol import Members
+from bagging_core.engine.learners.standard import Standard
+from bagging_core.models.encoding import Encoding
+from bagging_core.models.mix.inputs import Inputs, TargetScale, View
+from bagging_core.models.mix.model import BagModel, Mix, Part, Vote
+from bagging_core.predictor.saved.entry import (
+    SMALLEST,
+    Entries,
+    Entry,
+    Known,
+    Many,
+    floats,
+    ints,
+    one_of_kinds,
+    part,
+    require,
+    settles,
+)
+from bagging_core.predictor.saved.members import MEMBER_KINDS, TREES
+
+# Far past any standardised value or factor, yet the product of a few stays finite.
+MODERATE = 1e30
+# The most columns that one category, or the flags, pairs or steps, can add to a row.
+MAX_WIDTH = 10_000
+
+
+class TableEntry(Entry):
+    values: Annotated[Floats, floats("levels", "width")]
+
+
+class EncodingEntry(Entry):
+    numbers: Annotated[Ints, ints("numbers?", below="features")]
+    categories: Annotated[Ints, ints("categories?", below="features")]
+    tables: Many[Annotated[Entries, part(TableEntry)]]
+
+    @staticmethod
+    def derived(encoding: Encoding) -> Entries:
+        return {"tables": tuple({"values": table} for table in encoding.tables)}
+
+    def build(self, known: Known) -> Encoding:
+        read = np.append(self.numbers, self.categories)
+        require(0 < len(read) == len(np.unique(read)), "numbers")
+        tables = tuple(table["values"] for table in self.tables)
+        require(
+            [len(x) - 1 for x in tables] == known["n_levels"][self.categories].tolist(), "tables"
+        )
+        require([len(x) > 1 and x.shape[1] <= MAX_WIDTH for x in tables], "tables")
+        return Encoding(self.numbers, self.categories, tables)
+
+
+StoredEncoding = Annotated[
+    Encoding, part(EncodingEntry), settles(columns=lambda encoding, _: len(encoding.sources))
+]
+
+
+class StandardEntry(Entry):
+    holds = Standard
+
+    centres: Annotated[Floats, floats("columns")]
+    spreads: Annotated[Floats, floats("columns", low=SMALLEST)]
+    bends: Annotated[Floats, floats("columns", low=1 / MODERATE, high=MODERATE)] | None
+    means: Annotated[Floats, floats("columns", low=-MODERATE, high=MODERATE)]
+    factors: Annotated[Floats, floats("columns", low=0, high=MODERATE)]
+    limits: Annotated[Floats, floats("columns", low=0, high=MODERATE)]
+
+
+class InputsEntry(Entry):
+    plain: Annotated[Standard, part(StandardEntry)]
+    bent: Annotated[Standard, part(StandardEntry)]
+    relevance: Annotated[Floats, floats("columns and flags", low=0, high=MODERATE)]
+    flagged: Annotated[Ints, ints("flags?", below="features")] = Field(alias="flag_features")
+    levels: Annotated[Floats, floats("flags?", has_gaps=True)] = Field(alias="flag_levels")
+    pairs: Annotated[Ints, ints(2, "pairs?", below="columns")]
+    stepped: Annotated[Ints, ints("steps?", below="columns")] = Field(alias="step_columns")
+    knots: Annotated[Floats, floats("steps?", low=-MODERATE, high=MODERATE)] = Field(
+        alias="step_knots"
+    )
+
+    def build(self, known: Known) -> Inputs:
+        require(len(self.relevance) == known["columns"] + len(self.flagged), "relevance")
+        require(max(len(self.flagged), self.pairs.size, len(self.stepped)) <= MAX_WIDTH, "pairs")
+        return Inputs(**dict(self))
+
+
+class TargetScaleEntry(Entry):
+    holds = TargetScale
+
+    shift: float | None = Field(ge=0)
+    mean: float
+    spread: float = Field(ge=0)
+    ceiling: float
+    stops_at_zero: bool
+
+
+class PartEntry(Entry):
+    view: Annotated[View, settles(inputs=lambda view, known: known["views"][view].shape[1])]
+    members: Annotated[Members, one_of_kinds(lambda: MEMBER_KINDS)]
+    scale: Annotated[TargetScale, part(TargetScaleEntry)] | None = Field(alias="target_scale")
+
+    def build(self, known: Known) -> Part:
+        require(
+            self.view not in ("encoded", "paired") or isinstance(self.members, TREES), "members"
+        )
+        require((self.scale is None) == (known["classes"] > 0), "target_scale")
+        return Part(**dict(self))
+
+
+def _views_of_one_row(inputs: Inputs, known: Known) -> dict[View, Floats]:
+    row, encoded = (np.zeros((1, known[name])) for name in ("features", "columns"))
+    return inputs.views(row, encoded, get_args(View))
+
+
+class BagEntry(Entry):
+    holds = BagModel
+
+    encoding: StoredEncoding
+    inputs: Annotated[Inputs, part(InputsEntry), settles(views=_views_of_one_row)]
+    parts: Many[Annotated[Part, part(PartEntry)]]
+
+
+class MixEntry(Entry):
+    kind, holds = "mix", Mix
+
+    kinds: Many[str] = Field(alias="components")
+    weights: Annotated[Floats, floats("components", low=0, high=1)]
+    factors: Annotated[Floats, floats("components", low=SMALLEST, high=MODERATE)]
+    power: float = Field(ge=0.01, le=100)
+    bags: Many[Annotated[BagModel, part(BagEntry)]] = Field(min_length=1)
+
+    @staticmethod
+    def derived(mix: Mix) -> Entries:
+        return vars(mix.vote)
+
+    def build(self, known: Known) -> Mix:
+        require(len(self.kinds) == len(self.weights), "components")
+        require([len(bag.parts) == len(self.weights) for bag in self.bags], "bags")
+        require(np.isclose(self.weights.sum(), 1), "weights", fault="does not add up to 1")
+        return Mix(self.bags, self.kinds, Vote(self.weights, self.factors, self.power))
