@@ -37,7 +37,9 @@ def without_identifiers(predictor: Predictor, training: Dataset) -> Predictor:
         table_columns=tuple(name if name in used else "" for name in schema.table_columns),
         hashed=hashed,
     )
-    return replace(predictor, schema=schema, reading=replace(predictor.reading, sheet=None))
+    reading = replace(predictor.reading, sheet=None)
+    weight = replace(predictor.weight, notes=()) if predictor.weight else None
+    return replace(predictor, schema=schema, reading=reading, weight=weight)
 
 
 def rows_warning(predictor: Predictor) -> str | None:

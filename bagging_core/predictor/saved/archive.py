@@ -16,7 +16,7 @@ from bagging_core import limits
 from bagging_core.arrays import Array
 from bagging_core.errors import InputError
 
-FORMAT, VERSION = "bagging-lab-model", 1
+FORMAT, VERSION = "bagging-lab-model", 2
 # All arrays of one type lie end to end in one file of the zip.
 TYPES = {"float64": "<f8", "float32": "<f4", "int64": "<i8", "int32": "<i4", "bool": "u1"}
 HEADER, ENTRIES = "format.json", "model.json"

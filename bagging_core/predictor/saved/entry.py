@@ -70,6 +70,9 @@ class Entry(BaseModel):
         """The fields that are not simply attributes."""
         return held if isinstance(held, dict) else {}
 
+    def fields(self, **changes: Any) -> Entries:
+        return dict(self) | changes
+
     def build(self, known: Known) -> Any:
         """Checks the fields against each other, and makes the object."""
         return self.holds(**dict(self))

@@ -139,7 +139,7 @@ class SchemaEntry(Entry):
         require(len(names) > len(inputs), "order")
         require(sorted(filter(None, self.table_columns)) == sorted(names), "order")
         hashed = {column.name: own for column, own in self.inputs if own}
-        return Schema(**dict(self, inputs=inputs, hashed=hashed))
+        return Schema(**self.fields(inputs=inputs, hashed=hashed))
 
 
 class DistributionEntry(Entry):
@@ -173,17 +173,33 @@ class ProfileEntry(Entry):
         columns = dict(self.columns)
         # Only the group column has none.
         require([x.name in columns or x.optional for x in known["schema"].inputs], "columns")
-        return Profile(**dict(self, columns=columns))
+        return Profile(**self.fields(columns=columns))
 
 
 class WidthsEntry(Entry):
     edges: Annotated[Floats, floats("edges?")]
-    halves: Annotated[Floats, floats("bands", low=0, high=1e300)] = Field(alias="half_widths")
+    levels: Annotated[Floats, floats("levels", low=0, high=1)]
+    halves: Annotated[Floats, floats("bands", "levels", low=0, high=1e300)] = Field(
+        alias="half_widths"
+    )
     stops_at_zero: bool
-    coverage: float | None = Field(ge=0, le=1)
+    coverages: Annotated[Floats, floats("levels", low=0, high=1)] | None = Field(alias="coverage")
+
+    @classmethod
+    def read(cls, entries: Any, known: Entries) -> Any:
+        if isinstance(entries, dict) and "levels" not in entries:
+            # Version 1 has one level.
+            halves, coverage = entries.get("half_widths"), entries.get("coverage")
+            entries = entries | {
+                "levels": np.array([0.9]),
+                "half_widths": halves[..., None] if isinstance(halves, np.ndarray) else halves,
+                "coverage": np.array([coverage]) if isinstance(coverage, float) else coverage,
+            }
+        return super().read(entries, known)
 
     def build(self, known: Known) -> Widths:
-        require(self.edges[1:] > self.edges[:-1], "edges", fault="does not ascend")
+        for name, values in (("edges", self.edges), ("levels", self.levels)):
+            require(values[1:] > values[:-1], name, fault="does not ascend")
         require(len(self.halves) == len(self.edges) + 1, "half_widths")
         return Widths(**dict(self))
 
@@ -215,7 +231,7 @@ class VariantEntry(Entry):
         optional = {entry.name for entry in schema.inputs if entry.optional}
         require(set(self.needs) == optional & {schema.features[k].column for k in places}, "needs")
         require((self.widths is None) == (known["classes"] > 0), "intervals")
-        return Variant(**dict(self, features=tuple(places.tolist())))
+        return Variant(**self.fields(features=tuple(places.tolist())))
 
 
 class SelectionEntry(Entry):
@@ -247,6 +263,7 @@ class PredictorEntry(Entry):
     variants: Many[Annotated[Variant, part(VariantEntry)]] = Field(
         min_length=1, max_length=MAX_VARIANTS
     )
+    weight: StoredInput | None = None
 
     @staticmethod
     def derived(predictor: Predictor) -> Entries:
@@ -262,6 +279,7 @@ class PredictorEntry(Entry):
             not self.selection or self.selection.label in classes[self.positive :][:1], "selection"
         )
         require(len(self.background) <= MAX_BACKGROUND, "background")
+        require(self.weight is None or self.weight.kind == "number", "weight")
         require(not self.variants[0].needs, "variants.0.needs")
         fields = dict(self)
         return Predictor(fields.pop("columns"), **fields)

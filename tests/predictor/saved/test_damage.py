@@ -70,8 +70,8 @@ def test_changed_bytes_are_refused_unless_they_change_nothing():
         (lambda: workbook(Sheet=visits("cost")), "not a model"),
         (lambda: rezipped({f"more/{k}": lambda _: b"" for k in range(200)}), "not a model"),
         (
-            lambda: rezipped({"format.json": lambda x: x.replace(b": 1,", b": 2,")}),
-            "version 2.*Upgrade",
+            lambda: rezipped({"format.json": lambda x: x.replace(b": 1,", b": 9,")}),
+            "version 9.*Upgrade",
         ),
         (lambda: rezipped({"model.json": lambda x: x.replace(b"north", b"west")}), "checksum"),
         (lambda: rezipped({}, method=zipfile.ZIP_BZIP2), "cannot be unpacked"),

@@ -19,11 +19,11 @@ from bagging_core.engine.learners.scikit import ScikitMembers
 from bagging_core.models.model import fit_model
 from bagging_core.models.recipe import ESTIMATORS, Recipe
 from bagging_core.predictor.row import Row, predict_row
-from bagging_core.predictor.saved.archive import pack, unpack
+from bagging_core.predictor.saved.archive import VERSION, pack, unpack
 from bagging_core.predictor.saved.ensemble import KINDS, EnsembleEntry
 from bagging_core.predictor.threshold import Threshold
 from bagging_core.tables import ReadOptions
-from tests.predictor.saved.freeze import HERE, MODELS, answers
+from tests.predictor.saved.freeze import HERE, answers
 from tests.support.clinic import new_visits, options, visits
 from tests.support.mixes import curved, dataset
 from tests.support.traps import Maker
@@ -198,10 +198,11 @@ def test_a_learner_that_has_no_plain_form_is_refused(monkeypatch, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_frozen_files_of_version_1_predict_what_they_did():
-    folder, kinds = HERE / "version-1", set()
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_the_frozen_files_predict_what_they_did(version):
+    folder, kinds = HERE / f"version-{version}", set()
     expected = json.loads((folder / "expected.json").read_text())
-    assert list(expected) == list(MODELS)
+    assert {path.stem for path in folder.glob("*.model")} == set(expected)
     for name, wanted in expected.items():
         found = answers(load_model(path := folder / f"{name}.model"), folder, name)
         assert found["warnings"] == wanted["warnings"] != []
