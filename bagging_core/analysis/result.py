@@ -24,6 +24,7 @@ from bagging_core.analysis.scoring import Score, SizeCurve, Tested, size_curve
 from bagging_core.analysis.setup import AUTO, Setup
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.audit.preparing import Prepared
+from bagging_core.audit.shift import Profile, profile_of
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.engine.sampling import at_most
@@ -36,12 +37,10 @@ from bagging_core.exports.saving import saving
 from bagging_core.models.plan import Plan
 from bagging_core.models.protocol import KindResult
 from bagging_core.predictor.background import make_background, rows_to_summarise
-from bagging_core.predictor.labels import Label
-from bagging_core.predictor.predictor import Predictions, Predictor, Variant
+from bagging_core.predictor.predictor import Label, Predictions, Predictor, Variant
 from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.reasons import Reasons, check_count
 from bagging_core.predictor.saved.file import model_bytes
-from bagging_core.predictor.shift import Profile, profile_of
 from bagging_core.predictor.threshold import Threshold, check_class, check_threshold, even_threshold
 from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bagging_core.analysis.builtin import as_table
@@ -14,17 +15,18 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.analysis.setup import Setup
-from bagging_core.audit.preparing import prepare
+from bagging_core.audit.preparing import Prepared, prepare
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.evaluation.losses import Metric, resolve_metric
 from bagging_core.models.model import fit_model
 from bagging_core.models.plan import FitModel, make_plan
-from bagging_core.predictor.labels import labels_in, labels_of
+from bagging_core.predictor.predictor import Label
 from bagging_core.predictor.threshold import check_class, check_threshold
 from bagging_core.tables import Source, Table, read_table
 from bagging_core.tables.files.frames import as_pandas, is_frame
+from bagging_core.tables.schema import Input
 
 # The shares of the progress bar that are spent before any ensemble is fitted.
 READING_SHARE, SCREENED_SHARE = 0.03, 0.05
@@ -144,3 +146,26 @@ def judge_plain(
     return Analysis(
         table, screening, resolved, plan, tested, importance, labels_of(screening.schema.target)
     )
+
+
+def labels_of(target: Input) -> tuple[Label, ...] | None:
+    """The classes as pandas would read them from the file."""
+    if target.levels is None:
+        return None
+    if target.spelling.numbered:
+        return tuple(pd.to_numeric(list(target.levels)).tolist())
+    if {level.lower() for level in target.levels} == {"true", "false"}:
+        return tuple(level.lower() == "true" for level in target.levels)
+    return target.levels
+
+
+def labels_in(frame: pd.DataFrame, table: Table, prepared: Prepared) -> tuple[Label, ...]:
+    """The classes as the frame itself holds them, where those are plain values."""
+    data, found = prepared.dataset, labels_of(prepared.schema.target) or ()
+    names = [str(name).strip() for name in frame.columns]
+    if len(frame) != table.n_rows or data.target not in names:
+        return found
+    cells = frame.iloc[prepared.rows, names.index(data.target)].astype(object)
+    own = cells.groupby(data.y).agg(lambda values: values.value_counts().index[0]).tolist()
+    own = [value.item() if isinstance(value, np.generic) else value for value in own]
+    return tuple(own) if all(isinstance(value, Label) for value in own) else found

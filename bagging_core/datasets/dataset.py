@@ -68,6 +68,9 @@ class Dataset:
     truth: Truth | None = None
     # How much each row counts, in training and in scores. All are above 0.
     weights: Floats | None = None
+    # The column whose first feature is each row's time in days, and those that tell series apart.
+    time_column: str | None = None
+    series_columns: tuple[str, ...] = ()
 
     @property
     def task(self) -> Task:
@@ -100,7 +103,15 @@ class Dataset:
     @cached_property
     def key(self) -> str:
         """A digest of the whole content, for caches."""
-        described = (self.name, self.features, self.target, self.classes, self.truth)
+        described = (
+            self.name,
+            self.features,
+            self.target,
+            self.classes,
+            self.truth,
+            self.time_column,
+            self.series_columns,
+        )
         digest = hashlib.sha256(repr(described).encode())
         for values in (self.X, self.y, self.copies, self.groups, self.time, self.weights):
             digest.update(b"|" if values is None else np.ascontiguousarray(values).data)

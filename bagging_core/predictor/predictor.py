@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
+from bagging_core.audit.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import LEVEL, Widths, level_name
 from bagging_core.models.protocol import Predictive
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
-from bagging_core.predictor.labels import Label
 from bagging_core.predictor.new_score import NewScore, score_new_rows
 from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
-from bagging_core.predictor.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.predictor.threshold import Selection, Threshold, choose_classes
 from bagging_core.stored import from_plain
 from bagging_core.tables import Source
@@ -30,6 +29,8 @@ from bagging_core.tables.setup import subject_name
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import counted, listed, quoted
 
+# A class as a value of the target's own type, so that predictions compare equal to it.
+Label = bool | int | float | str
 Writer = Callable[[Iterator[pd.DataFrame]], object]
 LISTED_COLUMNS = 20
 

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from bagging_core import limits
 from bagging_core.arrays import Array, Bools, Floats, Ints
+from bagging_core.datasets.dataset import Task
 from bagging_core.engine.ensemble.committee import Committee
 from bagging_core.engine.jobs import silent
 from bagging_core.engine.learners.protocol import Members, Training
@@ -93,7 +94,7 @@ class NeighboursEntry(Entry):
         require((self.targets.dtype.kind == "i") == (n_classes > 0), "targets")
         require(len(sizes) <= MAX_MEMBERS and sizes.sum() == len(self.draws), "bag_sizes")
         _check_copies(len(self.draws), known["seen"])
-        shape = (*self.rows.shape, len(sizes), int(sizes.max()))
+        shape = (len(self.rows), self.rows.shape[1], len(sizes), int(sizes.max()))
         rows = np.split(self.draws, sizes.cumsum()[:-1])
         bags = ListedBags(*shape, subspace=known["seen"], rows=rows, subspaces=self.inputs)
         template = (KNeighborsClassifier if n_classes else KNeighborsRegressor)(self.neighbours)
@@ -177,7 +178,8 @@ class EnsembleEntry(Entry):
         }
 
     def build(self, known: Known) -> Model:
-        recipe, task = self.recipe, "classification" if len(self.has_class) else "regression"
+        task: Task = "classification" if len(self.has_class) else "regression"
+        recipe = self.recipe
         require(task == "regression" or self.has_class.any(), "has_class")
         require(recipe.voting in ESTIMATORS[task].voting_rules, "settings")
         has_gaps = self.preparation is None or self.preparation.fills is None

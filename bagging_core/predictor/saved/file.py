@@ -11,11 +11,11 @@ from pydantic import AfterValidator, Field
 
 from bagging_core import limits
 from bagging_core.arrays import Floats, Ints
+from bagging_core.audit.shift import Distribution, Profile
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
-from bagging_core.predictor.labels import Label
-from bagging_core.predictor.predictor import Predictor, Variant
+from bagging_core.predictor.predictor import Label, Predictor, Variant
 from bagging_core.predictor.privacy import without_identifiers
 from bagging_core.predictor.saved.archive import damaged, pack, read_bytes, unpack
 from bagging_core.predictor.saved.entry import (
@@ -36,7 +36,6 @@ from bagging_core.predictor.saved.entry import (
     settles,
 )
 from bagging_core.predictor.saved.mix import MixEntry
-from bagging_core.predictor.shift import Distribution, Profile
 from bagging_core.predictor.threshold import Selection, Threshold
 from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.labels import HIDDEN, HashedLabels

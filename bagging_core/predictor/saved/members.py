@@ -106,7 +106,7 @@ class ForestEntry(Entry):
         if not n_classes:
             return Forest.of(nodes, starts, 0, (counts, counts[:0], np.zeros(0)))
         require([x is not None for x in (self.share_counts, self.classes, self.shares)], "shares")
-        counts[~is_split], shares = self.share_counts, np.asarray(self.shares)
+        counts[~is_split], shares = np.asarray(self.share_counts), np.asarray(self.shares)
         require(counts <= n_classes, "share_counts", fault="is out of range")
         if len(shares) and not known.get("has_scores"):
             require((shares >= 0) & (shares <= 1), "shares", fault="has a number out of range")

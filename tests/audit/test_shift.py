@@ -5,8 +5,8 @@ from scipy import stats
 from sklearn import metrics
 
 from bagging_core import analyze
+from bagging_core.audit.shift import Profile, _chance_of, compare, profile_of
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
-from bagging_core.predictor.shift import Profile, _chance_of, compare, profile_of
 
 
 def rows(n_rows, seed):
