@@ -60,20 +60,22 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     return stream.getvalue()
 
 
-_VIEWS = [f"your-data?view={view}" for view in ("reasons", "calls", "predict", "save")]
+_VIEWS = [f"your-data?view={view}" for view in ("reasons", "calls", "predict", "why", "save")]
+_LESSONS = ["", "bias-variance", "learners", "forests", "subspaces", "boosting", "beyond-labels"]
 _LEARNERS = {"linear": 30, "net": 30, "neighbours": 2, "boosting": 30}
 # Each file, and the pages that are opened on it.
 SCENES: dict[str, tuple[Callable[[], bytes], list[str]]] = {
+    "33,000 × 20": (lambda: _csv(_numbers(33_000, 20)), [*_LESSONS, *_VIEWS]),
     "200,000 × 20": (lambda: _csv(_numbers(200_000, 20)), ["", "beyond-labels", *_VIEWS]),
-    "101,000 × 10, 150 classes": (lambda: _csv(_numbers(101_000, 10, 150)), ["", "your-data"]),
-    "50,000 × 300 categories": (lambda: _csv(_labels(50_000, 300)), ["", "your-data"]),
-    "1,000 × 5,000": (lambda: _csv(_numbers(1_000, 5_000)), ["", "subspaces", "your-data"]),
-    "40,000 × 10, a number": (
-        lambda: _csv(_numbers(40_000, 10, 0)),
-        ["?members=1000", "compare", "forests", "your-data", "your-data?members=300"]
+    "30,000 × 10, 100 classes": (lambda: _csv(_numbers(30_000, 10, 100)), ["", *_VIEWS[:3]]),
+    "15,000 × 200 categories": (lambda: _csv(_labels(15_000, 200)), ["", *_VIEWS[:3]]),
+    "600 × 3,000": (lambda: _csv(_numbers(600, 3_000)), ["", "subspaces", "your-data"]),
+    "20,000 × 10, a number": (
+        lambda: _csv(_numbers(20_000, 10, 0)),
+        ["?members=500", "compare", "forests", "your-data", "your-data?members=200&view=save"]
         + [f"your-data?learner={learner}&members={count}" for learner, count in _LEARNERS.items()],
     ),
-    "300,000 orders, cp1252": (lambda: _csv(_orders(300_000), "cp1252"), []),
+    "300,000 orders, cp1252": (lambda: _csv(_orders(300_000), "cp1252"), ["beyond-labels"]),
     "400,000 × 20, Parquet": (lambda: _numbers(400_000, 20).to_parquet(), []),
     "50,000 × 20, xlsx": (lambda: _workbook(_numbers(50_000, 20)), []),
 }
@@ -116,6 +118,9 @@ def measure(name: str) -> list[tuple[str, str, int, int]]:
         page.go_to(path)
         if query == "view=predict":
             page.upload("new rows", content, "New rows")
+        for label in page.labels():
+            if label.startswith("Download"):
+                page.download(label)
         assert not page.problems(), page.problems()
     return found
 
