@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from bagging_core import limits
+from bagging_core.engine.ensemble.warmup import compile_all_kernels
 from bagging_core.ui.server import computations, memory
 from bagging_core.ui.server.cache import MB
 from benchmarks.harness import Options, heading, row
@@ -109,6 +110,7 @@ def measure(name: str) -> list[tuple[str, str, int, int]]:
     make, links = SCENES[name]
     content = make()
     # Kernels and libraries that are loaded on first use are no part of any work.
+    compile_all_kernels()
     Page("your-data?data=iris")
     computations.Computation._compute = measured  # type: ignore[method-assign]
     page = Page("bags?data=upload").upload("file", content)

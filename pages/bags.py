@@ -6,6 +6,9 @@ import streamlit as st
 
 from bagging_core.lessons.bags import exercises, study, view
 from bagging_core.lessons.rows import project
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data
@@ -23,7 +26,7 @@ text.idea(
 data = choose_data()
 recipe = choose_recipe(data, Recipe(), sizes=False)
 with st.sidebar:
-    projection = work.remember(project, data, choose_axes(data))
+    projection = work.remember(project, data, choose_axes(data), nbytes=copy_bytes(data))
 
 columns = st.columns([3, 3, 3, 2], gap="medium", vertical_alignment="center")
 with columns[0]:

@@ -6,6 +6,10 @@ import streamlit as st
 from bagging_core.lessons.bias_variance import exercises, study
 from bagging_core.lessons.bias_variance.figures import pair_figure, places_figure, sweep_figure
 from bagging_core.lessons.readings import ensemble_name
+from bagging_core.models.memory import (
+    copy_bytes,
+    fit_bytes,
+)
 from bagging_core.models.plane import plane_of, positions
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
@@ -40,14 +44,16 @@ with st.sidebar:
     rounds = controls.slider(
         "rounds", "Training sets", 5, 200, 30, "More training sets give steadier figures."
     )
-experiment = work.remember(study.set_up, data)
+experiment = work.remember(study.set_up, data, nbytes=copy_bytes(data))
 
 
 def measured(setting: str) -> study.Sweep:
     """The sweep or, until that is done, its first few rounds."""
     job = study.by_setting, setting, experiment, recipe
-    final = work.when_ready(f"Training on {rounds} training sets", *job, rounds)
-    return final or work.compute("Training", *job, FIRST_ROUNDS)
+    # A round's ensemble is still held while the next one is fitted.
+    nbytes = 2 * fit_bytes(recipe, experiment.training)
+    final = work.when_ready(f"Training on {rounds} training sets", *job, rounds, nbytes=nbytes)
+    return final or work.compute("Training", *job, FIRST_ROUNDS, nbytes=nbytes)
 
 
 growing = measured("members")

@@ -4,6 +4,9 @@ import streamlit as st
 
 from bagging_core.lessons.boosting import view
 from bagging_core.lessons.rows import project
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.ui import controls, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data, note_rows_used
 from bagging_core.wording import counted
@@ -48,7 +51,7 @@ with st.sidebar:
         "The same on both sides. Depth 1 is a stump.",
     )
     features = choose_axes(data)
-projection = work.remember(project, data, features)
+projection = work.remember(project, data, features, nbytes=copy_bytes(data))
 view.show_adaboost(projection, rounds, depth)
 with st.container():
     if len(features) < len(data.features):

@@ -3,6 +3,9 @@
 import streamlit as st
 
 from bagging_core.lessons.forests import study, view
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.ui import text, work
 from bagging_core.ui.data_controls import choose_data
 from bagging_core.wording import counted
@@ -28,7 +31,7 @@ text.idea(
     forest** is bagging with a cure for that."""
 )
 data = choose_data("dominant")
-rows = work.remember(study.forest_rows, data)
+rows = work.remember(study.forest_rows, data, nbytes=copy_bytes(data))
 view.show_split(rows)
 
 if rows.n_features == 1:

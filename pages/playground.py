@@ -2,12 +2,17 @@
 
 import streamlit as st
 
+from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
 from bagging_core.lessons.playground import exercises, readings, view
 from bagging_core.lessons.playground.edits import edited, row_edits
 from bagging_core.lessons.playground.study import score_with_all_features
 from bagging_core.lessons.playground.view import last_change, view_of
 from bagging_core.lessons.readings import ensemble_name
 from bagging_core.lessons.rows import project
+from bagging_core.models.memory import (
+    copy_bytes,
+    fit_bytes,
+)
 from bagging_core.ui import plots, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data, note_rows_used
 from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
@@ -26,7 +31,7 @@ with st.sidebar:
     features = choose_axes(data)
 
 settings.forget_on_change("edited rows", (data.key, features), "edits", "look")
-unedited = work.remember(project, data, features)
+unedited = work.remember(project, data, features, nbytes=copy_bytes(data))
 edits = row_edits(unedited, view.edits())
 on_click = view.toolbar(edited(unedited, edits))
 
@@ -80,7 +85,13 @@ view.show_code(bagged, recipe, features if is_partial else None)
 with caveats:
     text.note(view.legend_text(bagged))
     if is_partial:
-        overall = work.compute("Training on all features", score_with_all_features, data, shown)
+        overall = work.compute(
+            "Training on all features",
+            score_with_all_features,
+            data,
+            shown,
+            nbytes=fit_bytes(shown, data, MAX_LIVE_ROWS) + copy_bytes(data),
+        )
         text.note(
             f"The pictures and their scores are of models trained on only "
             f"{counted(len(features), 'feature')}. With all {len(data.features):,}, the same "

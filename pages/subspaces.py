@@ -8,6 +8,9 @@ from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS
 from bagging_core.lessons.readings import folds_text
 from bagging_core.lessons.subspaces import exercises, study
 from bagging_core.lessons.subspaces.figures import learners_figure, members_figure, sizes_figure
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_scored_data, data_settings
 from bagging_core.ui.exercises import ask
@@ -41,8 +44,10 @@ if getattr(data_settings(), "source", None) == "genes":
             f"Of the {genes.GENES:,} genes, only the first so many differ between the two types.",
         )
     whole = work.remember(genes.gene_table, n_informative)
-data = work.remember(Dataset.thinned, whole, study.MAX_ROWS, study.MAX_CELLS)
-n_features = work.remember(study.count_features, data)
+data = work.remember(
+    Dataset.thinned, whole, study.MAX_ROWS, study.MAX_CELLS, nbytes=copy_bytes(whole)
+)
+n_features = work.remember(study.count_features, data, nbytes=copy_bytes(data))
 sizes = study.subspace_sizes(n_features)
 
 with st.container():
@@ -70,7 +75,8 @@ else:
             50,
             "The size of each ensemble.",
         )
-    scored = work.compute("Training", study.score_members, data, members, size)
+    nbytes = study.contrast_bytes(data, members)
+    scored = work.compute("Training", study.score_members, data, members, size, nbytes=nbytes)
     text.finding(study.members_reading(scored, data.task))
     figure = members_figure(scored, data.task, n_informative)
     plots.show(figure, "members", "The features that each member sees, and its score")
@@ -84,7 +90,9 @@ else:
     ask(exercises.FEW_GENES, scored)
 
     text.section("Which learners do subspaces help?", "learners")
-    contrasts = work.compute("Testing every learner", study.by_learner, data, members, size)
+    contrasts = work.compute(
+        "Testing every learner", study.by_learner, data, members, size, nbytes=nbytes
+    )
     text.finding(study.learners_reading(contrasts, size))
     plots.show(
         learners_figure(contrasts, data.task), "learners", "Each learner's gain from subspaces"
@@ -98,7 +106,9 @@ else:
     names = {key: LEARNERS[key].short_label for key in study.swept_learners(data)}
     with st.container():
         learner = controls.choice("swept", "Learner", names, DEFAULT_LEARNER, style="bare buttons")
-    by_size = work.compute("Testing every size", study.by_size, data, learner, members)
+    by_size = work.compute(
+        "Testing every size", study.by_size, data, learner, members, nbytes=nbytes
+    )
     text.finding(study.sizes_reading(by_size, learner))
     plots.show(sizes_figure(by_size, size, data.task), "sizes", "The gain by the subspaces' size")
     text.method("How this is measured", METHOD)

@@ -88,7 +88,7 @@ def writing_bytes(table: Table, added: pd.DataFrame, is_sorted: bool = False) ->
     """The memory that `rows_as_bytes` needs: a batch, the file, and any sorted copy of the rows."""
     n_cells = table.n_rows * (len(table.columns) + added.shape[1])
     held = sum(cells.nbytes for cells in table.contents) + 2 * added.memory_usage().sum()
-    return int(150 * min(n_cells, BATCH_CELLS) + (1.5 + is_sorted) * held)
+    return int(100 * min(n_cells, BATCH_CELLS) + (1.5 + is_sorted) * held)
 
 
 def to_csv(frame: pd.DataFrame, like: Table | None = None, progress: Progress = silent) -> bytes:

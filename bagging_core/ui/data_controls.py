@@ -10,6 +10,10 @@ from bagging_core.analysis.scenarios import screen
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
+from bagging_core.models.memory import (
+    copy_bytes,
+    scoring_bytes,
+)
 from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD, Upload
@@ -125,7 +129,7 @@ def choose_scored_data(default_source: str) -> Dataset:
     data, prepared = choose_data(default_source), upload.current()
     if data_settings() or prepared is None:
         return data
-    screening = work.compute("Looking for give-aways", screen, prepared)
+    screening = work.compute("Looking for give-aways", screen, prepared, nbytes=scoring_bytes(data))
     aside = [listed(screening.left_out)] if screening.left_out else []
     if n_wild := data.n_rows - screening.data.n_rows:
         aside.append(counted(n_wild, "wild target value"))
@@ -140,7 +144,7 @@ def choose_axes(data: Dataset, default: tuple[int, ...] = ()) -> tuple[int, ...]
     settings.forget_on_change("pictured features", data.features, "x", "y")
     if len(data.features) <= 2:
         return tuple(range(len(data.features)))
-    default = default or work.remember(telling_features, data)
+    default = default or work.remember(telling_features, data, nbytes=copy_bytes(data))
     names = {place: feature.name for place, feature in enumerate(data.features)}
     both = st.grid(2, min_column_width=150)
     with both:

@@ -19,6 +19,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
 from bagging_core.tables import Ambiguity, ReadOptions, Table, TableSetup, read_table
+from bagging_core.tables.memory import reading_bytes, typing_bytes
 from bagging_core.ui import settings, text, work
 from bagging_core.ui.controls import bound, select
 from bagging_core.ui.server import cache, internals, middleware, visitors
@@ -194,7 +195,9 @@ def settle() -> None:
 def _load(upload: Upload) -> Upload:
     upload = replace(upload, prepared=None, problem="", question=None)
     try:
-        table = upload.table or work.compute("Reading the file", _read, upload)
+        table = upload.table or work.compute(
+            "Reading the file", _read, upload, nbytes=reading_bytes(upload.content)
+        )
         # A run that is interrupted below need not read it again.
         st.session_state[_WISH] = replace(upload, table=table)
         columns = frozenset(table.columns)
@@ -206,7 +209,9 @@ def _load(upload: Upload) -> Upload:
         upload = replace(
             upload, table=table, setup=setup, made_for=columns, earlier=tuple(known.items())
         )
-        prepared = work.compute("Reading the columns", _prepare, upload, table.digest)
+        prepared = work.compute(
+            "Reading the columns", _prepare, upload, table.digest, nbytes=typing_bytes(table)
+        )
     except NoRoom:
         raise
     except InputError as error:

@@ -1,7 +1,8 @@
 """Running computations for a page: once for the same inputs, with progress, and cancellably.
 
 Arguments are hashable, or have a `key` that stands for their content, as a Dataset has. A result
-may be handed to every visitor, so nothing may change it.
+may be handed to every visitor, so nothing may change it. `nbytes` is the memory that the work adds
+at its peak. Work that stays within a few megabytes on any table need not state it.
 """
 
 import secrets
@@ -19,7 +20,7 @@ from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
 from bagging_core.ui import assets, text
 from bagging_core.ui.server import computations, visitors
-from bagging_core.ui.server.cache import MISSING, SHARED, is_built_in, visitor_cache
+from bagging_core.ui.server.cache import MB, MISSING, SHARED, is_built_in, visitor_cache
 from bagging_core.ui.server.computations import JOB_QUEUE, Computation, Request
 from bagging_core.ui.server.internals import DeltaGenerator
 from bagging_core.ui.server.memory import NoRoom
@@ -30,6 +31,9 @@ QUIET_SECONDS = 0.5
 REDRAW_SECONDS = 0.2
 # How soon a page that waits for work gives way to the visitor's next move.
 YIELD_SECONDS = 0.03
+
+# What any work may need.
+LEAST_BYTES = 4 * MB
 
 _STOP = "stopped work"
 
@@ -79,22 +83,24 @@ class _Run:
 _run: ContextVar[_Run] = ContextVar("run")
 
 
-def remember(function: Callable[..., Result], *args: Any) -> Result:
+def remember(function: Callable[..., Result], *args: Any, nbytes: int = 0) -> Result:
     """The result of a quick function."""
-    return _Call("Drawing the page", function, args, has_progress=False).result()
+    return _Call("Drawing the page", function, args, nbytes, has_progress=False).result()
 
 
-def compute(label: str, function: Callable[..., Result], *args: Any) -> Result:
+def compute(label: str, function: Callable[..., Result], *args: Any, nbytes: int = 0) -> Result:
     """The result of a function that takes `progress`. A moved control or Cancel stops it."""
-    return _Call(label, function, args).result()
+    return _Call(label, function, args, nbytes).result()
 
 
-def when_ready(label: str, function: Callable[..., Result], *args: Any) -> Result | None:
+def when_ready(
+    label: str, function: Callable[..., Result], *args: Any, nbytes: int = 0
+) -> Result | None:
     """Like `compute`, but None at first, so that the page can show a rough picture.
 
     The work is done once the page is drawn, and then the page runs again.
     """
-    call = _Call(label, function, args)
+    call = _Call(label, function, args, nbytes)
     if (result := call.recall()) is not MISSING:
         return result
     if not call.is_stopped():
@@ -112,7 +118,7 @@ def download(label: str, file: LazyFile, **options: Any) -> None:
     key, token = asked.get(label, (None, None))
     if key == file.key:
         try:
-            content = compute("Writing the file", _write, file)
+            content = compute("Writing the file", _write, file, nbytes=file.nbytes)
         except Cancelled:
             forget_stop()
         except InputError as error:
@@ -212,10 +218,12 @@ class _Call:
         label: str,
         function: Callable[..., Any],
         args: tuple[Any, ...],
+        nbytes: int,
         has_progress: bool = True,
     ) -> None:
         self.label, self.key = label, _key(function, args)
         self._function, self._args, self._has_progress = function, args, has_progress
+        self._nbytes = LEAST_BYTES + nbytes
         self._is_built_in = is_built_in((function, args))
         if not self._is_built_in:
             keep_private()
@@ -248,17 +256,13 @@ class _Call:
         return True
 
     def _await(self) -> Any:
-        # Not at the top: it imports the engine, which the first page's frame does not wait for.
-        from bagging_core.ui.server import footprint
-
         run = _current()
         run.has_computed = True
         is_started = self._is_built_in and computations.is_under_way(SHARED, self.key)
         cache = SHARED if self._may_share or is_started else visitor_cache()
-        nbytes = getattr(self._args[0] if self._args else None, "nbytes", 0) * (
-            self._function is _write
-        ) or footprint.estimate(self._function, self._args, self._has_progress)
-        request = Request(self.label, self._make, nbytes, visitors.current(), list(run.results))
+        request = Request(
+            self.label, self._make, self._nbytes, visitors.current(), list(run.results)
+        )
         bar = _Bar(self.label, self.key)
         with computations.watching(cache, self.key, request) as computation:
             while not wait([computation.outcome], YIELD_SECONDS).done:

@@ -9,11 +9,14 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
+from bagging_core.models.memory import (
+    scoring_bytes,
+)
 from bagging_core.predictor.predictor import Predictions
 from bagging_core.predictor.reasons import REASONS
 from bagging_core.predictor.threshold import Threshold, even_threshold
 from bagging_core.ui import controls, settings, text, work
-from bagging_core.workbench.inputs import RULE_SETTINGS, RULE_SUBJECT, saved_setup
+from bagging_core.workbench.inputs import RULE_SETTINGS, RULE_SUBJECT, final_bytes, saved_setup
 from bagging_core.workbench.predicting import choose_reasons, rows_file, show_rows
 from bagging_core.workbench.verdict import show_content
 
@@ -30,7 +33,7 @@ def show_calls(analysis: Analysis) -> None:
         if problem:
             text.problem(problem)
     with picture:
-        panel = work.remember(calls_panel, analysis, position)
+        panel = work.remember(calls_panel, analysis, position, nbytes=scoring_bytes(analysis.data))
         text.finding(panel.sentence)
         show_content(panel)
     st.subheader("The ranked list", anchor=False)
@@ -38,14 +41,20 @@ def show_calls(analysis: Analysis) -> None:
         "Your table's rows, each ranked by members that did not train on it. To rank other rows, "
         "add them under Predict."
     )
-    ranked = work.remember(_ranked, analysis, position)
+    ranked = work.remember(_ranked, analysis, position, nbytes=scoring_bytes(analysis.data))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         n_rows = _choose_explained(ranked.table.n_rows)
     if n_rows:
         # No rule changes a reason, so moving one computes none again.
         plain = analysis.with_threshold(None)
         reasons = work.compute(
-            "Finding reasons", Analysis.ranked_reasons, plain, position, REASONS, n_rows
+            "Finding reasons",
+            Analysis.ranked_reasons,
+            plain,
+            position,
+            REASONS,
+            n_rows,
+            nbytes=final_bytes(plain),
         )
         ranked = ranked.with_reasons(reasons)
         text.note(reasons.note)

@@ -17,6 +17,13 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
 from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, learners_for
 from bagging_core.evaluation.losses import METRICS
+from bagging_core.models.memory import (
+    copy_bytes,
+    fit_bytes,
+    mix_bytes,
+    scoring_bytes,
+    verdict_bytes,
+)
 from bagging_core.models.mix.effort import EFFORTS
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plan import is_wide
@@ -154,7 +161,7 @@ def input_table(data: Dataset) -> InputTable:
     if built_in is None and file and file.table and file.prepared:
         return InputTable(file.table, file.prepared, file.name)
     assert built_in is not None
-    return InputTable(*work.remember(as_table, data), built_in)
+    return InputTable(*work.remember(as_table, data, nbytes=4 * copy_bytes(data)), built_in)
 
 
 def describe(given: InputTable) -> None:
@@ -203,11 +210,13 @@ def offer_other_choices(screening: Screening) -> None:
 def analysis_of(given: InputTable, setup: Setup) -> Analysis:
     """The plain ensemble's at first, and the mix's once that is in."""
     trees = replace(setup, effort=None, metric=None)
-    plain = work.compute("Training and testing", _judge, given, trees)
+    nbytes = verdict_bytes(setup.recipe, given.prepared.dataset)
+    plain = work.compute("Training and testing", _judge, given, trees, nbytes=nbytes)
     if setup.effort is None:
         return plain
     waiting = replace(plain, setup=replace(plain.setup, effort=setup.effort, metric=setup.metric))
-    return work.when_ready("Mixing in other learners", improve, waiting) or waiting
+    nbytes = mix_bytes(plain.data, setup.effort)
+    return work.when_ready("Mixing in other learners", improve, waiting, nbytes=nbytes) or waiting
 
 
 def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
@@ -221,3 +230,9 @@ def kept_fit(recipe: Recipe, training: Dataset, progress: Progress) -> Fit:
         return fit_model(recipe, training, progress)
     fit = work.step(fit_model, replace(recipe, voting="average"), training, progress=progress)
     return fit.revote(recipe.voting)
+
+
+def final_bytes(analysis: Analysis) -> int:
+    """The memory for the model on every row. The mix's folds already are that model."""
+    training = 0 if analysis.setup.effort else fit_bytes(analysis.plan.recipe, analysis.data)
+    return training + scoring_bytes(analysis.data)

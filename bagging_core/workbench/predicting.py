@@ -15,10 +15,12 @@ from bagging_core.predictor.predictor import Predictions, Predictor
 from bagging_core.predictor.reasons import REASONS, Reasons
 from bagging_core.tables import Ambiguity, ReadOptions, Table
 from bagging_core.tables.files.reading import AUTOMATIC
+from bagging_core.tables.memory import reading_bytes
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.ui import controls, text, upload, work
 from bagging_core.ui.controls import select
 from bagging_core.wording import counted
+from bagging_core.workbench.inputs import final_bytes
 from bagging_core.workbench.verdict import show_table
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
@@ -36,7 +38,8 @@ class HasPredictor(Protocol):
 
 
 def predictor_of(model: HasPredictor) -> Predictor:
-    return work.compute("Training on every row", _predictor, model)
+    nbytes = final_bytes(model) if isinstance(model, Analysis) else 0
+    return work.compute("Training on every row", _predictor, model, nbytes=nbytes)
 
 
 def _predictor(model: HasPredictor, progress: Progress) -> Predictor:
@@ -55,6 +58,11 @@ class _NewRows:
     def key(self) -> Hashable:
         return self.file_id, self.answers
 
+    def bytes_for(self, predictor: Predictor) -> int:
+        """The memory to read and encode the cells, and for each row's outputs."""
+        outputs = len(predictor.classes or ()) / len(predictor.schema.places)
+        return reading_bytes(self.content, cell_bytes=44 + 16 * outputs)
+
 
 def show_file_predictions(
     model: HasPredictor, state: dict[str, Any], without_rule: HasPredictor, ranked_by: int
@@ -70,8 +78,9 @@ def show_file_predictions(
         st.rerun()
     if (new := state.get(_NEW_ROWS)) is None:
         return
+    predictor = predictor_of(model)
     try:
-        predictions = work.compute("Predicting", _predict, model, new)
+        predictions = _predictions(model, new)
     except InputError as error:
         text.problem(f"{new.name}: {error}")
         if isinstance(error, Ambiguity):
@@ -81,7 +90,7 @@ def show_file_predictions(
             st.button("Undo my choices for this file", on_click=state.update, args=(afresh,))
         if (earlier := state.get(_PREDICTED, new)) is new:
             return
-        new, predictions = earlier, work.compute("Predicting", _predict, model, earlier)
+        new, predictions = earlier, _predictions(model, earlier)
     state[_PREDICTED], table = new, predictions.table
     if len(table.sheets) > 1:
         sheets = dict(zip(table.sheets, table.sheets, strict=True))
@@ -95,10 +104,16 @@ def show_file_predictions(
             text.finding(predictions.score.sentence)
         for note in predictions.notes:
             text.note(note)
-    predictor = predictor_of(model)
     if has_reasons := choose_reasons():
         position = predictor.positive if len(predictor.classes or ()) == 2 else None
-        reasons = work.compute("Finding reasons", _reasons, without_rule, new, position)
+        reasons = work.compute(
+            "Finding reasons",
+            _reasons,
+            without_rule,
+            new,
+            position,
+            nbytes=new.bytes_for(predictor),
+        )
         predictions = predictions.with_reasons(reasons)
         text.note(reasons.note)
     show_rows(predictions, PREVIEW_ROWS)
@@ -115,7 +130,9 @@ def predicted_rows(model: HasPredictor, state: dict[str, Any]) -> Table | None:
     if (new := state.get(_PREDICTED)) is None:
         return None
     try:
-        return work.compute("Reading the new rows", _read, model, new)
+        return work.compute(
+            "Reading the new rows", _read, model, new, nbytes=new.bytes_for(predictor_of(model))
+        )
     except InputError:
         return None
 
@@ -140,6 +157,11 @@ def _reasons(
 ) -> Reasons:
     table = _read(model, new, part(progress, 0, 0.01))
     return model.predictor().reasons(table, REASONS, part(progress, 0.01, 1), position)
+
+
+def _predictions(model: HasPredictor, new: _NewRows) -> Predictions:
+    nbytes = new.bytes_for(predictor_of(model))
+    return work.compute("Predicting", _predict, model, new, nbytes=nbytes)
 
 
 def _predict(model: HasPredictor, new: _NewRows, progress: Progress) -> Predictions:

@@ -19,13 +19,15 @@ from bagging_core.predictor.saved.file import load_model
 from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD
 from bagging_core.workbench import predicting, why
-from bagging_core.workbench.inputs import InputTable
+from bagging_core.workbench.inputs import InputTable, final_bytes
 from bagging_core.workbench.predicting import predictor_of
 
 LOAD_LABEL = "Saved model or set-up"
 _MODEL, _PROBLEM, _ARRIVED = "loaded model", "saved file's problem", "saved file to load"
 # It stands in the link for as long as a model is open.
 _VIEW_SETTING = "model-view"
+# The memory for a model's arrays and their checks, as a multiple of its file's size.
+UNPACKED_RATIO = 8
 _VIEWS = {"predict": "Predict", "why": "One row, and why"}
 
 
@@ -68,7 +70,8 @@ def show_saved_upload() -> None:
         return
     try:
         if is_archive(arrived.content) or not arrived.content:
-            loaded = work.compute("Checking the model", _load, arrived)
+            nbytes = UNPACKED_RATIO * len(arrived.content)
+            loaded = work.compute("Checking the model", _load, arrived, nbytes=nbytes)
             state[_MODEL] = LoadedModel(arrived.key, arrived.name, loaded)
             settings.chosen().setdefault(_VIEW_SETTING, "predict")
         else:
@@ -155,7 +158,9 @@ def _show_report(analysis: Analysis) -> None:
             "report",
             "report.html",
             f"The verdict, errors and reasons in one page that opens offline. {held}",
-            lambda: work.compute("Writing the report", report, analysis, rows),
+            lambda: work.compute(
+                "Writing the report", report, analysis, rows, nbytes=final_bytes(analysis)
+            ),
         )
 
 
@@ -167,7 +172,12 @@ def _show_model(analysis: Analysis) -> None:
             "predictor.model",
             "It predicts and explains new rows: here, with bagging-lab predict, or with load_model "
             f"in Python.{'' if warning else ' It holds no row of the table.'}",
-            lambda: work.compute("Saving the model", Analysis.model_file, analysis),
+            lambda: work.compute(
+                "Saving the model",
+                Analysis.model_file,
+                analysis,
+                nbytes=3 * final_bytes(analysis) // 2,
+            ),
         )
     except InputError as error:
         # A model that is too large must not take the other downloads with it.

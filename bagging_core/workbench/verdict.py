@@ -7,17 +7,28 @@ import streamlit as st
 
 from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
+from bagging_core.analysis.explain.surrogate import surrogate_bytes
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.columns import column_panel
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part
 from bagging_core.exports.markup import TABLE_STYLE, html_table
+from bagging_core.models.memory import (
+    copy_bytes,
+    map_bytes,
+    scoring_bytes,
+)
 from bagging_core.tables.columns.display import feature_name
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.wording import listed, quoted, shorten
 from bagging_core.workbench.columns import offer_codes
-from bagging_core.workbench.inputs import InputTable, offer_other_choices, try_balanced_bags
+from bagging_core.workbench.inputs import (
+    InputTable,
+    final_bytes,
+    offer_other_choices,
+    try_balanced_bags,
+)
 
 MAX_LISTED_COLUMNS = 200
 PANELS, ACROSS = 9, 3
@@ -69,11 +80,13 @@ def show_verdict(analysis: Analysis, given: InputTable) -> None:
             for note in analysis.method_notes:
                 text.note(note)
     with picture:
-        show_content(work.remember(panels.scores_panel, analysis))
+        show_content(
+            work.remember(panels.scores_panel, analysis, nbytes=scoring_bytes(analysis.data))
+        )
 
 
 def show_scores(analysis: Analysis) -> None:
-    found = work.remember(panels.score_panels, analysis)
+    found = work.remember(panels.score_panels, analysis, nbytes=scoring_bytes(analysis.data))
     show_panels(found[:2])
     show_panels(found[2:])
 
@@ -83,7 +96,9 @@ def show_errors(analysis: Analysis) -> None:
         help = "Each member then learns from equally many rows of every class."
         st.button("Try balanced bags", help=help, on_click=try_balanced_bags)
     position = _choose_class(analysis, "Class for the curves", "The rarest")
-    found = work.remember(panels.error_panels, analysis, position)
+    found = work.remember(
+        panels.error_panels, analysis, position, nbytes=scoring_bytes(analysis.data)
+    )
     show_panels(found[:2])
     if found[2:]:
         show_panels(found[2:])
@@ -92,15 +107,31 @@ def show_errors(analysis: Analysis) -> None:
 def show_reasons(analysis: Analysis) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        show_panel(work.compute("Measuring importance", reasons.importance_panel, analysis))
+        show_panel(
+            work.compute(
+                "Measuring importance",
+                reasons.importance_panel,
+                analysis,
+                nbytes=scoring_bytes(analysis.data),
+            )
+        )
     with right:
         _show_dependence(analysis)
     left, right = st.columns(2, gap="medium")
     with left:
-        show_panel(work.remember(reasons.surrogate_panel, analysis))
+        show_panel(
+            work.remember(reasons.surrogate_panel, analysis, nbytes=surrogate_bytes(analysis.data))
+        )
     with right:
-        show_panel(work.compute("Drawing the boundary", reasons.boundary_panel, analysis))
-    show_panel(work.remember(reasons.suspects_panel, analysis))
+        show_panel(
+            work.compute(
+                "Drawing the boundary",
+                reasons.boundary_panel,
+                analysis,
+                nbytes=map_bytes(analysis.data) + copy_bytes(analysis.data),
+            )
+        )
+    show_panel(work.remember(reasons.suspects_panel, analysis, nbytes=scoring_bytes(analysis.data)))
 
 
 def _show_dependence(analysis: Analysis) -> None:
@@ -115,7 +146,9 @@ def _show_dependence(analysis: Analysis) -> None:
     with st.container(horizontal=True):
         position = controls.choice("explain", "Column", names, next(iter(names)))
         output = _choose_class(analysis, "Class", "The one that moves most")
-    dependence = work.compute("Training on every row", _dependence, analysis, position)
+    dependence = work.compute(
+        "Training on every row", _dependence, analysis, position, nbytes=final_bytes(analysis)
+    )
     with place:
         show_panel(reasons.dependence_panel(analysis, dependence, output))
 

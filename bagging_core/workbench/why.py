@@ -22,11 +22,13 @@ from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.row import Row, RowPrediction, predict_row
+from bagging_core.tables.memory import typing_bytes
 from bagging_core.tables.schema import identifiers
 from bagging_core.tables.table import Table, cell_text
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.controls import bound, select
 from bagging_core.wording import counted, joined, quoted
+from bagging_core.workbench.inputs import final_bytes
 from bagging_core.workbench.predicting import HasPredictor, predictor_of
 
 FIELD_PIXELS, LISTED_MATCHES = 190, 5
@@ -84,7 +86,7 @@ def pick_row(
     if source == "new" and new:
         _choose_place(predictor, new, choice := choices.setdefault(new.digest, Choice()))
         file, place = _NewFile((model.key, new.digest), predictor, new), choice.place
-        X, chosen = work.remember(_routed, file)
+        X, chosen = work.remember(_routed, file, nbytes=typing_bytes(new))
         row = Row.of(predictor, new, place, X[[place]], int(chosen[place]))
         origin = f"Row {place + 1:,} of {new.name}.{_recorded(predictor, new, place)}"
         return Picked((file.key, place), predictor, row, origin), choice
@@ -146,7 +148,13 @@ def _table_row(analysis: Analysis, predictor: Predictor, place: int) -> Picked:
         )
     else:
         origin = f"{name} is answered by members that did not train on it."
-        predictor = work.compute("Training without this row", _fold_predictor, analysis, fold)
+        predictor = work.compute(
+            "Training without this row",
+            _fold_predictor,
+            analysis,
+            fold,
+            nbytes=final_bytes(analysis),
+        )
     row = Row.of(predictor, analysis.table, place, encoded(analysis, np.array([place])))
     origin += _recorded(predictor, analysis.table, place)
     return Picked((analysis.key, place), predictor, row, origin, fold == ALWAYS_TRAINED)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bagging_core.arrays import Floats
-from bagging_core.datasets.dataset import Feature
+from bagging_core.arrays import Array, Floats
+from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import holdout
@@ -63,7 +63,7 @@ def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogat
     candidates, columns = zip(
         *chain.from_iterable(map(_candidates, data.features, data.X.T)), strict=True
     )
-    X = np.column_stack(columns)
+    X = np.array(columns, np.float32).T
     has_two_dates = data.time is None or np.ptp(data.time) > 0
     train, test = holdout(data) if has_two_dates else np.array_split(np.arange(data.n_rows), 2)
     kind = DecisionTreeClassifier if is_classes else DecisionTreeRegressor
@@ -88,7 +88,14 @@ def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogat
     return Surrogate(tuple(shown), float(fidelity), constant)
 
 
-def _candidates(feature: Feature, values: Floats) -> Iterator[tuple[_Candidate, Floats]]:
+def surrogate_bytes(data: Dataset) -> int:
+    """The memory that `fit_surrogate` needs, with a column for each of the commonest labels."""
+    n_columns = sum(min(len(x.levels or ()) + 1, MAX_ONE_HOT) for x in data.features)
+    n_rows = len(screening_rows(data, np.arange(data.n_rows)))
+    return n_rows * (10 * n_columns + 24 * (len(data.features) + len(data.classes or ())))
+
+
+def _candidates(feature: Feature, values: Floats) -> Iterator[tuple[_Candidate, Array]]:
     missing = np.isnan(values)
     distinct, ranks = np.unique(values, return_inverse=True)
     if feature.levels is None or missing.all():
@@ -97,7 +104,7 @@ def _candidates(feature: Feature, values: Floats) -> Iterator[tuple[_Candidate, 
         yield candidate, np.where(missing, np.nan, ranks)
         return
     for level in commonest_levels(values, MAX_ONE_HOT):
-        yield _Candidate(feature, int(level), distinct, False), (values == level).astype(float)
+        yield _Candidate(feature, int(level), distinct, False), values == level
 
 
 def _branches(

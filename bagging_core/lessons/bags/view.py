@@ -7,6 +7,9 @@ from bagging_core.charts.images import map_image
 from bagging_core.lessons.bags import figures, study
 from bagging_core.lessons.rows import Projection
 from bagging_core.models.maps import SMALL, map_of
+from bagging_core.models.memory import (
+    map_bytes,
+)
 from bagging_core.models.plane import positions
 from bagging_core.ui import controls, plots, text, work
 
@@ -22,7 +25,11 @@ def show_drawings(drawings: tuple[study.Drawing, study.Drawing], projection: Pro
         with column, st.container(gap="xxsmall"):
             st.subheader(f"{title}: {way}", anchor=False)
             plots.show(
-                work.remember(_picture, drawing, projection), way, f"Bags drawn {title.lower()}"
+                work.remember(
+                    _picture, drawing, projection, nbytes=map_bytes(projection.training) // 2
+                ),
+                way,
+                f"Bags drawn {title.lower()}",
             )
             text.note(study.read_vote(drawing, projection))
     with st.container():

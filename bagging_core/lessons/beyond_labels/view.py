@@ -22,8 +22,12 @@ from bagging_core.lessons.beyond_labels.denoising import TRAINING_IMAGES
 from bagging_core.lessons.beyond_labels.detectors import DETECTORS, DetectorSettings, score_rows
 from bagging_core.lessons.beyond_labels.figures import digits_figure, error_figure, score_figure
 from bagging_core.lessons.readings import ensemble_name
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.models.plane import plane_of
 from bagging_core.tables import Table
+from bagging_core.tables.memory import typing_bytes
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data_or_table
 from bagging_core.ui.exercises import ask
@@ -74,7 +78,14 @@ def show_odd_rows() -> None:
         _show_planted(source)
     else:
         assert source.table is not None
-        _show_file(work.compute("Reading the columns", read_rows, File(source.table, source.setup)))
+        _show_file(
+            work.compute(
+                "Reading the columns",
+                read_rows,
+                File(source.table, source.setup),
+                nbytes=typing_bytes(source.table),
+            )
+        )
     text.method("The method", _ANOMALIES_METHOD)
 
 
@@ -111,7 +122,7 @@ def _show_file(rows: FileRows) -> None:
             "anomalies", "Rows to flag", 1, _MAX_FLAGGED, 10, "This many are ringed and listed."
         )
         detection = _choose_detection(data)
-    scores = work.compute("Scoring every row", score_rows, data, detection)
+    scores = work.compute("Scoring every row", score_rows, data, detection, nbytes=copy_bytes(data))
     suggested = work.remember(
         anomalies.features_to_picture, data, tuple(anomalies.oddest(scores, count).tolist())
     )
@@ -128,7 +139,7 @@ def _show_file(rows: FileRows) -> None:
 
 def _scored(data: Dataset, pictured: tuple[int, ...], detection: DetectorSettings) -> ScoreMap:
     """Only a picture of all the features can be shaded by the score."""
-    scores = work.compute("Scoring every row", score_rows, data, detection)
+    scores = work.compute("Scoring every row", score_rows, data, detection, nbytes=copy_bytes(data))
     if len(data.features) != 2:
         return ScoreMap(scores, None)
     return ScoreMap(
@@ -230,7 +241,7 @@ def _as_csv(data: Dataset, file: Table | None, scores: Floats, progress: Progres
 def _csv_bytes(data: Dataset, file: Table | None) -> int:
     """The rows in their new order, as text, and as a file."""
     cells = sum(x.nbytes for x in file.contents) if file else data.X.nbytes
-    return 5 * cells + 100 * data.n_rows
+    return 4 * cells + 100 * data.n_rows + min(4 * cells, 2**24)
 
 
 def _cells(data: Dataset, file: Table | None, rows: Ints) -> pd.DataFrame:

@@ -6,6 +6,10 @@ from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.lessons.boosting import exercises, figures, study
 from bagging_core.lessons.rows import Projection, project
+from bagging_core.models.memory import (
+    map_bytes,
+    scoring_bytes,
+)
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted
@@ -14,10 +18,22 @@ _CURVE = DataSettings("chirp", rows=300)
 
 
 def show_adaboost(projection: Projection, rounds: int, depth: int) -> None:
-    pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
-    figure = work.remember(figures.animation, pair, projection.plane)
+    pair = work.compute(
+        "Training",
+        study.train_pair,
+        projection.training,
+        rounds,
+        depth,
+        0,
+        nbytes=scoring_bytes(projection.training),
+    )
+    figure = work.remember(
+        figures.animation, pair, projection.plane, nbytes=map_bytes(projection.training)
+    )
     plots.show(figure, "animation", "Bagging and AdaBoost, round by round")
-    curves = work.compute("Scoring", study.score_pair, pair, projection)
+    curves = work.compute(
+        "Scoring", study.score_pair, pair, projection, nbytes=scoring_bytes(projection.training)
+    )
     text.finding(study.reading(curves))
     misses = "missed by the most" if projection.plane.classes is None else "got wrong"
     text.note(
@@ -44,7 +60,15 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
             "The share of each tree's answer that is added. Smaller steps need more rounds.",
             "{:.0%}".format,
         )
-    pair = work.compute("Training", study.train_pair, projection.training, rounds, depth, 0)
+    pair = work.compute(
+        "Training",
+        study.train_pair,
+        projection.training,
+        rounds,
+        depth,
+        0,
+        nbytes=scoring_bytes(projection.training),
+    )
     model = work.compute("Training", study.boost_residuals, pair, depth, rate)
     curves = work.compute("Scoring", study.score_residuals, model, projection)
     with right:

@@ -29,6 +29,11 @@ from bagging_core.evaluation.measures import (
     measures_for,
 )
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
+from bagging_core.models.memory import (
+    fit_bytes,
+    mix_bytes,
+    scoring_bytes,
+)
 from bagging_core.models.mix.fitting import validate_mix
 from bagging_core.models.plan import is_wide, make_plan
 from bagging_core.models.recipe import Recipe
@@ -136,10 +141,12 @@ class Method(NamedTuple):
     def is_mix(self) -> bool:
         return self.key == "mix"
 
-    @property
-    def fits_at_once(self) -> int:
-        """Each fold has a core of its own."""
-        return thread_count(-1)
+    def bytes_on(self, data: Dataset) -> int:
+        """The memory that `validate_method` needs. Each core has a fold of its own."""
+        if self.is_mix:
+            return mix_bytes(data)
+        fitting = fit_bytes(self.recipe or Recipe().single(), data)
+        return thread_count(-1) * (fitting + scoring_bytes(data))
 
 
 GUESSING = Method("guess", "guessing")

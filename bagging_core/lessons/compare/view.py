@@ -19,6 +19,9 @@ from bagging_core.lessons.compare.study import (
     sweep_reading,
 )
 from bagging_core.lessons.readings import folds_text
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.models.recipe import Recipe
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.ensemble_controls import adopt
@@ -51,7 +54,7 @@ FIRST_MEMBERS = 5
 
 
 def show_ranking(whole: Dataset, bagging: Recipe) -> None:
-    data = work.remember(study.compared_rows, whole)
+    data = work.remember(study.compared_rows, whole, nbytes=copy_bytes(whole))
     criteria = criteria_for(data.task)
     with st.sidebar:
         names = {key: sentence_case(one.name) for key, one in criteria.items()}
@@ -89,7 +92,8 @@ def _validations_so_far(
     validations = {}
     for place, method in enumerate(methods):
         run = work.compute if place < FIRST_METHODS else work.when_ready
-        validation = run(f"Testing {method.noun}", study.validate_method, data, method, learner)
+        job = study.validate_method, data, method, learner
+        validation = run(f"Testing {method.noun}", *job, nbytes=method.bytes_on(data))
         if validation is None:
             break
         validations[method] = validation
@@ -125,14 +129,24 @@ def _table(ranking: Ranking, reference: Method) -> pd.DataFrame:
 
 
 def show_bag_size(whole: Dataset, bagging: Recipe) -> None:
-    data = work.remember(study.swept_rows, whole, bagging.learner)
-    single = study.methods(data, bagging)[0]
+    data = work.remember(study.swept_rows, whole, bagging.learner, nbytes=copy_bytes(whole))
+    single, bagged = study.methods(data, bagging)[:2]
+    nbytes = bagged.bytes_on(data)
     alone = work.compute(
-        f"Testing {single.noun}", study.validate_method, data, single, bagging.learner
+        f"Testing {single.noun}",
+        study.validate_method,
+        data,
+        single,
+        bagging.learner,
+        nbytes=single.bytes_on(data),
     )
     first = replace(bagging, members=min(bagging.members, FIRST_MEMBERS))
-    final = work.when_ready("Trying every bag size", study.sweep_bag_size, data, bagging)
-    sweep = final or work.compute("Trying every bag size", study.sweep_bag_size, data, first)
+    final = work.when_ready(
+        "Trying every bag size", study.sweep_bag_size, data, bagging, nbytes=nbytes
+    )
+    sweep = final or work.compute(
+        "Trying every bag size", study.sweep_bag_size, data, first, nbytes=nbytes
+    )
     text.finding(
         sweep_reading(final, data.task)
         if final

@@ -10,6 +10,9 @@ from bagging_core.lessons.learners import breiman, exercises
 from bagging_core.lessons.learners.figures import gains_figure, refits_figure, rerun_figure
 from bagging_core.lessons.learners.gains import MIN_ROUNDS, Gains, measure_gains, reading, refits
 from bagging_core.lessons.rows import narrowed
+from bagging_core.models.memory import (
+    copy_bytes,
+)
 from bagging_core.models.screening import telling_features
 from bagging_core.ui import controls, plots, settings, text, work
 from bagging_core.ui.data_controls import choose_axes, choose_data
@@ -52,7 +55,7 @@ on the other pages.
 
 def show_gains() -> None:
     whole = choose_data("friedman-1")
-    data = work.remember(narrowed, whole)
+    data = work.remember(narrowed, whole, nbytes=copy_bytes(whole))
     with st.sidebar:
         rounds = controls.slider(
             "resamples", "Training sets", FIRST_ROUNDS, 50, 10, "More sets give shorter whiskers."
@@ -61,9 +64,16 @@ def show_gains() -> None:
             "gain-members", "Members", (2, 5, 10, 20, 50, 100), 20, "The size of each ensemble."
         )
     run = work.compute if rounds * members * data.X.size <= QUICK_CELLS else work.when_ready
-    final = run("Training every learner", measure_gains, data, rounds, members)
+    final = run(
+        "Training every learner", measure_gains, data, rounds, members, nbytes=copy_bytes(data)
+    )
     gains = final or work.compute(
-        "Training", measure_gains, data, FIRST_ROUNDS, min(members, FIRST_MEMBERS)
+        "Training",
+        measure_gains,
+        data,
+        FIRST_ROUNDS,
+        min(members, FIRST_MEMBERS),
+        nbytes=copy_bytes(data),
     )
     text.finding(
         reading(final.learners)

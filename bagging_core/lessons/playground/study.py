@@ -22,6 +22,9 @@ from bagging_core.evaluation.holdout import (
 )
 from bagging_core.evaluation.losses import score
 from bagging_core.lessons.rows import Projection
+from bagging_core.models.memory import (
+    scoring_bytes,
+)
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane, positions
 from bagging_core.models.preparation import MAX_ONE_HOT
@@ -56,6 +59,11 @@ def score_model(model: Fit, projection: Projection, progress: Progress = silent)
     passes = [(projection.training, x) for x in (model.training_stages(sizes, False), out_of_bag)]
     passes += [(x, model.stages(x.X, sizes)) for x in (projection.test, projection.fresh) if x]
     return ModelScores(sizes, *(scored(*one, step) for one, step in steps(passes, progress)))
+
+
+def scores_bytes(model: Fit) -> int:
+    """The memory that `score_model` needs, most of it for which rows are in which bag."""
+    return 4 * model.recipe.members * model.training.n_rows + scoring_bytes(model.training)
 
 
 def score_with_all_features(data: Dataset, recipe: Recipe, progress: Progress = silent) -> float:

@@ -45,11 +45,16 @@ from bagging_core.lessons.playground.study import (
     outline,
     row_under,
     score_model,
+    scores_bytes,
     votes_at,
     votes_on_row,
 )
 from bagging_core.lessons.rows import Projection
 from bagging_core.models.maps import FULL, MEDIUM, SMALL, growing_maps, map_of
+from bagging_core.models.memory import (
+    fit_bytes,
+    map_bytes,
+)
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane, positions
 from bagging_core.models.recipe import Recipe
@@ -98,14 +103,18 @@ class View:
 
     @property
     def scores(self) -> ModelScores:
-        return work.compute("Scoring", score_model, self.model, self.projection)
+        return self.scored(work.compute)
+
+    def scored(self, run: Any) -> Any:
+        nbytes = scores_bytes(self.model)
+        return run("Scoring", score_model, self.model, self.projection, nbytes=nbytes)
 
 
 def view_of(unedited: Projection, edits: Edits, recipe: Recipe) -> View:
     """The recipe's view or, while a slow learner is still at work, that of its first members."""
     if recipe.kind.speed != "instant" and recipe.members > PREVIEW_MEMBERS:
         view = _view(unedited, edits, recipe, work.when_ready)
-        if view and work.when_ready("Scoring", score_model, view.model, view.projection):
+        if view and view.scored(work.when_ready):
             return view
         recipe = replace(recipe, members=PREVIEW_MEMBERS)
     return _finished_view(unedited, edits, recipe)
@@ -125,17 +134,28 @@ def _finished_view(unedited: Projection, edits: Edits, recipe: Recipe) -> View:
 
 
 def _view(unedited: Projection, edits: Edits, recipe: Recipe, run: Any) -> View | None:
+    fitting = fit_bytes(recipe, unedited.training)
     # The voting rule is applied afterwards, so that switching it retrains nothing.
-    model = run("Training", fit_model, replace(recipe, voting="average"), unedited.training)
+    model = run(
+        "Training", fit_model, replace(recipe, voting="average"), unedited.training, nbytes=fitting
+    )
     # Trees take edits one by one, so each step is worth keeping for the next click.
     for step in [(edit,) for edit in edits] if recipe.kind.shows_splits else [edits]:
         if model and step:
-            model = run("Training", refit, model, step)
+            model = run("Training", refit, model, step, nbytes=fitting)
     if model is None:
         return None
     if model.recipe != recipe:
         model = work.remember(Fit.revote, model, recipe.voting)
-    outputs = run("Drawing the map", map_of, model, unedited.plane, FULL, None)
+    outputs = run(
+        "Drawing the map",
+        map_of,
+        model,
+        unedited.plane,
+        FULL,
+        None,
+        nbytes=map_bytes(unedited.training),
+    )
     projection = replace(unedited, training=model.training)
     return None if outputs is None else View(projection, edits, model, outputs)
 
@@ -350,7 +370,13 @@ def show_gallery(view: View) -> None:
     with picker:
         member = controls.number("member", "Member", 1, model.recipe.members, 1) - 1
     with gallery:
-        pictures = work.remember(_thumbnails, model, plane, member // GALLERY_SIZE * GALLERY_SIZE)
+        pictures = work.remember(
+            _thumbnails,
+            model,
+            plane,
+            member // GALLERY_SIZE * GALLERY_SIZE,
+            nbytes=map_bytes(model.training),
+        )
         plots.gallery(
             pictures, member + 1, "gallery", lambda number: settings.choose("member", number)
         )
@@ -370,7 +396,7 @@ def show_gallery(view: View) -> None:
         text.finding(sentence)
     left, right = st.columns(2)
     with left:
-        outputs = work.remember(map_of, model, plane, FULL, one)
+        outputs = work.remember(map_of, model, plane, FULL, one, nbytes=map_bytes(model.training))
         traces = bag_traces(plane, model.training, counts)
         figure = plane_figure(plane, outputs, traces, palette.MEMBER, "Member")
         zoom = plots.zoom_key(model.training)
@@ -395,7 +421,12 @@ def show_growth(single: View, bagged: View) -> None:
         figure = error_curves(bagged.scores, single.scores, single.model.recipe.single_name)
         plots.show(figure, "errors", "Error against the number of members")
     with right:
-        animation = work.remember(_animation, bagged.model, bagged.projection.plane)
+        animation = work.remember(
+            _animation,
+            bagged.model,
+            bagged.projection.plane,
+            nbytes=map_bytes(bagged.model.training),
+        )
         plots.show(animation, "growing", "The ensemble's predictions as members join")
 
 

@@ -8,13 +8,16 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Task
-from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.jobs import Progress, silent, steps, thread_count
 from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
 from bagging_core.engine.sampling import share_for
 from bagging_core.evaluation.cross_validation import CrossValidation, cross_validate
 from bagging_core.evaluation.folds import Fold, validation_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import loss
+from bagging_core.models.memory import (
+    fit_bytes,
+)
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plan import make_plan
 from bagging_core.models.preparation import fit_preparation
@@ -80,6 +83,11 @@ def swept_learners(data: Dataset) -> list[str]:
 
 def plural(learner: str) -> str:
     return f"{LEARNERS[learner].noun}s"
+
+
+def contrast_bytes(data: Dataset, members: int) -> int:
+    """The memory for any of the contrasts. Each core has a fold, and some learners scale it."""
+    return thread_count(-1) * (fit_bytes(Recipe(members=members), data) + 4 * data.X.nbytes)
 
 
 def score_members(

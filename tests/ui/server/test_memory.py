@@ -11,12 +11,12 @@ from types import SimpleNamespace
 import pytest
 
 from bagging_core import limits
-from bagging_core.analysis.verdict import improve
 from bagging_core.datasets.catalogue import DataSettings, load
-from bagging_core.lessons.compare.study import GUESSING, MIX, validate_method
-from bagging_core.ui.server import footprint, memory
+from bagging_core.lessons.compare.study import GUESSING, MIX
+from bagging_core.ui.server import memory
 from bagging_core.ui.server.cache import MB
 from bagging_core.ui.server.memory import Budget, NoRoom, container_limit
+from bagging_core.workbench import inputs
 from tests.support.client import Client
 from tests.support.pages import Page
 from tests.support.servers import cap, inside, probed, table, wait_for
@@ -113,7 +113,7 @@ def test_only_the_largest_work_is_stopped_if_the_memory_fills_after_all(machine)
 
 
 def test_where_the_mix_does_not_fit_the_trees_verdict_stays_with_the_cause(monkeypatch):
-    monkeypatch.setattr(footprint, "estimate", lambda work, *rest: (work is improve) * 2**60)
+    monkeypatch.setattr(inputs, "mix_bytes", lambda *args: 2**60)
     page = Page("your-data?data=moons&rows=40")
     assert page.findings() and "Start again" in page.labels()
     assert any(note.startswith("Mixing in other learners needs") for note in page.notes())
@@ -192,5 +192,4 @@ def test_an_unfinished_upload_gives_up_its_claim_and_logs_no_traceback(server):
 
 def test_the_mix_claims_as_much_in_compare_as_its_learners_need():
     data = load(DataSettings("friedman-1", rows=3000))
-    guess, mix = (footprint.estimate(validate_method, (data, x), True) for x in (GUESSING, MIX))
-    assert mix - guess > 30 * MB
+    assert MIX.bytes_on(data) - GUESSING.bytes_on(data) > 30 * MB

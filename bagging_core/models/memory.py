@@ -1,0 +1,68 @@
+"""The memory that fitting and scoring add at their peak, in bytes.
+
+The factors are fitted, a little high, to the peaks that `python -m benchmarks memory` measures.
+"""
+
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.sampling import resolve_size
+from bagging_core.models.mix.effort import LINEAR_ROWS, PASSES, Effort
+from bagging_core.models.mix.fold import ADDED_INPUTS, SAMPLED_CELLS
+from bagging_core.models.mix.inputs import MAX_FLAGS
+from bagging_core.models.plan import LARGE_TABLE_LEAF, MAX_BAG
+from bagging_core.models.preparation import MAX_ADDED_CELLS, MAX_ONE_HOT
+from bagging_core.models.recipe import Recipe
+
+MB = 2**20
+
+
+def copy_bytes(data: Dataset) -> int:
+    """Picking rows or features."""
+    return data.X.nbytes + min(data.X.nbytes, 16 * MB) + 50 * data.n_rows
+
+
+def scoring_bytes(data: Dataset) -> int:
+    """A copy of the rows, the blocks in which they are predicted, and their outputs."""
+    blocks = min(3 * data.X.nbytes, 48 * MB)
+    return data.X.nbytes + blocks + 20 * _n_outputs(data) + 200 * data.n_rows
+
+
+def map_bytes(data: Dataset) -> int:
+    """Every class has its own pixels."""
+    return MB * len(data.classes or ())
+
+
+def fit_bytes(recipe: Recipe, data: Dataset, most_rows: int | None = None) -> int:
+    """The encoded training rows, of which there are at most `most_rows`, and the members."""
+    n_rows = min(data.n_rows, most_rows or data.n_rows)
+    n_classes, learner = len(data.classes or ()), recipe.kind
+    levels = (len(feature.levels or ()) for feature in data.features)
+    n_added = sum(n if n <= MAX_ONE_HOT else max(n_classes, 1) for n in levels if n > 2)
+    added = min(n_rows * n_added, max(MAX_ADDED_CELLS, n_rows * n_classes))
+    encoded = 8 * max(n_rows * len(data.features), added) * (1 + 2 * learner.needs_scaling)
+    bag, leaf = resolve_size(recipe.bag_size, n_rows), recipe.min_leaf
+    if isinstance(recipe.bag_size, float) and bag > MAX_BAG:
+        bag, leaf = MAX_BAG, LARGE_TABLE_LEAF if leaf == 1 else leaf
+    if not learner.shows_splits:
+        return encoded + recipe.members * 8 * min(bag, learner.max_bag or bag)
+    leaves = min(bag / leaf**0.75, 2 ** (recipe.complexity or 64))
+    # Two classes soon give pure leaves.
+    return encoded + int(recipe.members * leaves * (14 if n_classes == 2 else 46))
+
+
+def verdict_bytes(recipe: Recipe, data: Dataset) -> int:
+    """One fold's ensemble at a time, and the outputs of it, of one member and of a guess."""
+    copies = data.X.nbytes + min(10 * data.X.nbytes, 16 * MB)
+    return fit_bytes(recipe, data) + scoring_bytes(data) + copies + 24 * _n_outputs(data)
+
+
+def mix_bytes(data: Dataset, effort: Effort = "normal") -> int:
+    """All the folds' inputs are held at once. Of a large table they are samples."""
+    n_flags = min(sum(len(feature.levels or ()) for feature in data.features), MAX_FLAGS)
+    n_inputs = len(data.features) + n_flags + ADDED_INPUTS
+    inputs = 50 * min(data.n_rows * n_inputs, SAMPLED_CELLS)
+    folds = inputs + 3 * data.X.nbytes + 20 * _n_outputs(data)
+    return 30 * MB + 7_000 * min(data.n_rows, LINEAR_ROWS) + PASSES[effort] * folds
+
+
+def _n_outputs(data: Dataset) -> int:
+    return data.n_rows * max(len(data.classes or ()), 1)
