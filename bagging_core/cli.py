@@ -1,7 +1,10 @@
 """The `bagging-lab` command. Nothing heavy is imported before the flags have been read."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from bagging_core.errors import InputError
 from bagging_core.terminal.flags import analyze_parser, predict_parser
@@ -41,10 +44,15 @@ def _dispatch(arguments: list[str]) -> None:
     if first in ("analyze", "predict"):
         parser = analyze_parser() if first == "analyze" else predict_parser()
         flags = parser.parse_args(arguments[1:])
-        from bagging_core.terminal import command, predicting
-        from bagging_core.terminal.running import run_command
-
-        run_command(command.run if first == "analyze" else predicting.run, flags)
+        # Importing makes no garbage, and searching for it would take a fifth of a short run.
+        gc.disable()
+        try:
+            command = import_module(f"bagging_core.terminal.{first}")
+            from bagging_core.terminal.running import run_command
+        finally:
+            atexit.register(gc.freeze)
+            gc.enable()
+        run_command(command.run, flags)
     elif {"-h", "--help"} & set(arguments):
         print(USAGE)
     elif first == "--version":

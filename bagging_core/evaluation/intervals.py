@@ -6,9 +6,9 @@ would. Nadeau and Bengio's correction widens the usual t interval to make up for
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.evaluation.folds import Fold
@@ -39,6 +39,8 @@ class Estimate:
 
 def t_quantile(freedom: int, comparisons: int = 1) -> float:
     """After Bonferroni, so that the intervals of that many comparisons hold together."""
+    from scipy.special import stdtrit
+
     return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / comparisons))
 
 
@@ -85,7 +87,7 @@ def evenness(weights: Floats | None) -> float:
 
 def as_accuracy(score: Estimate, n_cases: float) -> Estimate:
     """Within 0 and 1, and no narrower than Wilson's interval: folds may agree by luck."""
-    weight = ndtri((1 + CONFIDENCE) / 2) ** 2 / n_cases
+    weight = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / n_cases
     centre = (score.mean + weight / 2) / (1 + weight)
     margin = np.sqrt(weight * (score.mean * (1 - score.mean) + weight / 4)) / (1 + weight)
     low, high = min(score.low, centre - margin), max(score.high, centre + margin)

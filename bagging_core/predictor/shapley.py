@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy.stats import qmc
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.engine.jobs import Progress, chunks, run_batches, silent, steps
@@ -69,6 +68,8 @@ def shapley_values(
 @lru_cache(32)
 def _orders(count: int, n_columns: int, seed: int) -> Ints:
     """Twice `count` orders, each followed by its reverse. Sobol' points spread them evenly."""
+    from scipy.stats import qmc
+
     if n_columns > qmc.Sobol.MAXDIM:
         points = np.random.default_rng(seed).random((count, n_columns))
     else:

@@ -1,6 +1,7 @@
 """`bagging-lab predict`, and the model that `analyze` saves for it."""
 
 import json
+import re
 import sys
 import tracemalloc
 from pathlib import Path
@@ -11,7 +12,9 @@ import pytest
 
 from bagging_core import analyze, load_model
 from bagging_core.cli import main
+from bagging_core.predictor.saved.archive import VERSION
 from tests.support.clinic import new_visits, visits
+from tests.support.dashboard import ROOT
 from tests.support.uploads import semicolons
 
 ANALYZE = "analyze old.csv --target relapse --group patient --no-time --members 5"
@@ -100,3 +103,13 @@ def test_many_rows_are_written_a_batch_at_a_time_with_progress(run, monkeypatch)
     written = pd.read_csv("out.csv")
     assert written["prediction"].tolist() == whole["prediction"].tolist()
     np.testing.assert_allclose(written.iloc[:, 2:], whole.iloc[:, 2:])
+
+
+def test_predicting_with_a_mix_loads_no_library_that_only_training_needs(python, tmp_path):
+    folder = ROOT / "tests" / "predictor" / "saved" / f"version-{VERSION}"
+    files = [folder / "mix-cost.model", folder / "new-cost.csv", "--output", tmp_path / "out.csv"]
+    imports = python("-X", "importtime", "-m", "bagging_core.cli", "predict", *files).stderr
+    assert "bagging_core.predictor" in imports
+    assert not re.findall(
+        r"\| +(sklearn|scipy.stats|scipy.optimize|plotly|streamlit)$", imports, re.M
+    )

@@ -14,9 +14,9 @@ from bagging_core.predictor.threshold import check_class
 from bagging_core.stored import from_plain
 from bagging_core.tables import ReadOptions, Table
 from bagging_core.tables.new_rows import read_new_rows
-from bagging_core.terminal.files import check_outputs
 from bagging_core.terminal.flags import Flags
 from bagging_core.terminal.printing import predictions_text, print_json, print_text
+from bagging_core.terminal.running import check_outputs
 from bagging_core.terminal.screen import progress_line
 from bagging_core.wording import counted
 

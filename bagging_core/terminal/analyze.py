@@ -1,15 +1,20 @@
 """Runs `bagging-lab analyze`."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bagging_core.analysis.decisions import Stakes
+from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.report import report
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import screen
+from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
 from bagging_core.analysis.verdict import judge
@@ -28,12 +33,14 @@ from bagging_core.predictor.threshold import Threshold, check_class
 from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, read_table
 from bagging_core.tables.new_rows import read_new_rows
-from bagging_core.terminal.files import check_outputs
 from bagging_core.terminal.flags import Flags
-from bagging_core.terminal.predicting import sentences, write_predictions, write_table
-from bagging_core.terminal.printing import print_json, print_text, verdict_text
-from bagging_core.terminal.screen import progress_line
+from bagging_core.terminal.predict import sentences, write_predictions, write_table
+from bagging_core.terminal.printing import paragraphs, print_json, print_text, table_lines
+from bagging_core.terminal.running import check_outputs
+from bagging_core.terminal.screen import literal, progress_line
+from bagging_core.wording import METRIC_NAMES, counted, gap_text
 
+SHOWN_COLUMNS = 10
 _INPUTS = ("file", "predict", "setup")
 _STAKES = ("hit", "false_alarm", "miss", "budget")
 _OUTPUTS = ("output", "ranked", "report", "script", "save_setup", "save_model")
@@ -179,3 +186,35 @@ def _results(flags: Flags, analysis: Analysis) -> dict[Path, bytes]:
         with progress_line("Training on every row", flags["quiet"]) as progress:
             files[flags["save_model"]] = analysis.model_file(progress)
     return files
+
+
+def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> str:
+    scores, task = score_table(analysis), analysis.task
+    importance = [
+        (
+            name,
+            gap_text(value.mean, task),
+            f"± {gap_text(value.margin, task)}" if np.isfinite(value.margin) else "",
+        )
+        for name, value in list(analysis.measure_importance().items())[:SHOWN_COLUMNS]
+    ]
+    size = f"{counted(analysis.rows_used, 'row')}, {counted(len(analysis.used), 'column')} used"
+    blocks = [
+        [f"{literal(analysis.table.name)}: {size}"],
+        paragraphs(finding.text for finding in analysis.findings),
+        [
+            f"Held-out {METRIC_NAMES[task]}",
+            *table_lines([list(scores), *scores.to_numpy().tolist()]),
+        ],
+        [
+            f"Importance: {IMPORTANCE_NAMES[task]} when a column is shuffled",
+            *table_lines(importance),
+        ],
+    ]
+    if analysis.kinds:
+        kinds = kinds_table(analysis)
+        blocks.insert(3, ["The mix", *table_lines([list(kinds), *kinds.to_numpy().tolist()])])
+    for title, notes in (("Notes", analysis.method_notes), ("The new rows", prediction_notes)):
+        if notes:
+            blocks.append([title, *paragraphs(notes, "  - ")])
+    return "\n\n".join("\n".join(block) for block in blocks)
