@@ -13,6 +13,8 @@ from bagging_core.datasets.dataset import Feature
 MOST_ROWS, FEWEST_ROWS, ROWS_BY_COLUMNS = 64, 4, 1_536
 # Each value stands for at least this many training rows.
 MIN_STRATUM = 5
+# In a column of more values than this, one that less than this share has may be one subject's.
+FEW_VALUES, COMMON = 10, 0.2
 SAMPLED_ROWS, SAMPLED_CELLS, ARRANGEMENTS = 4_096, 2_000_000, 24
 
 
@@ -38,6 +40,8 @@ def make_background(
     is_amount = np.array([x.levels is None and x.name == x.column for x in features])
     strata = np.split(ordered, np.arange(1, count) * len(X) // count)
     values = np.array([_typical(stratum, is_amount) for stratum in strata])
+    for place in np.flatnonzero(is_amount):
+        values[:, place] = _blurred(values[:, place], X[:, place])
     scores = stats.norm.ppf(stats.rankdata(ranked, axis=0) / (len(X) + 1)).astype(np.float32)
     # A random blend of all the rows has their correlations, and resembles none of them.
     blends = np.random.default_rng(0).standard_normal((ARRANGEMENTS, count, len(X)), np.float32)
@@ -45,6 +49,17 @@ def make_background(
     tried = np.take_along_axis(values[None], ranks[..., leaders], axis=1)
     means = outputs(tried.reshape(-1, X.shape[1])).reshape(ARRANGEMENTS, count, -1).mean(axis=1)
     return tried[np.abs(means - outputs(X).mean(axis=0)).sum(axis=1).argmin()].copy()
+
+
+def _blurred(values: Floats, column: Floats) -> Floats:
+    """One subject's rows can fill a stratum. Its value gives way to a mean with its neighbours."""
+    distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    if len(distinct) <= FEW_VALUES:
+        return values
+    places = np.searchsorted(distinct, values).clip(max=len(distinct) - 1)
+    is_own = (distinct[places] == values) & (values != 0) & (counts[places] < COMMON * len(column))
+    around = distinct[(places[:, None] + [-1, 0, 1]).clip(0, len(distinct) - 1)]
+    return np.where(is_own, (around / 3).sum(axis=1), values)
 
 
 def _typical(stratum: Floats, is_amount: Bools) -> Floats:

@@ -20,6 +20,8 @@ from bagging_core.wording import amount, counted, quoted
 
 # To measure the error, one row in so many is explained again with other orders, within limits.
 CHECK_EVERY, CHECKED_ROWS = 8, (4, 32)
+# The fewest background rows that one term of a model is given.
+FEWEST_STARTS = 3
 
 
 class Assignment(NamedTuple):
@@ -120,16 +122,20 @@ def sample_values(
 ) -> Floats:
     """Shapley values that add up to `totals`: each row's output less the baseline.
 
-    Those of a mean are the mean of its terms' values. So each of a mix's bags gets other orders,
-    which lowers the error for the same number of predictions.
+    Those of a mean are the mean of its terms' values, and the terms of a model are much alike. So
+    the background is dealt out among them, and each `sample` deals it differently.
     """
     terms = model.terms()
+    n_shares = max(1, min(len(terms), len(background) // FEWEST_STARTS))
+    # In the order of their outputs, so that every share has low and high rows.
+    ordered = background[model.outputs(background)[:, -1].argsort(kind="stable")]
+    n_terms = np.bincount((np.arange(len(terms)) + sample) % n_shares)
     values = np.zeros((len(X), column_of.max() + 1))
-    for seed, (term, step) in enumerate(steps(terms, progress), sample * len(terms)):
-        is_read = term.reads(X.shape[1])
-        values += shapley_values(
-            term.outputs, X, shown, background, column_of, is_read, seed, step
-        ) / len(terms)
+    for place, (term, step) in enumerate(steps(terms, progress)):
+        share, seed = (place + sample) % n_shares, sample * len(terms) + place
+        starts, is_read = ordered[share::n_shares], term.reads(X.shape[1])
+        own = shapley_values(term.outputs, X, shown, starts, column_of, is_read, seed, step)
+        values += own * len(starts) / (len(background) * n_terms[share])
     # What calibration and rounding leave is shared out by size.
     sizes = np.abs(values)
     shares = sizes / sizes.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
