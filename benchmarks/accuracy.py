@@ -2,6 +2,7 @@
 
 A table is NAME.train.csv and NAME.test.csv, with the target last: a number, or labels that are not
 numbers. `peers.csv` (table, peer, loss, cpu_s) may hold the results of peers that are not run here.
+In a folder named `dated` or `text`, losses are relative to the best peer of each table.
 """
 
 import subprocess
@@ -23,6 +24,9 @@ from benchmarks import harness
 OURS, TREES, AUTOGLUON = "Bagging Lab", "100 bagged trees", "autogluon"
 # Against AutoGluon: the mean loss, the worst table's and the time. Then the worst against trees.
 LOSS, WORST_LOSS, TIME, WORST_AGAINST_TREES = 0.96, 1.10, 0.2, 1.01
+# For folders of these names, against the best peer of each table: the mean loss and the worst.
+BEST_PEER = "the best peer"
+AGAINST_BEST = {"dated": (0.85, 1.25), "text": (0.78, 1.0)}
 SCIKIT = {"hist_boosting": "HistGradientBoosting", "random_forest": "RandomForest"}
 
 # From the two files and the task: a column for each class, or one of numbers, and its seconds.
@@ -95,28 +99,35 @@ def measure(folder: Path, peers: dict[str, Peer]) -> pd.DataFrame:
     return found.pivot(index="table", columns="peer")
 
 
-def report(results: pd.DataFrame) -> None:
+def report(results: pd.DataFrame, against_best: tuple[float, float] | None = None) -> None:
+    """With `against_best`, losses are relative to each table's best peer. Times never are."""
     losses, seconds = results["loss"], results["cpu_s"]
     rivals = [AUTOGLUON, f"{AUTOGLUON}, recorded", "hist_boosting"]
-    rival = next(name for name in rivals if name in losses)
-    ratios, times = losses.div(losses[rival], axis=0), seconds.div(seconds[rival], axis=0)
-    columns = ("Table", "Our loss", "Relative", f"{TREES}, relative", "Our time", "Their time")
+    timed = next(name for name in rivals if name in losses)
+    rival = BEST_PEER if against_best else timed
+    theirs = losses.drop(columns=[OURS, TREES]).min(axis=1) if against_best else losses[timed]
+    ratios, times = losses.div(theirs, axis=0), seconds.div(seconds[timed], axis=0)
+    columns = ("Table", "Our loss", "Relative", f"{TREES}, relative", "Our time", f"{timed}: time")
     harness.heading(f"Each table, against {rival}", columns)
     for table, own in ratios.iterrows():
-        spent = map(harness.duration, seconds.loc[table, [OURS, rival]])
+        spent = map(harness.duration, seconds.loc[table, [OURS, timed]])
         relative = f"{own[OURS]:.3f}", f"{own[TREES]:.3f}"
         harness.row(table, f"{losses.loc[table, OURS]:.5g}", *relative, *spent)
-    harness.heading(f"Geometric means, relative to {rival}", ("Library", "Loss", "Worst", "Time"))
-    for peer in sorted(losses, key=lambda peer: gmean(ratios[peer])):
-        figures = gmean(ratios[peer]), ratios[peer].max(), gmean(times[peer])
+    columns = ("Library", "Loss", "Worst", f"Time, relative to {timed}")
+    harness.heading(f"Geometric means, relative to {rival}", columns)
+    # A peer may lack some tables.
+    for peer in sorted(losses, key=lambda peer: gmean(ratios[peer].dropna())):
+        figures = gmean(ratios[peer].dropna()), ratios[peer].max(), gmean(times[peer].dropna())
         harness.row(peer, *(f"{figure:.3f}" for figure in figures))
     harness.heading("Targets", ("Measure", "Ours", "At most"))
     targets = {
         f"Worst loss against {TREES}": ((ratios[OURS] / ratios[TREES]).max(), WORST_AGAINST_TREES)
     }
-    if rival.startswith(AUTOGLUON):
-        targets["Loss against AutoGluon"] = gmean(ratios[OURS]), LOSS
-        targets["Worst loss against AutoGluon"] = ratios[OURS].max(), WORST_LOSS
+    if timed.startswith(AUTOGLUON):
+        mean, worst = against_best or (LOSS, WORST_LOSS)
+        name = BEST_PEER if against_best else "AutoGluon"
+        targets[f"Loss against {name}"] = gmean(ratios[OURS]), mean
+        targets[f"Worst loss against {name}"] = ratios[OURS].max(), worst
         targets["Time against AutoGluon"] = gmean(times[OURS]), TIME
     for name, (value, most) in targets.items():
         harness.row(name, f"{value:.3f}" + ("" if value <= most else " **missed**"), f"{most:g}")
@@ -128,9 +139,12 @@ def run(options: harness.Options) -> None:
         harness.said.clear()
         return
     peers: dict[str, Peer] = {OURS: ours, TREES: partial(ours, learner="tree")}
-    peers |= {peer: partial(scikit, name) for peer, name in SCIKIT.items()}
+    against_best = AGAINST_BEST.get(options.files.resolve().name)
+    # As they come, scikit-learn's models read neither dates nor text.
+    if not (against_best and (options.files / "peers.csv").exists()):
+        peers |= {peer: partial(scikit, name) for peer, name in SCIKIT.items()}
     if options.autogluon:
         peers[AUTOGLUON] = partial(autogluon, options.autogluon)
     # Idle native threads spin, which would count as the peers' time.
     with threadpool_limits(1):
-        report(measure(options.files, peers))
+        report(measure(options.files, peers), against_best)
