@@ -14,8 +14,7 @@ from plotly.offline import get_plotlyjs
 from bagging_core.analysis.anonymous import binned, without_cells
 from bagging_core.analysis.explain.dependence import partial_dependence
 from bagging_core.analysis.figures import panels, reasons
-from bagging_core.analysis.figures.calls import calls_panel
-from bagging_core.analysis.figures.panels import Panel
+from bagging_core.analysis.figures.panels import Panel, calls_panel
 from bagging_core.analysis.figures.rows import row_panels
 from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part, silent, steps

@@ -7,9 +7,8 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, figure, plain
+from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line, plain
 from bagging_core.charts.images import map_image
-from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.datasets.dataset import Dataset, Feature, Truth
 from bagging_core.engine.sampling import at_most
 from bagging_core.models.plane import Plane, Range, positions

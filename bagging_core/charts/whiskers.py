@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.charts.base import axis
+from bagging_core.charts.base import Trace, axis, band, dots, line
 from bagging_core.charts.palette import MEMBER, PAPER
-from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Estimate

@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from bagging_core.analysis.decisions import Stakes
-from bagging_core.analysis.figures.calls import calls_panel
+from bagging_core.analysis.figures.panels import calls_panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset

@@ -9,8 +9,8 @@ from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
 from bagging_core.analysis.explain.surrogate import surrogate_bytes
 from bagging_core.analysis.figures import panels, reasons
-from bagging_core.analysis.figures.columns import column_panel
 from bagging_core.analysis.figures.panels import Panel
+from bagging_core.analysis.figures.reasons import column_panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part
 from bagging_core.exports.markup import TABLE_STYLE, html_table

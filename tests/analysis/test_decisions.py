@@ -8,7 +8,7 @@ from scipy.special import expit
 from bagging_core import InputError, analyze
 from bagging_core.analysis.decisions import gains_curve
 from bagging_core.analysis.explain.suspects import suspects
-from bagging_core.analysis.figures.calls import calls_panel
+from bagging_core.analysis.figures.panels import calls_panel
 from bagging_core.cli import main
 from bagging_core.evaluation.measures import found_in_top
 

@@ -1,28 +1,41 @@
-"""Panels that explain what the ensemble has learned."""
+"""Panels that explain what the ensemble has learned, and that show one column."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bagging_core.analysis.anonymous import FEWEST_ROWS, binned
+from bagging_core.analysis.columns import look_at
 from bagging_core.analysis.explain.dependence import Dependence
+from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
-from bagging_core.analysis.figures import scores
-from bagging_core.analysis.figures.panels import Panel
+from bagging_core.analysis.figures.panels import SHOWN_COLUMNS, Panel
 from bagging_core.analysis.result import Analysis
-from bagging_core.charts.base import axis, plain
+from bagging_core.charts import palette
+from bagging_core.charts.base import Figure, axis, band, bars, dots, figure, line, named_axis, plain
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
-from bagging_core.datasets.dataset import Feature
+from bagging_core.charts.whiskers import whiskers
+from bagging_core.datasets.dataset import Dataset, Feature, Task
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.engine.sampling import at_most
+from bagging_core.evaluation.intervals import Estimate
 from bagging_core.models.maps import map_of
 from bagging_core.models.plane import Range, plane_of
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
-from bagging_core.wording import amount, counted, gap_text, listed, quoted
+from bagging_core.wording import (
+    amount,
+    counted,
+    gap_text,
+    listed,
+    quoted,
+    sentence_case,
+)
 
 BOUNDARY_ROWS = 10_000
+MAX_TICKS = 6
 
 
 def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
@@ -39,8 +52,8 @@ def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
         )
     else:
         sentence = "For no one column is the cost of shuffling it in held-out rows clear of chance."
-    figure = scores.importance_figure(importance, analysis.task)
-    return Panel("importance", "Which columns matter?", sentence, figure)
+    chart = _importance_figure(importance, analysis.task)
+    return Panel("importance", "Which columns matter?", sentence, chart)
 
 
 def dependence_panel(
@@ -68,8 +81,8 @@ def dependence_panel(
         f"stays at {low}" if low == high else f"runs from {low} at {at_low} to {high} at {at_high}"
     )
     sentence = f"With {quoted(feature_name(feature))} set alike in every row, {subject} {change}."
-    figure = scores.dependence_figure(dependence, data, output)
-    return Panel("dependence", "What does one column do?", sentence, figure)
+    chart = _dependence_figure(dependence, data, output)
+    return Panel("dependence", "What does one column do?", sentence, chart)
 
 
 def surrogate_panel(analysis: Analysis, rows: bool = True) -> Panel:
@@ -107,11 +120,11 @@ def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     else:
         sentence = f"The ensemble refitted on {names} alone, with the rows on top."
     rows = at_most(np.arange(data.n_rows), MAX_POINTS)
-    figure = plane_figure(plane, outputs, row_traces(plane, data, rows, 6))
+    chart = plane_figure(plane, outputs, row_traces(plane, data, rows, 6))
     for side, feature in zip(("xaxis", "yaxis"), plane.features, strict=False):
         if is_date(feature):
-            figure["layout"][side] |= _date_axis(feature, figure["layout"][side]["range"])
-    return Panel("boundary", "The picture on the top columns", sentence, figure)
+            chart["layout"][side] |= _date_axis(feature, chart["layout"][side]["range"])
+    return Panel("boundary", "The picture on the top columns", sentence, chart)
 
 
 def suspects_panel(analysis: Analysis) -> Panel:
@@ -149,3 +162,98 @@ def _date_axis(feature: Feature, ends: Range) -> dict[str, Any]:
 def _outline_line(branch: Rule) -> str:
     answer = "" if branch.answer is None else f" → {branch.answer} ({branch.share:.0%})"
     return f"{'│  ' * branch.depth}{branch.condition}{answer}"
+
+
+def _importance_figure(importance: Mapping[str, Estimate], task: Task) -> Figure:
+    names = list(importance)[:SHOWN_COLUMNS]
+    values = [importance[name] for name in names]
+    colours = [palette.ENSEMBLE if value.low > 0 else palette.NOISE for value in values]
+    trace = bars(
+        [value.mean for value in values], list(range(len(names))), colours, orientation="h"
+    )
+    trace |= {"error_x": whiskers(values, palette.INK), "hovertemplate": "%{x}<extra></extra>"}
+    lost = axis(sentence_case(IMPORTANCE_NAMES[task]), zeroline=True, hoverformat=".3f")
+    if task == "classification":
+        lost |= {"tickformat": ".2~%", "hoverformat": ".1%"}
+    height = max(220, 70 + 26 * len(names))
+    return figure([trace], lost, named_axis(names, autorange="reversed"), height)
+
+
+def _dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Figure:
+    """`output` is the class whose probability is shown, or 0 for a number."""
+    feature = dependence.feature
+    mean, low, high = (v[:, output] for v in (dependence.mean, dependence.low, dependence.high))
+    name = plain(feature_name(feature))
+    if data.classes is None:
+        y = axis(f"Predicted {plain(data.target, 30)}")
+    else:
+        y = axis(f"Probability of {plain(data.classes[output], 24)}", tickformat=".2~%")
+    members = {"name": dependence.band_name, "showlegend": True}
+    if feature.levels is not None or len(dependence.grid) < 3:
+        places = np.arange(len(dependence.grid))
+        pale = palette.faded(palette.MEMBER, 0.4)
+        spread = bars(places, high - low, pale, base=low, width=0.5, hoverinfo="skip")
+        traces = [
+            spread | members,
+            dots(places, mean, "Ensemble", {"color": palette.ENSEMBLE, "size": 11}, hoverinfo="y"),
+        ]
+        levels = [value_text(feature, value) for value in dependence.grid]
+        return figure(traces, named_axis(levels, name), y)
+    x, kind = dependence.grid, "linear"
+    if is_date(feature):
+        x, kind = x * 86_400_000, "date"
+    traces = [
+        band(x, low, high, palette.MEMBER) | members,
+        line(x, mean, "Ensemble", palette.ENSEMBLE),
+    ]
+    return figure(traces, axis(name, type=kind), y)
+
+
+def column_panel(data: Dataset, column: str, position: int, key: str) -> Panel:
+    look, is_target = look_at(data, column, position), column == data.target
+    places, names = list(range(len(look.names))), [plain(name) for name in look.names]
+    pale = palette.faded(palette.MEMBER, 0.45)
+    traces = [
+        bars(
+            places,
+            look.counts,
+            pale,
+            hovertext=names,
+            hovertemplate="%{hovertext}: %{y:,} rows<extra></extra>",
+        )
+    ]
+    across = named_axis([name.removesuffix("–") for name in look.names])
+    if look.feature.levels is None and len(places) > MAX_TICKS:
+        # The last tick may be that of the blanks.
+        kept = slice((len(places) - 1) % (step := -(-len(places) // MAX_TICKS)), None, step)
+        across |= {"tickvals": across["tickvals"][kept], "ticktext": across["ticktext"][kept]}
+    show = amount if data.classes is None else "{:.0%}".format
+    sentence = f"Blank in {look.blank:.1%} of the rows." if look.blank else "No gaps."
+    layout: dict[str, Any] = {"showlegend": False, "bargap": 0.08}
+    if not is_target and not np.isnan(look.means).all():
+        mode = "markers" if look.feature.levels or look.blank else "lines+markers"
+        formats = {} if data.classes is None else {"tickformat": ".0%", "rangemode": "tozero"}
+        traces.append(
+            line(
+                places, look.means, "Target", palette.ENSEMBLE, mode=mode, yaxis="y2", hoverinfo="y"
+            )
+        )
+        layout["yaxis2"] = axis(
+            overlaying="y",
+            side="right",
+            showgrid=False,
+            automargin=True,
+            tickmode="auto",
+            tickfont={"color": palette.ENSEMBLE},
+            **formats,
+        )
+        what = (
+            "The mean target"
+            if data.classes is None
+            else f"The share of {quoted(data.classes[position])}"
+        )
+        sentence += (
+            f" {what} runs from {show(np.nanmin(look.means))} to {show(np.nanmax(look.means))}."
+        )
+    title = f"{column} (the target)" if is_target else column
+    return Panel(key, title, sentence, figure(traces, across, axis(showgrid=False), 190, **layout))

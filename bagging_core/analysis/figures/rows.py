@@ -5,13 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagging_core.analysis.explain.rows import encoded, fold_predictor, is_kept
-from bagging_core.analysis.figures.panels import Panel
-from bagging_core.analysis.figures.scores import MARGIN, SHOWN_COLUMNS
+from bagging_core.analysis.figures.panels import MARGIN, SHOWN_COLUMNS, Panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, figure, named_axis, plain
-from bagging_core.charts.traces import bars, dots, line, scatter
+from bagging_core.charts.base import (
+    Figure,
+    axis,
+    bars,
+    dots,
+    figure,
+    line,
+    named_axis,
+    plain,
+    scatter,
+)
 from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.predictor.row import Row, RowPrediction, predict_row
 from bagging_core.tables.schema import identifiers

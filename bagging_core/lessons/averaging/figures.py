@@ -6,8 +6,22 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis, panel_title
-from bagging_core.charts.traces import TEXT_INSIDE, Trace, band, bars, dots, heatmap, line, ring
+from bagging_core.charts.base import (
+    TEXT_INSIDE,
+    Figure,
+    Trace,
+    annotation,
+    axis,
+    band,
+    bars,
+    dots,
+    figure,
+    heatmap,
+    hidden_axis,
+    line,
+    panel_title,
+    ring,
+)
 from bagging_core.lessons.averaging.study import (
     ANIMALS,
     MAX_MACHINES,

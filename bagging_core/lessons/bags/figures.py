@@ -7,9 +7,21 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, animated, annotation, axis, figure, hidden_axis, plain
+from bagging_core.charts.base import (
+    Figure,
+    Trace,
+    animated,
+    annotation,
+    axis,
+    dots,
+    figure,
+    heatmap,
+    hidden_axis,
+    line,
+    plain,
+    scatter,
+)
 from bagging_core.charts.plane import placed_image
-from bagging_core.charts.traces import Trace, dots, heatmap, line, scatter
 from bagging_core.charts.whiskers import error_bars
 from bagging_core.lessons.bags.study import LIMIT_SHARE, Covariances, Coverage, Drawing, Pairs
 from bagging_core.wording import answer_text

@@ -5,10 +5,19 @@ from scipy.ndimage import zoom
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, annotation, axis, figure, hidden_axis
+from bagging_core.charts.base import (
+    Figure,
+    Trace,
+    annotation,
+    axis,
+    band,
+    dots,
+    figure,
+    hidden_axis,
+    line,
+)
 from bagging_core.charts.images import borders, tinted_image
 from bagging_core.charts.plane import backdrop, drawn_rows, placed_image, plane_axes
-from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.beyond_labels.anomalies import KINDS, ScoreMap, oddest

@@ -6,9 +6,8 @@ import numpy as np
 
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, figure
+from bagging_core.charts.base import TEXT_INSIDE, Figure, Trace, axis, bars, dots, figure, line
 from bagging_core.charts.plane import colour_scale, plane_axes
-from bagging_core.charts.traces import TEXT_INSIDE, Trace, bars, dots, line
 from bagging_core.evaluation.intervals import margin_of_mean
 from bagging_core.lessons.bias_variance.decomposition import Decomposition
 from bagging_core.lessons.bias_variance.study import Experiment, Sweep

@@ -8,16 +8,19 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
 from bagging_core.charts.base import (
     Figure,
+    Trace,
     animated,
     axis,
+    band,
+    dots,
     figure,
     hidden_axis,
+    line,
     members_axis,
     panel_title,
 )
 from bagging_core.charts.images import map_image
 from bagging_core.charts.plane import backdrop, drawn_rows, plane_axes, row_traces
-from bagging_core.charts.traces import Trace, band, dots, line
 from bagging_core.charts.whiskers import error_axis
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.intervals import margin_of_mean

@@ -8,13 +8,15 @@ import numpy as np
 from bagging_core.charts import palette
 from bagging_core.charts.base import (
     Figure,
+    Trace,
     annotation,
     axis,
+    dots,
     figure,
+    line,
     row_label,
     rows_axis,
 )
-from bagging_core.charts.traces import Trace, dots, line
 from bagging_core.charts.whiskers import gap_axis, gap_dots, score_axis, score_curve
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import CrossValidation

@@ -9,17 +9,21 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
 from bagging_core.charts.base import (
     Figure,
+    Trace,
     annotation,
     axis,
+    bars,
+    dots,
     draggable,
     figure,
+    heatmap,
     hidden_axis,
+    line,
     members_axis,
     named_axis,
     plain,
 )
 from bagging_core.charts.plane import drawn_rows
-from bagging_core.charts.traces import Trace, bars, dots, heatmap, line
 from bagging_core.charts.whiskers import error_axis, error_bars
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.learners.trees.nodes import LEAF

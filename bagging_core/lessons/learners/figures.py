@@ -11,17 +11,20 @@ from bagging_core.arrays import Array, Floats
 from bagging_core.charts import palette
 from bagging_core.charts.base import (
     Figure,
+    Trace,
     animated,
     annotation,
     axis,
+    bars,
+    dots,
     figure,
     hidden_axis,
+    line,
     named_axis,
     plain,
 )
 from bagging_core.charts.images import borders, palette_image, tinted_image
 from bagging_core.charts.plane import placed_image
-from bagging_core.charts.traces import Trace, bars, dots, line
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.lessons.learners.breiman import ErrorPair, Rerun, rounded_error

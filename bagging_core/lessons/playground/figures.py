@@ -8,15 +8,18 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.charts import palette
 from bagging_core.charts.base import (
     Figure,
+    Trace,
     animated,
     axis,
+    dots,
     figure,
     hidden_axis,
+    line,
     members_axis,
     plain,
+    scatter,
 )
 from bagging_core.charts.plane import HEIGHT, plane_figure
-from bagging_core.charts.traces import Trace, dots, line, scatter
 from bagging_core.charts.whiskers import error_axis
 from bagging_core.lessons.playground.study import ModelScores, TreeNode, Votes
 from bagging_core.models.plane import Plane

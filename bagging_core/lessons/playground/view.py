@@ -12,10 +12,9 @@ import streamlit as st
 from bagging_core.arrays import Floats
 from bagging_core.charts import palette
 from bagging_core.charts import plane as charts
-from bagging_core.charts.base import Figure
+from bagging_core.charts.base import Figure, ring
 from bagging_core.charts.images import highlight_image, map_image
 from bagging_core.charts.plane import bag_traces, drawn_rows, plane_figure
-from bagging_core.charts.traces import ring
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.engine.ensemble.refitting import RowEdit
 from bagging_core.evaluation.holdout import growing_sizes

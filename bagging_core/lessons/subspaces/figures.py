@@ -5,10 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, figure, row_label, rows_axis
+from bagging_core.charts.base import Figure, axis, dots, figure, line, ring, row_label, rows_axis
 from bagging_core.charts.images import palette_image
 from bagging_core.charts.plane import placed_image
-from bagging_core.charts.traces import dots, line, ring
 from bagging_core.charts.whiskers import gap_axis, gap_dots, score_axis
 from bagging_core.datasets.dataset import Task
 from bagging_core.lessons.subspaces.study import Contrast, MemberScores
