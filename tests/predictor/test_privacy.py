@@ -40,7 +40,11 @@ def recovered(vectors, rows):
 
 
 @pytest.mark.parametrize("case", ["named", "unnamed", "copies"])
-def test_no_stored_vector_is_a_patient(case):
+def test_no_stored_vector_is_a_patient(case, monkeypatch):
+    # No component may be dropped for having no weight.
+    monkeypatch.setattr(
+        "bagging_core.models.mix.vote._least_squares", lambda x, *_: np.full(len(x), 1 / len(x))
+    )
     frame = patients(150, 4, case == "copies")
     frame = frame if case == "named" else frame.drop(columns="patient")
     content = analyze(frame, "cost").model_file()

@@ -56,6 +56,16 @@ def test_a_model_that_is_too_large_leaves_the_other_downloads(monkeypatch):
     assert "past the limit" in page.problems()[0] and "Download the report" in page.labels()
 
 
+def test_one_switch_adds_rows_to_the_report_and_stays_out_of_the_link():
+    page = Page("your-data?data=upload&members=2&view=save").upload("birds.csv", birds(60))
+    link, binned = page.settings(), page.download("Download the report")
+    with_rows = page.move("Include single rows", True).download("Download the report")
+    assert b"Why these rows?" in with_rows and b"Why these rows?" not in binned
+    assert page.settings() == link
+    page.upload("empty.model", b"", SAVED)
+    assert "empty" in page.problems()[0].removeprefix("empty.model")
+
+
 def download(visitor, label):
     with visitor.page.expect_download() as started:
         visitor.page.get_by_role("button", name=label).click()
