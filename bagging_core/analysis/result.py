@@ -36,6 +36,7 @@ from bagging_core.evaluation.residuals import LEVEL, Residuals, held_out_residua
 from bagging_core.exports.saving import saving
 from bagging_core.models.plan import Plan
 from bagging_core.models.protocol import KindResult
+from bagging_core.models.ranges import fit_ranges
 from bagging_core.predictor.background import make_background, rows_to_summarise
 from bagging_core.predictor.predictor import Label, Predictions, Predictor, Variant
 from bagging_core.predictor.privacy import rows_warning
@@ -460,4 +461,5 @@ def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:
         tested.model(progress),
         None if data.classes else held_out_residuals(tested.validation).widths,
         tested.score.bagged,
+        fit_ranges(data),
     )

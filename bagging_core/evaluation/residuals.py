@@ -21,6 +21,8 @@ LEVELS = np.append(np.arange(100) / 100, [0.995, 0.999])
 CASES_PER_BAND, MAX_BANDS = 150, 8
 # With this many targets and none below zero, an interval stops at zero.
 MIN_ROWS_FOR_FLOOR = 50
+# A pile at an end has at least so many rows, and this many times those of the value next to it.
+PILE_ROWS, PILE_RATIO = 5, 2
 
 
 def check_level(level: float) -> None:
@@ -36,6 +38,21 @@ def level_name(level: float) -> str:
     return f"{100 * level:.10g}"
 
 
+def piled_bounds(y: Floats) -> Floats | None:
+    """The least and the largest value, each where the targets pile up on it, or else infinite.
+
+    `y` is in the order of the folds: an end that the earlier half never reached is still moving.
+    """
+    values, counts = np.unique(y, return_counts=True)
+    if len(values) <= 2:
+        return None
+    ends, least = values[[0, -1]], np.maximum(PILE_ROWS, PILE_RATIO * counts[[1, -2]])
+    is_piled = counts[[0, -1]] >= least
+    for half in np.array_split(y, 2):
+        is_piled &= np.isin(ends, half)
+    return np.where(is_piled, ends, [-np.inf, np.inf]) if is_piled.any() else None
+
+
 @dataclass(frozen=True, eq=False)
 class Widths:
     """Prediction intervals."""
@@ -47,6 +64,7 @@ class Widths:
     stops_at_zero: bool = False
     # For each level, the share of rows inside intervals that other folds set; None with one fold.
     coverages: Floats | None = None
+    bounds: Floats | None = None
 
     def at(self, predicted: Floats, level: float = LEVEL) -> Floats:
         check_level(level)
@@ -58,10 +76,17 @@ class Widths:
         halves = np.array([np.interp(level, self.levels, band) for band in self.halves])
         return halves[np.searchsorted(self.edges, predicted)]
 
-    def interval(self, predicted: Floats, level: float = LEVEL) -> tuple[Floats, Floats]:
-        halves = self.at(predicted, level)
-        floor = np.minimum(0, predicted) if self.stops_at_zero else -np.inf
-        return np.maximum(predicted - halves, floor), predicted + halves
+    def interval(
+        self, predicted: Floats, level: float = LEVEL, added: Floats | float = 0.0
+    ) -> tuple[Floats, Floats]:
+        """`added` goes on each half-width. An interval always holds its prediction."""
+        halves = self.at(predicted, level) + added
+        low, high = (-np.inf, np.inf) if self.bounds is None else self.bounds
+        low = max(low, 0) if self.stops_at_zero else low
+        return (
+            np.maximum(predicted - halves, np.minimum(low, predicted)),
+            np.minimum(predicted + halves, np.maximum(high, predicted)),
+        )
 
     def coverage(self, level: float = LEVEL) -> float | None:
         return None if self.coverages is None else np.interp(level, self.levels, self.coverages)
@@ -120,6 +145,7 @@ def held_out_residuals(validation: CrossValidation) -> Residuals:
         _calibrate(predicted, misses, cases, weights),
         stops_at_zero=bool(data.n_rows >= MIN_ROWS_FOR_FLOOR and data.y.min() >= 0),
         coverages=(inside / n_checked).clip(0, 1) if n_checked else None,
+        bounds=piled_bounds(data.y[held.rows]),
     )
     rows, outputs = validation.pooled.rows, validation.pooled.outputs
     return Residuals(data.y[rows], outputs[:, 0], data.weights_of(rows), widths)

@@ -22,6 +22,7 @@ from bagging_core.evaluation.losses import METRICS, Metric
 from bagging_core.evaluation.residuals import LEVEL, held_out_residuals
 from bagging_core.models.mix.effort import EFFORTS, Effort
 from bagging_core.models.mix.fitting import FittedFolds, fit_folds
+from bagging_core.models.ranges import fit_ranges
 from bagging_core.tables import Schema, TableSetup, read_table
 from bagging_core.tables.files.frames import as_pandas, is_frame
 from bagging_core.tables.table import with_free_names
@@ -79,11 +80,15 @@ class AutoBag(BaseEstimator):
         return fitted
 
     def _outputs(self, X: Any) -> Floats:
+        matrix = self._matrix(X)
+        return self.model_.outputs(matrix)
+
+    def _matrix(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         cells = self._cells(X, reset=False)
         if self.schema_ is not None:
             cells = self.schema_.encode(read_table(cells))[0]
-        return self.model_.outputs(cells)
+        return np.asarray(cells)
 
     def _cells(self, X: Any, reset: bool) -> Floats | pd.DataFrame:
         """Numbers as a matrix, and anything else as a frame that is read like a user's table."""
@@ -172,15 +177,22 @@ class AutoBagRegressor(RegressorMixin, AutoBag):
         y = _target(self, y).astype(np.float64)
         fitted = self._fit(X, y, None, sample_weight, groups, progress)
         self.widths_ = held_out_residuals(fitted.validated(with_kinds=False).validation).widths
+        self.ranges_ = fit_ranges(fitted.data)
         return self
 
     def predict(self, X: Any) -> Floats:
         return self._outputs(X)[:, 0]
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> Floats:
-        """Rows × 2: the ends between which this share of the true values should lie."""
-        predicted = self.predict(X)
-        return np.column_stack(self.widths_.interval(predicted, level))
+        """Rows × 2: the ends between which this share of the true values should lie.
+
+        They move apart for a row outside the range of the training rows.
+        """
+        matrix = self._matrix(X)
+        predicted = self.model_.outputs(matrix)[:, 0]
+        halves = self.widths_.at(predicted, level)
+        added = self.ranges_.added_widths(matrix, self.model_, predicted, halves, level)
+        return np.column_stack(self.widths_.interval(predicted, level, added))
 
 
 def _target(estimator: AutoBag, y: Any) -> Array:

@@ -15,6 +15,7 @@ from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import LEVEL, Widths, level_name
 from bagging_core.models.protocol import Predictive
+from bagging_core.models.ranges import Ranges
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.new_score import NewScore, score_new_rows
 from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
@@ -33,6 +34,7 @@ from bagging_core.wording import counted, listed, quoted
 Label = bool | int | float | str
 Writer = Callable[[Iterator[pd.DataFrame]], object]
 LISTED_COLUMNS = 20
+FAR_COLUMN = "far_outside_range"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,22 @@ class Variant:
     widths: Widths | None
     # Its held-out accuracy or R².
     promise: float
+    # Of its features. A model file of version 1 has none.
+    ranges: Ranges | None = None
+
+    def own(self, X: Floats) -> Floats:
+        return X if len(self.features) == X.shape[1] else X.take(self.features, axis=1)
+
+    def added_widths(self, X: Floats, predicted: Floats, level: float) -> Floats | float:
+        """For the rows outside the training range."""
+        if not (self.ranges and self.widths):
+            return 0.0
+        halves = self.widths.at(predicted, level)
+        return self.ranges.added_widths(self.own(X), self.model, predicted, halves, level)
 
     def outputs(self, X: Floats) -> Floats:
-        is_whole = len(self.features) == X.shape[1]
         with np.errstate(all="ignore"):
-            outputs = self.model.outputs(X if is_whole else X.take(self.features, axis=1))
+            outputs = self.model.outputs(self.own(X))
         if not np.isfinite(outputs).all():
             raise InputError("Some rows lie so far out that the model's answer overflows.")
         return outputs
@@ -264,9 +277,11 @@ class Predictor:
         """
         X, notes = self.schema.encode(table)
         chosen, kept = self.route(X), np.empty((2, len(X)))
+        far, labels = self.far_columns(X, chosen), labels or self._written_classes
+        notes = (*far_notes(far), *notes)
         batches = (
             pd.DataFrame(with_free_names(ours, table.columns))
-            for ours in self._batches(X, chosen, kept, labels or self._written_classes, progress)
+            for ours in self._batches(X, chosen, far, kept, labels, progress)
         )
         if write:
             write(batches)
@@ -280,7 +295,13 @@ class Predictor:
         )
 
     def _batches(
-        self, X: Floats, chosen: Ints, kept: Floats, labels: Sequence[Label], progress: Progress
+        self,
+        X: Floats,
+        chosen: Ints,
+        far: Array | None,
+        kept: Floats,
+        labels: Sequence[Label],
+        progress: Progress,
     ) -> Iterator[dict[str, Array]]:
         """The added columns. `kept` gets each row's number or likeliest class, and last output."""
         size = self.variants[0].model.batch_rows
@@ -293,9 +314,11 @@ class Predictor:
             # A rank depends on all the rows.
             found = list(found)
             picks = self.selection.columns(np.concatenate([x[:, self.positive] for x in found]))
+        if far is not None:
+            picks[FAR_COLUMN] = far
         for span, outputs in zip(spans, found, strict=True):
             kept[:, span] = decide(outputs, self.classes is not None), outputs[:, -1]
-            ours = self._columns(outputs, chosen[span], labels)
+            ours = self._columns(X[span], outputs, chosen[span], labels)
             yield ours | {name: values[span] for name, values in picks.items()}
 
     def _outputs(self, X: Floats, chosen: Ints) -> Floats:
@@ -304,7 +327,9 @@ class Predictor:
             outputs[chosen == place] = self.variants[place].outputs(X[chosen == place])
         return outputs
 
-    def _columns(self, outputs: Floats, chosen: Ints, labels: Sequence[Label]) -> dict[str, Array]:
+    def _columns(
+        self, X: Floats, outputs: Floats, chosen: Ints, labels: Sequence[Label]
+    ) -> dict[str, Array]:
         if self.classes is not None:
             is_plain = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
             names = np.array(labels, None if is_plain else object)
@@ -313,12 +338,25 @@ class Predictor:
             return {"prediction": answers, **chances}
         ends = np.empty((2, len(outputs)))
         for place, variant in enumerate(self.variants):
-            if variant.widths:
-                ends[:, chosen == place] = variant.widths.interval(
-                    outputs[chosen == place, 0], self.level
-                )
+            if variant.widths and (rows := chosen == place).any():
+                added = variant.added_widths(X[rows], outputs[rows, 0], self.level)
+                ends[:, rows] = variant.widths.interval(outputs[rows, 0], self.level, added)
         level = level_name(self.level)
         return {"prediction": outputs[:, 0], f"lower_{level}": ends[0], f"upper_{level}": ends[1]}
+
+    def far_columns(self, X: Floats, chosen: Ints) -> Array | None:
+        """For each row, the names of those in which it lies far out. None if no row does."""
+        names = None
+        for place, variant in enumerate(self.variants):
+            if variant.ranges and len(rows := np.flatnonzero(chosen == place)):
+                columns = np.array(variant.features)[variant.ranges.columns]
+                is_far = replace(variant.ranges, columns=columns).is_far(X)[rows]
+                for own in np.flatnonzero(is_far.any(axis=0)):
+                    names = np.full(len(X), "", object) if names is None else names
+                    marked = rows[is_far[:, own]]
+                    names[marked[names[marked] != ""]] += ", "
+                    names[marked] += self.schema.features[columns[own]].column
+        return names
 
     def _has(self, column: str, X: Floats) -> Bools:
         cells = X[:, self.schema.places[column][1]]
@@ -346,3 +384,13 @@ class Predictor:
                 )
         widths = self.variants[int(counts.argmax())].widths
         return [*notes, widths.sentence(self.level)] if widths else notes
+
+
+def far_notes(far: Array | None) -> list[str]:
+    if far is None:
+        return []
+    count = np.count_nonzero(far != "")
+    return [
+        f"{counted(count, 'row')} {'lies' if count == 1 else 'lie'} far outside the training "
+        f"range, where the model was never tested. {quoted(FAR_COLUMN)} says in which columns."
+    ]

@@ -105,7 +105,8 @@ def predict_row(
     answers = model.votes(own)
     interval = None
     if variant.widths:
-        low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0]))
+        added = variant.added_widths(X, outputs[:, 0], LEVEL)
+        low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0], LEVEL, added))
         interval, sentence = (
             (low, high),
             (

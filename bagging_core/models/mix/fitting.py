@@ -195,6 +195,7 @@ def _fit_models(
                 Part(members, component.view, fold.scales and fold.scales[component.logarithm])
                 for members, component in zip(own, components, strict=True)
             ),
+            fold.lines,
         )
         for fold, *own in zip(prepared, *fitted, strict=True)
     ]
@@ -219,9 +220,9 @@ def _predict_out_of_bag(
         for one, whole, first in zip(
             models[own].parts, found[own].outputs, found[own].firsts, strict=True
         ):
-            whole[rows] = one.outputs(views[one.view])
+            whole[rows] = one.outputs(views)
             if first is not whole:
-                first[rows] = one.outputs(views[one.view], 1)
+                first[rows] = one.outputs(views, 1)
 
     run_batches(predict, jobs, progress=progress, shares_memory=True)
     return found

@@ -15,6 +15,7 @@ from bagging_core.evaluation.folds import Fold
 from bagging_core.evaluation.losses import Metric, row_losses
 from bagging_core.models.encoding import Encoding, fit_encoding
 from bagging_core.models.mix.inputs import MAX_FLAGS, Inputs, TargetScale, View, fit_inputs
+from bagging_core.models.ranges import Ranges, fit_lines, without_refuted
 from bagging_core.models.screening import strongest_features
 
 # Of a wider table, only the most telling features are used.
@@ -40,6 +41,7 @@ class PreparedFold:
     seed: int
     encoding: Encoding
     inputs: Inputs
+    lines: Ranges | None
     # For a number: its scale without and with the logarithm, which only a skewed target takes.
     scales: tuple[TargetScale, TargetScale] | None
     n_validation: int
@@ -126,6 +128,10 @@ def prepare_fold(
     encoding, encoded = fit_encoding(
         training, strongest_features(training, MAX_FEATURES, seed), seed, both.X
     )
+    lines = None
+    if scales:
+        lines = fit_lines(both.take(slice(n_training)), encoded[:n_training], encoding.sources)
+        lines = without_refuted(lines, encoding.sources, data, job[0])
     rows = at_most(np.arange(n_training), shape.n_sampled)
     sampled = np.append(rows, np.arange(n_training, len(y)))
     X, sample = both.X[sampled], training.take(rows)
@@ -144,6 +150,7 @@ def prepare_fold(
         seed=seed,
         encoding=encoding,
         inputs=inputs,
+        lines=lines,
         scales=scales,
         n_validation=len(validation),
         tables={"paired": paired, "encoded": paired.select(slice(len(table.bins)))},

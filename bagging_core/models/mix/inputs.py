@@ -137,10 +137,11 @@ class TargetScale:
         values = y if self.shift is None else np.log(y + self.shift)
         return (values - self.mean) / (self.spread or 1)
 
-    def back(self, outputs: Floats) -> Floats:
+    def back(self, outputs: Floats, added: Floats | float = 0.0) -> Floats:
         values = self.mean + self.spread * outputs
         if self.shift is not None:
             values = np.exp(values.clip(max=self.ceiling)) - self.shift
+        values = values + added
         return values.clip(0) if self.stops_at_zero else values
 
 

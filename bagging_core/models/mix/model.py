@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bagging_core.engine.learners.shortcuts.linear import LinearMembers
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.protocol import Band
+from bagging_core.models.ranges import Ranges
 from bagging_core.wording import joined
 
 # Rows × features or classes, and rows, that are predicted at a time.
@@ -21,6 +22,9 @@ BLOCK_CELLS, BLOCK_ROWS = 2**19, 4_096
 DOUBT = 2e-4
 # With a calibrating power this near to 1, a mix is nearly the mean of its bags.
 MILD_CALIBRATION = 0.5
+
+# What the parts read, and what the lines add beyond the range.
+Views = dict[View | Literal["beyond"], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Vote:
     factors: Floats
     # Probabilities are raised to this power and scaled to a sum of 1 (temperature scaling).
     power: float
+    # Where a number piles up at its least or largest value, it stops there.
+    bounds: Floats | None = None
 
     def mean(self, outputs: Iterable[tuple[int, Floats]]) -> Floats:
         """The weighted mean of some components' outputs, each given with its place."""
@@ -43,7 +49,9 @@ class Vote:
         return np.asarray(total / weight)
 
     def calibrated(self, outputs: Floats) -> Floats:
-        return tempered(outputs, self.power) if outputs.shape[1] > 1 else outputs
+        if outputs.shape[1] > 1:
+            return tempered(outputs, self.power)
+        return outputs if self.bounds is None else outputs.clip(*self.bounds)
 
 
 def tempered(chances: Floats, power: float) -> Floats:
@@ -82,13 +90,14 @@ class Part:
     # None for classes.
     scale: TargetScale | None
 
-    def outputs(self, view: Floats, n_members: int | None = None) -> Floats:
+    def outputs(self, views: Views, n_members: int | None = None) -> Floats:
+        view = views[self.view]
         count, total = (
             n_members or self.members.n_members,
             np.zeros((len(view), self.members.width)),
         )
         self.members.add(total, view, range(count), np.full(count, 1 / count), False)
-        return total if self.scale is None else self.scale.back(total)
+        return total if self.scale is None else self.scale.back(total, views.get("beyond", 0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +107,16 @@ class BagModel:
     encoding: Encoding
     inputs: Inputs
     parts: tuple[Part, ...]
+    # Past these ends, every part answers as at the end itself, and a straight line is added.
+    lines: Ranges | None = None
 
-    def views(self, X: Floats) -> dict[View, Floats]:
-        return self.inputs.views(X, self.encoding.encode(X), {part.view for part in self.parts})
+    def views(self, X: Floats) -> Views:
+        encoded, views = self.encoding.encode(X), Views()
+        if self.lines:
+            encoded, beyond = self.lines.split(encoded)
+            views["beyond"] = beyond[:, None]
+        views.update(self.inputs.views(X, encoded, {part.view for part in self.parts}).items())
+        return views
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +134,9 @@ class Mix:
         """Without the components that have no weight."""
         kept = np.flatnonzero(vote.weights).tolist()
         return cls(
-            tuple(BagModel(b.encoding, b.inputs, tuple(b.parts[k] for k in kept)) for b in bags),
+            tuple(replace(b, parts=tuple(b.parts[k] for k in kept)) for b in bags),
             tuple(kinds[k] for k in kept),
-            Vote(vote.weights[kept], vote.factors[kept], vote.power),
+            replace(vote, weights=vote.weights[kept], factors=vote.factors[kept]),
         )
 
     @property
@@ -168,7 +184,7 @@ class Mix:
             views = bag.views(X)
             for place, part in enumerate(bag.parts):
                 if self.kinds[place] in kinds:
-                    yield place, part.outputs(views[part.view])
+                    yield place, part.outputs(views)
 
 
 def row_blocks(n_rows: int, n_columns: int) -> list[range]:

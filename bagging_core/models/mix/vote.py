@@ -8,6 +8,7 @@ from scipy.optimize import minimize_scalar, nnls
 
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.evaluation.losses import Metric, row_losses
+from bagging_core.evaluation.residuals import piled_bounds
 from bagging_core.models.mix.model import Vote, tempered
 
 # The pull towards equal weights, and towards no calibration, in rows' worth of loss.
@@ -60,7 +61,7 @@ def fit_vote(
         elif metric == "log_loss":
             precisions = 1 / (unit * blend + truth + 0.01)
     if width == 1:
-        return Vote(weights, factors, 1.0)
+        return Vote(weights, factors, 1.0, piled_bounds(y))
     mixed = Vote(weights, factors, 1.0).mean(enumerate(outputs))
 
     def loss(power: float) -> float:

@@ -15,6 +15,7 @@ from bagging_core.audit.shift import Distribution, Profile
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
+from bagging_core.models.ranges import Ranges
 from bagging_core.predictor.predictor import Label, Predictor, Variant
 from bagging_core.predictor.privacy import without_identifiers
 from bagging_core.predictor.saved.archive import damaged, pack, read_bytes, unpack
@@ -35,7 +36,7 @@ from bagging_core.predictor.saved.entry import (
     require,
     settles,
 )
-from bagging_core.predictor.saved.mix import MixEntry
+from bagging_core.predictor.saved.mix import Bounds, MixEntry, RangesEntry
 from bagging_core.predictor.threshold import Selection, Threshold
 from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
@@ -183,6 +184,7 @@ class WidthsEntry(Entry):
     )
     stops_at_zero: bool
     coverages: Annotated[Floats, floats("levels", low=0, high=1)] | None = Field(alias="coverage")
+    bounds: Bounds | None = None
 
     @classmethod
     def read(cls, entries: Any, known: Entries) -> Any:
@@ -217,11 +219,14 @@ def _count_levels(places: Ints, known: Known) -> Ints:
 
 class VariantEntry(Entry):
     features: Annotated[
-        Ints, ints("features", below="all_features"), settles(n_levels=_count_levels)
+        Ints,
+        ints("features", below="all_features"),
+        settles(n_levels=_count_levels, columns=lambda places, _: len(places)),
     ]
     needs: Many[str]
     promise: float = Field(le=1)
     widths: Annotated[Widths, part(WidthsEntry)] | None = Field(alias="intervals")
+    ranges: Annotated[Ranges, part(RangesEntry)] | None = None
     model: Annotated[Any, one_of_kinds(_model_kinds)]
 
     def build(self, known: Known) -> Variant:

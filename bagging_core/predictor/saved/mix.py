@@ -3,7 +3,7 @@
 from typing import Annotated, get_args
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.learners.protocol import Members
@@ -11,6 +11,7 @@ from bagging_core.engine.learners.standard import Standard
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.mix.model import BagModel, Mix, Part, Vote
+from bagging_core.models.ranges import Ranges
 from bagging_core.predictor.saved.entry import (
     SMALLEST,
     Entries,
@@ -118,12 +119,33 @@ def _views_of_one_row(inputs: Inputs, known: Known) -> dict[View, Floats]:
     return inputs.views(row, encoded, get_args(View))
 
 
+class RangesEntry(Entry):
+    columns: Annotated[Ints, ints("ranged?", below="columns")]
+    ends: Annotated[Floats, floats(2, "ranged?", low=-np.inf, high=np.inf)]
+    slopes: Annotated[Floats, floats("ranged?")]
+    doubts: Annotated[Floats, floats(2, "ranged?", low=0)]
+
+    def build(self, known: Known) -> Ranges:
+        require(len(np.unique(self.columns)) == len(self.columns), "columns")
+        _ascending(self.ends)
+        return Ranges(**dict(self))
+
+
+def _ascending(ends: Floats) -> Floats:
+    require(ends[0] < ends[1], fault="does not ascend")
+    return ends
+
+
+Bounds = Annotated[Floats, floats(2, low=-np.inf, high=np.inf), AfterValidator(_ascending)]
+
+
 class BagEntry(Entry):
     holds = BagModel
 
     encoding: StoredEncoding
     inputs: Annotated[Inputs, part(InputsEntry), settles(views=_views_of_one_row)]
     parts: Many[Annotated[Part, part(PartEntry)]]
+    lines: Annotated[Ranges, part(RangesEntry)] | None = None
 
 
 class MixEntry(Entry):
@@ -133,6 +155,7 @@ class MixEntry(Entry):
     weights: Annotated[Floats, floats("components", low=0, high=1)]
     factors: Annotated[Floats, floats("components", low=SMALLEST, high=MODERATE)]
     power: float = Field(ge=0.01, le=100)
+    bounds: Bounds | None = None
     bags: Many[Annotated[BagModel, part(BagEntry)]] = Field(min_length=1)
 
     @staticmethod
@@ -143,4 +166,4 @@ class MixEntry(Entry):
         require(len(self.kinds) == len(self.weights), "components")
         require([len(bag.parts) == len(self.weights) for bag in self.bags], "bags")
         require(np.isclose(self.weights.sum(), 1), "weights", fault="does not add up to 1")
-        return Mix(self.bags, self.kinds, Vote(self.weights, self.factors, self.power))
+        return Mix(self.bags, self.kinds, Vote(self.weights, self.factors, self.power, self.bounds))
