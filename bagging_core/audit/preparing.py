@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.audit.numbering import are_codes
 from bagging_core.audit.structure import (
     Structure,
     copies_among,
@@ -84,7 +85,7 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     if position is None:
         position = last_usable(columns, choices.not_the_target)
         notes.append(f"The target is {quoted(table.columns[position])}, the last usable column.")
-    columns[position], task = _as_target(columns[position], position, choices)
+    columns[position], task = _as_target(columns, position, choices)
     rows = np.flatnonzero(~np.isnan(columns[position].values))
     whole_columns = columns
     if n_dropped := table.n_rows - len(rows):
@@ -193,10 +194,18 @@ def _check_size(table: Table) -> None:
         )
 
 
-def _as_target(column: Column, position: int, choices: Choices) -> tuple[Column, Task]:
+def _as_target(columns: list[Column], position: int, choices: Choices) -> tuple[Column, Task]:
+    column = columns[position]
     if column.doubt and column.kind == "number":
         raise column.doubt
     task = choices.setup.task or infer_task(column)
+    if task == "regression" and not choices.setup.task and are_codes(column, columns):
+        task = "classification"
+        choices.notes.append(
+            f"The numbers in {quoted(column.name)} are taken for classes, since rows with "
+            "neighbouring values are no more alike than any others. If they are amounts, set the "
+            "task to regression (--task regression)."
+        )
     if column.kind == "date" and choices.setup.task != "classification":
         raise InputError(
             f"The target {quoted(column.name)} holds dates. Choose a column of numbers or classes."

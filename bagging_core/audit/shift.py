@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagging_core.arrays import Bools, Floats
-from bagging_core.datasets.dataset import Dataset, Feature, units
+from bagging_core.datasets.dataset import Dataset, Feature, is_level, units
 from bagging_core.engine.sampling import at_most
 from bagging_core.tables.columns.display import value_text
 from bagging_core.tables.columns.labels import HIDDEN
@@ -108,20 +108,23 @@ def _distribution(cells: Floats, feature: Feature) -> Distribution:
 
 
 def _difference(profile: Profile, feature: Feature, cells: Floats, level: float) -> str:
-    training, known = profile.columns[feature.column], np.sort(cells[~np.isnan(cells)])
-    blank = 1 - len(known) / len(cells)
+    training, is_number = profile.columns[feature.column], feature.levels is None
+    known = np.sort(cells[~np.isnan(cells) if is_number else is_level(cells)])
+    blank, shares = 1 - len(known) / len(cells), (1 - training.blank) * training.equal
+    # As many new rows have an unseen label as training had labels of one case (Good and Turing).
+    unseen = 0 if is_number else shares[shares * profile.n_cases < 1.5].sum()
+    expected = training.blank + unseen
     if (
         len(cells) - len(known) > 1
-        and blank >= training.blank + LEAST_ODD
-        and _chance_of(blank, len(cells), training.blank, profile) < level
+        and blank >= expected + LEAST_ODD
+        and _chance_of(blank, len(cells), expected, profile) < level
     ):
-        what = "blank or unreadable" if feature.levels is None else "blank or an unseen label"
-        return (
-            f"is {what} in {blank:.0%} of the new rows, against {training.blank:.0%} in training."
-        )
+        what = "blank or unreadable" if is_number else "blank or an unseen label"
+        usual = "expected from training" if unseen else "in training"
+        return f"is {what} in {blank:.0%} of the new rows, against {expected:.0%} {usual}."
     if not len(known) or not len(training.values):
         return ""
-    if feature.levels is None:
+    if is_number:
         low, high = training.values[[0, -1]]
         outside = np.count_nonzero((known < low) | (known > high)) / len(known)
         # Even one row tells, if it lies farther out than the whole range is wide.

@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.engine.sampling import at_most
 from bagging_core.errors import InputError
 
@@ -148,6 +148,11 @@ def fresh_rows(data: Dataset, n_rows: int, stream: int = 0) -> Dataset | None:
         return None
     X, y = data.truth.sample(n_rows, FRESH_SEED + stream)
     return replace(data, X=X, y=y)
+
+
+def is_level(codes: Floats) -> Bools:
+    """Whether each of a category's codes is neither a gap nor a label that training never saw."""
+    return (codes >= 0) & (codes == np.floor(codes))
 
 
 def numeric_features(names: Sequence[str]) -> tuple[Feature, ...]:

@@ -35,6 +35,9 @@ class Encoding:
         encoded, start = X.take(self.sources, axis=1), 0
         for table in self.tables:
             codes = _codes(encoded[:, start], len(table) - 1)
+            if (is_unseen := encoded[:, start] < 0).any():
+                # A label that training never saw is an average label, and no gap.
+                table, codes[is_unseen] = np.vstack([table, table[:-1].mean(axis=0)]), len(table)
             encoded[:, start : (start := start + table.shape[1])] = table[codes]
         return encoded
 

@@ -66,7 +66,7 @@ def reason(explanation: Explanation, row: int, place: int, value: str) -> str:
 def value_words(entry: Input, cell: str, value: float) -> str:
     """A cell as the file has it. `value` is what it became in the matrix."""
     text = shorten(cell, LONGEST_TEXT)
-    if np.isnan(value):
+    if np.isnan(value) or value == entry.unseen:
         return f"{text} (unknown)" if text else "blank"
     is_long = entry.kind == "number" and len(text) > LONGEST_NUMBER and not entry.spelling.unit
     return amount(value, abs(value) / 100) if is_long else text

@@ -425,8 +425,9 @@ def match_categories(
 
     column = Column(source.name, "category", distinct.spread(codes), levels=levels)
     if unseen:
+        column.is_unseen = distinct.spread(is_unseen + 0.0) == 1
         column.notes = (
-            f"categories unseen in training count as missing: {listed(unseen)} "
+            f"some labels were not seen in training: {listed(unseen)} "
             f"({counted(distinct.counts[is_unseen].sum(), 'row')})",
         )
     if unseen and np.isnan(codes).all() and _are_coded_otherwise(unseen, levels, hashed):

@@ -58,6 +58,8 @@ class Input:
     # The part of each cell that is the label, if not all of it.
     stem: Stem | None = None
     usual: Usual = UNKNOWN
+    # The code of a label that training never saw, which is no level's. None counts it as missing.
+    unseen: float | None = None
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -78,6 +80,7 @@ class Input:
             parts,
             column.notes,
             usual=Usual.of(column),
+            unseen=_unseen_code(column),
         )
 
     def position_in(self, table: Table) -> int | None:
@@ -97,6 +100,17 @@ class Input:
             return [DATE_PARTS[part](values) for part in self.parts]
         index, days = pd.factorize(values, use_na_sentinel=False)
         return [DATE_PARTS[part](days)[index] for part in self.parts]
+
+
+def _unseen_code(column: Column) -> float | None:
+    """Two levels reach the learners as 0 and 1, so an average label lies between them."""
+    if column.kind != "category":
+        return None
+    return (
+        float(np.sum(column.values == 1) + 0.5) / (len(column.known) + 1)
+        if len(column.levels or ()) <= 2
+        else -1.0
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +165,7 @@ class Schema:
         return replace(table, dialect=Dialect(self.delimiter), decimal=None)
 
     def encode(self, table: Table, repeat_notes: bool = True) -> tuple[Floats, tuple[str, ...]]:
-        """The matrix of every row of `table`, and notes. An unseen category is NaN."""
+        """The matrix of every row of `table`, and notes."""
         if (known := table.encoded) and known.schema is self and repeat_notes:
             return known.X, known.notes
         columns = [
@@ -159,6 +173,8 @@ class Schema:
             for entry, position in zip(self.inputs, self.positions(table), strict=True)
         ]
         for entry, column in zip(self.inputs, columns, strict=True):
+            if column.is_unseen is not None and entry.unseen is not None and not entry.optional:
+                column.values = np.where(column.is_unseen, entry.unseen, column.values)
             if not column.notes:
                 continue
             is_news = (repeat_notes or note not in entry.notes for note in column.notes)

@@ -281,7 +281,8 @@ def _field(
         return
     # The row's own cell may be another spelling of its label, or one that training never saw.
     code = picked.row.X[0, first]
-    own = cell if np.isnan(code) else entry.levels[int(code)]
+    is_unknown = np.isnan(code) or code == entry.unseen
+    own = cell if is_unknown else entry.levels[int(code)]
     options = {cell if level == own else level: level for level in entry.levels}
-    options = {cell: f"{cell} (unknown)"} | options if np.isnan(code) and cell else options
+    options = {cell: f"{cell} (unknown)"} | options if is_unknown and cell else options
     select(label, options | {"": "(missing)"}, changes.get(name, cell), keep)

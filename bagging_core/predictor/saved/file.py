@@ -78,6 +78,11 @@ def _checked_input(entry: Input) -> Input:
         not entry.spelling.numbered or _are_numbers(held),
         list(entry.parts) == [name for name in DATE_PARTS if name in entry.parts],
         bool(entry.parts) == is_date,
+        entry.unseen is None
+        or (
+            entry.kind == "category"
+            and (entry.unseen == -1 or (0 < entry.unseen < 1 and len(entry.levels or ()) <= 2))
+        ),
         (np.abs(usual) <= (FARTHEST_DAY if is_date else LARGEST)).all(),
         min(entry.usual.small, entry.usual.large) >= 0,
         all(abs(offset) <= 100 for offset in entry.spelling.offsets),

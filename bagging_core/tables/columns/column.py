@@ -70,6 +70,8 @@ class Column:
     mixed_units: bool = False
     # The share of the filled cells that could not be read as this kind.
     stray_share: float = 0.0
+    # Of new rows: the cells with a label that the first file lacks. Their values are NaN.
+    is_unseen: Bools | None = None
 
     @cached_property
     def known(self) -> Floats:
