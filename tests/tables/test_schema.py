@@ -54,11 +54,11 @@ def test_absent_columns_are_named(first):
         encoded(first[1].schema, SHOP[["town", "price"]])
 
 
-def test_unseen_and_unreadable_cells_are_missing_and_reported(first):
+def test_an_unseen_label_is_no_gap_but_an_unreadable_cell_is_and_both_are_reported(first):
     X, notes = encoded(
         first[1].schema, SHOP[:3].assign(town=["Oslo", " ZÜRICH", ""], stock=["some", 1, 2])
     )
-    np.testing.assert_array_equal(X[:, [0, -1]], [[np.nan, np.nan], [2, 1], [np.nan, 2]])
+    np.testing.assert_array_equal(X[:, [0, -1]], [[-1, np.nan], [2, 1], [np.nan, 2]])
     assert any('"town"' in note and '"Oslo" (1 row)' in note for note in notes)
     assert any('"stock"' in note and '"some"' in note for note in notes)
 
