@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 
 _LONGEST_QUOTE = 60
 
@@ -81,14 +82,24 @@ def gap_text(value: float, task: str) -> str:
 
 def gap_between(first: float, second: float, task: str) -> str:
     """The gap between two scores as they are written, so that a sentence's figures add up."""
-    low, high = sorted(as_written(score_text(score, task)) for score in (first, second))
-    return gap_text(high - low, task)
+    return written_gap(score_text(first, task), score_text(second, task))
+
+
+def written_gap(first: str, second: str) -> str:
+    """The exact gap between two rounded figures."""
+    gap = abs(_digits(first) - _digits(second))
+    if not gap.is_finite():
+        return "–"
+    return f"{gap:.1f} points" if first.endswith("%") else f"{gap:,g}"
 
 
 def as_written(figure: str) -> float:
     """The value of a rounded figure."""
-    value = float(figure.replace("–", "nan").replace("−", "-").replace(",", "").removesuffix("%"))
-    return value / 100 if figure.endswith("%") else value
+    return float(_digits(figure)) / (100 if figure.endswith("%") else 1)
+
+
+def _digits(figure: str) -> Decimal:
+    return Decimal(figure.replace("–", "nan").replace("−", "-").replace(",", "").removesuffix("%"))
 
 
 def _signed(value: float, decimals: int) -> str:

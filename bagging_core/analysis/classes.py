@@ -10,7 +10,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import count_repeats
 from bagging_core.evaluation.losses import RARE, class_shares
-from bagging_core.evaluation.measures import average_precision, ranking_curve, roc_area
+from bagging_core.evaluation.measures import Valued, average_precision, ranking_curve, roc_area
 from bagging_core.predictor.threshold import Threshold, choose_classes, even_threshold
 
 MAX_CURVE_POINTS = 400
@@ -87,17 +87,17 @@ def class_curves(validation: CrossValidation, position: int) -> ClassCurves | No
     if actual.all() or not actual.any():
         return None
     weights = validation.data.weights_of(held.rows)
-    picked, hits = ranking_curve(actual, given, weights)
+    picked, hits, _ = ranking_curve(actual, given, weights)
     precision = np.append(1, hits[1:] / picked[1:])
     bins = np.minimum(given * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
     rows, sizes = np.bincount(bins), np.bincount(bins, weights).clip(np.finfo(float).tiny)
     means = [np.bincount(bins, weights * values) / sizes for values in (given, actual)]
 
-    def measured(metric: Callable[[Bools, Floats, Floats], float]) -> float:
+    def measured(metric: Callable[[Bools, Floats, Floats], Valued]) -> float:
         """Fold by fold as the verdict's own figure is, where folds have both answers."""
         every = (held.fold == fold for fold in np.unique(held.fold))
         folds = [own for own in every if np.ptp(1 * actual[own])] or [held.fold >= 0]
-        values = [metric(actual[own], given[own], weights[own]) for own in folds]
+        values = [metric(actual[own], given[own], weights[own])[0] for own in folds]
         return float(np.average(values, weights=[weights[own].sum() for own in folds]))
 
     return ClassCurves(

@@ -1,22 +1,22 @@
 """Whom to call: the gains of a ranking, and the best place to cut it."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from bagging_core.arrays import Array, Bools, Floats
+from bagging_core.arrays import Bools, Floats
 from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import tuning_folds
-from bagging_core.evaluation.intervals import Estimate, estimate
-from bagging_core.evaluation.losses import class_shares
-from bagging_core.evaluation.measures import found_in_top
+from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.measures import hits_in_top, ranking_curve
 from bagging_core.predictor.threshold import Selection
 from bagging_core.stored import to_plain
-from bagging_core.wording import amount, quoted
+from bagging_core.wording import amount, counted, quoted
 
 # Values are given for this many rows.
 PER_ROWS = 1_000
@@ -49,26 +49,29 @@ class Stakes:
         return np.where(picked, np.where(is_hit, self.hit, -self.false_alarm), -self.miss * is_hit)
 
 
-@dataclass(frozen=True, eq=False)
-class GainsCurve:
-    label: str
+@dataclass(frozen=True)
+class Top:
+    """The first rows of the ranked list."""
+
+    rows: int
+    hits: int
+    # Of the whole list's scored rows.
+    all_rows: int
+    all_hits: int
+    # The same as shares, by weight where rows have one: of the rows, and of the class's rows.
+    picked: float
+    found: float
     # The class's share of all rows.
     share: float
-    # For each top share of the ranking, the share of the class's rows that it holds.
-    picked: Floats
-    found: Floats
-
-    def at(self, picked: float) -> float:
-        return float(np.interp(picked, self.picked, self.found))
+    is_weighted: bool
 
 
 @dataclass(frozen=True)
 class Decision:
     stakes: Stakes
     threshold: float
-    # On rows that did not choose the threshold: the share that is picked, and that of the class's.
-    picked: float
-    found: float
+    top: Top
+    # Cross-checked: each fold is cut by a threshold from other folds, or by its part of the budget.
     # With costs, the value of PER_ROWS rows. With a budget, the hits among those picked.
     value: Estimate
     # The same without the model: by picking all or none, whichever is better, or at random.
@@ -79,11 +82,16 @@ class Decision:
         return Selection(self.stakes.label, self.threshold, self.stakes.budget)
 
     def to_dict(self) -> dict[str, Any]:
-        ends = [self.value.low, self.value.high] if np.isfinite(self.value.margin) else None
-        return asdict(self) | {
+        return {
             "stakes": to_plain(self.stakes),
+            "threshold": self.threshold,
+            "rows_picked": self.top.rows,
+            "hits": self.top.hits,
+            "picked": self.top.picked,
+            "found": self.top.found,
             "value": self.value.mean,
-            "value_interval": ends,
+            "value_interval": self.value.ends,
+            "value_without": self.value_without,
         }
 
 
@@ -98,66 +106,67 @@ class Ranked(NamedTuple):
     def joined(cls, parts: Iterable["Ranked"]) -> "Ranked":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def mean(self, values: Array) -> float:
-        return float(np.average(values, weights=self.weights))
+    def top(self, count: int | None = None) -> Top:
+        """Of rows that are in order; by default, a tenth of them."""
+        count = max(1, round(len(self.is_hit) / 10)) if count is None else count
+        is_hit, weights = self.is_hit[:count], self.weights[:count]
+        total, hits = self.weights.sum(), self.weights @ self.is_hit
+        counts = len(is_hit), int(is_hit.sum()), len(self.is_hit), int(self.is_hit.sum())
+        shares = weights.sum() / total, weights @ is_hit / (hits or 1), hits / total
+        picked, found, share = map(float, shares)
+        return Top(*counts, picked, found, share, bool(np.ptp(self.weights)))
 
-    def found(self, shares: Floats | float) -> Floats:
-        return found_in_top(self.is_hit, self.chances, shares, self.weights)
+    def gains(self) -> tuple[Floats, Floats]:
+        """Top shares of the ranking, and the share of the class's rows that each holds."""
+        rows, hits, _ = ranking_curve(*self)
+        picked = np.linspace(0, 1, GAINS_POINTS)
+        return picked, np.interp(picked, rows / rows[-1], hits / hits[-1])
 
 
-def gains_curve(validation: CrossValidation, position: int) -> GainsCurve | None:
-    """Ranked within each fold, whose models differ. None if no tested row has the class."""
-    folds = [fold for fold in _tested(validation, position) if fold.is_hit.any()]
-    if not folds:
-        return None
-    picked, data = np.linspace(0, 1, GAINS_POINTS), validation.data
-    sizes = [fold.weights.sum() for fold in folds]
-    found = np.average([fold.found(picked) for fold in folds], axis=0, weights=sizes)
-    return GainsCurve((data.classes or ())[position], class_shares(data)[position], picked, found)
+def ranked_list(validation: CrossValidation, position: int) -> Ranked:
+    """The scored rows of the list that a user downloads, in its order."""
+    held, data = validation.held_out, validation.data
+    order = np.lexsort((held.rows, -held.outputs[:, position]))
+    rows = held.rows[order]
+    return Ranked(data.y[rows] == position, held.outputs[order, position], data.weights_of(rows))
 
 
 def make_decision(validation: CrossValidation, stakes: Stakes) -> Decision:
-    data = validation.data
-    folds = _tested(validation, (data.classes or ()).index(stakes.label))
-    every = Ranked.joined(folds)
+    data, tests = validation.data, [test for _, test in validation.folds]
+    position = (data.classes or ()).index(stakes.label)
+    folds, listed = _tested(validation, position), ranked_list(validation, position)
     if stakes.budget is not None:
-        share = min(1.0, stakes.budget / data.n_rows)
-        found = np.array(
-            [x.is_hit.any() and x.mean(x.is_hit) * x.found(share) for x in folds], float
-        )
-        hits, n_picked = estimate(data.n_rows * found, validation.folds), share * data.n_rows
-        rate = every.mean(every.is_hit)
+        top = listed.top(stakes.budget)
+        added = [
+            hits_in_top(x.is_hit, x.chances, top.rows / top.all_rows, x.weights) for x in folds
+        ]
+        rate = validation.ratio(tests, added, repeat(top.rows / top.all_rows))
+        hit_rate = replace(rate, scale="share", n_cases=top.rows).estimate
+        hits = Estimate(*(top.rows * x for x in (hit_rate.mean, hit_rate.low, hit_rate.high)))
         return Decision(
-            stakes,
-            float(np.quantile(every.chances, 1 - share, method="higher")),
-            share,
-            rate and float(np.average(found, weights=validation.fold_weights) / rate),
-            Estimate(hits.mean, max(hits.low, 0), min(hits.high, n_picked)),
-            n_picked * rate,
+            stakes, float(listed.chances[top.rows - 1]), top, hits, top.rows * top.share
         )
-    tested, picks = [], []
-    for fold, others in zip(folds, tuning_folds(validation.folds, data.split), strict=True):
-        if others:
-            tested.append(fold)
-            threshold = best_threshold(Ranked.joined(folds[k] for k in others), stakes)
-            picks.append(fold.chances >= threshold)
-    if not tested:
+    cuts = {
+        fold: best_threshold(Ranked.joined(folds[k] for k in others), stakes)
+        for fold, others in enumerate(tuning_folds(validation.folds, data.split))
+        if others
+    }
+    if not cuts:
         raise InputError(
             "There are too few dates to choose a threshold on some and test it on others."
         )
 
-    def worth(rows: Ranked, picked: Bools | bool) -> float:
-        return PER_ROWS * rows.mean(stakes.values(rows.is_hit, picked))
+    def worth(cut_of: dict[int, float]) -> Estimate:
+        rows, values = [test[:0] for test in tests], [np.zeros(0)] * len(tests)
+        for fold, cut in cut_of.items():
+            own = folds[fold]
+            rows[fold], values[fold] = tests[fold], stakes.values(own.is_hit, own.chances >= cut)
+        return validation.ratio(rows, values, repeat(1 / PER_ROWS)).estimate
 
-    rows, picked = Ranked.joined(tested), np.concatenate(picks)
-    return Decision(
-        stakes,
-        best_threshold(every, stakes),
-        rows.mean(picked),
-        rows.mean(picked & rows.is_hit) / (rows.mean(rows.is_hit) or 1),
-        estimate(list(map(worth, tested, picks)), validation.folds).moved_to(worth(rows, picked)),
-        max(worth(rows, True), worth(rows, False)),
-    )
+    threshold = best_threshold(Ranked.joined(folds), stakes)
+    top = listed.top(int(np.count_nonzero(listed.chances >= threshold)))
+    without = max(worth(dict.fromkeys(cuts, cut)).mean for cut in (-np.inf, np.inf))
+    return Decision(stakes, threshold, top, worth(cuts), without)
 
 
 def best_threshold(rows: Ranked, stakes: Stakes) -> float:
@@ -178,24 +187,37 @@ def _tested(validation: CrossValidation, position: int) -> list[Ranked]:
     ]
 
 
-def decision_sentence(decision: Decision, n_rows: int) -> str:
-    stakes, value = decision.stakes, decision.value
+def top_text(top: Top, target: str, label: str) -> str:
+    """To follow "Of" or "of"."""
+    rate, weighed = top.found * top.share / top.picked, "by weight " * top.is_weighted
+    return (
+        f"the {counted(top.rows, 'row')} ranked highest, {top.hits:,} "
+        f"{'has' if top.hits == 1 else 'have'} {quoted(target)} = {quoted(label)} "
+        f"({weighed}{rate:.0%}, against {top.share:.0%} overall)"
+    )
+
+
+def decision_sentence(decision: Decision) -> str:
+    stakes, value, top = decision.stakes, decision.value, decision.top
     label, scale = quoted(stakes.label), 10 * value.margin if 0 < value.margin < np.inf else np.inf
     mean, low, high, without = (
         amount(x, scale) for x in (value.mean, value.low, value.high, decision.value_without)
     )
-    span = f" (probably {low} to {high})" if np.isfinite(value.margin) else ""
-    if stakes.budget is not None and stakes.budget >= n_rows:
-        return f"The budget covers all {n_rows:,} rows, so it finds every row of {label}."
+    span = f" (probably {low} to {high})" if value.ends else ""
+    if stakes.budget is not None and stakes.budget >= top.all_rows:
+        return f"The budget covers all {top.all_rows:,} scored rows, so it finds every {label}."
+    weighed = " by weight" * top.is_weighted
+    listed = (
+        f"From a probability of {decision.threshold:.1%}, the list picks {top.rows:,} of "
+        f"{top.all_rows:,} scored rows ({top.picked:.1%}{weighed}) and finds {top.hits:,} of the "
+        f"{top.all_hits:,} with {label} ({top.found:.0%}{weighed})."
+    )
     if stakes.budget is not None:
         return (
-            f"Of {n_rows:,} rows, a budget of {stakes.budget:,} reaches down to a probability of "
-            f"{decision.threshold:.1%} and finds about {mean} of {label}{span}, against {without} "
-            "at random."
+            f"{listed} Cross-checked fold by fold, the budget finds about {mean}{span}, against "
+            f"{without} at random."
         )
     return (
-        f"Picking from a probability of {decision.threshold:.1%} takes {decision.picked:.0%} of "
-        f"the rows and finds {decision.found:.0%} of {label}. That is worth {mean} for every "
-        f"{PER_ROWS:,} rows{span}, against {without} without the model, on rows that did not "
-        "choose the threshold."
+        f"{listed} Cross-checked on rows that did not choose the threshold, picking is worth "
+        f"{mean} for every {PER_ROWS:,} rows{span}, against {without} without the model."
     )

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from bagging_core.analysis.decisions import ranked_list, top_text
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.audit.clustering import outcomes
 from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
 from bagging_core.audit.subjects import target_correlation
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import (
-    CrossValidation,
     commonest_class,
     cross_validate,
     fit_median,
@@ -29,6 +29,7 @@ from bagging_core.wording import (
     listed,
     quoted,
     score_text,
+    sentence_case,
 )
 
 # A gain below this is written as zero, and is not worth a claim.
@@ -86,12 +87,15 @@ def _headline(analysis: Analysis) -> Iterator[Finding]:
 
 def _ranking(analysis: Analysis) -> Iterator[Finding]:
     """For a rare class, accuracy says little: always answering no already scores well."""
-    label = quoted((analysis.classes or ())[rarest_class(analysis.data)])
-    auc, found = (analysis.tested[0].measures[key] for key in ("auc", "top_tenth"))
+    position, auc = rarest_class(analysis.data), analysis.tested[0].measures["auc"]
+    top, label = (
+        ranked_list(analysis.validation, position).top(),
+        (analysis.classes or ())[position],
+    )
+    mean, low, high = map(MEASURES["auc"].text, (auc.mean, auc.low, auc.high))
     yield Finding(
-        f"{_where(analysis)}, the tenth that the ensemble ranks highest holds {found.mean:.0%} of "
-        f"the rows where {quoted(analysis.data.target)} is {label}, {10 * found.mean:.1f} times "
-        f"chance (AUC {auc.mean:.2f}, probably {auc.low:.2f} to {auc.high:.2f}).",
+        f"{_where(analysis)}, of {top_text(top, analysis.data.target, label)}. The AUC is {mean} "
+        f"(probably {low} to {high}).",
         is_headline=True,
     )
 
@@ -100,30 +104,26 @@ def _against_guessing(analysis: Analysis) -> Iterator[Finding]:
     if analysis.leading_measure == "mean_absolute_error":
         yield _against_the_median(analysis)
         return
-    score, task = analysis.headline, analysis.task
+    score, task, lead = analysis.headline, analysis.task, analysis.headline.lead
     rivals = [(score.baseline, guess_name(analysis))]
     if score.last_known is not None:
         rivals.append((score.last_known, "repeating the last known value for a whole period"))
     rivals.sort(key=lambda rival: -rival[0])
     best, *others = (f"{name} ({score_text(value, task)})" for value, name in rivals)
     if analysis.ranks_first:
-        yield Finding(
-            f"Its likelier class is right {score_text(score.bagged, task)} of the time, beside "
-            f"{best}."
-        )
+        name = rivals[0][1]
+        yield Finding(f"Accuracy is {lead.ours}. {sentence_case(name)} gives {lead.theirs}.")
         return
-    if score.lead.low > 0:
+    if lead.low > 0:
         yield Finding(f"That clearly beats {' and '.join([best, *others])}.")
         return
-    if score.always_leads:
-        text = f"That is ahead of {best} {_unconfirmed(analysis)}."
-    elif score.lead.mean > max(score.lead.margin / 2, NO_GAIN):
+    if lead.mean > lead.margin / 2 and not lead.is_level:
         text = f"That is ahead of {best}, but the lead could be chance."
-    elif score.lead.high < 0 and rivals[0][0] - score.bagged > CLEARLY_WORSE:
+    elif lead.high < 0 and -lead.mean > CLEARLY_WORSE:
         text = f"That is clearly worse than {best}."
     else:
         text = f"That is no better than {best}"
-        text += ", allowing for chance." if score.lead.mean > NO_GAIN else "."
+        text += ", allowing for chance." if lead.mean > 0 and not lead.is_level else "."
     yield Finding(
         text + "".join(f" The weaker guess is {other}." for other in others), caution=True
     )
@@ -131,10 +131,11 @@ def _against_guessing(analysis: Analysis) -> Iterator[Finding]:
 
 def _against_the_median(analysis: Analysis) -> Finding:
     guess = cross_validate(fit_median, analysis.data, analysis.validation.folds)
-    is_ahead = _lead(analysis, analysis.validation, guess)[0].low > 0
+    lead = measured_lead(analysis.validation, guess, analysis.leading_measure)
+    is_ahead = lead.low > 0
     return Finding(
         f"That {'clearly beats' if is_ahead else 'is not clearly better than'} always answering "
-        f"the median, which misses by {analysis.leading(guess)[1]}.",
+        f"the median, which misses by {lead.theirs}.",
         caution=not is_ahead,
     )
 
@@ -155,18 +156,14 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
             f"guessing {1 / len(analysis.classes or ()):.1%}."
         )
         return
-    gain, size = _lead(analysis, ensemble, single)
+    gain = measured_lead(ensemble, single, analysis.leading_measure)
     measure = _MEASURE_WORDS[analysis.leading_measure]
-    alone = f"{one} scores {measure}{analysis.leading(single)[1]}"
-    if analysis.is_mixed:
-        alone += f" and {recipe.members_text} {analysis.leading(ensemble)[1]}"
-    if abs(gain.mean) < NO_GAIN:
-        text = f"Bagging made no difference: {alone}{'' if analysis.is_mixed else ' too'}."
-    elif not analysis.leading_measure and ensemble.always_beats(single) and not gain.beyond_chance:
-        text = (
-            f"Bagging may have helped: {alone}, and the ensemble gains {size}. It is ahead "
-            f"{_unconfirmed(analysis)}."
-        )
+    alone, size = f"{one} scores {measure}{gain.theirs}", gain.gap
+    if analysis.is_mixed or analysis.leading_measure:
+        alone += f" and {recipe.members_text} {gain.ours}"
+    if gain.is_level:
+        is_named = analysis.is_mixed or analysis.leading_measure
+        text = f"Bagging made no difference: {alone}{'' if is_named else ' too'}."
     elif not gain.beyond_chance:
         change = "gain" if gain.mean > 0 else "loss"
         text = (
@@ -184,28 +181,17 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
 
 def _mix(analysis: Analysis) -> Iterator[Finding]:
     tested = analysis.tested[0]
-    gain, size = _lead(analysis, tested.validation, tested.ensemble)
-    if abs(gain.mean) < NO_GAIN:
+    gain = measured_lead(tested.validation, tested.ensemble, analysis.leading_measure)
+    if gain.is_level:
         change = "scores the same as the trees"
     else:
-        change = f"{'adds' if gain.mean > 0 else 'gives up'} {size}"
+        change = f"{'adds' if gain.mean > 0 else 'gives up'} {gain.gap}"
         change += ", beyond chance" if gain.beyond_chance else ", which could be chance"
     first = max(tested.kinds, key=lambda kind: kind.weight)
     yield Finding(
         f"Mixing {counted(len(tested.kinds), 'kind')} of bagged learner {change}. The largest "
         f"weight, {first.weight:.0%}, goes to the {first.name.lower()}."
     )
-
-
-def _lead(
-    analysis: Analysis, first: CrossValidation, second: CrossValidation
-) -> tuple[Estimate, str]:
-    """In the measure that leads, with its size as text."""
-    if key := analysis.leading_measure:
-        lead = measured_lead(first, second, key)
-        return lead, MEASURES[key].text(abs(lead.mean))
-    lead = first.lead_over(second)
-    return lead, gap_text(abs(lead.mean), analysis.task)
 
 
 def guess_name(analysis: Analysis) -> str:
@@ -225,7 +211,7 @@ def _span(interval: Estimate, task: Task) -> str:
         return "from a single test"
     low, high = score_text(interval.low, task), score_text(interval.high, task)
     if low == high:
-        return "nearly the same in every fold"
+        return "with hardly any doubt"
     return f"probably {low} to {high}"
 
 
@@ -233,15 +219,6 @@ def _where(analysis: Analysis) -> str:
     if analysis.headline.split == "groups" and analysis.prepared.group_column:
         return f"For a new {analysis.prepared.subject}"
     return f"On {SPLIT_NAMES[analysis.headline.split]}"
-
-
-def _unconfirmed(analysis: Analysis) -> str:
-    """Five wins of five come by luck once in 32 times, which is short of the 95% asked for."""
-    folds = "periods" if analysis.headline.split == "time" else "folds"
-    return (
-        f"in all {len(analysis.validation.folds)} {folds} tested, though too unevenly to rule out "
-        "chance"
-    )
 
 
 def _members(analysis: Analysis) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ from bagging_core.analysis.explain.importance import MAX_COLUMNS
 from bagging_core.analysis.scenarios import Screening
 from bagging_core.analysis.scoring import Score, SizeCurve, Tested, size_curve
 from bagging_core.analysis.setup import AUTO, Setup
-from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.arrays import Floats, Ints
 from bagging_core.audit.preparing import Prepared
 from bagging_core.audit.shift import Profile, profile_of
 from bagging_core.datasets.dataset import Dataset, Task
@@ -47,7 +47,7 @@ from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table, with_free_names
-from bagging_core.wording import quoted, score_text
+from bagging_core.wording import counted, quoted, score_text
 
 # Up to this share, the rarer class leads with its ranking where accuracy shows nothing.
 LESS_COMMON = 0.35
@@ -235,7 +235,7 @@ class Analysis:
                 "each fold's training rows; the others count as 0."
             )
         if self.decision:
-            notes.append(decision_sentence(self.decision, self.data.n_rows))
+            notes.append(decision_sentence(self.decision))
         elif threshold := self.threshold:
             accuracy = score_text(confusion(self.validation, threshold).accuracy, self.task)
             notes.append(
@@ -316,17 +316,27 @@ class Analysis:
         return replace(self, setup=replace(self.setup, threshold=None, stakes=stakes))
 
     def held_out_rows(self) -> Predictions:
-        """The table's tested rows, with their number and the probabilities of models that did not
-        train on them.
+        """The table's rows, with their number and the probabilities of models that did not train
+        on them. Rows that no fold tested, as the earliest are by time, are marked as unscored.
         """
-        held, classes = self.validation.held_out, self.classes or ()
-        order = np.argsort(held.rows)
-        rows, outputs = self.table_rows[held.rows[order]], held.outputs[order]
-        ours: dict[str, Array] = {"row": rows + 1}
+        held, classes, rows = self.validation.held_out, self.classes or (), self.table_rows
+        outputs = np.full((len(rows), held.outputs.shape[1]), np.nan, held.outputs.dtype)
+        outputs[held.rows] = held.outputs
+        ours: dict[str, Any] = {"row": rows + 1}
         ours |= {f"probability_{label}": outputs[:, place] for place, label in enumerate(classes)}
         ours |= self.decision.selection.columns(outputs[:, self.positive]) if self.decision else {}
+        notes: tuple[str, ...] = ()
+        if unscored := len(rows) - len(held.rows):
+            ours["scored"] = scored = ~np.isnan(outputs[:, 0])
+            if self.decision:
+                ours["rank"] = pd.arrays.IntegerArray(ours["rank"], ~scored)
+                ours["selected"] &= scored
+            why = "only a sample of the rows was tested"
+            if self.data.split == "time" and not scored[self.validation.folds[0][0]].any():
+                why = "the earliest rows have none before them to learn from"
+            notes = (f"The list ends with {counted(unscored, 'unscored row')}: {why}.",)
         added = pd.DataFrame(with_free_names(ours, self.table.columns))
-        return Predictions(self.table.take(rows), added)
+        return Predictions(self.table.take(rows), added, notes)
 
     def ranked_reasons(
         self, position: int, count: int, n_rows: int | None = None, progress: Progress = silent
@@ -335,7 +345,8 @@ class Analysis:
         from bagging_core.analysis.explain.rows import held_out_reasons
 
         held = self.held_out_rows()
-        rows = held.added.iloc[held.order(position)[:n_rows], 0].to_numpy() - 1
+        scored = held.order(position)[: len(self.validation.held_out.rows)]
+        rows = held.added.iloc[scored[:n_rows], 0].to_numpy() - 1
         predictor = self.predictor(part(progress, 0, 0.1))
         return held_out_reasons(self, predictor, rows, position, count, part(progress, 0.1, 1))
 

@@ -20,7 +20,7 @@ from bagging_core.evaluation.cross_validation import (
     fit_last_known,
 )
 from bagging_core.evaluation.folds import validation_folds
-from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.intervals import Comparison, Estimate
 from bagging_core.evaluation.measures import MEASURES, measured, measures_for
 from bagging_core.models.mix.fitting import validate_mix
 from bagging_core.models.plan import Plan
@@ -48,11 +48,9 @@ class Score:
     interval: Estimate
     single_interval: Estimate
     # Of the model over one member.
-    gain: Estimate
-    # Over the better guess. It is for judging that lead; for numbers its unit is not R².
-    lead: Estimate
-    # Whether the model is ahead of the better guess in every fold.
-    always_leads: bool
+    gain: Comparison
+    # Over the better guess.
+    lead: Comparison
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +88,7 @@ class Tested:
             model.score,
             self.single.score,
             model.lead_over(self.single),
-            model.lead_over_guess(best_guess),
-            model.always_beats(best_guess),
+            model.lead_over(best_guess),
         )
 
     @cached_property
@@ -101,9 +98,6 @@ class Tested:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        def ends(interval: Estimate) -> list[float] | None:
-            return [interval.low, interval.high] if np.isfinite(interval.margin) else None
-
         score = self.score
         plain = (
             "split",
@@ -119,8 +113,9 @@ class Tested:
             **{name: getattr(score, name) for name in plain},
             "plain_ensemble": self.ensemble.score.mean,
             "without": list(score.without),
-            "bagged_interval": ends(score.interval),
-            "gain_interval": ends(score.gain),
+            "bagged_interval": score.interval.ends,
+            "gain_interval": score.gain.ends,
+            "lead_interval": score.lead.ends,
             **{key: known.get(key) for key in MEASURES},
         }
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import zip_longest
+from functools import cached_property, partial
+from itertools import repeat, zip_longest
 from time import thread_time
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,16 +14,20 @@ from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, part, run_batches, silent, steps
 from bagging_core.evaluation.folds import Fold, count_repeats
-from bagging_core.evaluation.intervals import Estimate, as_accuracy, as_r2, estimate, evenness
+from bagging_core.evaluation.intervals import Comparison, Estimate, Statistic, evenness
 from bagging_core.evaluation.losses import (
     class_shares,
     error_curve,
     error_scales,
     favoured_class,
+    row_errors,
     weighted_quantile,
 )
+from bagging_core.wording import score_text
 
 BATCH_ROWS = 20_000
+# More cases than this are pooled at random. Time is cut into three stretches for each period.
+MAX_BLOCKS, TIME_STRETCHES = 2_000, 18
 
 # Gives a model with `outputs(X)` and, where sizes are asked for, `stages(X, sizes)`.
 Fitter = Callable[[Dataset, Progress], Any]
@@ -79,7 +84,11 @@ class CrossValidation:
 
     @cached_property
     def scales(self) -> Floats:
-        return error_scales(self.data, self.folds)
+        """Each fold's mean error that scores zero."""
+        pairs = zip(self.folds, error_scales(self.data, self.folds), strict=True)
+        return np.array(
+            [np.average(x, weights=self.data.weights_of(test)) for (_, test), x in pairs]
+        )
 
     @cached_property
     def fold_weights(self) -> Floats:
@@ -89,17 +98,12 @@ class CrossValidation:
     def scores_of(self, errors: Sequence[Floats]) -> Floats:
         """Each fold's accuracy or R², from a row of mean errors for each.
 
-        Their mean is the score over all tested rows, however uneven the folds are, and their spread
-        is that of a ratio of two sums (the delta method).
+        Their mean is the score over all tested rows, however uneven the folds are.
         """
         sizes = self.fold_weights[: len(errors), None]
         sums, scales = np.array(errors) * sizes, self.scales[: len(errors), None] * sizes
         ratio = sums.sum(axis=0) / scales.sum()
         return 1 - ratio - (sums - ratio * scales) / scales.mean()
-
-    @property
-    def errors(self) -> Floats:
-        return np.array([result.errors[-1] for result in self.results])
 
     @cached_property
     def curves(self) -> Floats:
@@ -112,15 +116,61 @@ class CrossValidation:
 
     @cached_property
     def score(self) -> Estimate:
-        found = estimate(self.scores, self.folds)
+        return self._score.estimate
+
+    def lead_over(self, other: "CrossValidation", comparisons: int = 1) -> Comparison:
+        return self._score.lead_over(other._score, comparisons)
+
+    @cached_property
+    def _score(self) -> Statistic:
+        data, favoured = self.data, favoured_class(self.data)
+        tests = [test for _, test in self.folds]
+        errors = [
+            row_errors(result.outputs, data.y[test], data.task, favoured)
+            for test, result in zip(tests, self.results, strict=True)
+        ]
+        lost = self.ratio(tests, errors, error_scales(data, self.folds))
+        return replace(
+            lost,
+            mean=1 - lost.mean,
+            influence=-lost.influence,
+            scale="share" if data.classes else "r2",
+            text=partial(score_text, task=data.task),
+        )
+
+    def ratio(
+        self, rows: Sequence[Ints], amounts: Sequence[Floats], scales: Iterable[Any] = repeat(1.0)
+    ) -> Statistic:
+        """The mean of `amounts` over that of `scales`, for some rows of each of the first folds.
+
+        Those rows stand for their whole fold. A fold with none is left out.
+        """
+        weights = [self.data.weights_of(own) for own in rows]
+        sizes = zip(weights, self.fold_weights, strict=False)
+        weights = [own * (size / own.sum()) if len(own) else own for own, size in sizes]
+        parts = [(w * a, w * s) for w, a, s in zip(weights, amounts, scales, strict=False)]
+        top, bottom = np.sum([(above.sum(), below.sum()) for above, below in parts], axis=0)
+        moves = [(above - top / bottom * below) / bottom for above, below in parts]
+        return self.statistic(top / bottom, rows, moves)
+
+    def statistic(self, mean: float, rows: Sequence[Ints], moves: Sequence[Floats]) -> Statistic:
+        """From how far some rows of each of the first folds move the `mean` of all passes."""
+        block_of, passes = _blocks(self.data)[1], -(-len(rows) // self.n_folds)
+        sums, sizes = np.zeros((2, passes, block_of.max() + 1))
+        for fold, (own, move) in enumerate(zip(rows, moves, strict=True)):
+            for total, values in ((sums, move), (sizes, self.data.weights_of(own))):
+                total[fold // self.n_folds] += np.bincount(block_of[own], values, sums.shape[1])
+        # A large block draws the mean towards itself, which hides part of its move.
+        rest = 1 - sizes / sizes.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        influence = np.where(sizes > 0, passes * sums / np.sqrt(rest.clip(1e-12)), np.nan)
         n_cases = self.n_cases * evenness(self.data.weights)
-        return as_r2(found) if self.data.classes is None else as_accuracy(found, n_cases)
+        return Statistic(float(mean), influence, self.data.split == "time", n_cases)
 
     @cached_property
     def n_cases(self) -> int:
         """How many separate things were tested: groups, or rows less their copies."""
-        unit_of = units(self.data, "groups" if self.data.split == "groups" else "rows")
-        return len(np.unique(unit_of[np.concatenate([test for _, test in self.folds])]))
+        tested = np.concatenate([test for _, test in self.folds])
+        return int(np.count_nonzero(np.bincount(_blocks(self.data)[0][tested])))
 
     @property
     def seconds(self) -> float:
@@ -136,38 +186,27 @@ class CrossValidation:
         """The rows of every pass, which are what the score counts."""
         return self.held_out if self.n_folds == len(self.folds) else self._stacked(len(self.folds))
 
-    def lead_over(self, other: "CrossValidation", comparisons: int = 1) -> Estimate:
-        """The paired difference. The intervals of that many comparisons hold together at 95%."""
-        ours, theirs = self._paired(other)
-        lead = estimate(ours.scores - theirs.scores, ours.folds, comparisons)
-        return lead.moved_to(self.score.mean - other.score.mean)
-
-    def lead_over_guess(self, guess: "CrossValidation") -> Estimate:
-        """For judging that lead only: for numbers, its unit is not R²."""
-        lead = self.lead_over(guess)
-        if self.data.classes is not None:
-            return lead
-        # A guess's error has no ceiling. As a share of both errors, no one fold drowns the rest.
-        ours, theirs = (one.errors for one in self._paired(guess))
-        shares = estimate(
-            (theirs - ours) / np.maximum(theirs + ours, np.finfo(float).tiny), self.folds
-        )
-        return shares if shares.mean * lead.mean > 0 else lead
-
-    def always_beats(self, other: "CrossValidation") -> bool:
-        ours, theirs = self._paired(other)
-        return len(ours.folds) > 1 and bool((ours.errors < theirs.errors).all())
-
-    def _paired(self, other: "CrossValidation") -> list["CrossValidation"]:
-        """Both on the passes that they share."""
-        count = min(len(self.folds), len(other.folds))
-        return [replace(x, folds=x.folds[:count], results=x.results[:count]) for x in (self, other)]
-
     def _stacked(self, count: int) -> HeldOut:
         tests = [test for _, test in self.folds[:count]]
         fold = np.repeat(np.arange(count), [len(test) for test in tests])
         outputs = np.vstack([result.outputs for result in self.results[:count]])
         return HeldOut(np.concatenate(tests), fold, outputs)
+
+
+_BLOCKS: WeakKeyDictionary[Dataset, tuple[Ints, Ints]] = WeakKeyDictionary()
+
+
+def _blocks(data: Dataset) -> tuple[Ints, Ints]:
+    """Each row's case, and the block of rows with which it counts as one piece of evidence."""
+    if data not in _BLOCKS:
+        case_of = block_of = units(data, "groups" if data.split == "groups" else "rows")
+        if data.split == "time":
+            moments = units(data, "time")
+            block_of = moments * TIME_STRETCHES // (moments.max() + 1)
+        elif (count := case_of.max() + 1) > MAX_BLOCKS:
+            block_of = np.random.default_rng(0).integers(MAX_BLOCKS, size=count)[case_of]
+        _BLOCKS[data] = case_of, block_of
+    return _BLOCKS[data]
 
 
 def cross_validate(

@@ -1,24 +1,27 @@
-"""95% intervals: of means, of cross-validated scores, and of differences on the same folds.
+"""95% intervals: of means, of held-out scores, and of the gap between two scores.
 
-Folds share most of their training rows, so their scores vary less than those of fresh samples
-would. Nadeau and Bengio's correction widens the usual t interval to make up for that.
+A score's uncertainty comes from its rows. Each moves it a little (the delta method), and those
+moves are summed over blocks that are independent: copies, subjects or stretches of time.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
+from scipy.special import stdtrit
 
 from bagging_core.arrays import Array, Floats, Ints
-from bagging_core.evaluation.folds import Fold
+from bagging_core.wording import amount, as_written, written_gap
 
+# At this correlation, four stretches of time are worth one.
+MAX_SERIAL_CORRELATION = 0.6
 CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its 95% interval, whose ends are infinite if there was only one fold."""
+    """A mean and its 95% interval, whose ends are infinite if there was only one block of rows."""
 
     mean: float
     low: float
@@ -28,8 +31,9 @@ class Estimate:
     def margin(self) -> float:
         return (self.high - self.low) / 2
 
-    def moved_to(self, mean: float) -> "Estimate":
-        return Estimate(mean, self.low + (mean - self.mean), self.high + (mean - self.mean))
+    @property
+    def ends(self) -> list[float] | None:
+        return [self.low, self.high] if np.isfinite(self.margin) else None
 
     @property
     def beyond_chance(self) -> bool:
@@ -37,9 +41,22 @@ class Estimate:
         return self.low > 0 or self.high < 0
 
 
-def t_quantile(freedom: int, comparisons: int = 1) -> float:
+@dataclass(frozen=True)
+class Comparison(Estimate):
+    """How much better one score is than another, with both and their gap as they are written."""
+
+    ours: str
+    theirs: str
+    # Without a sign.
+    gap: str
+
+    @property
+    def is_level(self) -> bool:
+        return self.ours == self.theirs
+
+
+def t_quantile(freedom: float, comparisons: int = 1) -> float:
     """After Bonferroni, so that the intervals of that many comparisons hold together."""
-    from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / comparisons))
 
@@ -67,35 +84,95 @@ def clustered_margin(values: Floats, unit_of: Ints) -> float:
     return float(margin_of_mean(sums)) * len(sums) / len(values) if len(sums) > 1 else np.nan
 
 
-def estimate(
-    values: Sequence[float] | Floats, folds: Sequence[Fold], comparisons: int = 1
-) -> Estimate:
-    """The mean of one value for each fold. Folds whose value is NaN are left out."""
-    known = np.asarray(values, dtype=np.float64)
-    known = known[~np.isnan(known)]
-    if len(known) < 2:
-        return Estimate(float(known[0]) if len(known) else np.nan, -np.inf, np.inf)
-    test_to_train = sum(len(test) for _, test in folds) / sum(len(train) for train, _ in folds)
-    variance = (1 / len(known) + test_to_train) * known.var(ddof=1)
-    return around(known.mean(), variance, len(known) - 1, comparisons)
-
-
 def evenness(weights: Floats | None) -> float:
     """The share of their number that weighted rows are worth as evidence (Kish's formula)."""
     return 1.0 if weights is None else float(weights.mean() ** 2 / np.mean(weights**2))
 
 
-def as_accuracy(score: Estimate, n_cases: float) -> Estimate:
-    """Within 0 and 1, and no narrower than Wilson's interval: folds may agree by luck."""
-    weight = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / n_cases
-    centre = (score.mean + weight / 2) / (1 + weight)
-    margin = np.sqrt(weight * (score.mean * (1 - score.mean) + weight / 4)) / (1 + weight)
-    low, high = min(score.low, centre - margin), max(score.high, centre + margin)
-    return Estimate(score.mean, float(max(low, 0)), float(min(high, 1)))
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """A held-out score, and how far each block of rows moves it."""
+
+    mean: float
+    # Passes over the rows × blocks. NaN for a block that was not tested.
+    influence: Floats
+    # Whether the blocks follow each other in time.
+    is_serial: bool
+    # What the tested rows are worth as independent cases, at most.
+    n_cases: float
+    # A share is from 0 to 1, R² is at most 1, and a loss is at least 0.
+    scale: Literal["share", "r2", "loss", "plain"] = "plain"
+    text: Callable[[float], str] = amount
+
+    @property
+    def estimate(self) -> Estimate:
+        error, quantile = self._spread(self.influence)
+        mean, margin = self.mean, error * quantile
+        if not np.isfinite(margin):
+            return Estimate(mean, -np.inf, np.inf)
+        if self.scale == "share":
+            # Wilson's interval, for as many cases as would give this standard error.
+            variance = max(mean * (1 - mean), 0)
+            weight = quantile**2 * (error**2 / variance if variance > 1e-12 else 1 / self.n_cases)
+            centre, reach = mean + weight / 2, np.sqrt(weight * (variance + weight / 4))
+            low, high = (centre - reach) / (1 + weight), (centre + reach) / (1 + weight)
+            return Estimate(mean, float(np.clip(low, 0, mean)), float(np.clip(high, mean, 1)))
+        if self.scale == "plain" or self._loss <= 0:
+            return Estimate(mean, mean - margin, mean + margin)
+        # A loss is skewed: it cannot reach zero, and rare large misses may not have been seen.
+        better, worse = (self._loss * float(np.exp(x * margin / self._loss)) for x in (-1, 1))
+        if self.scale == "r2":
+            return Estimate(mean, 1 - worse, 1 - better)
+        return Estimate(mean, better, worse)
+
+    def lead_over(self, other: "Statistic", comparisons: int = 1) -> Comparison:
+        """Block by block. The intervals of that many comparisons hold together at 95%."""
+        passes = min(len(self.influence), len(other.influence))
+        ours, theirs = self.influence[:passes], other.influence[:passes]
+        lead = other.mean - self.mean if self.scale == "loss" else self.mean - other.mean
+        margin = float(np.prod(self._spread(_difference(ours, theirs), comparisons)))
+        least, most = abs(lead) - margin, abs(lead) + margin
+        smaller, larger = sorted((self._loss, other._loss))
+        if self.scale in ("r2", "loss") and smaller > 0:
+            # A loss has no ceiling. Doubt about how huge it is leaves none that it is the larger.
+            ratios = _difference(ours / self._loss, theirs / other._loss)
+            least = max(
+                least, larger * np.exp(-np.prod(self._spread(ratios, comparisons))) - smaller
+            )
+            least = least if np.isfinite(margin) else -np.inf
+        texts = self.text(self.mean), self.text(other.mean)
+        if as_written(texts[0]) == as_written(texts[1]):
+            # A gap too small to be written is never called clear.
+            least = min(least, 0)
+        low, high = (least, most) if lead >= 0 else (-most, -least)
+        return Comparison(lead, float(low), float(high), *texts, written_gap(*texts))
+
+    @property
+    def _loss(self) -> float:
+        return 1 - self.mean if self.scale == "r2" else self.mean
+
+    def _spread(self, influence: Floats, comparisons: int = 1) -> tuple[float, float]:
+        """The standard error and its multiple. Further passes bring no new rows to shrink it."""
+        terms = influence[:, ~np.isnan(influence).all(axis=0)]
+        terms, count = np.nan_to_num(terms), terms.shape[1]
+        if count < 2:
+            return np.inf, np.inf
+        error = float(np.sqrt(np.sum(terms**2) / len(terms)))
+        if not error:
+            return 0.0, t_quantile(count - 1, comparisons)
+        terms = terms / error
+        # Where a few blocks make up the variance, it is itself unsure (Satterthwaite).
+        unevenness = np.sum(terms**4) / len(terms) - 1 / count
+        freedom = min(count - 1, 2 / max(unevenness, 1e-12))
+        if self.is_serial:
+            # Taking out the mean lowers the correlation of neighbours by about 1 / count.
+            serial = np.clip(terms[0, 1:] @ terms[0, :-1] + 1 / count, 0, MAX_SERIAL_CORRELATION)
+            error *= float(np.sqrt((1 + serial) / (1 - serial)))
+            freedom = min(freedom, max(1, (count - 1) * (1 - serial) / (1 + serial)))
+        return error, t_quantile(freedom, comparisons)
 
 
-def as_r2(score: Estimate) -> Estimate:
-    """Below 1: the upper end is taken on the logarithm of the error, which cannot reach zero."""
-    error = 1 - score.mean
-    high = 1 - error * np.exp(-score.margin / error) if error > 0 else 1.0
-    return Estimate(score.mean, score.low, float(high))
+def _difference(first: Floats, second: Floats) -> Floats:
+    """NaN only for a block that neither tested."""
+    gaps = np.nan_to_num(first) - np.nan_to_num(second)
+    return np.where(np.isnan(first) & np.isnan(second), np.nan, gaps)

@@ -60,18 +60,22 @@ def variance(values: Floats, weights: Floats | None, mean: float | None = None) 
     return float(np.average((values - centre) ** 2, weights=weights))
 
 
-def error_scales(data: Dataset, folds: Sequence[Fold]) -> Floats:
-    """For each fold, the mean error that scores zero: 1, or the target's variance.
+def error_scales(data: Dataset, folds: Sequence[Fold]) -> list[Floats]:
+    """For each fold's test rows, the error that scores zero: 1, or the square of the deviation.
 
-    By time that is the variance within each period, so that following a trend earns nothing.
+    By time that is from the period's own mean, so that following a trend earns nothing.
     """
+    tests = [test for _, test in folds]
     if data.classes is not None:
-        return np.ones(len(folds))
-    is_local = data.split == "time" and min(len(x) for _, x in folds) >= MIN_ROWS_FOR_SPREAD
-    mean = None if is_local else float(np.average(data.y, weights=data.weights))
-    scales = np.array([variance(data.y[test], data.weights_of(test), mean) for _, test in folds])
+        return [np.ones(len(test)) for test in tests]
+    means = [np.average(data.y, weights=data.weights)] * len(tests)
+    if data.split == "time" and min(map(len, tests)) >= MIN_ROWS_FOR_SPREAD:
+        means = [np.average(data.y[test], weights=data.weights_of(test)) for test in tests]
+    scales = [(data.y[test] - mean) ** 2 for test, mean in zip(tests, means, strict=True)]
     whole = variance(data.y, data.weights)
-    return scales if scales.sum() > 1e-12 * whole else np.full(len(folds), whole)
+    if sum(own.mean() for own in scales) > 1e-12 * whole:
+        return scales
+    return [np.full(len(test), whole) for test in tests]
 
 
 def class_shares(data: Dataset) -> Floats:
@@ -146,18 +150,17 @@ def permuted_errors(
     donors: Ints,
     columns: Sequence[list[int]],
     progress: Progress = silent,
-    weights: Floats | None = None,
 ) -> Floats:
-    """The mean error on `rows` when the features of each of `columns` take the `donors`' values.
+    """Columns × rows: the errors when each of `columns` in turn takes the `donors`' values.
 
     `errors_of` is given such rows' features, and their positions in `X`.
     """
-    intact, means = X[rows], []
+    intact, found = X[rows], []
     per_batch = min(BATCH_ROWS // len(intact), BATCH_CELLS // intact.size)
     for batch, _ in steps(chunks(range(len(columns)), per_batch), progress):
         shuffled = np.tile(intact, (len(batch), 1, 1))
         for copy, column in zip(shuffled, batch, strict=True):
             copy[:, columns[column]] = X[donors[:, None], columns[column]]
         errors = errors_of(shuffled.reshape(-1, X.shape[1]), np.tile(rows, len(batch)))
-        means.append(np.average(errors.reshape(len(batch), -1), axis=1, weights=weights))
-    return np.concatenate(means)
+        found.append(errors.reshape(len(batch), -1))
+    return np.concatenate(found)

@@ -8,7 +8,7 @@ from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Task
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import RARE, score_answers
-from bagging_core.evaluation.measures import found_in_top, roc_area
+from bagging_core.evaluation.measures import hits_in_top, roc_area
 from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.table import Table
 from bagging_core.wording import METRIC_NAMES, counted, quoted, score_text
@@ -71,7 +71,8 @@ def _ranking(classes: tuple[str, ...], y: Floats, chances: Floats, weights: Floa
     is_hit, chances = y == rarer, chances if rarer else -chances
     if not MIN_RANKED_HITS <= is_hit.sum() < RARE * len(y):
         return ""
-    found, area = found_in_top(is_hit, chances, 0.1, weights), roc_area(is_hit, chances, weights)
+    found = weights @ hits_in_top(is_hit, chances, 0.1, weights) / (weights @ is_hit)
+    area = roc_area(is_hit, chances, weights)[0]
     return (
         f" The tenth that ranks highest holds {found:.0%} of the rows of {quoted(classes[rarer])} "
         f"(AUC {area:.2f})."

@@ -37,11 +37,11 @@ def show_calls(analysis: Analysis) -> None:
         text.finding(panel.sentence)
         show_content(panel)
     st.subheader("The ranked list", anchor=False)
-    text.note(
-        "Your table's rows, each ranked by members that did not train on it. To rank other rows, "
-        "add them under Predict."
-    )
     ranked = work.remember(_ranked, analysis, position, nbytes=scoring_bytes(analysis.data))
+    text.note(
+        "Your table's rows, each ranked by members that did not train on it. "
+        f"{' '.join([*ranked.notes, 'To rank other rows, add them under Predict.'])}"
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         n_rows = _choose_explained(ranked.table.n_rows)
     if n_rows:

@@ -6,11 +6,11 @@ import pytest
 from scipy.special import expit
 
 from bagging_core import InputError, analyze
-from bagging_core.analysis.decisions import gains_curve
+from bagging_core.analysis.decisions import ranked_list
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures.panels import calls_panel
 from bagging_core.cli import main
-from bagging_core.evaluation.measures import found_in_top
+from bagging_core.evaluation.measures import hits_in_top
 
 
 def customers(n_rows, seed):
@@ -27,13 +27,49 @@ def result():
 def test_the_gains_are_those_of_a_sorted_list(result):
     fresh = customers(200_000, 1)
     expected = fresh.nlargest(20_000, "a").bought.sum() / fresh.bought.sum()
-    found = gains_curve(result.validation, 1).at(0.1)
-    assert found == pytest.approx(expected, abs=0.05)
-    assert f"{found:.0%}" in result.notes[0] and f"{found:.0%}" in calls_panel(result).sentence
+    assert ranked_list(result.validation, 1).top().found == pytest.approx(expected, abs=0.05)
+    hits = (result.ranked().bought[:600] == "1").sum()
+    said = f'the 600 rows ranked highest, {hits} have "bought" = "1" ({hits / 600:.0%}, against'
+    assert said in result.notes[0] and said in calls_panel(result).sentence
 
 
 def test_tied_rows_share_their_places():
-    assert found_in_top(np.arange(100) < 10, np.zeros(100), 0.3) == pytest.approx(0.3)
+    added = hits_in_top(np.arange(100) < 10, np.zeros(100), 0.3, np.ones(100))
+    assert added.sum() == pytest.approx(3)
+
+
+@pytest.mark.parametrize("stakes", [{"hit": 6, "false_alarm": 1}, {"budget": 60}])
+@pytest.mark.parametrize("time", ["day", False])
+def test_the_sentence_the_chart_and_the_json_count_the_list_itself(stakes, time):
+    frame = customers(900, 4).assign(day=np.arange(900))
+    decided = analyze(frame, "bought", time=time, members=20, ignore=["day"]).decide(**stakes)
+    listed, panel = decided.ranked(reasons=1), calls_panel(decided)
+    assert sorted(listed.row) == list(range(1, 901))
+    scored = listed[listed.scored] if time else listed
+    is_hit, picked = scored.bought == "1", scored.selected
+    counts = picked.sum(), len(scored), (is_hit & picked).sum(), is_hit.sum()
+    assert "picks {} of {} scored rows".format(*counts) in panel.sentence
+    assert "finds {2} of the {3} ".format(*counts) in panel.sentence
+    assert panel.sentence in decided.notes and "Cross-checked" in panel.sentence
+    written, dot = decided.decision.to_dict(), panel.content["data"][-1]
+    assert (written["rows_picked"], written["hits"]) == counts[::2]
+    shares = pytest.approx((picked.mean(), counts[2] / counts[3]))
+    assert (written["picked"], written["found"]) == shares == (dot["x"][0], dot["y"][0])
+    if time:
+        last = listed.tail(150)
+        assert list(last.row) == list(range(1, 151)) and len(scored) == 750
+        assert last.probability_1.isna().all() and last["rank"].isna().all()
+        assert not last.selected.any() and "150 unscored rows" in listed.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("name", ["calls.csv", "calls.xlsx"])
+def test_unscored_rows_are_written_as_blanks(name, tmp_path):
+    customers(300, 0).assign(day=np.arange(300)).to_csv(tmp_path / "rows.csv", index=False)
+    flags = ["--target=bought", "--time=day", "--members=5", "--budget=280"]
+    assert main(["analyze", str(tmp_path / "rows.csv"), *flags, f"--ranked={tmp_path / name}"]) == 0
+    path = tmp_path / name
+    ranked = pd.read_csv(path) if path.suffix == ".csv" else pd.read_excel(path, engine="openpyxl")
+    assert ranked["rank"].isna().sum() == 50 == (~ranked.scored).sum() == (~ranked.selected).sum()
 
 
 def test_the_threshold_is_near_bayes_and_its_value_holds_on_fresh_rows(result):

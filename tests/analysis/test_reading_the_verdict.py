@@ -1,7 +1,6 @@
 """What a reader is told, and what carries over to the next setting or the next file."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -29,33 +28,14 @@ def test_a_saved_setup_still_finds_groups_that_the_first_file_lacked():
     assert analyze(later, setup=cleared.setup.to_dict()).headline.split == "rows"
 
 
-def test_a_lead_in_every_period_is_said_but_not_called_clear():
+def test_a_lead_in_every_period_is_clear_however_uneven():
     random = np.random.default_rng(0)
     x = random.normal(size=600)
     # Every period has some signal, and the last one hardly anything else.
     y = x + random.normal(size=600) * np.where(np.arange(600) < 500, 1.2, 0.01)
     frame = pd.DataFrame({"day": np.arange(600), "x": x, "y": y})
     result = analyze(frame, "y", time="day", learner="linear", members=5, ignore=["day"])
-    assert result.headline.always_leads
-    lead = result.findings[1]
-    assert "in all 5 periods" in lead.text and "chance" in lead.text and lead.caution
-
-
-@pytest.mark.parametrize(
-    ("gains", "said"), [([1, 1, 1, 1, 90], "may have helped"), ([-1, 1, 1, 1, 90], "made no clear")]
-)
-def test_a_gain_in_every_fold_is_said_but_not_called_clear(gains, said):
-    make = Maker(0)
-    result = analyze(make.noise(2100).assign(y=make.coin(2100)), "y", members=2)
-    ensemble = result.tested[0].ensemble
-    worse = [
-        replace(x, errors=x.errors + gain / 1000)
-        for x, gain in zip(ensemble.results, gains, strict=True)
-    ]
-    tested = replace(result.tested[0], single=replace(ensemble, results=worse))
-    assert any(
-        note.startswith(f"Bagging {said}") for note in replace(result, tested=(tested,)).notes
-    )
+    assert result.findings[1].text.startswith("That clearly beats")
 
 
 def test_a_missing_code_in_the_target_is_said_before_the_score():

@@ -86,7 +86,7 @@ def test_a_rare_class_that_can_be_ranked_leads_with_the_ranking():
     result = analyze(
         make.finish(frame, np.where(risk > 2.6, "yes", "no")), make.target, learner="tree"
     )
-    assert "the tenth that the ensemble ranks highest" in result.notes[0]
+    assert "rows ranked highest" in result.notes[0]
     assert not any("no better" in note for note in result.notes)
 
 

@@ -41,7 +41,7 @@ def test_each_measure_equals_scikit_learns(n_classes):
             y, outputs.argmax(axis=1), sample_weight=weights
         ),
     }
-    found = {key: MEASURES[key].compute(y, outputs, weights, 1) for key in expected}
+    found = {key: MEASURES[key].compute(y, outputs, weights, 1)[0] for key in expected}
     assert found == pytest.approx(expected)
 
 

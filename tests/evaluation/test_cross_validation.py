@@ -24,7 +24,8 @@ def test_scores_and_held_out_outputs_are_scikit_learns(one_core_each):
     ours = cross_validate(
         fit, data, validation_folds(data), batch_rows=7, one_core_each=one_core_each
     )
-    assert 1 - ours.errors == pytest.approx(cross_val_score(theirs, data.X, data.y, cv=ours.folds))
+    by_fold = [1 - result.errors[-1] for result in ours.results]
+    assert by_fold == pytest.approx(cross_val_score(theirs, data.X, data.y, cv=ours.folds))
     expected = cross_val_predict(theirs, data.X, data.y, cv=folds(data), method="predict_proba")
     assert ours.held_out.outputs == pytest.approx(expected[ours.held_out.rows], abs=1e-3)
 

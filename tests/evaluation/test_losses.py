@@ -17,4 +17,4 @@ def test_shuffling_costs_a_linear_model_twice_the_variance_that_it_explains(
 
     columns = [[], [0], [1], [2], [0, 1]]
     found = losses.permuted_errors(errors_of, X, rows, generator.permutation(rows), columns)
-    assert found == pytest.approx([0, 2, 8, 0, 10], rel=0.05)
+    assert found.mean(axis=1) == pytest.approx([0, 2, 8, 0, 10], rel=0.05)

@@ -4,6 +4,8 @@ The loss is R² for numbers. For classes it is the probability given to the righ
 members' mean accuracy, which still moves where a rare class or a lopsided vote hides the change.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bagging_core.analysis.classes import has_rare_class
@@ -13,7 +15,7 @@ from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
-from bagging_core.evaluation.intervals import Estimate, estimate
+from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import permuted_errors, row_errors
 from bagging_core.models.model import Fit, Model
 from bagging_core.models.protocol import Predictive
@@ -34,11 +36,17 @@ IMPORTANCE_NAMES: dict[Task, str] = {
 }
 
 
+class Rises(NamedTuple):
+    rows: Ints
+    # For each column that was tried, by its position: how far each row's error rose.
+    by_column: dict[int, Floats]
+
+
 def keep_for_importance(data: Dataset) -> Inspector:
     """Keeps each model of the first pass or, where it is too large, its `shuffle_losses`."""
     untested = np.ones(data.n_rows, np.bool_)
 
-    def inspect(model: Fit, fold: Fold, progress: Progress) -> Model | Floats | None:
+    def inspect(model: Fit, fold: Fold, progress: Progress) -> Model | Rises | None:
         train, test = fold
         if not untested[test].all():
             return None
@@ -61,16 +69,20 @@ def measure_importance(
         else kept
         for (fold, step), result in zip(steps(folds, progress), validation.results, strict=False)
     ]
-    # Rounding leaves an unused column at exactly zero.
-    falls = (1 - validation.scores_of(losses)).round(12) + 0.0
-    estimates = [estimate(column, folds) for column in falls.T]
+    rows, estimates = [own.rows for own in losses], [Estimate(0.0, 0.0, 0.0)] * len(data.columns)
+    for column in {column for own in losses for column in own.by_column}:
+        rises = [own.by_column.get(column, np.zeros(len(own.rows))) for own in losses]
+        fall = validation.ratio(rows, rises, validation.scales).estimate
+        # Rounding leaves an unused column at exactly zero.
+        estimates[column] = Estimate(
+            *(round(x, 12) + 0.0 for x in (fall.mean, fall.low, fall.high))
+        )
     return dict(sorted(zip(data.columns, estimates, strict=True), key=lambda pair: -pair[1].mean))
 
 
 def shuffle_losses(
     model: Predictive, data: Dataset, fold: Fold, progress: Progress = silent
-) -> Floats:
-    """The rise in mean error for each of `data.columns`; 0 for one that was not tried."""
+) -> Rises:
     train, test = fold
     features = list(data.positions.values())
     tried = _shortlist(data, train, features)
@@ -86,13 +98,11 @@ def shuffle_losses(
         return _errors(model.outputs(X), data, own)
 
     columns, tiled = [features[column] for column in tried], np.tile(rows, n_shuffles)
-    weights = data.weights_of(rows)
-    shuffled = permuted_errors(
-        errors_of, data.X, tiled, donors, columns, progress, np.tile(weights, n_shuffles)
+    shuffled = permuted_errors(errors_of, data.X, tiled, donors, columns, progress)
+    rises = shuffled.reshape(len(tried), n_shuffles, -1).mean(axis=1) - errors_of(
+        data.X[rows], rows
     )
-    losses = np.zeros(len(features))
-    losses[tried] = shuffled - np.average(errors_of(data.X[rows], rows), weights=weights)
-    return losses
+    return Rises(rows, dict(zip(tried.tolist(), rises, strict=True)))
 
 
 def _sample(data: Dataset, test: Ints, size: int) -> Ints:

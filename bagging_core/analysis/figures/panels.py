@@ -8,7 +8,7 @@ import pandas as pd
 
 from bagging_core.analysis.anonymous import FEWEST_ROWS
 from bagging_core.analysis.classes import ClassCurves, Confusion, class_curves, confusion
-from bagging_core.analysis.decisions import Decision, GainsCurve, decision_sentence, gains_curve
+from bagging_core.analysis.decisions import Ranked, Top, decision_sentence, ranked_list, top_text
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.arrays import Floats
@@ -349,33 +349,27 @@ def _unit_square(traces: list[Trace], chosen: tuple[float, float] | None, x: str
 def calls_panel(analysis: Analysis, position: int | None = None) -> Panel:
     """`position` is the class to find, where no stakes name it."""
     position = analysis.positive if position is None else position
-    curve, title = gains_curve(analysis.validation, position), "Whom to call first?"
-    if curve is None:
+    listed, title = ranked_list(analysis.validation, position), "Whom to call first?"
+    if not listed.is_hit.any():
         return Panel("gains", title, "No held-out row has this class.", None)
-    label, found = quoted(curve.label), curve.at(0.1)
-    sentence = (
-        f"The top 10% holds {found:.0%} of the rows of {label}, {10 * found:.1f} times chance."
-    )
-    decision = analysis.decision
-    if decision is not None:
-        sentence += f" {decision_sentence(decision, analysis.data.n_rows)}"
-    return Panel("gains", title, sentence, _gains_figure(curve, decision))
+    label, decision = (analysis.classes or ())[position], analysis.decision
+    if decision is None:
+        top, name = listed.top(), "Top 10%"
+        sentence = f"Of {top_text(top, analysis.data.target, label)}."
+    else:
+        top, name, sentence = decision.top, "Picked", decision_sentence(decision)
+    return Panel("gains", title, sentence, _gains_figure(listed, label, top, name))
 
 
-def _gains_figure(curve: GainsCurve, decision: Decision | None) -> Figure:
-    hover = "The top %{x:.0%} holds %{y:.0%}<extra></extra>"
-    name, x, y = "Top 10%", 0.1, curve.at(0.1)
-    if decision is not None:
-        name, x, y = "Picked", decision.picked, decision.found
+def _gains_figure(listed: Ranked, label: str, top: Top, name: str) -> Figure:
+    hover = "The top %{x:.1%} holds %{y:.0%}<extra></extra>"
     traces = [
-        line(curve.picked, curve.found, "Ensemble", palette.ENSEMBLE, hovertemplate=hover),
+        line(*listed.gains(), "Ensemble", palette.ENSEMBLE, hovertemplate=hover),
         line([0, 1], [0, 1], "At random", palette.MEMBER, "dash", hoverinfo="skip"),
-        line(
-            [0, curve.share, 1], [0, 1, 1], "Perfect", palette.MEMBER, "dot", 1.5, hoverinfo="skip"
-        ),
+        line([0, top.share, 1], [0, 1, 1], "Perfect", palette.MEMBER, "dot", 1.5, hoverinfo="skip"),
         dots(
-            [x],
-            [y],
+            [top.picked],
+            [top.found],
             name,
             {"color": palette.INK, "size": 11},
             hovertemplate=hover,
@@ -387,7 +381,7 @@ def _gains_figure(curve: GainsCurve, decision: Decision | None) -> Figure:
     return figure(
         traces,
         across,
-        axis(f"Rows of {plain(curve.label, 20)} found", **shares),
+        axis(f"Rows of {plain(label, 20)} found", **shares),
         340,
         margin=MARGIN,
     )

@@ -20,7 +20,7 @@ from bagging_core.evaluation.cross_validation import (
     fit_guess,
 )
 from bagging_core.evaluation.folds import validation_folds
-from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.intervals import Comparison, Estimate
 from bagging_core.evaluation.measures import (
     MEASURES,
     by_fold,
@@ -40,7 +40,6 @@ from bagging_core.models.recipe import Recipe
 from bagging_core.wording import (
     METRIC_NAMES,
     amount,
-    as_written,
     gap_text,
     joined,
     score_text,
@@ -94,26 +93,17 @@ class Criterion:
     def text(self, value: float) -> str:
         return score_text(value, self.task) if self.key == SCORE else MEASURES[self.key].text(value)
 
-    def gap_text(self, gap: float) -> str:
-        return gap_text(gap, self.task) if self.is_share or self.key == SCORE else amount(gap)
-
     def of(self, validation: CrossValidation) -> Estimate:
         return validation.score if self.key == SCORE else measured(validation, self.key)
 
     def by_fold(self, validation: CrossValidation) -> Floats:
         return validation.scores if self.key == SCORE else by_fold(validation, self.key)
 
-    def lead(self, first: CrossValidation, second: CrossValidation, comparisons: int) -> Estimate:
+    def lead(
+        self, first: CrossValidation, second: CrossValidation, comparisons: int = 1
+    ) -> Comparison:
         """How much better `first` is."""
-        if self.key == SCORE:
-            return first.lead_over(second, comparisons)
-        return measured_lead(first, second, self.key, comparisons)
-
-    def beats_guessing(self, validation: CrossValidation, guess: CrossValidation) -> bool:
-        is_score = self.key == SCORE
-        return (
-            validation.lead_over_guess(guess) if is_score else self.lead(validation, guess, 1)
-        ).low > 0
+        return measured_lead(first, second, None if self.key == SCORE else self.key, comparisons)
 
 
 def criteria_for(task: Task) -> dict[str, Criterion]:
@@ -170,7 +160,7 @@ class Ranking:
     def ranked(self) -> list[Method]:
         return sorted(self.scores, key=lambda one: -self.criterion.sign * self.scores[one].mean)
 
-    def lead(self, method: Method, over: Method) -> Estimate:
+    def lead(self, method: Method, over: Method) -> Comparison:
         """Allowing for all of a method's rivals. Then, whichever is truly best, the chance is under
         5% that another is clearly ahead of it.
         """
@@ -261,7 +251,7 @@ def recommendation(ranking: Ranking, guessing: CrossValidation) -> str:
         return f"The {criterion.name} cannot be worked out on these folds."
     best, *others = ranking.tied_for_best
     score = criterion.text(ranking.scores[best].mean)
-    if not criterion.beats_guessing(validations[best], guessing):
+    if not criterion.lead(validations[best], guessing).low > 0:
         return (
             f"No clear winner: not even {best.noun}, the best at {score}, clearly beats guessing, "
             f"which scores {criterion.text(criterion.of(guessing).mean)}."
@@ -302,10 +292,12 @@ def sweep_reading(sweep: BagSizeSweep, task: Task) -> str:
 
 def lead_text(ranking: Ranking, method: Method, reference: Method) -> str:
     """The gap between the two scores as they are written, so that the figures add up."""
-    criterion, margin = ranking.criterion, ranking.lead(method, reference).margin
-    ours, theirs = (as_written(criterion.text(ranking.scores[x].mean)) for x in (method, reference))
-    gap = criterion.gap_text(round(criterion.sign * (ours - theirs), 12))
-    return f"{gap} ± {criterion.gap_text(margin)}" if np.isfinite(margin) else gap
+    lead, criterion = ranking.lead(method, reference), ranking.criterion
+    gap = f"{'−' if lead.mean < 0 and not lead.is_level else ''}{lead.gap}"
+    ends = [
+        gap_text(x, criterion.task) if criterion.is_share else amount(x) for x in lead.ends or ()
+    ]
+    return f"{gap} ({' to '.join(ends).replace(' points', '')})" if ends else gap
 
 
 def duration_text(seconds: float) -> str:

@@ -46,9 +46,9 @@ method is tuned. A fit time is that of one fold, on one core; the mix fits all i
 Where a small table is dealt into folds three times, the mix is tested on the first deal alone.
 
 The folds are those of *Your data*: they keep copies and groups together, and test on later rows
-where the rows drift. Folds share most of their training rows, so the intervals are widened by
-Nadeau and Bengio's correction, and again by Bonferroni's for a method's many rivals. A winner is
-named only if it is ahead of every other method, and of guessing, by more than such an interval.
+where the rows drift. The intervals come from the tested rows, in blocks for groups and time, and
+are widened by Bonferroni's correction for a method's many rivals. A winner is named only if it is
+ahead of every other method, and of guessing, by more than such an interval.
 """
 FIRST_MEMBERS = 5
 

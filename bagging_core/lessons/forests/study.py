@@ -341,5 +341,6 @@ def _importances(rows: Rows, shown: Ints | None, progress: Progress) -> tuple[In
     tested = np.resize(np.arange(unseen.n_rows), max(SHUFFLED_ROWS, unseen.n_rows))
     donors, y = np.random.default_rng(0).permutation(tested), unseen.y[tested]
     errors = permuted_errors(errors_of, unseen.X, tested, donors, [[], *shown[:, None].tolist()])
+    errors = errors.mean(axis=1)
     scores = 1 - errors / (1.0 if unseen.classes else y.var() if np.ptp(y) else np.inf)
     return shown, Importances(impurity[shown], scores[0] - scores[1:])

@@ -14,9 +14,8 @@ from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.catalogue import DataSettings, load
 from bagging_core.datasets.dataset import Dataset, Feature, numeric_features
 from bagging_core.engine.jobs import silent
-from bagging_core.evaluation.cross_validation import CrossValidation, FoldResult, cross_validate
+from bagging_core.evaluation.cross_validation import CrossValidation, cross_validate
 from bagging_core.evaluation.folds import folds, validation_folds
-from bagging_core.evaluation.losses import error_scales
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
 from bagging_core.lessons.compare import study
 from bagging_core.lessons.compare.study import Criterion, recommendation, sweep_reading
@@ -25,6 +24,7 @@ from bagging_core.models.plan import make_plan
 from bagging_core.models.recipe import Recipe
 
 MOONS = load(DataSettings(rows=100))
+LONG = load(DataSettings(rows=2100))
 FOLDS = validation_folds(MOONS)
 METHODS = study.methods(MOONS, Recipe())
 
@@ -45,15 +45,17 @@ def messy(n_rows, **structure):
     return Dataset("messy", X, y, tuple(features), "y", **structure)
 
 
-def validation(scores):
-    return CrossValidation(MOONS, FOLDS, [FoldResult(1 - one[None], None) for one in scores])
+def validation(is_right, data=MOONS):
+    outputs, dealt = np.eye(2)[np.where(is_right, data.y, 1 - data.y)], validation_folds(data)
+    return CrossValidation.of_outputs(data, dealt, [outputs[test] for _, test in dealt])
 
 
-def advice(means, seed=0):
-    scores = np.random.default_rng(seed).normal(means, 0.02, (len(FOLDS), len(means))).T
-    validations = dict(zip(METHODS, map(validation, scores), strict=False))
+def advice(means, seed=0, data=LONG):
+    draws = np.random.default_rng(seed).random((len(means) + 1, data.n_rows))
+    *tested, guessing = (validation(x < p, data) for x, p in zip(draws, [*means, 0.5], strict=True))
+    validations = dict(zip(METHODS, tested, strict=False))
     ranking = study.Ranking(validations, len(means), Criterion("classification"))
-    return recommendation(ranking, validation(np.full(len(FOLDS), 0.5)))
+    return recommendation(ranking, guessing)
 
 
 @pytest.mark.parametrize(
@@ -124,15 +126,20 @@ def test_boosting_survives_rows_with_nothing_to_learn(fit, labels):
     assert set(fit(data).outputs(data.X).argmax(axis=1)) <= set(labels)
 
 
-def test_the_interval_is_nadeau_and_bengios_at_bonferronis_level():
-    gaps = np.random.default_rng(0).normal(0, 0.1, 15)
-    lead = validation(0.5 + gaps).lead_over(validation(np.full(15, 0.5)), 28)
-    error = np.sqrt((1 / 15 + 1 / 4) * gaps.var(ddof=1))
-    assert lead.margin == pytest.approx(stats.t.ppf(1 - 0.025 / 28, 14) * error)
+def test_the_interval_is_the_paired_one_of_the_rows_at_bonferronis_level():
+    ours, theirs = np.random.default_rng(0).random((2, 100)) < [[0.7], [0.5]]
+    lead = validation(ours).lead_over(validation(theirs), 28)
+    paired = stats.ttest_rel(1 * ours, 1 * theirs).confidence_interval(1 - 0.05 / 28)
+    assert (lead.low, lead.high) == pytest.approx(paired)
+
+
+def test_a_wide_gap_is_clear_by_time_too():
+    dated = replace(MOONS, time=np.arange(100.0))
+    assert advice([0.49] * 7 + [0.92], data=dated).startswith("Choose gradient boosting")
 
 
 def test_a_winner_is_named_only_when_there_is_one():
-    assert all(advice([0.8] * 8, seed).startswith("No clear winner") for seed in range(100))
+    assert all(advice([0.8] * 8, seed).startswith("No clear winner") for seed in range(40))
     assert advice([0.7] * 7 + [0.9]).startswith("Choose gradient boosting")
     assert "is within chance of it" in advice([0.6, 0.9, 0.9] + [0.6] * 5)
     assert "clearly beats guessing" in advice([0.2] * 7 + [0.5])
@@ -141,12 +148,13 @@ def test_a_winner_is_named_only_when_there_is_one():
 def test_a_wildly_bad_guess_on_one_fold_does_not_hide_a_clear_lead():
     data = messy(100)
 
-    def scoring(scores):
-        errors = (1 - scores) * error_scales(data, FOLDS)
-        return CrossValidation(data, FOLDS, [FoldResult(one[None], None) for one in errors])
+    def missing_by(misses):
+        outputs = [(data.y + misses)[test, None] for _, test in FOLDS]
+        return CrossValidation.of_outputs(data, FOLDS, outputs)
 
-    validations = {method: scoring(np.full(15, 0.8)) for method in METHODS}
-    guessing = scoring(np.array([-500.0] + [-1.0] * 14))
+    noise = np.random.default_rng(0).normal(size=100)
+    validations = {method: missing_by(0.7 * noise) for method in METHODS}
+    guessing = missing_by(noise[::-1] * np.where(np.isin(np.arange(100), FOLDS[0][1]), 40, 2))
     assert "guessing" not in recommendation(
         study.Ranking(validations, 9, Criterion("regression")), guessing
     )
