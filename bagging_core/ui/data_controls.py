@@ -129,7 +129,7 @@ def choose_scored_data(default_source: str) -> Dataset:
     data, prepared = choose_data(default_source), upload.current()
     if data_settings() or prepared is None:
         return data
-    screening = work.compute("Looking for give-aways", screen, prepared, nbytes=scoring_bytes(data))
+    screening = work.compute("Looking for leaks", screen, prepared, nbytes=scoring_bytes(data))
     aside = [listed(screening.left_out)] if screening.left_out else []
     if n_wild := data.n_rows - screening.data.n_rows:
         aside.append(counted(n_wild, "wild target value"))

@@ -183,7 +183,7 @@ def describe(given: InputTable) -> None:
 
 
 def offer_other_choices(screening: Screening) -> None:
-    """One click undoes what the verdict did about a file's give-aways and wild values."""
+    """One click undoes what the verdict did about a file's leaks and wild values."""
 
     def set_roles(columns: tuple[str, ...], role: Use) -> None:
         upload.change_setup(

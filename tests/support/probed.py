@@ -96,8 +96,8 @@ def counting_overlaps(run):
 def cap_memory(request):
     """Sets the budget, and caps the process at it, beside the address space already reserved."""
     os.environ[limits.MEMORY_MB.variable] = request.query_params["mb"]
-    used = psutil.Process().memory_info()
-    cap = memory.limit() + used.data - used.rss + STACK_BYTES
+    reserved = psutil.Process().memory_info().data - memory.resident()
+    cap = memory.limit() + reserved + STACK_BYTES
     resource.setrlimit(resource.RLIMIT_DATA, (cap, MEMORY_BYTES))
     restart_peak()
     return report(request)

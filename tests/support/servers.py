@@ -41,10 +41,11 @@ def hurry(server):
 
 
 def peak_resident():
-    """In bytes, of this process."""
+    """In bytes, of this process. Like the budget, it leaves out the libraries' own pages."""
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    status = dict(re.findall(r"(\w+):\s*(\d+) kB", Path("/proc/self/status").read_text()))
+    return 1024 * (int(status["VmHWM"]) - int(status["RssFile"]))
 
 
 def restart_peak():

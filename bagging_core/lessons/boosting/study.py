@@ -18,6 +18,7 @@ from bagging_core.lessons.boosting.adaboost import AdaBoost, boost
 from bagging_core.lessons.readings import no_r2_text, winner_text
 from bagging_core.lessons.rows import Projection
 from bagging_core.models.maps import MEDIUM, SMALL, map_of
+from bagging_core.models.memory import scoring_bytes
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plane import Plane
 from bagging_core.models.recipe import Recipe
@@ -77,6 +78,11 @@ class NoiseStudy:
     # The share of all draws, or of all rounds' weight, that went to spoiled rows.
     attention: Floats
     task: Task
+
+
+def pair_bytes(training: Dataset) -> int:
+    """The memory to train or score a pair."""
+    return 600 * training.n_rows + scoring_bytes(training)
 
 
 def train_pair(

@@ -8,7 +8,6 @@ from bagging_core.lessons.boosting import exercises, figures, study
 from bagging_core.lessons.rows import Projection, project
 from bagging_core.models.memory import (
     map_bytes,
-    scoring_bytes,
 )
 from bagging_core.ui import controls, plots, text, work
 from bagging_core.ui.exercises import ask
@@ -25,14 +24,14 @@ def show_adaboost(projection: Projection, rounds: int, depth: int) -> None:
         rounds,
         depth,
         0,
-        nbytes=scoring_bytes(projection.training),
+        nbytes=study.pair_bytes(projection.training),
     )
     figure = work.remember(
         figures.animation, pair, projection.plane, nbytes=map_bytes(projection.training)
     )
     plots.show(figure, "animation", "Bagging and AdaBoost, round by round")
     curves = work.compute(
-        "Scoring", study.score_pair, pair, projection, nbytes=scoring_bytes(projection.training)
+        "Scoring", study.score_pair, pair, projection, nbytes=study.pair_bytes(projection.training)
     )
     text.finding(study.reading(curves))
     misses = "missed by the most" if projection.plane.classes is None else "got wrong"
@@ -67,7 +66,7 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
         rounds,
         depth,
         0,
-        nbytes=scoring_bytes(projection.training),
+        nbytes=study.pair_bytes(projection.training),
     )
     model = work.compute("Training", study.boost_residuals, pair, depth, rate)
     curves = work.compute("Scoring", study.score_residuals, model, projection)

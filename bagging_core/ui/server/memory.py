@@ -140,7 +140,9 @@ def limit() -> int:
 
 
 def resident() -> int:
-    return psutil.Process().memory_info().rss
+    """Less the libraries' own pages, which the system drops before it runs out of memory."""
+    used = psutil.Process().memory_info()
+    return used.rss - getattr(used, "shared", 0)
 
 
 def hand_back() -> None:

@@ -158,6 +158,17 @@ def test_large_uploads_at_once_stay_under_a_real_cap(server):
     assert inside(server)["peak"] < limit * MB
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="measures memory as Linux does")
+def test_a_file_of_5_mb_gets_the_mix_under_a_budget_of_1_gb(server):
+    content = table(30_000, n_columns=22)
+    assert 4.7 * MB < len(content) < 5.3 * MB
+    cap(server, 1024)
+    with Client(server.url) as client:
+        client.open("your-data", "data=upload").settle().upload("a.csv", content)
+        client.wait_until(lambda: "learners…" in client.progress or not client.is_running)
+        assert client.progress == "Mixing in other learners…", client.texts("note")
+
+
 def begin_upload(server, client):
     """Announces 50 MB, and sends the first few bytes."""
     token = client.open("bags", "data=upload").settle().http.cookies["_streamlit_xsrf"]
