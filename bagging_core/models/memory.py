@@ -3,6 +3,8 @@
 The factors are fitted, a little high, to the peaks that `python -m benchmarks memory` measures.
 """
 
+from dataclasses import replace
+
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.sampling import resolve_size
 from bagging_core.models.mix.effort import LINEAR_ROWS, PASSES, Effort
@@ -49,8 +51,13 @@ def fit_bytes(recipe: Recipe, data: Dataset, most_rows: int | None = None) -> in
     return encoded + int(recipe.members * leaves * (14 if n_classes == 2 else 46))
 
 
-def verdict_bytes(recipe: Recipe, data: Dataset) -> int:
-    """One fold's ensemble at a time, and the outputs of it, of one member and of a guess."""
+def verdict_bytes(recipe: Recipe, data: Dataset, kept_size: int) -> int:
+    """The folds' ensembles, and the outputs of them, of one member and of a guess.
+
+    They are held one at a time, unless members × training rows is within `kept_size`.
+    """
+    if 0.8 * data.n_rows * recipe.members <= kept_size:
+        recipe = replace(recipe, members=5 * recipe.members // 2)
     copies = data.X.nbytes + min(10 * data.X.nbytes, 16 * MB)
     return fit_bytes(recipe, data) + scoring_bytes(data) + copies + 24 * _n_outputs(data)
 

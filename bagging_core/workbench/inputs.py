@@ -7,6 +7,7 @@ from functools import reduce
 import streamlit as st
 
 from bagging_core.analysis.builtin import as_table
+from bagging_core.analysis.explain.importance import MAX_KEPT_SIZE
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.setup import AUTO, Setup
@@ -210,7 +211,7 @@ def offer_other_choices(screening: Screening) -> None:
 def analysis_of(given: InputTable, setup: Setup) -> Analysis:
     """The plain ensemble's at first, and the mix's once that is in."""
     trees = replace(setup, effort=None, metric=None)
-    nbytes = verdict_bytes(setup.recipe, given.prepared.dataset)
+    nbytes = verdict_bytes(setup.recipe, given.prepared.dataset, MAX_KEPT_SIZE)
     plain = work.compute("Training and testing", _judge, given, trees, nbytes=nbytes)
     if setup.effort is None:
         return plain

@@ -12,6 +12,7 @@ from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
+from bagging_core.models.memory import scoring_bytes
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.saved.archive import is_archive
@@ -159,7 +160,7 @@ def _show_report(analysis: Analysis) -> None:
             "report.html",
             f"The verdict, errors and reasons in one page that opens offline. {held}",
             lambda: work.compute(
-                "Writing the report", report, analysis, rows, nbytes=final_bytes(analysis)
+                "Writing the report", report, analysis, rows, nbytes=scoring_bytes(analysis.data)
             ),
         )
 
