@@ -43,7 +43,9 @@ def as_table(data: Dataset, ignored: Collection[str] = ()) -> tuple[Table, Prepa
     )
     chosen = TableSetup(data.target, ignored=tuple(ignored))
     schema = replace(schema, target=replace(schema.target, levels=data.classes))
-    return table, replace(prepared, dataset=data, notes=(), setup=chosen, schema=schema)
+    return table, replace(
+        prepared, whole=data, question=data.split, notes=(), setup=chosen, schema=schema
+    )
 
 
 def _cells(feature: Feature, values: Array) -> Any:

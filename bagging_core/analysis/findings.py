@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bagging_core.analysis.decisions import ranked_list, top_text
+from bagging_core.analysis.questions import other_questions
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.audit.clustering import outcomes
 from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
@@ -47,7 +48,7 @@ def findings(analysis: Analysis) -> tuple[Finding, ...]:
         _ranking if analysis.ranks_first else _headline,
         _against_guessing,
         _threshold_advice,
-        other_splits,
+        other_questions,
         possible_subjects,
         _gain,
         _mix if analysis.is_mixed else _members,
@@ -303,25 +304,6 @@ def extremes(analysis: Analysis) -> Iterator[Finding]:
         caution=True,
         without_rows=f"{target} lies far from the rest in {counted(len(wild), 'row')}. {effect}",
     )
-
-
-def other_splits(analysis: Analysis) -> Iterator[Finding]:
-    task, group = analysis.task, analysis.prepared.subject
-    is_grouped = analysis.headline.split == "groups"
-
-    def figure(split: str) -> str | None:
-        score = analysis.beside_headline(split=split, known_groups=is_grouped)
-        return f"{METRIC_NAMES[task]} is {score_text(score.bagged, task)}" if score else None
-
-    if is_grouped:
-        later, shuffled = figure("time"), figure("rows")
-        known = f"{later} on later dates; with the rows shuffled, {shuffled}" if later else shuffled
-        yield Finding(f"For a {group} that is already in the table, {known}.")
-    elif analysis.headline.split == "time":
-        yield Finding(
-            f"With the rows shuffled, {figure('rows')}. That applies only to filling gaps between "
-            "known dates, not to forecasting."
-        )
 
 
 def doubtful_target(analysis: Analysis) -> Iterator[Finding]:

@@ -38,6 +38,7 @@ from bagging_core.models.plan import Plan
 from bagging_core.models.protocol import KindResult
 from bagging_core.models.ranges import fit_ranges
 from bagging_core.predictor.background import make_background, rows_to_summarise
+from bagging_core.predictor.period import Period, period_of
 from bagging_core.predictor.predictor import Label, Predictions, Predictor, Variant
 from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.reasons import Reasons, check_count
@@ -276,16 +277,21 @@ class Analysis:
             self.positive,
             promise(self),
             self.prepared.weight,
+            self._period,
         )
 
     def model_file(self, progress: Progress = silent) -> bytes:
         """What `load_model` reads."""
-        return model_bytes(self.predictor(progress), self.prepared.dataset)
+        return model_bytes(self.predictor(progress), self.prepared.whole)
 
     @cached_property
     def _profile(self) -> Profile:
-        data = self.prepared.dataset
-        return profile_of(data, self.prepared.time_column)
+        return profile_of(self.prepared.whole, self.prepared.time_column)
+
+    @cached_property
+    def _period(self) -> Period | None:
+        later = [x.validation for x in self.tested if x.scenario.data.split == "time"]
+        return period_of(later[0]) if later else None
 
     @cached_property
     def _background(self) -> Floats:
@@ -473,4 +479,5 @@ def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:
         None if data.classes else held_out_residuals(tested.validation).widths,
         tested.score.bagged,
         fit_ranges(data),
+        data.split,
     )

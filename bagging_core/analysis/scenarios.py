@@ -1,6 +1,5 @@
 """The questions that a table poses: with or without its give-aways, for new or known groups."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from bagging_core.arrays import Ints
 from bagging_core.audit.extremes import find_extremes
 from bagging_core.audit.leaks import Leak, find_leaks
 from bagging_core.audit.preparing import Prepared
-from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.dataset import Dataset, Split
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
 from bagging_core.tables.schema import Schema
@@ -61,55 +60,53 @@ class Screening:
     @cached_property
     def data(self) -> Dataset:
         """What the headline is about."""
-        return self._variant(self.left_out, self.keeps_extremes)
+        return self._variant(self.prepared.question, self.left_out, self.keeps_extremes)
 
     def scenarios(self) -> list[Scenario]:
-        """The headline first."""
+        """The headline first. What is only for comparison is tested on the headline's question."""
         omissions = [self.left_out, (), self.leaking]
         has_rest = len(self.leaking) < len(self.data.columns) + len(self.left_out)
         found = [
-            scenario
+            self._scenario(question, without, self.keeps_extremes)
             for without in dict.fromkeys(omissions if has_rest else [()])
-            for scenario in self._splits(without)
+            for question in self.prepared.questions
+            if question == self.prepared.question or set(without) <= set(self.left_out)
         ]
         if len(self.extremes):
-            other = not self.keeps_extremes
-            found.append(Scenario(self._variant(self.left_out, other), self.left_out, False, other))
+            question = self.prepared.question
+            found.append(self._scenario(question, self.left_out, not self.keeps_extremes))
         return found
 
-    def _splits(self, without: tuple[str, ...]) -> Iterator[Scenario]:
-        data = (
-            self.data if without == self.left_out else self._variant(without, self.keeps_extremes)
-        )
-        extra = tuple(name for name in self.left_out if name not in without)
-        needs = extra if set(without) <= set(self.left_out) else None
-        scenario = Scenario(
-            data, without, False, self.keeps_extremes and len(self.extremes) > 0, needs
-        )
-        yield scenario
-        if data.groups is not None:
-            data, needs = self._with_group(replace(data, groups=None), needs)
-            scenario = replace(scenario, data=data, known_groups=True, needs=needs)
-            yield scenario
-        if data.time is not None:
-            yield replace(scenario, data=replace(data, time=None), needs=None)
+    def _scenario(self, question: Split, without: tuple[str, ...], extremes: bool) -> Scenario:
+        prepared, needs = self.prepared, None
+        if (question, without, extremes) == (prepared.question, self.left_out, self.keeps_extremes):
+            data = self.data
+        else:
+            data = self._variant(question, without, extremes)
+        known_groups = prepared.whole.groups is not None and question != "groups"
+        is_headlines = set(without) <= set(self.left_out) and extremes == self.keeps_extremes
+        if is_headlines and self._can_be_posed(question):
+            needs = tuple(name for name in self.left_out if name not in without)
+            if known_groups and prepared.group_column and prepared.group_codes is not None:
+                needs += (prepared.group_column,)
+        return Scenario(data, without, known_groups, extremes and len(self.extremes) > 0, needs)
 
-    def _with_group(
-        self, data: Dataset, needs: tuple[str, ...] | None
-    ) -> tuple[Dataset, tuple[str, ...] | None]:
-        codes, group = self.prepared.group_codes, self.prepared.group_column
-        if codes is None or group is None:
-            return data, None
-        X = np.column_stack([data.X, codes[self.rows]])
-        features = (*data.features, self.prepared.schema.features[-1])
-        return replace(data, X=X, features=features), None if needs is None else (*needs, group)
+    def _can_be_posed(self, question: Split) -> bool:
+        """Whether new rows show that they pose it. If they cannot, the headline answers."""
+        prepared, whole = self.prepared, self.prepared.whole
+        are_unnamed = whole.groups is not None and prepared.group_codes is None
+        if are_unnamed and "groups" in (question, prepared.question):
+            return question == prepared.question
+        if whole.time is None or question == "groups" or self.data.time_column:
+            return True
+        return question == next(x for x in prepared.questions if x != "groups")
 
     def _rows(self, with_extremes: bool) -> Ints:
         rows = np.arange(self.prepared.dataset.n_rows)
         return rows if with_extremes else np.delete(rows, self.extremes)
 
-    def _variant(self, without: tuple[str, ...], with_extremes: bool) -> Dataset:
-        data = self.prepared.dataset
+    def _variant(self, question: Split, without: tuple[str, ...], with_extremes: bool) -> Dataset:
+        data = self.prepared.posed(question)
         if len(self.extremes) and not with_extremes:
             data = data.take(self._rows(with_extremes))
         return data.select(

@@ -74,6 +74,8 @@ class Setup:
         table = self.table
         if table.target is not None and given.get("target", table.target) != table.target:
             table = table.with_target(given["target"])
+        if any(given[x] != getattr(table, x) for x in given.keys() & {"group", "time"}):
+            table = replace(table, question=None)
         entries = {**to_plain(table), "ignored": [*table.ignored, *ignore]}
         return replace(self, table=from_plain(TableSetup, entries | given, "set-up"))
 

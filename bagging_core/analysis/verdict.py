@@ -16,7 +16,7 @@ from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.analysis.scoring import validate_plan, with_mix
 from bagging_core.analysis.setup import Setup
 from bagging_core.audit.preparing import Prepared, prepare
-from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.datasets.dataset import Dataset, Split, Task
 from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.evaluation.losses import Metric, resolve_metric
@@ -43,6 +43,7 @@ def analyze(
     task: Task | None = None,
     group: str | bool | None = None,
     time: str | bool | None = None,
+    question: Split | None = None,
     weight: str | None = None,
     metric: Metric | None = None,
     use: Iterable[str] = (),
@@ -57,7 +58,8 @@ def analyze(
     `source` is a path, an open file, or a pandas, Polars or Arrow table. `target` is a column's
     name or its position from 1.
     `group` and `time` name a column, or are False for none; by default they are found from the
-    data. `use` names columns to keep that would be left out, `keep_extremes` keeps wild target
+    data. `question` is what the headline is about: more "rows" like these, a later "time", or new
+    "groups". `use` names columns to keep that would be left out, `keep_extremes` keeps wild target
     values, and `keep_codes` takes -999 and the like for numbers. `setup` is a saved set-up, as a
     path or a dictionary, which the other arguments override. Further keywords, such as
     `members=200` or `learner="linear"`, ask for that plain ensemble instead of the mix, whose
@@ -78,6 +80,7 @@ def analyze(
         task=task,
         group=group,
         time=time,
+        question=question,
         weight=weight,
         keep_extremes=keep_extremes,
         keep_codes=keep_codes,

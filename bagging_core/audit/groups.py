@@ -3,7 +3,7 @@
 A model may score by recognising the subject, which is of no use on a new one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isqrt
@@ -24,6 +24,7 @@ from bagging_core.audit.subjects import (
     weigh_likeness,
     weigh_panel,
 )
+from bagging_core.audit.times import could_label, is_sorted
 from bagging_core.tables.columns.column import Column
 from bagging_core.tables.setup import Stem
 from bagging_core.tables.table import Cells
@@ -60,8 +61,10 @@ class GroupSearch:
     rows: Ints
     cells_of: Callable[[str], Cells]
 
-    def find(self) -> Grouping | None:
-        whole = _edges(list(filter(self._could_name_subjects, self.columns)))
+    def find(self, times: Collection[str]) -> Grouping | None:
+        """`times` are the columns that give the time."""
+        labels = (x for x in self.columns if could_label(x) and x.name not in times)
+        whole = _edges([x for x in labels if np.ptp(x.extremes) >= FEWEST_GROUPS - 1])
         identifiers = sorted(filter(could_have_stems, self.columns), key=lambda x: x.kind != "text")
         stems = [found for x in identifiers[:_MOST_IDENTIFIERS] for found in self._stems(x)]
         return self._best([*map(Grouping, whole), *stems])
@@ -90,14 +93,6 @@ class GroupSearch:
     def _features(self) -> list[Column]:
         features = [x for x in self.features if x.kind in ("number", "category")]
         return [features[index] for index in sampled(len(features), _MOST_FEATURES)]
-
-    def _could_name_subjects(self, column: Column) -> bool:
-        low, high = column.extremes
-        is_label = column.kind in ("category", "text") or (
-            column.kind == "number" and column.is_whole
-        )
-        is_filled = column.n_missing <= len(column.known) / 4
-        return is_label and is_filled and high - low >= FEWEST_GROUPS - 1
 
     def _stems(self, column: Column) -> Iterator[Grouping]:
         """The most promising few, as cutting every row's identifier takes time."""
@@ -139,7 +134,26 @@ class GroupSearch:
             and not subjects.is_ordered
             and _lie_within(self._labels(best), self._labels(grouping))
         ]
-        return min(wider, key=lambda grouping: found[grouping].n_groups, default=best)
+        best = min(wider, key=lambda grouping: found[grouping].n_groups, default=best)
+        if is_identifier(best.column):
+            return best
+        # A measurement that is fixed for each subject splits the rows as their identifier does.
+        own = self._labels(best)
+        alike = (
+            grouping
+            for grouping in groupings
+            if is_identifier(grouping.column) and _lie_within(labels := self._labels(grouping), own)
+            if labels.max() + 1 <= len(labels) / 1.5 and labels.max() <= 2 * own.max()
+        )
+        return next(alike, best)
+
+
+def is_identifier(column: Column) -> bool:
+    """Labels, or numbers that were handed out: in the order of the rows, or one after another."""
+    if column.kind != "number":
+        return True
+    numbers = pd.unique(column.known)
+    return is_sorted(numbers) or bool(np.ptp(numbers) < 1.25 * len(numbers))
 
 
 def _lie_within(inner: Ints, outer: Ints) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.audit.copies import count_pairs, pair_labels
+from bagging_core.audit.times import holds_years
 from bagging_core.tables.columns.column import Column
 
 # Chance would put at least this many pairs of one subject's rows on one occasion,
@@ -17,7 +18,6 @@ _TELLING_PAIRS = 10
 _SLIPS = 0.05
 # A column of more labels than there are months names subjects, and not occasions.
 _MONTHS = 12
-_YEARS = (1800, 2100)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Occasion:
 
     @property
     def is_calendar(self) -> bool:
-        return self.column.kind == "date" or _holds_years(self.column)
+        return self.column.kind == "date" or holds_years(self.column)
 
     @property
     def is_counter(self) -> bool:
@@ -81,10 +81,5 @@ def find_occasion(column: Column, labels: Ints, occasions: Sequence[Occasion]) -
 def _is_occasion_itself(column: Column, n_labels: int, beside: Occasion) -> bool:
     """Months beside years, years beside plain numbers, and any numbers beside names."""
     if beside.is_calendar:
-        return n_labels == _MONTHS and _holds_years(beside.column)
-    return _holds_years(column) or (column.kind == "number" and beside.column.kind == "category")
-
-
-def _holds_years(column: Column) -> bool:
-    low, high = column.extremes
-    return column.kind == "number" and _YEARS[0] <= low and high <= _YEARS[1]
+        return n_labels == _MONTHS and holds_years(beside.column)
+    return holds_years(column) or (column.kind == "number" and beside.column.kind == "category")

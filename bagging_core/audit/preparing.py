@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.audit.numbering import are_codes
+from bagging_core.audit.questions import likely_question
 from bagging_core.audit.structure import (
     Structure,
     copies_among,
     distinct_rows,
     find_structure,
 )
-from bagging_core.datasets.dataset import Dataset, Task
+from bagging_core.datasets.dataset import Dataset, Split, Task
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.choices import Choices
@@ -39,7 +41,10 @@ _BY_CHOICE, _WEIGHS = "as you chose", "it weighs the rows"
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    dataset: Dataset
+    # With the groups and the time that the table has, and without the group column.
+    whole: Dataset
+    # The question that the headline answers.
+    question: Split
     # The table row, from 0, behind each row of the data set.
     rows: Ints
     columns: tuple[ColumnReport, ...]
@@ -54,9 +59,32 @@ class Prepared:
     chosen_features: frozenset[str] = frozenset()
     named_give_aways: frozenset[str] = frozenset()
     # The group column as a category, where it may serve as a feature for known groups. It is then
-    # the schema's last input, and no part of `dataset`.
+    # the schema's last input, and no part of `whole`.
     group_codes: Floats | None = None
     weight: Input | None = None
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return self._posed(self.question)
+
+    @property
+    def questions(self) -> tuple[Split, ...]:
+        """Those that the table allows, the headline's first."""
+        return tuple(dict.fromkeys([self.question, *_questions(self.whole)]))
+
+    def posed(self, question: Split) -> Dataset:
+        """The data set whose split tests this question. Known subjects are a feature."""
+        return self.dataset if question == self.question else self._posed(question)
+
+    def _posed(self, question: Split) -> Dataset:
+        data = self.whole
+        if question == "groups":
+            return replace(data, series_columns=())
+        if self.group_codes is not None:
+            data = replace(data, X=self.matrix(slice(None)), features=self.schema.features)
+        if data.split == question:
+            return data
+        return replace(data, groups=None, time=data.time if question == "time" else None)
 
     @property
     def subject(self) -> str:
@@ -69,9 +97,9 @@ class Prepared:
         """What stands for it in a cache."""
         return self.dataset.key, self.setup, self.chosen_features
 
-    def matrix(self, rows: Ints) -> Floats:
+    def matrix(self, rows: Ints | slice) -> Floats:
         """These rows of the data set, with every feature of the schema."""
-        X = self.dataset.X[rows]
+        X = self.whole.X[rows]
         return X if self.group_codes is None else np.column_stack([X, self.group_codes[rows]])
 
 
@@ -106,8 +134,11 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
 
     reasons, structure = _roles_and_structure(columns, whole_columns, rows, target, choices)
     progress(0.9)
-    if time := structure.time_column:
-        # Numbers that turned out to be dates.
+    as_read = [x for x in columns if x is not target and x.name not in reasons]
+    time, parts = (structure.time.column, structure.time.parts) if structure.time else (None, ())
+    time_name = time.name if time else None
+    if time:
+        # Numbers that turned out to be dates, or a date with its finer parts.
         columns = [time if column.name == time.name else column for column in columns]
     features = [x for x in columns if x is not target and x.name not in reasons]
     _check_features(features, reasons, time)
@@ -115,7 +146,8 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     group_name, stem = (grouping.column.name, grouping.stem) if grouping else (None, None)
 
     def as_input(column: Column) -> Input:
-        return Input.of(column, choices.codes_of(column.name), column.name in choices.verbatim)
+        entry = Input.of(column, choices.codes_of(column.name), column.name in choices.verbatim)
+        return entry.joined_from(parts) if column is time else entry
 
     inputs, group_codes = tuple(map(as_input, features)), None
     if grouping and group_name not in choices.used | choices.ignored:
@@ -134,16 +166,18 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         classes=target.levels,
         copies=structure.copies,
         groups=structure.groups,
-        time=structure.time,
+        time=structure.moments,
         weights=weights,
+        time_column=time_name if time_name not in reasons else None,
+        series_columns=structure.series or (),
     )
-    time_name = time.name if time else None
+    question = _question(dataset, setup, structure.series is not None)
     reports = tuple(_report(x, target, group_name, reasons, choices) for x in columns)
     # What bears on the score comes before what was merely converted.
     notes += [*role_notes(reports), *structure.notes, *table.notes]
     notes += column_notes([target, *features])
     # Finding no groups or drift in this file must not switch off the search in the next.
-    is_plain = not (group_name or time_name)
+    is_plain = question == "rows" and not setup.question
     resolved = replace(
         setup,
         target=target.name,
@@ -155,18 +189,20 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
             if x is not target and (x.name != group_name or group_codes is None)
             if not (weight and x.name == weight.name)
         ),
-        kinds=(*setup.kinds, *((x.name, x.kind) for x in (*features, time) if x)),
+        kinds=(*setup.kinds, *((x.name, x.kind) for x in as_read)),
         missing_codes=(
             *setup.missing_codes,
             *((x.name, code) for x in reports for code in x.found_codes),
         ),
-        group=group_name or (is_plain and setup.group),
-        time=time_name or (is_plain and setup.time),
+        group=setup.group if is_plain else group_name or False,
+        time=setup.time if is_plain else time_name or False,
+        question=None if is_plain or question == dataset.split else question,
         weight=weight.name if weight else None,
         stems=((group_name, stem),) if group_name and stem else (),
     )
     return Prepared(
         dataset,
+        question,
         rows,
         reports,
         group_name,
@@ -179,6 +215,25 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         group_codes,
         as_input(weight) if weight else None,
     )
+
+
+def _questions(data: Dataset) -> list[Split]:
+    labels: dict[Split, object] = {"groups": data.groups, "time": data.time, "rows": data.y}
+    return [question for question, own in labels.items() if own is not None]
+
+
+def _question(data: Dataset, setup: TableSetup, is_series: bool) -> Split:
+    """To name a group or a time column is to ask for new subjects or for later rows."""
+    if setup.question and setup.question not in _questions(data):
+        wanted = (
+            "later dates, name a time" if setup.question == "time" else "new groups, name a group"
+        )
+        raise InputError(f"To predict {wanted} column: the table shows none.")
+    if setup.question:
+        return setup.question
+    if isinstance(setup.group, str):
+        return "groups"
+    return likely_question(data, is_series or isinstance(setup.time, str))
 
 
 def _check_size(table: Table) -> None:
@@ -290,11 +345,11 @@ def _roles_and_structure(
         return cells if columns is whole_columns else cells.take(rows)
 
     structure = find_structure(
-        others, features, target, copies, group, time, choices.stems, cells_of
+        others, features, target, copies, group, time, choices.stems, cells_of, choices.ignored
     )
     if structure.grouping and structure.grouping.column.name not in choices.used:
         reasons[structure.grouping.column.name] = "it names the groups"
-    found = structure.time_column
+    found = structure.time.column if structure.time else None
     if found and found.kind == "date" and found.name not in choices.ignored:
         reasons.pop(found.name, None)
     return reasons, structure

@@ -1,6 +1,6 @@
 """What a split must respect: copies, subjects and time, as found or as named by the user."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.audit import drift
 from bagging_core.audit.clustering import outcomes
 from bagging_core.audit.copies import (
     find_copies,
@@ -18,12 +17,14 @@ from bagging_core.audit.copies import (
     repeat_the_outcome,
     repeated_records,
 )
-from bagging_core.audit.groups import Grouping, GroupSearch
+from bagging_core.audit.groups import Grouping, GroupSearch, is_identifier
+from bagging_core.audit.subjects import is_smooth_in
+from bagging_core.audit.times import Time, find_series, find_time, follow_on, is_sorted, time_from
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.column import Column
 from bagging_core.tables.setup import Stem
 from bagging_core.tables.table import Cells
-from bagging_core.wording import counted, quoted
+from bagging_core.wording import counted, listed, quoted
 
 
 @dataclass
@@ -31,8 +32,10 @@ class Structure:
     copies: Ints | None = None
     grouping: Grouping | None = None
     groups: Ints | None = None
-    time_column: Column | None = None
-    time: Floats | None = None
+    time: Time | None = None
+    moments: Floats | None = None
+    # The columns that tell long, regular series apart. None where the rows form no such series.
+    series: tuple[str, ...] | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -57,29 +60,26 @@ def find_structure(
     time: Column | bool,
     stems: Mapping[str, Stem],
     cells_of: Callable[[str], Cells],
+    ignored: Collection[str],
 ) -> Structure:
     """`group` and `time` are a column, True to look for one among `columns`, or False."""
-    y, is_regression = target.values, target.levels is None
-    found = Structure(copies)
-    search = GroupSearch(columns, features, target, distinct_rows(copies, y), cells_of)
+    y, rows, found = target.values, distinct_rows(copies, target.values), Structure(copies)
+    parts = [x for x in features if x is not group]
+    if isinstance(time, Column):
+        found.time = time_from(_checked_time(time), parts)
+    elif time:
+        found.time = find_time([x for x in columns if x is not group], parts, rows)
+    times = found.time.names if found.time else ()
+    found.moments = found.time.moments if found.time else None
+    search = GroupSearch(columns, features, target, rows, cells_of)
     if isinstance(group, Column):
         found.grouping = search.named(group, stems.get(group.name))
-    elif group and not isinstance(time, Column):
-        # Whoever names a time column asks for a score on later rows, which groups would displace.
-        found.grouping = search.find()
+    elif group:
+        found.grouping = search.find(times)
+        if found.grouping and _are_stretches(found.grouping.labels, found.moments, target):
+            found.grouping = None
     group_name = found.grouping.column.name if found.grouping else None
-    if isinstance(time, Column):
-        found.time_column = _checked_time(time)
-    elif time:
-        dated = [column for column in columns if column.name != group_name]
-        found.time_column = drift.find_time(dated, features, y, is_regression, search.rows)
-
-    if found.grouping:
-        found.groups = found.grouping.labels
-    if found.time_column:
-        found.time = drift.moments_of(found.time_column, columns)
-    if group is True and time is True:
-        _keep_the_cause(found, outcomes(y, is_regression) if found.groups is not None else y)
+    found.groups = found.grouping.labels if found.grouping else None
     if found.grouping:
         if len(rest := [x for x in features if x.name != group_name]) < len(features):
             # The same record may stand under two subjects.
@@ -88,6 +88,11 @@ def find_structure(
     else:
         _find_copies_on_other_dates(found, features, target)
     _date_copies_alike(found, y)
+    keys = [found.grouping.column] if found.grouping and group_name not in ignored else []
+    others = [x for x in features if x.name not in (*times, group_name)]
+    found.series = _series(
+        found, [*keys, *sorted(others, key=is_identifier, reverse=True)], target, rows
+    )
     found.notes = _notes(found)
     return found
 
@@ -103,17 +108,29 @@ def _checked_time(column: Column) -> Column:
     return column
 
 
-def _keep_the_cause(found: Structure, target: Floats) -> None:
-    """Groups that follow each other in time pass both tests. Only drift links one to the next."""
-    if found.groups is None or found.time is None:
-        return
-    middles = (np.bincount(found.groups, found.time) / np.bincount(found.groups))[found.groups]
-    if np.var(found.time - middles) > 0.02 * np.var(found.time):
-        return
-    if drift.persistence(middles, [target]):
-        found.grouping = found.groups = None
-    else:
-        found.time_column = found.time = None
+def _series(
+    found: Structure, columns: Sequence[Column], target: Column, rows: Ints
+) -> tuple[str, ...] | None:
+    if found.moments is None:
+        return None
+    keys = find_series(found.moments, columns, rows)
+    if keys != ():
+        return keys
+    # Subjects in turn make no single series, nor do unrelated records that each have another date.
+    if found.grouping:
+        return None
+    in_turn = rows[np.argsort(found.moments[rows], kind="stable")]
+    return () if not columns or follow_on([target, *columns], in_turn) else None
+
+
+def _are_stretches(groups: Ints, moments: Floats | None, target: Column) -> bool:
+    """Groups that follow each other in time are no subjects, if each resembles the next."""
+    if moments is None:
+        return False
+    middles = (np.bincount(groups, moments) / np.bincount(groups))[groups]
+    in_turn = np.unique(middles, return_inverse=True)[1]
+    is_in_turn = np.var(moments - middles) <= 0.02 * np.var(moments)
+    return bool(is_in_turn) and is_smooth_in(in_turn, outcomes(target.values, not target.levels))
 
 
 def _join_copies(found: Structure, y: Floats) -> None:
@@ -144,8 +161,8 @@ def _find_copies_on_other_dates(
     found: Structure, features: Sequence[Column], target: Column
 ) -> None:
     """A record that was entered again differs in nothing but its date."""
-    time = found.time_column.name if found.time_column else None
-    rest = [x for x in features if x.kind not in ("date", "time of day") and x.name != time]
+    times = found.time.names if found.time else ()
+    rest = [x for x in features if x.kind not in ("date", "time of day") and x.name not in times]
     copies = copies_among(rest, target) if len(rest) < len(features) else None
     if (records := repeated_records(copies, target.values)) is not None:
         found.copies = records
@@ -153,11 +170,10 @@ def _find_copies_on_other_dates(
 
 def _date_copies_alike(found: Structure, y: Floats) -> None:
     """Each copy counts from the first one's time, so that none is tested after it was learned."""
-    if found.time is not None and (records := repeated_records(found.copies, y)) is not None:
-        earliest = pd.Series(found.time).groupby(records).transform("min").to_numpy()
+    if found.moments is not None and (records := repeated_records(found.copies, y)) is not None:
+        earliest = pd.Series(found.moments).groupby(records).transform("min").to_numpy()
         # Where the first date has every record, only the rows can be split.
-        found.time = earliest if np.ptp(earliest) else None
-        found.time_column = found.time_column if np.ptp(earliest) else None
+        found.time, found.moments = (found.time, earliest) if np.ptp(earliest) else (None, None)
 
 
 def _notes(found: Structure) -> list[str]:
@@ -174,14 +190,15 @@ def _notes(found: Structure) -> list[str]:
         if found.grouping.stem and column.levels:
             source = f"the part of {source} such as {quoted(column.levels[0])}"
         notes.append(
-            f"The rows fall into {counted(int(found.groups.max()) + 1, 'group')} by {source}, "
-            "which are held out whole."
+            f"The rows fall into {counted(int(found.groups.max()) + 1, 'group')} by {source}. "
+            "To test new ones, they are held out whole."
         )
-    if found.time_column:
-        notes.append(f"The time of each row is taken from {quoted(found.time_column.name)}.")
-        if found.groups is not None:
-            notes[-1] += " The score is for new groups, and does not test later dates."
-        if n_undated := found.time_column.n_missing:
-            place = "the row above" if drift.is_sorted(found.time_column.known) else "the earliest"
-            notes.append(f"Rows without a time ({n_undated:,}) are placed with {place}.")
+    if found.time:
+        column = found.time.column
+        notes.append(f"The time of each row is taken from {listed(found.time.names, 6)}.")
+        if found.series:
+            notes[-1] += f" There is one series for each {listed(found.series)}."
+        if column.n_missing:
+            place = "the row above" if is_sorted(column.known) else "the earliest"
+            notes.append(f"Rows without a time ({column.n_missing:,}) are placed with {place}.")
     return notes

@@ -75,7 +75,7 @@ def weigh_panel(
     known = labels >= 0
     # Labels along which the target moves smoothly, such as hours, are occasions themselves.
     is_numbered = column.kind == "number" or len(sizes) == _HOURS
-    if is_numbered and _is_smooth_in(labels[known], rest[known]):
+    if is_numbered and is_smooth_in(labels[known], rest[known]):
         return None
     return Subjects(len(sizes), True, target_correlation(labels, target))
 
@@ -101,7 +101,7 @@ def weigh_likeness(
 
     # Labels that were drawn by chance would differ in number by more than this.
     is_planned = sizes.std() < 0.5 * np.sqrt(sizes.mean())
-    is_smooth = _is_smooth_in(labels, target)
+    is_smooth = is_smooth_in(labels, target)
     # Perhaps only the label tells, but it fixes the outcome of a few visits each.
     is_one_outcome = (
         correlation > 0.95
@@ -175,5 +175,5 @@ def _is_smooth(clustering: Clustering) -> Bools:
     return between_neighbours - within < 0.5 * (clustering.between - within)
 
 
-def _is_smooth_in(labels: Ints, target: Floats) -> bool:
+def is_smooth_in(labels: Ints, target: Floats) -> bool:
     return bool(_is_smooth(Clustering.of(labels, target - target.mean(axis=0))).all())

@@ -63,7 +63,7 @@ class Dataset:
     copies: Ints | None = None
     # Rows of one subject share a label here.
     groups: Ints | None = None
-    # Set only where the rows drift, so that a model must be judged on later rows.
+    # Set only where a model is to be judged on later rows.
     time: Floats | None = None
     truth: Truth | None = None
     # How much each row counts, in training and in scores. All are above 0.
@@ -139,7 +139,15 @@ class Dataset:
         if kept == list(range(len(self.features))):
             return self
         features = tuple(self.features[position] for position in kept)
-        return replace(self, X=self.X.take(kept, axis=1), features=features, truth=None)
+        columns = {feature.column for feature in features}
+        return replace(
+            self,
+            X=self.X.take(kept, axis=1),
+            features=features,
+            truth=None,
+            time_column=self.time_column if self.time_column in columns else None,
+            series_columns=tuple(name for name in self.series_columns if name in columns),
+        )
 
 
 def fresh_rows(data: Dataset, n_rows: int, stream: int = 0) -> Dataset | None:

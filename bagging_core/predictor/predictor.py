@@ -10,6 +10,7 @@ import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.audit.shift import Profile, ShiftWarning, compare, filled_rows
+from bagging_core.datasets.dataset import Split
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
@@ -18,6 +19,7 @@ from bagging_core.models.protocol import Predictive
 from bagging_core.models.ranges import Ranges
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.new_score import NewScore, score_new_rows
+from bagging_core.predictor.period import Period
 from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
 from bagging_core.predictor.threshold import Selection, Threshold, choose_classes
 from bagging_core.stored import from_plain
@@ -52,16 +54,11 @@ class Variant:
     promise: float
     # Of its features. A model file of version 1 has none.
     ranges: Ranges | None = None
+    # What it was tested on: rows among its own, later rows, or new subjects.
+    question: Split = "rows"
 
     def own(self, X: Floats) -> Floats:
         return X if len(self.features) == X.shape[1] else X.take(self.features, axis=1)
-
-    def added_widths(self, X: Floats, predicted: Floats, level: float) -> Floats | float:
-        """For the rows outside the training range."""
-        if not (self.ranges and self.widths):
-            return 0.0
-        halves = self.widths.at(predicted, level)
-        return self.ranges.added_widths(self.own(X), self.model, predicted, halves, level)
 
     def outputs(self, X: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -115,7 +112,7 @@ class Predictor:
     schema: Schema
     # How the first file was read, which settles what a later one leaves open.
     reading: ReadOptions
-    # The first needs no optional column.
+    # The headline's first. At least one needs no optional column.
     variants: tuple[Variant, ...]
     # None for a number.
     labels: tuple[Label, ...] | None
@@ -131,6 +128,8 @@ class Predictor:
     verdict: tuple[str, ...]
     # The column that weighed the training rows, and so weighs new ones in their score.
     weight: Input | None = None
+    # None where new rows cannot show that they are later.
+    period: Period | None = None
     # Of its intervals.
     level: float = LEVEL
 
@@ -259,10 +258,25 @@ class Predictor:
 
     def route(self, X: Floats) -> Ints:
         """For each row of the schema's matrix, the position of its variant."""
-        chosen = np.zeros(len(X), np.intp)
+        chosen = np.full(len(X), [bool(x.needs) for x in self.variants].index(False))
+        is_later = self.is_later(X)
         for place, variant in sorted(enumerate(self.variants), key=lambda x: len(x[1].needs)):
-            chosen[np.all([self._has(name, X) for name in variant.needs], axis=0)] = place
+            fits = [self._has(name, X) for name in variant.needs]
+            if self.period and variant.question != "groups":
+                fits.append(is_later == (variant.question == "time"))
+            chosen[np.all(fits, axis=0)] = place
         return chosen
+
+    def _moments(self, X: Floats) -> Floats:
+        assert self.period
+        return X[:, self.schema.places[self.period.column][1]]
+
+    def is_later(self, X: Floats) -> Bools:
+        """Or earlier, which no shuffled test covers either. Undated rows go with the headline."""
+        if self.period is None:
+            return np.zeros(len(X), bool)
+        beyond = self.period.beyond(self._moments(X))
+        return (beyond > 0) | (np.isnan(beyond) & (self.variants[0].question != "rows"))
 
     def predict_table(
         self,
@@ -337,12 +351,26 @@ class Predictor:
             chances = {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
             return {"prediction": answers, **chances}
         ends = np.empty((2, len(outputs)))
-        for place, variant in enumerate(self.variants):
-            if variant.widths and (rows := chosen == place).any():
-                added = variant.added_widths(X[rows], outputs[rows, 0], self.level)
-                ends[:, rows] = variant.widths.interval(outputs[rows, 0], self.level, added)
+        for place in np.unique(chosen):
+            rows = chosen == place
+            ends[:, rows] = self.interval(self.variants[place], X[rows], outputs[rows, 0])
         level = level_name(self.level)
         return {"prediction": outputs[:, 0], f"lower_{level}": ends[0], f"upper_{level}": ends[1]}
+
+    def interval(self, variant: Variant, X: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+        """It widens for rows outside the table's range, and for those outside its dates."""
+        assert variant.widths
+        halves = wider = variant.widths.at(predicted, self.level)
+        if self.period and (is_later := self.is_later(X)).any():
+            # A test on new subjects mixes their dates, so it cannot show what time does.
+            later = (x.widths for x in self.variants if x.question == "time" and x.widths)
+            least = next(later, variant.widths) if variant.question == "groups" else variant.widths
+            wider = np.maximum(halves, is_later * least.at(predicted, self.level))
+            wider *= self.period.stretch(self._moments(X))
+        if variant.ranges:
+            own, model = variant.own(X), variant.model
+            wider = wider + variant.ranges.added_widths(own, model, predicted, wider, self.level)
+        return variant.widths.interval(predicted, self.level, wider - halves)
 
     def far_columns(self, X: Floats, chosen: Ints) -> Array | None:
         """For each row, the names of those in which it lies far out. None if no row does."""

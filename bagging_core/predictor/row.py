@@ -57,7 +57,7 @@ class Row:
                 cells[name] = f"{value:.10g}".replace(".", entry.spelling.decimal or ".")
             parts = np.concatenate(entry.expand(np.array([value])))
             X[0, first : first + len(parts)] = parts
-        return cls(cells, X)
+        return cls(cells, schema.with_moments(X), int(predictor.route(X)[0]))
 
     def changed(self, predictor: Predictor, changes: Mapping[str, str]) -> "Row":
         """With these cells typed in. The others stay as their file was read."""
@@ -67,8 +67,10 @@ class Row:
         blanks = dict.fromkeys(schema.places, "")
         typed, notes = schema.encode(schema.row(blanks | dict(changes)), repeat_notes=False)
         X = np.where([feature.column in changes for feature in schema.features], typed, self.X)
+        X = schema.with_moments(X)
         # A whole file shows better than one row whether its give-aways are filled in.
         is_rerouted = any(schema.places[name][0].optional for name in changes)
+        is_rerouted |= predictor.is_later(X)[0] != predictor.is_later(self.X)[0]
         variant = int(predictor.route(X)[0]) if is_rerouted else self.variant
         return replace(self, cells=self.cells | dict(changes), X=X, variant=variant, notes=notes)
 
@@ -105,8 +107,7 @@ def predict_row(
     answers = model.votes(own)
     interval = None
     if variant.widths:
-        added = variant.added_widths(X, outputs[:, 0], LEVEL)
-        low, high = (float(end[0]) for end in variant.widths.interval(outputs[:, 0], LEVEL, added))
+        low, high = (float(end[0]) for end in predictor.interval(variant, X, outputs[:, 0]))
         interval, sentence = (
             (low, high),
             (

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Feature
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.column import UNKNOWN, Column, ColumnCells, Spelling, Usual
 from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.display import column_notes
 from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
+from bagging_core.tables.columns.time_parts import TimePart, as_timestamps, join, take_apart
 from bagging_core.tables.files.reading import read_table
 from bagging_core.tables.matching import (
     match_categories,
@@ -60,6 +61,8 @@ class Input:
     usual: Usual = UNKNOWN
     # The code of a label that training never saw, which is no level's. None counts it as missing.
     unseen: float | None = None
+    # Of a date: the columns that together give each row's moment, which its features then hold.
+    joined: tuple[TimePart, ...] = ()
 
     @classmethod
     def of(cls, column: Column, missing_codes: tuple[str, ...], verbatim: bool) -> "Input":
@@ -82,6 +85,18 @@ class Input:
             usual=Usual.of(column),
             unseen=_unseen_code(column),
         )
+
+    def joined_from(self, parts: tuple[TimePart, ...]) -> "Input":
+        """Without the features that these columns are themselves, or that are finer than they."""
+        if not parts:
+            return self
+        units = {part.unit for part in parts}
+        kept = ["days since 1970"]
+        if "year" not in units:
+            kept += ["month", "day of month", "weekday"]
+        elif units & {"day", "day of year"}:
+            kept += ["weekday"]
+        return replace(self, joined=parts, parts=tuple(x for x in self.parts if x in kept))
 
     def position_in(self, table: Table) -> int | None:
         position = table.find(self.name)
@@ -222,7 +237,32 @@ class Schema:
             X[start : start + step] = np.array([x[start : start + step] for x in features]).T
         # -0.0 becomes 0.0, so that equal tables have equal bytes.
         X += 0.0
+        return self.with_moments(X)
+
+    def with_moments(self, X: Floats) -> Floats:
+        """Sets the features of a date that several columns give from those columns, in place."""
+        for entry, first in self.places.values():
+            if entry.joined:
+                values = [X[:, self.places[part.column][1]] for part in entry.joined]
+                features = entry.expand(join(X[:, first], entry.joined, values))
+                X[:, first : first + len(features)] = np.column_stack(features)
         return X
+
+    def time_cells(self, column: str, moments: Floats) -> dict[str, Array]:
+        """What the columns that give the time hold at these values of `column`'s first feature."""
+        entry = self.places[column][0]
+        if entry.kind != "date":
+            return {column: moments}
+        cells = {column: as_timestamps(np.floor(moments) if entry.joined else moments).to_numpy()}
+        for part in entry.joined:
+            own, numbers = self.places[part.column][0], take_apart(moments, part)
+            if own.kind == "time of day":
+                numbers = as_timestamps(moments).strftime("%H:%M:%S").to_numpy()
+            elif part.numbers:
+                labels = dict(zip(part.numbers, own.levels or (), strict=True))
+                numbers = np.array([labels.get(x, "") for x in numbers.tolist()], object)
+            cells[part.column] = numbers
+        return cells
 
     def positions(self, table: Table) -> Sequence[int | None]:
         """Where the table has each input. Only an optional one may be absent."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import FailFast, PlainSerializer, PositiveInt, ValidateAs
 
-from bagging_core.datasets.dataset import Task
+from bagging_core.datasets.dataset import Split, Task
 from bagging_core.wording import quoted
 
 # Words are parted by anything but letters and digits, and runs also where those two meet.
@@ -89,6 +89,8 @@ class TableSetup:
     # A column's name, True to find one from the data, or False for none.
     group: str | bool = True
     time: str | bool = True
+    # Which rows will be predicted: more like these, later ones, or new subjects. None measures it.
+    question: Split | None = None
     # The part of an identifier that names the subject, if that column is the group.
     stems: Stems = ()
     # Whether wild target values stay in the headline.
@@ -108,7 +110,8 @@ class TableSetup:
         """Without the choices that another target rules out."""
         group, time = (True if x == column else x for x in (self.group, self.time))
         weight = None if self.weight == column else self.weight
-        return replace(self, target=column, task=None, group=group, time=time, weight=weight)
+        choices: dict[str, Any] = {"group": group, "time": time, "weight": weight}
+        return replace(self, target=column, task=None, question=None, **choices)
 
     def with_role(self, column: str, role: Use | None) -> "TableSetup":
         """None leaves the role open again."""

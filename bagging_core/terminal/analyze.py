@@ -141,7 +141,7 @@ def _setup(flags: Flags) -> Setup:
         return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
 
     setup = Setup.load(flags["setup"]) if "setup" in flags else Setup()
-    names = ("target", "task", "group", "time", "weight", "keep_extremes", "keep_codes")
+    names = ("target", "task", "group", "time", "question", "weight", "keep_extremes", "keep_codes")
     choices = {name: flags.get(name) for name in names}
     table = setup.table
     for column in flags.get("use", ()):

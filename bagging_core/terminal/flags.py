@@ -81,7 +81,12 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
     add("--group", metavar="COLUMN", help="score on groups that were not trained on")
     add("--no-group", dest="group", action="store_false", help="look for no groups")
     add("--time", metavar="COLUMN", help="score on dates later than those trained on")
-    add("--no-time", dest="time", action="store_false", help="look for no drift in time")
+    add("--no-time", dest="time", action="store_false", help="look for no time")
+    add(
+        "--question",
+        choices=["rows", "time", "groups"],
+        help="what you will predict: more rows like these, later dates or new groups",
+    )
     add("--weight", metavar="COLUMN", help="how much each row counts, in training and in scores")
     add("--setup", type=Path, metavar="IN.json", help="a saved set-up; other flags override it")
 

@@ -12,7 +12,8 @@ SEEDS = range(25)
 
 def found(frame):
     result = prepared(frame, target="out")
-    return result.group_column, result.time_column, result.dataset.copies is not None
+    time = result.time_column if result.dataset.split == "time" else None
+    return result.group_column, time, result.dataset.copies is not None
 
 
 @pytest.mark.parametrize(
@@ -88,13 +89,17 @@ def test_row_order_alone_is_not_time():
     assert found(frame.assign(step=np.arange(len(frame)))) == (None, None, False)
 
 
-def test_what_returns_every_week_or_year_is_not_drift():
+def test_a_series_goes_by_time_and_single_events_only_where_they_drift():
     rng, days = np.random.default_rng(0), pd.date_range("2019-01-01", periods=1500)
+    unrelated = noise(rng, 1500).assign(when=days, out=rng.normal(size=1500))
+    assert found(unrelated)[1] is None
+    assert found(unrelated[["when", "out"]])[1] == "when"
+    assert found(unrelated.assign(out=unrelated.out + (days.day_of_week == 6)))[1] == "when"
+    days = days[np.sort(rng.integers(1500, size=1500))]
     frame = noise(rng, 1500).assign(when=days)
-    for cycle in (days.day_of_week >= 5, np.sin(days.day_of_year / 58.1)):
-        out = 3 * np.asarray(cycle) + 0.3 * rng.normal(size=1500)
-        assert found(frame.assign(out=out))[1] is None
-        assert found(frame.assign(out=out + np.linspace(0, 3, 1500)))[1] == "when"
+    out = 3 * (days.day_of_week >= 5) + rng.normal(size=1500)
+    assert found(frame.assign(out=out))[1] is None
+    assert found(frame.assign(out=out + np.linspace(0, 3, 1500)))[1] == "when"
 
 
 def test_a_few_monthly_snapshots_with_their_own_levels_are_time():
@@ -139,7 +144,8 @@ def test_the_user_names_or_clears_group_and_time():
     rng = np.random.default_rng(0)
     plain = files.ordinary(rng)
     assert prepared(plain, group="town").dataset.split == "groups"
-    np.testing.assert_array_equal(prepared(plain, time="year").dataset.time, plain.year)
+    days = pd.to_datetime(plain.year.astype(str), format="%Y").to_numpy("M8[D]").astype(int)
+    np.testing.assert_array_equal(prepared(plain, time="year").dataset.time, days)
     assert prepared(files.subjects(rng), group=False).dataset.split == "rows"
     assert prepared(files.walks(rng), time=False).dataset.split == "rows"
     with pytest.raises(InputError, match="must hold dates or numbers"):
@@ -181,13 +187,3 @@ def test_days_on_which_everything_is_zero_keep_their_dates():
     frame[::7] = 0
     data = prepared(frame.assign(when=pd.date_range("2020", periods=700)), time="when").dataset
     assert (np.diff(data.time) == 1).all()
-
-
-def test_drift_from_hour_to_hour_shows_with_the_time_of_day_in_its_own_column():
-    rng, hours = np.random.default_rng(0), np.arange(1200)
-    frame = noise(rng, 1200).assign(clock=[f"{hour % 24}:00" for hour in hours])
-    frame["when"] = np.datetime64("2024-01-01") + hours // 24
-    daily = np.sin(hours % 24 / 4) + 0.3 * rng.normal(size=1200)
-    assert found(frame.assign(out=daily))[1] is None
-    ripples = np.convolve(rng.normal(size=1200), np.ones(4), "same")
-    assert found(frame.assign(out=daily + ripples))[1] == "when"

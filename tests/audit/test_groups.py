@@ -157,8 +157,8 @@ def test_known_stores_score_as_their_levels_allow():
     frame = stores()
     result = analyze(frame, "out", members=20)
     ceiling = 1 - (frame.out - frame.groupby("store").out.transform("mean")).var() / frame.out.var()
-    assert result.scores[1].known_groups and not result.leaking
-    assert result.scores[1].bagged == pytest.approx(ceiling, abs=0.02)
+    assert result.headline.split == "time" and result.headline.known_groups and not result.leaking
+    assert result.headline.bagged == pytest.approx(ceiling, abs=0.02)
 
 
 @pytest.mark.parametrize("choices", [{}, {"group": "store"}, {"ignored": ["store"]}])
@@ -168,6 +168,6 @@ def test_shops_that_share_their_towns_features_are_neither_copies_nor_one_group(
 ):
     frame = stores()
     frame["out"] = frame.out > frame.out.median() if as_classes else frame.out
-    data = prepared(frame, **choices).dataset
+    data = prepared(frame, **choices).whole
     assert data.copies is None
     np.testing.assert_array_equal(data.groups, frame.store - 1)

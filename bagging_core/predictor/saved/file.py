@@ -12,10 +12,11 @@ from pydantic import AfterValidator, Field
 from bagging_core import limits
 from bagging_core.arrays import Floats, Ints
 from bagging_core.audit.shift import Distribution, Profile
-from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.dataset import Dataset, Split
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
 from bagging_core.models.ranges import Ranges
+from bagging_core.predictor.period import Period
 from bagging_core.predictor.predictor import Label, Predictor, Variant
 from bagging_core.predictor.privacy import without_identifiers
 from bagging_core.predictor.saved.archive import damaged, pack, read_bytes, unpack
@@ -91,6 +92,15 @@ def _checked_input(entry: Input) -> Input:
     return entry
 
 
+def _can_be_joined(entry: Input, inputs: dict[str, Input]) -> bool:
+    return entry.parts[:1] == tuple(DATE_PARTS)[:1] and all(
+        x.column in inputs
+        and len(x.numbers) == len(inputs[x.column].levels or ())
+        and {x.first, *x.numbers} <= set(range(13))
+        for x in entry.joined
+    )
+
+
 def _are_numbers(labels: list[str]) -> bool:
     with suppress(ValueError):
         numbers = np.array(labels, dtype=float)
@@ -143,6 +153,9 @@ class SchemaEntry(Entry):
         names = {entry.name for entry in (*inputs, self.target)}
         require(len(names) > len(inputs), "order")
         require(sorted(filter(None, self.table_columns)) == sorted(names), "order")
+        by_name = {entry.name: entry for entry in inputs}
+        for entry in inputs:
+            require(not entry.joined or _can_be_joined(entry, by_name), "inputs")
         hashed = {column.name: own for column, own in self.inputs if own}
         return Schema(**self.fields(inputs=inputs, hashed=hashed))
 
@@ -230,6 +243,7 @@ class VariantEntry(Entry):
     ]
     needs: Many[str]
     promise: float = Field(le=1)
+    question: Split = "rows"
     widths: Annotated[Widths, part(WidthsEntry)] | None = Field(alias="intervals")
     ranges: Annotated[Ranges, part(RangesEntry)] | None = None
     model: Annotated[Any, one_of_kinds(_model_kinds)]
@@ -249,6 +263,19 @@ class SelectionEntry(Entry):
     label: str
     threshold: float = Field(ge=0, le=1)
     budget: int | None = Field(ge=1, le=2**31)
+
+
+class PeriodEntry(Entry):
+    column: str
+    first: float
+    last: float
+    reach: float = Field(gt=0)
+    growth: float = Field(ge=0, le=100)
+
+    def build(self, known: Known) -> Period:
+        require(self.column in known["schema"].places, "column")
+        require(self.first <= self.last, "last")
+        return Period(**dict(self))
 
 
 class PredictorEntry(Entry):
@@ -273,6 +300,7 @@ class PredictorEntry(Entry):
         min_length=1, max_length=MAX_VARIANTS
     )
     weight: StoredInput | None = None
+    period: Annotated[Period, part(PeriodEntry)] | None = None
 
     @staticmethod
     def derived(predictor: Predictor) -> Entries:
@@ -289,6 +317,6 @@ class PredictorEntry(Entry):
         )
         require(len(self.background) <= MAX_BACKGROUND, "background")
         require(self.weight is None or self.weight.kind == "number", "weight")
-        require(not self.variants[0].needs, "variants.0.needs")
+        require(not all(x.needs for x in self.variants), "variants.0.needs")
         fields = dict(self)
         return Predictor(fields.pop("columns"), **fields)

@@ -233,6 +233,15 @@ def _compact_dates(values: Floats) -> Floats:
     return _days(values // 10_000, values // 100 % 100, values % 100)
 
 
+def _years(values: Floats) -> Floats:
+    """1960.25 is 1 April: a fraction stands for the start of a month where it is that near one."""
+    years, ones = np.floor(values), np.ones_like(values)
+    months = 12 * (values - years)
+    by_month = _days(years, np.rint(months) + 1, ones)
+    by_day = _days(years, ones, ones) + np.rint(365 * (values - years))
+    return np.where(np.abs(months - np.rint(months)) < 0.05, by_month, by_day)
+
+
 def numbers_as_dates(values: Floats) -> Floats:
     """Years, spreadsheet serial numbers, 202401, 20240131, or Unix seconds or milliseconds."""
     ones = np.ones_like(values)
@@ -241,7 +250,7 @@ def numbers_as_dates(values: Floats) -> Floats:
         [values < 1000, values < 2200, values < 1e5, values < 1e6, values < 1e8, values < 1e11],
         [
             np.nan,
-            _days(np.floor(values), ones, ones),
+            _years(values),
             values - SPREADSHEET_EPOCH,
             _days(values // 100, values % 100, ones),
             _compact_dates(values),

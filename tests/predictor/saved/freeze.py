@@ -76,7 +76,7 @@ def freeze(folder):
         predictor = analysis.predictor()
         variants = predictor.variants[: 2 if settings else 1]
         predictor = replace(predictor, variants=tuple(map(_small, variants)))
-        (folder / f"{name}.model").write_bytes(model_bytes(predictor, analysis.prepared.dataset))
+        (folder / f"{name}.model").write_bytes(model_bytes(predictor, analysis.prepared.whole))
         new_visits(target).to_csv(folder / f"new-{target}.csv", index=False, lineterminator="\n")
         expected[name] = answers(predictor, folder, name)
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")

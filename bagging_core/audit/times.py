@@ -1,0 +1,217 @@
+"""The columns that say when each row was recorded, and those that tell series apart.
+
+These rules only nominate columns. `questions` measures whether the time matters.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from bagging_core.arrays import Floats, Ints
+from bagging_core.audit.clustering import standardised
+from bagging_core.audit.copies import pair_labels
+from bagging_core.tables.columns.column import Column
+from bagging_core.tables.columns.date_spellings import folded, month_of
+from bagging_core.tables.columns.dates import SERIAL_NUMBERS, numbers_as_dates
+from bagging_core.tables.columns.time_parts import TimePart, TimeUnit, join
+
+FEWEST_MOMENTS = 8
+# Fewer rows for each subject are a few visits, and no series.
+_LONG_SERIES = 12
+_MOST_CANDIDATES = 10
+_SLIPS = 0.05
+_JUDGED_ROWS = 20_000
+# In rows: the next, and a week, a day or a year on.
+_LAGS = (1, 4, 5, 7, 12, 24, 52)
+# Dates scattered over longer than this, in no order, are birthdays or the like.
+_LONGEST_RECORD = 20 * 365
+_BIRTHDAY = re.compile(r"birth|\bborn\b|\bdob\b|geburt|naissance|nacimiento")
+_YEARS = (1500, 2100)
+# Sorted numbers in these ranges may be spreadsheet dates, or Unix seconds or milliseconds.
+_DATE_NUMBERS = (SERIAL_NUMBERS, (9.4e8, 2.1e9), (9.4e11, 2.1e12))
+# For each unit: the units that it follows, its first and possible last numbers, and its names.
+_UNITS: dict[TimeUnit, tuple[tuple[str, ...], int, range, str]] = {
+    "month": (("year",), 1, range(12, 13), "month|mnth|mon|mo|monat|mois|mes"),
+    "week": (("year",), 1, range(52, 54), "week|wk|woche|kw|semaine|semana"),
+    "quarter": (("year",), 1, range(4, 5), "quarter|qtr|q|quartal|trimestre"),
+    "day of year": (("year",), 1, range(365, 367), "doy|yday"),
+    "day": (("month",), 1, range(28, 32), "day|dom|tag|jour|dia"),
+    "hour": (("date", "day", "day of year"), 0, range(23, 25), "hour|hr|stunde|heure|hora"),
+    "minute": (("hour",), 0, range(30, 60), "minute|min"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Time:
+    # It holds each row's whole moment, of which other columns may have given `parts`.
+    column: Column
+    parts: tuple[TimePart, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([self.column.name, *(part.column for part in self.parts)]))
+
+    @property
+    def moments(self) -> Floats:
+        """An undated row goes with the row above it in a sorted table, and else is never tested."""
+        values, is_known = self.column.values, ~np.isnan(self.column.values)
+        if not is_sorted(self.column.known):
+            return np.where(is_known, values, self.column.extremes[0])
+        return values[is_known][np.maximum(np.cumsum(is_known) - 1, 0)]
+
+
+def find_time(columns: Sequence[Column], features: Sequence[Column], rows: Ints) -> Time | None:
+    """Of several, the first that the table is sorted by. `rows` are one of each set of copies."""
+    candidates = [x for x in columns if _could_be_time(x)][:_MOST_CANDIDATES]
+    found = [time_from(column, features) for column in candidates]
+    found = [time for time in found if _is_record(time, columns, rows)]
+    return max(found, key=lambda x: (is_sorted(x.column.known), -x.column.n_missing), default=None)
+
+
+def time_from(column: Column, features: Sequence[Column]) -> Time:
+    """As dates where it can be, and with those of `features` that hold its finer parts."""
+    parts = [TimePart(column.name, "year")] if holds_years(column) and column.is_whole else []
+    if holds_years(column) or _holds_date_numbers(column):
+        column = replace(column, kind="date", values=numbers_as_dates(column.values))
+    if column.kind != "date" or not column.is_whole:
+        return Time(column)
+    values, time = [column.values] * len(parts), Time(column, tuple(parts))
+    for unit, (follows, *_) in _UNITS.items():
+        if (parts[-1].unit if parts else "date") not in follows:
+            continue
+        for place, other in enumerate(features):
+            is_beside = any(x.name in time.names for x in features[max(place - 1, 0) : place + 2])
+            if other.name not in time.names and (part := _as_part(other, unit, is_beside)):
+                parts, values = [*parts, part], [*values, other.values]
+                joined = replace(column, values=join(column.values, parts, values))
+                time = Time(joined, tuple(parts))
+                break
+    return time
+
+
+def find_series(moments: Floats, keys: Sequence[Column], rows: Ints) -> tuple[str, ...] | None:
+    """The fewest `keys` that part the rows into long, regular series; None if none do."""
+    steps, step_of = np.unique(moments[rows], return_inverse=True)
+    if len(steps) < _LONG_SERIES or not _is_regular(steps):
+        return None
+    return _keys_of(step_of, keys, rows, _LONG_SERIES)
+
+
+def follow_on(columns: Sequence[Column], in_turn: Ints) -> bool:
+    """Whether in any column the rows resemble those a step or a cycle before them."""
+    rows = in_turn[-_JUDGED_ROWS:]
+    data = standardised([column.values[rows] for column in columns[:_MOST_CANDIDATES]])
+    least = min(4 / np.sqrt(len(rows)), 0.5)
+    return any(((data[lag:] * data[:-lag]).sum(axis=0) > least * len(rows)).any() for lag in _LAGS)
+
+
+def is_sorted(values: Floats) -> bool:
+    """In either direction, and perhaps starting again for each of a few subjects."""
+    steps = np.diff(values)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(min(rises, falls) <= 0.1 * (rises + falls))
+
+
+def holds_years(column: Column) -> bool:
+    low, high = column.extremes
+    return column.kind == "number" and _YEARS[0] <= low and high <= _YEARS[1]
+
+
+def could_label(column: Column) -> bool:
+    is_label = column.kind in ("category", "text") or (column.kind == "number" and column.is_whole)
+    return is_label and column.n_missing <= len(column.known) / 4
+
+
+def _holds_date_numbers(column: Column) -> bool:
+    low, high = column.extremes
+    is_round_start = low < 1e5 and low % 1000 <= 1
+    is_within = any(start <= low < high <= stop for start, stop in _DATE_NUMBERS)
+    return column.kind == "number" and is_within and not is_round_start
+
+
+def _could_be_time(column: Column) -> bool:
+    if column.n_missing > len(column.known) or _BIRTHDAY.search(_words(column)):
+        return False
+    if holds_years(column):
+        return column.is_whole or _is_regular(np.unique(column.known))
+    return column.kind == "date" or (_holds_date_numbers(column) and is_sorted(column.known))
+
+
+def _is_record(time: Time, columns: Sequence[Column], rows: Ints) -> bool:
+    """Whether the rows were recorded at these dates, which a birthday or a model year is not."""
+    steps, step_of = np.unique(time.moments[rows], return_inverse=True)
+    if len(steps) < FEWEST_MOMENTS:
+        return False
+    if [part.unit for part in time.parts] == ["year"]:
+        others = [column for column in columns if column.name != time.column.name]
+        return _is_regular(steps) and _keys_of(step_of, others, rows, FEWEST_MOMENTS) is not None
+    return np.ptp(steps) <= _LONGEST_RECORD or is_sorted(time.column.known) or _is_regular(steps)
+
+
+def _is_regular(steps: Floats) -> bool:
+    """Most gaps are the usual one, as in months or in working days."""
+    gaps = np.diff(steps)
+    return len(gaps) > 0 and bool(np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.15) > 0.7)
+
+
+def _keys_of(
+    step_of: Ints, columns: Sequence[Column], rows: Ints, length: int
+) -> tuple[str, ...] | None:
+    """Those under whose labels hardly any step recurs, and most have `length` steps or more."""
+    if step_of.max() + 1 >= (1 - _SLIPS) * len(rows):
+        return ()
+    labels = {x.name: pd.factorize(x.values[rows])[0] + 1 for x in columns[:60] if could_label(x)}
+    names = [name for name in labels if 1 < labels[name].max() <= len(rows) / length * 2]
+    for size in (1, 2, 3):
+        slips = {
+            keys: _slips(reduce(pair_labels, map(labels.__getitem__, keys)), step_of, length)
+            for keys in combinations(names if size == 1 else names[:_MOST_CANDIDATES], size)
+        }
+        if min(slips.values(), default=1) <= _SLIPS:
+            return min(slips, key=slips.__getitem__)
+    return None
+
+
+def _slips(series: Ints, step_of: Ints, length: int) -> float:
+    """The rows that repeat a step of their series, as a share of what chance would give."""
+    sizes = np.bincount(series)[series]
+    by_chance = min(np.mean(sizes - 1) / (step_of.max() + 1) / 2, 1)
+    if np.median(sizes) < length or by_chance < 0.1:
+        return 1
+    return float((1 - (pair_labels(series, step_of).max() + 1) / len(series)) / by_chance)
+
+
+def _words(column: Column) -> str:
+    return " ".join(re.findall("[a-z]+", folded(re.sub("(?=[A-Z][a-z])", " ", column.name))))
+
+
+def _as_part(column: Column, unit: TimeUnit, is_beside: bool) -> TimePart | None:
+    """Numbers need the unit's name, or its whole range and a place beside the coarser parts."""
+    _, first, lasts, names = _UNITS[unit]
+    low, high = column.extremes
+    if column.kind == "time of day":
+        return TimePart(column.name, unit, 0) if unit == "hour" and high <= 24 else None
+    if column.levels and len(column.levels) <= 12 and unit in ("month", "quarter"):
+        numbers = tuple(_number_of(folded(level), unit) for level in column.levels)
+        is_whole = 0 not in numbers and len(set(numbers)) == len(numbers) > 2
+        return TimePart(column.name, unit, 1, numbers) if is_whole else None
+    if column.kind != "number" or not column.is_whole or not 0 <= low < high <= lasts[-1]:
+        return None
+    first = 1 if (unit, high) == ("hour", 24) else first
+    is_named = re.search(rf"\b({names})\b(?! of week)", _words(column)) and low >= first - 1
+    fits = is_beside and low == first and int(high) in lasts and unit != "minute"
+    if unit in ("month", "quarter") and low == 0:
+        return None
+    return TimePart(column.name, unit, first) if is_named or fits else None
+
+
+def _number_of(label: str, unit: TimeUnit) -> int:
+    if unit == "month":
+        return month_of(label) or 0
+    found = re.fullmatch(r"(?:q|qtr|quarter) ?([1-4])", label)
+    return int(found[1]) if found else 0
