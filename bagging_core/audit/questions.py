@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from bagging_core.arrays import Floats
-from bagging_core.audit.clustering import outcomes
+from bagging_core.audit.clustering import outcomes, sampled, standardised
 from bagging_core.datasets.dataset import Dataset, Split, units
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import Fold, folds
@@ -20,8 +20,9 @@ from bagging_core.models.recipe import Recipe
 
 _QUICK_TREES = Recipe(members=10, min_leaf=3, bag_size=0.5)
 _MEASURED_ROWS, _MEASURED_CELLS = 8_000, 100_000
+_JUDGED_ROWS, _MOST_NUMBERS = 100_000, 12
 # In standard errors.
-_CLEAR = 3.5
+_CLEAR = 3.7
 # Less is not worth another headline, however certain: of the loss, and as a correlation with time.
 _LEAST_CHANGE = 0.1
 
@@ -37,12 +38,25 @@ def likely_question(data: Dataset, is_forecast: bool) -> Split:
 
 
 def _drifts(data: Dataset) -> bool:
-    """Whether the target, or a class's share, rises or falls over time."""
-    target = outcomes(data.y, data.classes is None)
-    order = rankdata(data.time)
-    order = (order - order.mean()) / order.std()
-    correlation = np.linalg.norm(order @ target) / data.n_rows
-    return bool(correlation >= max(_LEAST_CHANGE, _CLEAR / np.sqrt(data.n_rows)))
+    """Whether the target rises or falls over time, or how much a number bears on it."""
+    data = data.thinned(_JUDGED_ROWS)
+    target, order = outcomes(data.y, data.classes is None), standardised([rankdata(data.time)])
+    numbers = [
+        data.X[:, own[0]]
+        for name, own in data.positions.items()
+        if name != data.time_column and data.features[own[0]].levels is None
+    ]
+    signals = [target]
+    if numbers:
+        inputs = standardised([numbers[place] for place in sampled(len(numbers), _MOST_NUMBERS)])
+        misses = target - inputs @ np.linalg.lstsq(inputs, target)[0]
+        signals += [misses * values[:, None] for values in inputs.T]
+    least = max(_LEAST_CHANGE, _CLEAR / np.sqrt(data.n_rows))
+    # Drift in a small remainder of the target, whose variance is 1, counts for less.
+    return any(
+        np.linalg.norm(order.T @ x) / len(x) > least * max(np.linalg.norm(x) / np.sqrt(len(x)), 0.7)
+        for x in signals
+    )
 
 
 def _is_worse_later(data: Dataset) -> bool:

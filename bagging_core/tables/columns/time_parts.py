@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bagging_core.arrays import Array, Floats
+from bagging_core.arrays import Array, Bools, Floats
 
 TimeUnit = Literal["year", "quarter", "month", "week", "day of year", "day", "hour", "minute"]
 
@@ -28,10 +28,13 @@ class TimePart:
     # For labels, such as Jan or Q1, the number of each.
     numbers: tuple[int, ...] = ()
 
+    def is_known(self, values: Floats) -> Bools:
+        return np.isin(values, range(len(self.numbers))) if self.numbers else ~np.isnan(values)
+
     def elapsed(self, values: Floats) -> Floats:
         """How many units lie before each row's; none where the cell is blank."""
         if self.numbers:
-            codes = np.nan_to_num(values, nan=-1).astype(np.intp)
+            codes = np.where(self.is_known(values), values, -1).astype(np.intp)
             values = np.array([*self.numbers, self.first])[codes]
         return np.where(np.abs(values) <= _LARGEST, values - self.first, 0)
 
@@ -41,6 +44,9 @@ def join(days: Floats, parts: Sequence[TimePart], values: Sequence[Floats]) -> F
     start = np.floor(np.nan_to_num(days)).astype("int64").view("M8[D]")
     minutes = np.zeros(len(days))
     for part, own in zip(parts, values, strict=True):
+        if part.unit not in ("hour", "minute"):
+            # Without its month, a row has no date.
+            minutes[~part.is_known(own)] = np.nan
         if part.unit == "year":
             start = start.astype("M8[Y]")
         elif part.unit == "week":
