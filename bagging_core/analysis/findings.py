@@ -157,7 +157,7 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
             f"guessing {1 / len(analysis.classes or ()):.1%}."
         )
         return
-    gain = measured_lead(ensemble, single, analysis.leading_measure)
+    gain = analysis.gains["bagging"]
     measure = _MEASURE_WORDS[analysis.leading_measure]
     alone, size = f"{one} scores {measure}{gain.theirs}", gain.gap
     if analysis.is_mixed or analysis.leading_measure:
@@ -174,7 +174,8 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
     elif gain.mean < 0:
         text = f"Bagging hurt: {alone}, and the loss of {size} is beyond chance."
     else:
-        is_useful = analysis.leading_measure or analysis.headline.lead.mean > NO_GAIN
+        lead = analysis.headline.lead
+        is_useful = analysis.leading_measure or (lead.mean > 0 and not lead.is_level)
         did = "helped" if is_useful else "only brought the score nearer to guessing"
         text = f"Bagging {did}: {alone}, and the gain of {size} is beyond chance."
     yield Finding(text)
@@ -182,7 +183,7 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
 
 def _mix(analysis: Analysis) -> Iterator[Finding]:
     tested = analysis.tested[0]
-    gain = measured_lead(tested.validation, tested.ensemble, analysis.leading_measure)
+    gain = analysis.gains["mixing"]
     if gain.is_level:
         change = "scores the same as the trees"
     else:

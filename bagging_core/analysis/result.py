@@ -29,9 +29,9 @@ from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.cross_validation import CrossValidation
-from bagging_core.evaluation.intervals import Estimate
+from bagging_core.evaluation.intervals import Comparison, Estimate
 from bagging_core.evaluation.losses import rarest_class, resolve_metric
-from bagging_core.evaluation.measures import MEASURES, measured
+from bagging_core.evaluation.measures import MEASURES, measured, measured_lead
 from bagging_core.evaluation.residuals import LEVEL, Residuals, held_out_residuals
 from bagging_core.exports.saving import saving
 from bagging_core.models.plan import Plan
@@ -210,6 +210,15 @@ class Analysis:
             return found, MEASURES[key].text(found.mean)
         return validation.score, score_text(validation.score.mean, self.task)
 
+    @cached_property
+    def gains(self) -> dict[str, Comparison]:
+        """What bagging adds to one model, and mixing to that, in the measure that leads."""
+        tested, key = self.tested[0], self.leading_measure
+        gains = {"bagging": measured_lead(tested.ensemble, tested.single, key)}
+        if self.is_mixed:
+            gains["mixing"] = measured_lead(tested.validation, tested.ensemble, key)
+        return gains
+
     def beside_headline(self, **differences: object) -> Score | None:
         """The score whose scenario differs from the headline's in just these ways."""
         names = ("split", "without", "known_groups", "with_extremes")
@@ -357,6 +366,7 @@ class Analysis:
         return held_out_reasons(self, predictor, rows, position, count, part(progress, 0.1, 1))
 
     def to_dict(self) -> dict[str, Any]:
+        measure = self.leading_measure or self.metric
         return {
             "rows": self.rows,
             "rows_used": self.rows_used,
@@ -382,6 +392,10 @@ class Analysis:
                 }
                 for x in self.kinds
             ],
+            "gains": {
+                name: {"measure": measure, "gain": gain.mean, "interval": gain.ends}
+                for name, gain in self.gains.items()
+            },
             "decision": self.decision.to_dict() if self.decision else None,
             "enough_members": self.curve.enough,
             "importance": self.importance,

@@ -49,6 +49,12 @@ def test_every_claim_follows_from_the_figures_in_the_chart(seed):
     if model:
         mix = next(note for note in result.notes if note.startswith("Mixing "))
         check(mix, model, bagged, "adds|gives up", "adds", "the same")
+    for name, written in result.to_dict()["gains"].items():
+        said, (low, high) = (
+            next(x for x in result.notes if x.startswith(name.title())),
+            written["interval"],
+        )
+        assert ("beyond chance" in said) == (low > 0 or high < 0)
     headline = next(x.text for x in result.findings if x.is_headline)
     assert (model or bagged) in headline
     if not result.leading_measure:
@@ -56,5 +62,3 @@ def test_every_claim_follows_from_the_figures_in_the_chart(seed):
         lead = as_written(model or bagged) - max(map(as_written, guesses))
         assert ("clearly beats" in said) == (written["lead_interval"][0] > 0)
         assert lead > 0 or not re.search("clearly beats|is ahead of", said)
-        low, high = written["gain_interval"]
-        assert model or ("beyond chance" in gain) == (low > 0 or high < 0)
