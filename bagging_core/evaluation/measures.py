@@ -37,7 +37,7 @@ class Measure:
 
     def text(self, value: float) -> str:
         if self.name == "AUC":
-            return f"{value:.3f}"
+            return f"{value:z.3f}".replace("-", "−")
         return amount(value) if self.is_loss else score_text(value, "classification")
 
 

@@ -39,7 +39,6 @@ from bagging_core.models.plan import is_wide, make_plan
 from bagging_core.models.recipe import Recipe
 from bagging_core.wording import (
     METRIC_NAMES,
-    amount,
     gap_text,
     joined,
     score_text,
@@ -295,7 +294,8 @@ def lead_text(ranking: Ranking, method: Method, reference: Method) -> str:
     lead, criterion = ranking.lead(method, reference), ranking.criterion
     gap = f"{'−' if lead.mean < 0 and not lead.is_level else ''}{lead.gap}"
     ends = [
-        gap_text(x, criterion.task) if criterion.is_share else amount(x) for x in lead.ends or ()
+        gap_text(x, criterion.task) if criterion.is_share else criterion.text(x)
+        for x in lead.ends or ()
     ]
     return f"{gap} ({' to '.join(ends).replace(' points', '')})" if ends else gap
 

@@ -38,15 +38,16 @@ def test_the_sweep_takes_a_file_with_categories_and_gaps():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "link",
+    ("link", "advice"),
     [
-        "data=sine&rows=20&members=1000&tree-complexity=1",
-        "data=moons&rows=20&imbalance=20&learner=svm&members=1",
+        # The mix is the best on fresh rows of the sine too.
+        ("data=sine&rows=20&members=1000&tree-complexity=1", "Choose the mix"),
+        ("data=moons&rows=20&imbalance=20&learner=svm&members=1", "No clear winner"),
     ],
 )
-def test_tiny_data_has_no_clear_winner_at_either_end_of_the_controls(link):
+def test_tiny_data_gets_its_advice_at_either_end_of_the_controls(link, advice):
     page = Page(f"compare?{link}")
-    assert "No clear winner" in page.findings()[0]
+    assert advice in page.findings()[0]
     assert "over one " in str(page.select("Measure against", "One model").charts()["ranking"])
     assert "does best with" in page.click("Bagging against pasting").findings()[0]
     assert not page.problems()
