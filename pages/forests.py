@@ -49,7 +49,7 @@ else:
     text.section("Why hide the best feature?", "correlation")
     text.idea(
         """Each tree gets worse. But the trees now go wrong on different rows, and a vote corrects
-        only the mistakes that its voters do not share. This is called **decorrelating** them."""
+        only the mistakes that its voters do not share: their **correlation** falls."""
     )
     view.show_trade(rows, forests)
 

@@ -19,7 +19,11 @@ from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted, score_text
 
-st.title("Can many shaky models make one steady one?")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Can many shaky models make one steady one?")
+    st.page_link(
+        "pages/start.py", label=":primary[New to this? Start here]", icon=":material/flag:"
+    )
 text.idea(
     """A decision tree follows every accident of its training rows. **Bagging**, short for bootstrap
     aggregating, trains many copies of such a **base learner**, each on its own random **bootstrap

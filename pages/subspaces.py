@@ -29,9 +29,9 @@ model already adds up the evidence of every feature, so it has less to gain.
 
 st.title("What if there are far more features than rows?")
 text.idea(
-    """Among thousands of features, some fit a few rows by sheer luck, and a tree falls for them.
-    The **random subspace** method bags the features instead of the rows: each member sees only its
-    own few. Unlike a random forest, it draws them once for the whole member."""
+    """Among thousands of **features**, some fit the rows by sheer luck, and a tree falls for them.
+    With **random subspaces**, each member sees all the rows but only its own few features. A random
+    forest draws new ones at every split; here they are drawn once for the whole member."""
 )
 whole, n_informative = choose_scored_data("genes"), 0
 if getattr(data_settings(), "source", None) == "genes":

@@ -7,7 +7,9 @@ import pytest
 
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.engine.learners.catalogue import LEARNERS
-from bagging_core.ui.navigation import COURSE
+from bagging_core.ui import glossary
+from bagging_core.ui.navigation import PAGES as STOPS
+from bagging_core.ui.navigation import PLAYGROUND
 from tests.support.dashboard import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,9 +35,15 @@ def test_links_between_pages_lead_somewhere():
     assert set(PAGES[1:]) <= {link.resolve() for link in links}
 
 
+def test_the_glossary_is_what_the_pages_show():
+    lines = (ROOT / "docs" / "glossary.md").read_text().splitlines()
+    rows = [line.split(" | ") for line in lines if line.startswith("| ")][1:]
+    assert [(term[2:], meaning) for term, meaning, _ in rows] == list(glossary.TERMS.items())
+
+
 def test_the_manual_names_every_page_source_and_learner():
     named = set(re.findall(r"`/?([\w-]+)`", (ROOT / "docs" / "dashboard.md").read_text()))
-    pages = [stop.script.replace("_", "-") for stop in COURSE[1:]]
+    pages = [stop.script.replace("_", "-") for stop in STOPS if stop != PLAYGROUND]
     assert {*pages, *SOURCES, *LEARNERS} <= named
 
 

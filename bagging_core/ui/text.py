@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from bagging_core.ui import glossary
+
 DOWNLOAD_ICON = ":material/download:"
 _MINUS = re.compile(r"^-(?=\d)")
 
@@ -20,8 +22,8 @@ class Metric(NamedTuple):
 
 
 def idea(markdown: str) -> None:
-    """What a thing is and why it matters, before any number. Our own words only, in Markdown."""
-    st.markdown(" ".join(markdown.split()))
+    """What a thing is, before any number. Our own words only; bold ones are in the glossary."""
+    st.markdown(glossary.defined(markdown), unsafe_allow_html=True)
 
 
 def section(question: str, anchor: str) -> None:
@@ -37,8 +39,13 @@ def scored_heading(name: str, score: str, measure: str) -> None:
 
 
 def finding(sentence: str) -> None:
-    """The computed sentence that reads a result out."""
+    """The computed sentence that answers the page's question, and that the eye goes to first."""
     st.html(f'<p class="lab-finding">{escape(sentence)}</p>')
+
+
+def reading(sentence: str) -> None:
+    """A computed sentence that reads any other picture out."""
+    st.html(f'<p class="lab-finding" data-plain>{escape(sentence)}</p>')
 
 
 def heading(user_text: str) -> None:

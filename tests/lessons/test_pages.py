@@ -1,5 +1,7 @@
 """What holds for every page of the course."""
 
+import re
+
 import pytest
 
 from bagging_core.ui.navigation import COURSE
@@ -16,7 +18,13 @@ def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
         parts = [node for node in page.app.main if node.type in ("title", "markdown", "html")]
         idea = parts[[node.type for node in parts].index("title") + 1]
         assert idea.type == "markdown"
-        assert 2 <= idea.value.count(".") <= 3
+        assert 2 <= re.sub("<.*?>", "", idea.value).count(".") <= 3
     assert page.charts()
     assert all(chart["data"] or chart["layout"]["images"] for chart in page.charts().values())
     assert not page.problems()
+
+
+def test_the_lessons_are_numbered_and_the_recap_links_to_each():
+    links = [node.proto.label for node in Page("recap").app.main if node.type == "page_link"]
+    assert links[0] == "1 · Bags"
+    assert links[-2:] == ["9 · Beyond labels (optional)", "Next: Your data"]

@@ -56,7 +56,7 @@ def test_markup_in_a_file_stays_literal_on_every_page(visitor):
     visitor.open(f"?data=upload&{LIGHT}").upload(FILE, marked_up())
     shown, n_views = {}, 0
     for stop in COURSE:
-        shown[stop.script] = look(visitor.go_to(stop.title, stop.menu))
+        shown[stop.script] = look(visitor.go_to(stop.label, stop.menu))
         views = visitor.page.locator(VIEWS)
         n_views += views.count()
         for view in views.get_by_role("radio").all()[1:]:

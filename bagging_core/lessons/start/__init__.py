@@ -1,0 +1,1 @@
+"""Start here: bagging in ten rows, one step at a time."""
