@@ -70,8 +70,9 @@ def is_lopsided(data: Dataset) -> bool:
 def confusion(validation: CrossValidation, threshold: Threshold | None = None) -> Confusion:
     """Of every pass over the rows, so that its accuracy is the headline's."""
     held, classes = validation.pooled, validation.data.classes or ()
+    outputs = held.outputs if threshold else validation.voted
     threshold = threshold or even_threshold(validation.data)
-    actual, answers = validation.data.y[held.rows], choose_classes(held.outputs, classes, threshold)
+    actual, answers = validation.data.y[held.rows], choose_classes(outputs, classes, threshold)
     counts = np.zeros((len(classes), len(classes)))
     np.add.at(counts, (actual, answers), validation.data.weights_of(held.rows))
     right, answered, present = counts.diagonal(), counts.sum(axis=0), counts.sum(axis=1)

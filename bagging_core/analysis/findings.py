@@ -142,7 +142,9 @@ def _against_the_median(analysis: Analysis) -> Finding:
 
 
 def _threshold_advice(analysis: Analysis) -> Iterator[Finding]:
-    if analysis.ranks_first and not (analysis.setup.threshold or analysis.setup.stakes):
+    if analysis.ranks_first and not (
+        analysis.setup.threshold or analysis.setup.stakes or analysis.answers_by_vote
+    ):
         yield Finding("To find more of the rare rows, choose a threshold.")
 
 
@@ -154,7 +156,8 @@ def _gain(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(
             "Balanced bags give up accuracy to find rare classes. With each class counting "
             f"equally, the ensemble gets {ours:.1%} right, {one} on all rows {theirs:.1%}, and "
-            f"guessing {1 / len(analysis.classes or ()):.1%}."
+            f"guessing {1 / len(analysis.classes or ()):.1%}. The probabilities are corrected "
+            "for the balancing, so a rare class can be the answer without being the likeliest."
         )
         return
     gain = analysis.gains["bagging"]

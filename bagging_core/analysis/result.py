@@ -247,11 +247,12 @@ class Analysis:
         if self.decision:
             notes.append(decision_sentence(self.decision))
         elif threshold := self.threshold:
+            answer = "balanced vote" if self.plan.recipe.balanced else "likelier class"
             accuracy = score_text(confusion(self.validation, threshold).accuracy, self.task)
             notes.append(
                 f"Predictions answer {quoted(threshold.label)} from a probability of "
                 f"{threshold.value:.0%} up, which is right for {accuracy} of held-out rows. The "
-                "scores above are for the likelier class."
+                f"scores above are for the {answer}."
             )
         return (*notes, *self.prepared.notes)
 
@@ -287,7 +288,12 @@ class Analysis:
             promise(self),
             self.prepared.weight,
             self._period,
+            answers_by_vote=self.answers_by_vote,
         )
+
+    @property
+    def answers_by_vote(self) -> bool:
+        return self.plan.recipe.balanced and not self.is_mixed and self.threshold is None
 
     def model_file(self, progress: Progress = silent) -> bytes:
         """What `load_model` reads."""

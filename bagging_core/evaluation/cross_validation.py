@@ -16,10 +16,12 @@ from bagging_core.engine.jobs import Progress, part, run_batches, silent, steps
 from bagging_core.evaluation.folds import Fold, count_repeats
 from bagging_core.evaluation.intervals import Comparison, Estimate, Statistic, evenness
 from bagging_core.evaluation.losses import (
+    as_voted,
     class_shares,
     error_curve,
     error_scales,
     favoured_class,
+    reweighted,
     row_errors,
     weighted_quantile,
 )
@@ -43,6 +45,13 @@ class FoldResult:
     # The processor time of the fit, where it had one core.
     seconds: float = np.nan
     inspected: Any = None
+    # By which the outputs were corrected for balanced bags, if they were.
+    class_factors: Floats | None = None
+
+    @property
+    def voted(self) -> Floats:
+        """The outputs that give the answers."""
+        return as_voted(self.outputs, self.class_factors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +135,7 @@ class CrossValidation:
         data, favoured = self.data, favoured_class(self.data)
         tests = [test for _, test in self.folds]
         errors = [
-            row_errors(result.outputs, data.y[test], data.task, favoured)
+            row_errors(result.voted, data.y[test], data.task, favoured)
             for test, result in zip(tests, self.results, strict=True)
         ]
         lost = self.ratio(tests, errors, error_scales(data, self.folds))
@@ -186,6 +195,11 @@ class CrossValidation:
         """The rows of every pass, which are what the score counts."""
         return self.held_out if self.n_folds == len(self.folds) else self._stacked(len(self.folds))
 
+    @property
+    def voted(self) -> Floats:
+        """For the `pooled` rows, the outputs that give the answers."""
+        return np.vstack([result.voted for result in self.results])
+
     def _stacked(self, count: int) -> HeldOut:
         tests = [test for _, test in self.folds[:count]]
         fold = np.repeat(np.arange(count), [len(test) for test in tests])
@@ -228,15 +242,15 @@ def cross_validate(
         (train, test), start = fold, thread_time()
         model = fit(data.take(train), part(progress, 0, 0.9))
         seconds = thread_time() - start
-        errors, outputs = [], []
+        errors, outputs, factors = [], [], getattr(model, "class_factors", None)
         batches = np.array_split(test, -(-len(test) // batch_rows))
         for rows, _ in steps(batches, part(progress, 0.9, 0.97)):
             stages = model.stages(data.X[rows], sizes) if sizes else [model.outputs(data.X[rows])]
-            curve, last = _errors(stages, data, rows, favoured)
+            curve, last = _errors((as_voted(x, factors) for x in stages), data, rows, favoured)
             errors.append(curve * (data.weights_of(rows).sum() / data.weights_of(test).sum()))
-            outputs.append(last)
+            outputs.append(last if factors is None else reweighted(last, factors))
         inspected = inspect(model, fold, part(progress, 0.97, 1)) if inspect else None
-        return FoldResult(np.sum(errors, axis=0), np.vstack(outputs), seconds, inspected)
+        return FoldResult(np.sum(errors, axis=0), np.vstack(outputs), seconds, inspected, factors)
 
     if one_core_each:
         results = run_batches(run, folds, progress=progress, shares_memory=True)

@@ -83,6 +83,18 @@ def class_shares(data: Dataset) -> Floats:
     return sizes / sizes.sum()
 
 
+def reweighted(chances: Floats, factors: Floats) -> Floats:
+    """With each class's odds multiplied by its factor."""
+    weighted = chances * factors
+    return weighted / weighted.sum(axis=-1, keepdims=True)
+
+
+def as_voted(outputs: Floats, class_factors: Floats | None) -> Floats:
+    """What gives the answers: the outputs without their correction for balanced bags, if any."""
+    # Rounding keeps a tied vote tied.
+    return outputs if class_factors is None else reweighted(outputs, 1 / class_factors).round(12)
+
+
 def rarest_class(data: Dataset) -> int:
     """Of classes that are equally rare, the last: "yes" rather than "no"."""
     shares = class_shares(data)

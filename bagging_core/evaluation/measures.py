@@ -170,7 +170,12 @@ def _measure(validation: CrossValidation, key: str) -> tuple[Floats, Statistic]:
         return known[key]
     rarest, tests = rarest_class(data) if data.classes else 0, [x for _, x in validation.folds]
     found = [
-        measure.compute(data.y[test], result.outputs, data.weights_of(test), rarest)
+        measure.compute(
+            data.y[test],
+            result.voted if key == "balanced_accuracy" else result.outputs,
+            data.weights_of(test),
+            rarest,
+        )
         for test, result in zip(tests, validation.results, strict=True)
     ]
     values = np.array([value for value, _ in found])

@@ -1,7 +1,7 @@
 """A recipe fitted on a data set: the one way in which pages and analyses train."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bagging_core.engine.ensemble.estimators import BaggedEstimator
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.engine.sampling import resolve_size
 from bagging_core.errors import InputError
+from bagging_core.evaluation.losses import as_voted, class_shares, reweighted
 from bagging_core.models.preparation import Preparation, fit_preparation
 from bagging_core.models.protocol import Band
 from bagging_core.models.recipe import Recipe
@@ -22,6 +23,8 @@ BLOCK_CELLS = 4_000_000
 AFFORDABLE_ROWS, SLOW_AFFORDABLE_ROWS = 40_000, 4_000
 # The spread of this many members stands for that of all.
 BAND_MEMBERS = 100
+# Added to every share of the vote before it is corrected, since no factor moves a share of 0 or 1.
+DOUBT, CORRECTION_ROUNDS = 1e-3, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class Model:
     committee: Committee
     # For each class of the data set, whether the training rows had it. Empty for a number.
     has_class: Bools
+    # What corrects each class's odds for balanced bags.
+    class_factors: Floats | None = field(default=None, kw_only=True)
 
     @property
     def batch_rows(self) -> int:
@@ -81,7 +86,7 @@ class Model:
         return self.widen(np.vstack([committee.outputs(self.prepare(rows)) for rows in blocks]))
 
     def predict(self, X: Floats) -> Array:
-        return decide(self.outputs(X), len(self.has_class) > 0)
+        return decide(as_voted(self.outputs(X), self.class_factors), len(self.has_class) > 0)
 
     def stages(self, X: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
         """The outputs of the first `size` members, for each of the ascending sizes."""
@@ -96,6 +101,8 @@ class Model:
 
     def widen(self, outputs: Floats) -> Floats:
         """The ensemble's outputs, with zeros for the classes that its training rows lacked."""
+        if self.class_factors is not None:
+            outputs = reweighted(outputs + DOUBT, self.class_factors[self.has_class])
         if self.has_class.all():
             return outputs
         wide = np.repeat(0 * outputs[..., :1], len(self.has_class), axis=-1)
@@ -118,7 +125,35 @@ class Fit(Model):
         return self.recipe, self.training.key
 
     def without_rows(self) -> Model:
-        return Model(self.recipe, self.preparation, self.committee, self.has_class)
+        return Model(
+            self.recipe,
+            self.preparation,
+            self.committee,
+            self.has_class,
+            class_factors=self.class_factors,
+        )
+
+    def corrected(self) -> "Fit":
+        """After balanced bags: with probabilities whose mean out of bag is each class's share.
+
+        Where a class is in every bag, Bayes' rule alone gives the factors.
+        """
+        if not self.recipe.balanced or self.training.classes is None:
+            return self
+        shares, outputs = (
+            class_shares(self.training),
+            next(self.training_stages([self.recipe.members])),
+        )
+        rows = np.flatnonzero(~np.isnan(outputs[:, 0]))
+        y, weights = self.training.y[rows], self.training.weights_of(rows)
+        sizes, seen = np.bincount(y, weights, len(shares)), self.has_class
+        factors = np.where(seen, shares, 1)
+        if sizes[seen].all():
+            chances, weights = outputs[rows][:, seen] + DOUBT, weights * shares[y] / sizes[y]
+            for _ in range(CORRECTION_ROUNDS):
+                means = factors[seen] * ((weights / (chances @ factors[seen])) @ chances)
+                factors[seen] *= shares[seen] / means
+        return replace(self, class_factors=factors)
 
     def training_stages(self, sizes: Sequence[int], out_of_bag: bool = True) -> Iterator[Floats]:
         """`stages` on the training rows. Out of bag, a row that no member left out is NaN."""

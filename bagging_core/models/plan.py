@@ -45,7 +45,7 @@ class Plan:
             training = training.thinned(SLOW_TRAINING_BAGS * self.recipe.kind.max_bag)
         if bound and bag_rows(recipe, training) > bound:
             recipe = replace(recipe, bag_size=bound)
-        return self.fit_model(recipe, training, progress)
+        return self.fit_model(recipe, training, progress).corrected()
 
 
 def is_wide(data: Dataset) -> bool:

@@ -34,6 +34,10 @@ class Predictive(Protocol):
     def description(self) -> str:
         """Such as "an ensemble of 100 trees"."""
 
+    @property
+    def class_factors(self) -> Floats | None:
+        """By which its probabilities were corrected for balanced bags, if they were."""
+
     def outputs(self, X: Floats) -> Floats:
         """Rows × classes of probabilities, or one column of numbers."""
 

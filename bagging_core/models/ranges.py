@@ -74,7 +74,7 @@ class Ranges:
         X, halves = X[rows], halves[rows]
         (nearest, line), excess = self.split(X), self.excess(X)
         gaps = np.abs(model.outputs(nearest)[:, 0] + line - predicted[rows])
-        doubts = _weighted_sum(np.abs(excess), np.where(excess < 0, *self.doubts))
+        doubts = _weighted_sum(np.abs(excess), np.where(excess < 0, self.doubts[0], self.doubts[1]))
         with np.errstate(over="ignore"):
             grown = halves * self.distances(X).max(axis=1).clip(max=FARTHEST)
             unknown = np.hypot(grown, gaps + NormalDist().inv_cdf(0.5 + level / 2) * doubts)

@@ -14,6 +14,7 @@ from bagging_core.datasets.dataset import Split
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
+from bagging_core.evaluation.losses import as_voted
 from bagging_core.evaluation.residuals import LEVEL, Widths, level_name
 from bagging_core.models.protocol import Predictive
 from bagging_core.models.ranges import Ranges
@@ -132,6 +133,8 @@ class Predictor:
     period: Period | None = None
     # Of its intervals.
     level: float = LEVEL
+    # With balanced bags and no threshold: the answer is the members' vote, not the likelier class.
+    answers_by_vote: bool = False
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -155,6 +158,10 @@ class Predictor:
         elif self.threshold and not self.threshold.is_even:
             label, value = quoted(self.threshold.label), self.threshold.value
             sentences.append(f"It answers {label} from a probability of {value:.0%} up.")
+        elif self.answers_by_vote:
+            sentences.append(
+                "Its bags are balanced, so it may answer a rare class that is not the likeliest."
+            )
         return sentences
 
     def __repr__(self) -> str:
@@ -165,6 +172,18 @@ class Predictor:
         """Numbers among them take a file's decimal mark, and are numbers in a workbook."""
         is_numbered = self.schema.target.spelling.numbered
         return [float(name) if is_numbered else name for name in self.classes or ()]
+
+    def answers(self, outputs: Floats, chosen: Ints) -> Ints:
+        """Each row's class position."""
+        chances = self._voted(outputs, chosen) if self.answers_by_vote else outputs
+        return choose_classes(chances, self.classes or (), self.threshold)
+
+    def _voted(self, outputs: Floats, chosen: Ints) -> Floats:
+        factors = [variant.model.class_factors for variant in self.variants]
+        if all(own is None for own in factors):
+            return outputs
+        ones = np.ones(outputs.shape[1])
+        return as_voted(outputs, np.array([ones if x is None else x for x in factors])[chosen])
 
     def at_level(self, level: float) -> "Predictor":
         """With intervals that should hold this share of the true values."""
@@ -331,7 +350,10 @@ class Predictor:
         if far is not None:
             picks[FAR_COLUMN] = far
         for span, outputs in zip(spans, found, strict=True):
-            kept[:, span] = decide(outputs, self.classes is not None), outputs[:, -1]
+            kept[:, span] = (
+                decide(self._voted(outputs, chosen[span]), self.classes is not None),
+                outputs[:, -1],
+            )
             ours = self._columns(X[span], outputs, chosen[span], labels)
             yield ours | {name: values[span] for name, values in picks.items()}
 
@@ -347,7 +369,7 @@ class Predictor:
         if self.classes is not None:
             is_plain = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
             names = np.array(labels, None if is_plain else object)
-            answers = names[choose_classes(outputs, self.classes, self.threshold)]
+            answers = names[self.answers(outputs, chosen)]
             chances = {f"probability_{x}": outputs[:, k] for k, x in enumerate(self.classes)}
             return {"prediction": answers, **chances}
         ends = np.empty((2, len(outputs)))
@@ -417,7 +439,7 @@ class Predictor:
 def far_notes(far: Array | None) -> list[str]:
     if far is None:
         return []
-    count = np.count_nonzero(far != "")
+    count = int(np.count_nonzero(far != ""))
     return [
         f"{counted(count, 'row')} {'lies' if count == 1 else 'lie'} far outside the training "
         f"range, where the model was never tested. {quoted(FAR_COLUMN)} says in which columns."

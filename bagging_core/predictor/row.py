@@ -6,13 +6,12 @@ from datetime import timedelta
 
 import numpy as np
 
-from bagging_core.arrays import Floats
+from bagging_core.arrays import Floats, Ints
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.evaluation.residuals import LEVEL
 from bagging_core.predictor.explanation import Explanation
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words
-from bagging_core.predictor.threshold import choose_classes
 from bagging_core.tables.columns.display import is_date, value_text
 from bagging_core.tables.columns.labels import HIDDEN
 from bagging_core.tables.table import Table, cell_text
@@ -117,7 +116,7 @@ def predict_row(
             ),
         )
     else:
-        sentence = _class_sentence(predictor, outputs, answers, explanation.shown[0])
+        sentence = _class_sentence(predictor, outputs, chosen, answers, explanation.shown[0])
     notes = (*(x.message for x in predictor.compare(X)), *row.notes, *predictor.route_notes(chosen))
     values = tuple(
         value_words(entry, row.cells[entry.name], X[0, first])
@@ -127,17 +126,23 @@ def predict_row(
 
 
 def _class_sentence(
-    predictor: Predictor, outputs: Floats, answers: Floats | dict[str, Floats], shown: int
+    predictor: Predictor,
+    outputs: Floats,
+    chosen: Ints,
+    answers: Floats | dict[str, Floats],
+    shown: int,
 ) -> str:
     classes, threshold = predictor.classes or (), predictor.threshold
-    answer, chance = choose_classes(outputs, classes, threshold)[0], chance_text(outputs[0, shown])
+    answer, chance = predictor.answers(outputs, chosen)[0], chance_text(outputs[0, shown])
     sentence = f"The ensemble answers {quoted(classes[answer])}"
     if not isinstance(answers, dict):
         sentence += f" with {np.sum(answers == answer):,} of {len(answers):,} votes"
     sentence += (
         f", and gives {'it' if answer == shown else quoted(classes[shown])} a chance of {chance}."
     )
-    if threshold and outputs[0, answer] < outputs[0].max():
+    if predictor.answers_by_vote and outputs[0, answer] < outputs[0].max():
+        sentence += " A less likely class wins because the bags are balanced."
+    elif threshold and outputs[0, answer] < outputs[0].max():
         sentence += (
             f" The less likely class wins because the threshold for {quoted(threshold.label)} "
             f"is {threshold.value:.0%}."

@@ -9,6 +9,7 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.errors import InputError
+from bagging_core.evaluation.losses import class_shares
 from bagging_core.models.memory import (
     scoring_bytes,
 )
@@ -110,14 +111,18 @@ def _choose_rule(analysis: Analysis) -> tuple[Analysis, int, str]:
         return analysis, position, str(error)
     if len(classes) > 2:
         return analysis, position, ""
+    # Balanced bags answer a class from about its share of the rows up.
+    share = round(float(np.clip(class_shares(data)[position], 0.01, 0.99)), 2)
+    usual = share if analysis.plan.recipe.balanced else _EVEN
     value = controls.percent(
         "threshold",
         f"Answer {text.literal(label)} from a probability of",
-        float(saved.threshold.value) if saved.threshold else _EVEN,
+        float(saved.threshold.value) if saved.threshold else usual,
         "A lower threshold finds more rows of this class, and raises more false alarms.",
     )
     threshold = Threshold(label, value)
-    is_plain = threshold == even_threshold(data) and saved.threshold is None
+    is_usual = threshold == even_threshold(data) if usual == _EVEN else value == usual
+    is_plain = is_usual and saved.threshold is None
     return analysis.with_threshold(None if is_plain else threshold), position, ""
 
 

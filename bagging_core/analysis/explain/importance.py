@@ -16,7 +16,7 @@ from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.cross_validation import CrossValidation, Inspector
 from bagging_core.evaluation.folds import Fold
 from bagging_core.evaluation.intervals import Estimate
-from bagging_core.evaluation.losses import permuted_errors, row_errors
+from bagging_core.evaluation.losses import as_voted, permuted_errors, row_errors
 from bagging_core.models.model import Fit, Model
 from bagging_core.models.protocol import Predictive
 from bagging_core.models.screening import feature_strengths
@@ -95,7 +95,7 @@ def shuffle_losses(
     donors = np.concatenate([random.permutation(test)[: len(rows)] for _ in range(n_shuffles)])
 
     def errors_of(X: Floats, own: Ints) -> Floats:
-        return _errors(model.outputs(X), data, own)
+        return _errors(as_voted(model.outputs(X), model.class_factors), data, own)
 
     columns, tiled = [features[column] for column in tried], np.tile(rows, n_shuffles)
     shuffled = permuted_errors(errors_of, data.X, tiled, donors, columns, progress)

@@ -59,7 +59,7 @@ def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogat
     kept = screening_rows(validation.data, np.arange(len(held.rows)))
     data = validation.data.take(held.rows[kept])
     is_classes = data.classes is not None
-    answers = decide(held.outputs[kept], is_classes)
+    answers = decide(validation.voted[kept], is_classes)
     candidates, columns = zip(
         *chain.from_iterable(map(_candidates, data.features, data.X.T)), strict=True
     )

@@ -128,6 +128,7 @@ class Mix:
     batch_rows: ClassVar[int] = 4 * BLOCK_ROWS
     affordable_rows: ClassVar[int] = 12_000
     holds_rows: ClassVar[bool] = False
+    class_factors: ClassVar[None] = None
 
     @classmethod
     def of(cls, bags: Sequence[BagModel], kinds: Sequence[str], vote: Vote) -> "Mix":

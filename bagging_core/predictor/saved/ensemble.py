@@ -159,6 +159,9 @@ class EnsembleEntry(Entry):
     kind, holds = "ensemble", Model
 
     recipe: Annotated[Recipe, plain(Recipe)] = Field(alias="settings")
+    class_factors: Annotated[Floats, floats("classes", low=1 / FARTHEST, high=FARTHEST)] | None = (
+        None
+    )
     # The members know only the classes that their training rows had.
     has_class: Annotated[Bools, bools("classes"), settles(classes=lambda x, _: int(x.sum()))]
     preparation: Annotated[
@@ -181,10 +184,13 @@ class EnsembleEntry(Entry):
         task: Task = "classification" if len(self.has_class) else "regression"
         recipe = self.recipe
         require(task == "regression" or self.has_class.any(), "has_class")
+        require(self.class_factors is None or task == "classification", "class_factors")
         require(recipe.voting in ESTIMATORS[task].voting_rules, "settings")
         has_gaps = self.preparation is None or self.preparation.fills is None
         require(not has_gaps or isinstance(self.members, TREES), "members")
         require(self.members.n_members == recipe.members, "members")
         require(len(self.weights) == recipe.members and self.weights.any(), "weights")
         committee = Committee(self.members, recipe.voting, self.weights, range(recipe.members))
-        return Model(recipe, self.preparation, committee, self.has_class)
+        return Model(
+            recipe, self.preparation, committee, self.has_class, class_factors=self.class_factors
+        )

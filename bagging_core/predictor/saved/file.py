@@ -301,6 +301,7 @@ class PredictorEntry(Entry):
     )
     weight: StoredInput | None = None
     period: Annotated[Period, part(PeriodEntry)] | None = None
+    answers_by_vote: bool = False
 
     @staticmethod
     def derived(predictor: Predictor) -> Entries:
