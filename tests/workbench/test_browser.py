@@ -82,7 +82,7 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     assert f"{make.names[1]} = -2,5" in waterfall.locator(".ytick").all_text_contents()
 
     visitor.click("Save")
-    assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 2
+    assert json.loads(download(visitor, "set-up", tmp_path).read_text())["version"] == 3
     assert analyze(frame, setup=tmp_path / "setup.json").scores == expected.scores
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["analysis.py"])
