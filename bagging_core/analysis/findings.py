@@ -1,15 +1,16 @@
 """The verdict in plain words. Every sentence follows from a computed result."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bagging_core.analysis import leakage
 from bagging_core.analysis.decisions import ranked_list, top_text
 from bagging_core.analysis.questions import other_questions
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.audit.clustering import outcomes
-from bagging_core.audit.leaks import ABOUT_AS_WELL, Leak
 from bagging_core.audit.subjects import target_correlation
 from bagging_core.datasets.dataset import Task
 from bagging_core.evaluation.cross_validation import (
@@ -21,7 +22,6 @@ from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.losses import rarest_class
 from bagging_core.evaluation.measures import MEASURES, measured, measured_lead
 from bagging_core.wording import (
-    METRIC_NAMES,
     SPLIT_NAMES,
     amount,
     counted,
@@ -42,7 +42,8 @@ _MEASURE_WORDS = {None: "", "auc": "an AUC of ", "mean_absolute_error": "a mean 
 
 def findings(analysis: Analysis) -> tuple[Finding, ...]:
     parts = (
-        give_aways,
+        leakage.leaks,
+        leakage.padding,
         extremes,
         doubtful_target,
         _ranking if analysis.ranks_first else _headline,
@@ -54,7 +55,9 @@ def findings(analysis: Analysis) -> tuple[Finding, ...]:
         _mix if analysis.is_mixed else _members,
         small_numbers,
     )
-    return tuple(finding for write in parts for finding in write(analysis))
+    found = (finding for write in parts for finding in write(analysis))
+    doubt = leakage.doubt(analysis)
+    return tuple(replace(x, text=x.text + doubt) if x.is_headline else x for x in found)
 
 
 def promise(analysis: Analysis) -> tuple[str, ...]:
@@ -243,47 +246,6 @@ MIN_CLASS_ROWS = 10
 FEW_CASES = 30
 # A column of labels that may name subjects, and its intraclass correlation with the target.
 MANY_LABELS, FEW_ROWS_EACH, SWAYING = 40, 20, 0.25
-
-
-def give_aways(analysis: Analysis) -> Iterator[Finding]:
-    leaks, left_out = analysis.screening.leaks, analysis.screening.left_out
-    if not leaks:
-        return
-    task, split = analysis.task, analysis.headline.split
-    they, are, them = ("it", "is", "it") if len(analysis.leaking) == 1 else ("they", "are", "them")
-    causes = ", and ".join(_cause(leak, quoted(analysis.data.target)) for leak in leaks)
-    with_them = analysis.beside_headline(without=()) or analysis.headline
-    without = analysis.beside_headline(without=analysis.leaking)
-    rest = "no column is left" if without is None else score_text(without.bagged, task)
-    is_spare = without is not None and without.bagged >= with_them.bagged - ABOUT_AS_WELL
-    where = "" if split == "rows" else f" on {SPLIT_NAMES[split]}"
-    if left_out == analysis.leaking:
-        advice = f"The verdict leaves {them} out. If {they} {are} known in time, put {them} back."
-    else:
-        kept = listed([name for name in analysis.leaking if name not in left_out])
-        advice = (
-            f"The verdict keeps {kept if left_out else them}. Leave out what is not known at the "
-            "time of predicting."
-        )
-    yield Finding(
-        f"{causes}{', though the other columns do about as well' if is_spare else ''}: "
-        f"{METRIC_NAMES[task]}{where} is {score_text(with_them.bagged, task)} with {them} "
-        f"and {rest} without. {advice}",
-        caution=True,
-    )
-
-
-def _cause(leak: Leak, target: str) -> str:
-    names, is_one = listed(leak.columns), len(leak.columns) == 1
-    if leak.kind in ("alone", "filled later"):
-        return f"{names} {'gives' if is_one else 'each give'} {target} away"
-    if leak.kind == "transform":
-        return f"{names} {'is' if is_one else 'are each'} {target} on another scale"
-    if leak.kind == "named":
-        return f"The set-up names {names} as giving {target} away"
-    if leak.kind == "part":
-        return f"{names} {'looks' if is_one else 'each look'} like the main part of {target}"
-    return f"{target} is the {leak.kind} of {names}"
 
 
 def extremes(analysis: Analysis) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ The modules that put it into words and pictures import it, so its methods import
 
 import re
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -141,6 +141,15 @@ class Analysis:
         return self.screening.leaking
 
     @property
+    def doubted(self) -> tuple[str, ...]:
+        """The columns that a nearly perfect score rests on. The last score is without them."""
+        return tuple(name for name in self.tested[-1].scenario.without if name not in self.leaking)
+
+    def has_leaks(self, tested: Tested) -> bool:
+        """Whether it reads columns that the headline leaves out as leaks."""
+        return not set(self.screening.left_out) <= set(tested.scenario.without)
+
+    @property
     def positive(self) -> int:
         """The position of the class that a threshold is about, or 0 for a number."""
         rule = self.setup.stakes or self.setup.threshold
@@ -268,11 +277,13 @@ class Analysis:
         """The headline's model on every row."""
         return self.tested[0].model(progress)
 
-    def predictor(self, progress: Progress = silent) -> Predictor:
+    def predictor(self, progress: Progress = silent, with_leaks: bool = False) -> Predictor:
+        """`with_leaks` adds the models for whoever asks for the leaks that were left out."""
         from bagging_core.analysis.findings import promise
 
         schema = self.screening.schema
         usable = [tested for tested in self.tested if tested.scenario.needs is not None]
+        usable = [tested for tested in usable if with_leaks or not self.has_leaks(tested)]
         variants = tuple(_variant(tested, schema, step) for tested, step in steps(usable, progress))
         threshold = self.threshold or even_threshold(self.data)
         return Predictor(
@@ -297,7 +308,7 @@ class Analysis:
 
     def model_file(self, progress: Progress = silent) -> bytes:
         """What `load_model` reads."""
-        return model_bytes(self.predictor(progress), self.prepared.whole)
+        return model_bytes(self.predictor(progress, with_leaks=True), self.prepared.whole)
 
     @cached_property
     def _profile(self) -> Profile:
@@ -316,15 +327,23 @@ class Analysis:
         return make_background(self.prepared.matrix(rows), schema.features, headline.outputs)
 
     def predict(
-        self, source: Source, *, reasons: int = 0, level: float = LEVEL, **reading: Any
+        self,
+        source: Source,
+        *,
+        reasons: int = 0,
+        level: float = LEVEL,
+        use: Iterable[str] = (),
+        **reading: Any,
     ) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
 
         `source` may also be a record or a list of them. `reasons` adds so many of each row's
         largest contributions, in words. `level` is the share that a number's intervals should
-        hold. `reading` takes options for this file alone, such as `sheet="March"`.
+        hold. `use` names the leaks to predict with after all. `reading` takes options for this
+        file alone, such as `sheet="March"`.
         """
-        return self.predictor().predict(source, reasons=reasons, level=level, **reading)
+        predictor = self.predictor(with_leaks=bool(use)).using(use)
+        return predictor.predict(source, reasons=reasons, level=level, **reading)
 
     def with_threshold(self, threshold: Threshold | None) -> Self:
         """The same fits, with another rule for predictions."""
@@ -430,9 +449,16 @@ class Analysis:
         if warning := rows_warning(self.predictor()):
             warnings.warn(warning, stacklevel=2)
 
-    def explain(self, source: Source, progress: Progress = silent, **reading: Any) -> pd.DataFrame:
+    def explain(
+        self,
+        source: Source,
+        progress: Progress = silent,
+        *,
+        use: Iterable[str] = (),
+        **reading: Any,
+    ) -> pd.DataFrame:
         """For each row, "baseline" and each used column's contribution to its prediction."""
-        return self.predictor().explain(source, progress, **reading)
+        return self.predictor(with_leaks=bool(use)).explain(source, progress, use=use, **reading)
 
     def decide(
         self,
@@ -490,6 +516,8 @@ class Analysis:
 
 
 def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:
+    if tested.postponed:
+        tested, progress = tested.postponed(part(progress, 0, 0.9)), part(progress, 0.9, 1)
     data = tested.scenario.data
     places = {feature: place for place, feature in enumerate(schema.features)}
     return Variant(

@@ -66,6 +66,8 @@ class Tested:
     validation: CrossValidation
     model: Deferred[Any]
     kinds: tuple[KindResult, ...] = ()
+    # The same with the mix, where that is fitted only for whoever asks for its model.
+    postponed: "Deferred[Tested] | None" = None
 
     @property
     def improves_on_ensemble(self) -> bool:

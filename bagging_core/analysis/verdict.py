@@ -13,8 +13,9 @@ from bagging_core.analysis.builtin import as_table
 from bagging_core.analysis.explain.importance import keep_for_importance, measure_importance
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening, screen
-from bagging_core.analysis.scoring import validate_plan, with_mix
+from bagging_core.analysis.scoring import Tested, validate_plan, with_mix
 from bagging_core.analysis.setup import Setup
+from bagging_core.audit.leaks import rests_on
 from bagging_core.audit.preparing import Prepared, prepare
 from bagging_core.datasets.dataset import Dataset, Split, Task
 from bagging_core.engine.ensemble.warmup import compiling_mix_meanwhile
@@ -32,6 +33,9 @@ from bagging_core.tables.schema import Input
 READING_SHARE, SCREENED_SHARE = 0.03, 0.05
 # The bagged trees' share of the rest, where the mix follows them.
 TREES_SHARE = 0.3
+SCORED_SHARE = 0.95
+# A score is nearly perfect below this share of guessing's errors, or from this R² up.
+FEW_ERRORS, HIGH_R2 = 0.05, 0.98
 
 
 @compiling_mix_meanwhile()
@@ -110,11 +114,39 @@ def judge(
 
 def improve(analysis: Analysis, progress: Progress = silent) -> Analysis:
     """From the verdict of the bagged trees to that of the mix."""
-    tested = tuple(
-        with_mix(x, analysis.setup, step) for x, step in steps(analysis.tested, progress)
-    )
+
+    def mixed(plain: Tested, progress: Progress) -> Tested:
+        work = Deferred(partial(with_mix, plain, analysis.setup))
+        return replace(plain, postponed=work) if analysis.has_leaks(plain) else work(progress)
+
+    plain = analysis.tested[: -1 if analysis.doubted else None]
+    tested = tuple(mixed(x, step) for x, step in steps(plain, part(progress, 0, SCORED_SHARE)))
     importance = Deferred(partial(measure_importance, tested[0].validation))
-    return replace(analysis, tested=tested, measure_importance=importance)
+    analysis = replace(analysis, tested=tested, measure_importance=importance)
+    return _with_doubt(analysis, part(progress, SCORED_SHARE, 1))
+
+
+def _with_doubt(analysis: Analysis, progress: Progress) -> Analysis:
+    """A nearly perfect score is measured again without the columns that it rests on."""
+    score, headline = analysis.headline, analysis.tested[0].scenario
+    if analysis.classes:
+        is_nearly_perfect = 1 - score.bagged < FEW_ERRORS * (1 - score.baseline)
+    else:
+        is_nearly_perfect = score.bagged >= HIGH_R2
+    # A leak that stays in is cause enough.
+    is_unexplained = is_nearly_perfect and analysis.leaking == analysis.screening.left_out
+    data, tested = analysis.data, analysis.tested
+    if is_unexplained:
+        analysis.measure_importance(part(progress, 0, 0.3))
+    if is_unexplained and (doubted := rests_on(data, analysis.importance)):
+        data = data.select([k for k, x in enumerate(data.features) if x.column not in doubted])
+        scenario = replace(headline, data=data, without=(*headline.without, *doubted), needs=None)
+        last = validate_plan(scenario, analysis.plan, part(progress, 0.3, 0.5))
+        if analysis.is_mixed:
+            last = with_mix(last, analysis.setup, part(progress, 0.5, 1))
+        tested = (*tested, last)
+    progress(1)
+    return replace(analysis, tested=tested)
 
 
 def judge_plain(
@@ -141,14 +173,15 @@ def judge_plain(
             step,
             keep_for_importance(data) if explain and scenario.data is data else None,
         )
-        for scenario, step in steps(screening.scenarios(), progress)
+        for scenario, step in steps(screening.scenarios(), part(progress, 0, SCORED_SHARE))
     )
     roles = (*prepared.setup.roles, *((name, "give-away") for name in screening.left_out))
     resolved = replace(setup, reading=table.options, table=replace(prepared.setup, roles=roles))
     importance = Deferred(partial(measure_importance, tested[0].validation))
-    return Analysis(
+    analysis = Analysis(
         table, screening, resolved, plan, tested, importance, labels_of(screening.schema.target)
     )
+    return _with_doubt(analysis, part(progress, SCORED_SHARE, 1)) if explain else analysis
 
 
 def labels_of(target: Input) -> tuple[Label, ...] | None:

@@ -1,11 +1,14 @@
-"""Rows that are copies of each other, as against rows that are equal by chance."""
+"""Rows that are copies of others or made from them, as against rows that are alike by chance."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.sampling import at_most
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # A pattern that chance alone gives to this many other rows proves nothing.
@@ -17,6 +20,14 @@ _MOST_COLUMNS = 200
 # Copies differ in their outcome at most this share as often as any two rows do.
 _SLIPS = 0.2
 _MOST_ENTRIES = 20
+# Padding is looked for in so many rows of a class, each among its nearest neighbours.
+_TRIED_ROWS, _NEIGHBOURS, _MOST_ROWS, _MOST_CLASSES = 100, 40, 20_000, 10
+# The cosine of an angle that only rounding keeps from being straight.
+_STRAIGHT = -0.99995
+# In fewer columns of many values, rows line up by chance.
+_FEWEST_MEASURED, _MOST_MEASURED = 4, 20
+# A padded class has this much more of such rows than the class with the fewest.
+_PADDED = 0.2
 
 
 def find_copies(features: Sequence[Floats], y: Floats, is_regression: bool) -> Ints | None:
@@ -52,6 +63,39 @@ def repeated_records(copies: Ints | None, y: Floats) -> Ints | None:
         return None
     records = _apart_unless(np.bincount(copies) <= _MOST_ENTRIES, copies)
     return records if count_pairs(records) and repeat_the_outcome(records, y) else None
+
+
+def find_padding(data: Dataset) -> dict[str, float]:
+    """The classes that are padded with points between their rows, with the share of those."""
+    if not data.classes or len(data.classes) > _MOST_CLASSES:
+        return {}
+    sample = data.thinned(10 * _TRIED_ROWS)
+    measured = (
+        place
+        for place, feature in enumerate(data.features)
+        if feature.levels is None
+        and feature.name == feature.column
+        and len(np.unique(sample.X[:, place])) > max(_NEIGHBOURS, sample.n_rows / 10)
+    )
+    if len(places := list(islice(measured, _MOST_MEASURED))) < _FEWEST_MEASURED:
+        return {}
+    with np.errstate(all="ignore"):
+        scales, shares = np.nanstd(sample.X[:, places], axis=0), {}
+        for position, label in enumerate(data.classes):
+            X = data.X[np.ix_(at_most(np.flatnonzero(data.y == position), _MOST_ROWS), places)]
+            X = X[np.isfinite(X).all(axis=1)] / scales
+            if len(X) > _NEIGHBOURS:
+                rows = at_most(np.arange(len(X)), _TRIED_ROWS)
+                shares[label] = float(np.mean([_lies_between(X - X[row]) for row in rows]))
+    return {x: share for x, share in shares.items() if share >= min(shares.values()) + _PADDED}
+
+
+def _lies_between(offsets: Floats) -> bool:
+    """Whether two of the rows nearest to the origin lie on opposite sides of it."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+    nearest = np.argpartition(lengths, _NEIGHBOURS)[:_NEIGHBOURS]
+    directions = offsets[nearest] / lengths[nearest, None]
+    return bool((directions @ directions.T <= _STRAIGHT).any())
 
 
 def count_pairs(labels: Ints) -> float:

@@ -1,23 +1,27 @@
-"""Columns that give the target away: one by itself, or a few by a formula."""
+"""Target leakage: a few columns that settle the target, in all rows or in a clear part of them."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, get_args
+from itertools import combinations
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
+from sklearn.tree import DecisionTreeClassifier
 
-from bagging_core.arrays import Floats, Ints
-from bagging_core.audit.formulas import Formula, find_formula
+from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.audit.formulas import find_formula
 from bagging_core.audit.transforms import Course, Likeness, likeness
 from bagging_core.datasets.dataset import Dataset, units
-from bagging_core.engine.jobs import Progress, silent, steps
+from bagging_core.engine.jobs import Progress, silent
 from bagging_core.evaluation.cross_validation import cross_validate, fit_guess
 from bagging_core.evaluation.folds import folds
-from bagging_core.evaluation.losses import mean_error
-from bagging_core.models.model import fit_model
+from bagging_core.evaluation.losses import row_errors, row_losses
+from bagging_core.models.model import Fit, fit_model
+from bagging_core.models.preparation import fit_preparation
 from bagging_core.models.recipe import Recipe
 from bagging_core.models.screening import screening_rows
 
@@ -25,156 +29,288 @@ from bagging_core.models.screening import screening_rows
 WORTH_A_FIT, CERTAIN = 0.5, 0.97
 # Less is enough for a column that leaves at most half the error of any other column,
 STANDS_OUT = 0.92
-# or for one that has a single value throughout one class and many in the others.
-FILLED_LATER, MANY_VALUES = 0.8, 10
-# The other columns do about as well if their skill is lower by no more than this.
-ABOUT_AS_WELL = 0.05
-MAX_CANDIDATES, MAX_OTHERS, MAX_FITTED_ROWS = 80, 40, 3000
+# or for one that marks some rows which are all of one class. Being filled in at all says more than
+# a value does, so it may have more exceptions.
+PURE, PURE_IF_FILLED = 0.995, 0.95
+# The skill of such a mark. It takes more where an honest rule could make it, as "nobody under 18
+# is approved" does: for a cut through numbers, or for the class that most rows have.
+CLEAR_PART, LARGE_PART = 0.25, 0.5
+# Honest columns can come close together, so a few columns must be all but exact.
+EXACT = 0.995
+# The other columns do about as well from this skill up; on a part of the rows, from the lower one.
+AS_WELL, AS_WELL_ON_A_PART = 0.95, 0.7
+# A score rests on the columns without which this much skill is lost.
+CLEARLY_WORSE = 0.05
+MAX_CANDIDATES, MAX_FITTED_ROWS, MAX_ROUNDS = 40, 3000, 6
+FEW_COLUMNS, FEW_LEAVES = 6, 12
 # Some programs write the largest float for "missing". Its square would overflow a line's fit.
 LARGEST = 1e50
-# Some column fits by luck among fewer cases, or where the classes can be dealt to the cases in
-# fewer ways than this for each column.
-MIN_CASES, MIN_DEALS = 12, 100_000
-
-
-Lone = Literal[Likeness, "filled later"]
-# For each suspected column: how it gives the target away, and its skill.
-_Suspects = dict[str, tuple[Lone, float]]
+# Some column fits by luck among fewer cases, or where the odds against it are shorter than this.
+MIN_CASES, ODDS = 12, 100_000
 
 
 @dataclass(frozen=True)
 class Leak:
-    # The strongest first.
     columns: tuple[str, ...]
-    kind: Lone | Formula | Literal["named"]
-    # Whether other columns predict about as well, so that it stays in the headline.
+    kind: Likeness | Literal["together", "some rows", "filled", "formula", "named"]
+    # The formula, as a statement, or the class of the rows that it settles.
+    detail: str = ""
+    # Those rows of the search's sample, if not all.
+    rows: Bools | None = field(default=None, compare=False, repr=False)
+    # Whether other columns predict about as well, so that it is named but stays in the headline.
     is_spare: bool = False
 
 
 def find_leaks(
     data: Dataset, exempt: Collection[str | None] = (), progress: Progress = silent
 ) -> tuple[Leak, ...]:
-    """`exempt` names columns, such as the date, that the choice of split already deals with."""
+    """Suspects are taken out round by round, since one leak hides another. They are leaks once
+    the other columns do far worse.
+    """
+    # Folds by time would hide a date that leaks the class.
+    data = _sample(replace(data, time=None) if data.classes else data)
+    if len(data.columns) < 2:
+        return ()
+    promise = _promise(data)
+    rest = sorted((x for x in promise if x not in exempt), key=promise.__getitem__, reverse=True)
+    leaks: list[Leak] = []
+    suspects: list[Leak] = []
+    for turn in range(MAX_ROUNDS):
+        progress(turn / MAX_ROUNDS)
+        search = _class_suspects if data.classes else _number_suspects
+        if not (found := search(data, {name: promise[name] for name in rest})):
+            break
+        taken = {name for leak in found for name in leak.columns}
+        rest = [name for name in rest if name not in taken]
+        # Nothing honest is filled in for one class only, or adds up to the target. A further
+        # formula costs more columns, honest ones among them, so it must make a difference.
+        is_sure = ("filled",) if any(x.kind == "formula" for x in leaks) else ("filled", "formula")
+        leaks += [leak for leak in found if leak.kind in is_sure]
+        was_doubted = bool(suspects)
+        suspects += [leak for leak in found if leak.kind not in is_sure]
+        leaks += _needed(data, suspects, rest)
+        suspects = [leak for leak in suspects if leak not in leaks]
+        # Where column after column could do it, as with mushrooms, the task is simply easy.
+        if not rest or (was_doubted and suspects):
+            break
+    spare = (replace(x, is_spare=True) for x in suspects if x.kind in ("formula", "transform"))
+    return (*leaks, *spare)
+
+
+def rests_on(data: Dataset, importance: dict[str, float]) -> tuple[str, ...]:
+    """The few most important columns, if the others do clearly worse without them."""
+    ranked = sorted(importance, key=importance.__getitem__, reverse=True)
+    top = [x for x in ranked[:FEW_COLUMNS] if importance[x] > importance[ranked[0]] / 10]
+    if not 0 < len(top) < len(ranked):
+        return ()
+    data = _sample(data)
+    with_them, without = (
+        max(_skill(data, outputs) for outputs in _quick_outputs(data, names))
+        for names in (ranked, ranked[len(top) :])
+    )
+    return tuple(top) if without < with_them - CLEARLY_WORSE else ()
+
+
+def _sample(data: Dataset) -> Dataset:
+    data = data.take(screening_rows(data, np.arange(data.n_rows)))
+    return replace(data, X=data.X.clip(-LARGEST, LARGEST))
+
+
+def _needed(data: Dataset, suspects: list[Leak], rest: list[str]) -> list[Leak]:
+    """Those in whose rows the other columns do far worse."""
+    if not (rest and suspects):
+        return suspects
+    tested = _quick_outputs(data, rest)
+
+    return [
+        leak
+        for leak in suspects
+        if max(_skill(data, outputs, leak.rows) for outputs in tested)
+        < (AS_WELL if leak.rows is None else AS_WELL_ON_A_PART)
+    ]
+
+
+def _number_suspects(data: Dataset, promise: dict[str, float]) -> list[Leak]:
     # A date is judged as a whole: its hour or its month may well decide the target.
-    features = {name: own[0] for name, own in data.positions.items() if name not in exempt}
-    if len(data.columns) < 2 or not features:
-        return ()
-    sample = data.take(screening_rows(data, np.arange(data.n_rows)))
-    sample = replace(sample, X=sample.X.clip(-LARGEST, LARGEST))
-    promise = _promise(sample)
-    ranked = sorted(promise, key=promise.__getitem__, reverse=True)
-    candidates = [x for x in ranked[:MAX_CANDIDATES] if x in features and promise[x] >= WORTH_A_FIT]
-    suspects: _Suspects = {}
-    if candidates and not _could_be_luck(sample, len(features)):
-        if data.classes is None:
-            course = Course.of(data)
-            suspects = {x: y for x in candidates if (y := likeness(sample, features[x], course))}
-        else:
-            suspects = _class_suspects(sample, {x: features[x] for x in candidates}, progress)
-    leaks = _with_formula(sample, features, suspects)
-    if not leaks:
-        return ()
-    # They are judged together, since two transforms of the target would excuse each other.
-    skill = max(suspects[x][1] if x in suspects else 1 for leak in leaks for x in leak.columns)
-    leaking = {name for leak in leaks for name in leak.columns}
-    others = [name for name in ranked if name not in leaking][:MAX_OTHERS]
-    if others and _joint_skill(sample, others) >= skill - ABOUT_AS_WELL:
-        # One strong column among several is then not even worth naming.
-        return tuple(replace(x, is_spare=True) for x in leaks if x.kind not in ("alone", "part"))
+    places = {name: data.positions[name][0] for name in promise}
+    if formula := find_formula(data, list(places.values())):
+        return [Leak(formula[0], "formula", formula[1])]
+    course, tried = Course.of(data), [] if _could_be_luck(data) else [*places][:MAX_CANDIDATES]
+    lone = [Leak((x,), kind) for x in tried if (kind := likeness(data, places[x], course))]
     # Several near copies are likelier earlier years, or gauges side by side.
-    if data.classes is None and any(x.kind == "alone" and x.columns[1:] for x in leaks):
-        return tuple(replace(x, is_spare=True) for x in leaks)
-    return leaks
+    are_many = sum(leak.kind == "alone" for leak in lone) > 1
+    return [leak for leak in lone if not (are_many and leak.kind == "alone")]
+
+
+def _class_suspects(data: Dataset, promise: dict[str, float]) -> list[Leak]:
+    if _could_be_luck(data):
+        return []
+    names = [*promise][:MAX_CANDIDATES]
+    outputs = {x: _tree_outputs(data, [x]) for x in names if promise[x] >= WORTH_A_FIT}
+    skill = {name: _skill(data, own) for name, own in outputs.items()}
+    best, runner_up = [*sorted(skill.values(), reverse=True), 0, 0][:2]
+    stands_out = best >= STANDS_OUT and 1 - best <= (1 - runner_up) / 2
+    alone = [x for x, own in skill.items() if own >= CERTAIN or (stands_out and own == best)]
+    parts = {x: part for x in names if (part := _settled_part(data, x, outputs.get(x)))}
+    if not alone and (together := _together(data, list(promise))):
+        return [together]
+    filled = {name: part for name, part in parts.items() if part.kind == "filled"}
+    return list((parts | {name: Leak((name,), "alone") for name in alone} | filled).values())
+
+
+def _together(data: Dataset, names: list[str]) -> Leak | None:
+    """A formula, two numbers of which the larger decides, or the columns of a small tree."""
+    places = [data.positions[name][0] for name in names]
+    if formula := find_formula(data, places):
+        return Leak(formula[0], "formula", formula[1])
+    data = data.thinned(MAX_FITTED_ROWS)
+    n_classes, most_wrong = data.y.max() + 1, (1 - EXACT) * _guessed_wrong(data)
+    numbers = [x for x in places if data.features[x].levels is None][:MAX_CANDIDATES]
+    for pair in combinations(numbers, 2):
+        order = np.nan_to_num(np.sign(data.X[:, pair[0]] - data.X[:, pair[1]]), nan=2).astype(int)
+        counts = np.bincount((order + 1) * n_classes + data.y, minlength=4 * n_classes)
+        if data.n_rows - counts.reshape(4, -1).max(axis=1).sum() <= most_wrong:
+            return Leak(tuple(data.features[place].column for place in sorted(pair)), "together")
+    data = _only(data, names[: 5 * MAX_CANDIDATES])
+    preparation, X = fit_preparation(data)
+    impurity = 1 - ((np.bincount(data.y) / data.n_rows) ** 2).sum()
+    tree = DecisionTreeClassifier(
+        max_leaf_nodes=FEW_LEAVES, min_impurity_decrease=impurity / 100, random_state=0
+    ).fit(X := X.clip(-1e30, 1e30), data.y)
+    used = np.flatnonzero(tree.feature_importances_)
+    used = preparation.encoding.sources[used] if preparation else used
+    columns = tuple(dict.fromkeys(data.features[place].column for place in np.sort(used)))
+    if not 1 < len(columns) <= FEW_COLUMNS or np.sum(tree.predict(X) != data.y) > most_wrong:
+        return None
+    is_certain = _skill(data, _tree_outputs(data, columns)) >= CERTAIN
+    return Leak(columns, "together") if is_certain else None
+
+
+def _settled_part(data: Dataset, name: str, outputs: Floats | None) -> Leak | None:
+    """Rows of one class that the column marks: by being filled in, or by lying past a cut.
+
+    Towards such a cut an honest column makes the class ever likelier. A leak jumps there.
+    """
+    assert data.classes
+    shares, cases = np.bincount(data.y) / data.n_rows, _cases(data)
+    place = data.positions[name][0]
+    is_discrete = data.features[place].levels is not None or len(pd.unique(data.X[:, place])) <= 3
+    for kind, scores in _rankings(data, place, outputs):
+        order = np.lexsort([np.random.default_rng(0).random(data.n_rows), -scores])
+        label = np.bincount(data.y[order[:MIN_CASES]]).argmax()
+        hits, ends = data.y[order] == label, np.flatnonzero(scores[order][1:] != scores[order][:-1])
+        if not len(ends):
+            continue
+        # The cut lies where the class's share falls halfway to its usual one.
+        share = shares[label]
+        size = ends[np.cumsum(hits - (1 + share) / 2)[ends].argmax()] + 1
+        inside, outside, beside = (x.mean() for x in (hits[:size], hits[size:], hits[size:][:20]))
+        skill = size * (inside - share) * (inside - outside) / (data.n_rows * share * (1 - share))
+        n_cases = len(np.unique(cases[order[:size]]))
+        is_mark = kind == "filled" or (is_discrete and share < 0.5)
+        if (
+            inside >= (PURE_IF_FILLED if kind == "filled" else PURE)
+            and skill >= (CLEAR_PART if is_mark else LARGE_PART)
+            and 1 - beside >= 0.8 * (1 - outside)
+            and n_cases >= MIN_CASES
+            and -n_cases * math.log(share) >= math.log(ODDS * len(data.columns))
+        ):
+            return Leak((name,), kind, data.classes[label], scores >= scores[order[size - 1]])
+    return None
+
+
+def _rankings(
+    data: Dataset, place: int, outputs: Floats | None
+) -> Iterator[tuple[Literal["filled", "some rows"], Floats]]:
+    """Orders of the rows that may put such a part first."""
+    cells, is_label = data.X[:, place], data.features[place].levels is not None
+    codes, values = pd.factorize(cells)
+    is_blank = codes < 0
+    yield "filled", 1.0 * ~is_blank
+    if not is_label and len(values) >= MIN_CASES:
+        yield "filled", 1.0 * (~is_blank & (cells != 0))
+    yield "some rows", 1.0 * is_blank
+    if not is_label:
+        yield from (("some rows", np.where(is_blank, -np.inf, x)) for x in (cells, -cells))
+    elif outputs is not None:
+        yield from (("some rows", chances) for chances in outputs.T)
+    else:
+        yield "some rows", 1.0 * (codes != np.bincount(codes + 1).argmax() - 1)
 
 
 def _promise(data: Dataset) -> dict[str, float]:
     """By ranks as well, where a few large targets would hide how the rest agree."""
     targets = [data.y] if data.classes else [data.y, rankdata(data.y)]
-    rows = np.arange(data.n_rows)
-    screened = np.max([neighbour_skill(replace(data, y=y), rows) for y in targets], axis=0)
+    screened = np.max([_neighbour_skill(replace(data, y=y)) for y in targets], axis=0)
     return {name: screened[own].max() for name, own in data.positions.items()}
 
 
-def _with_formula(data: Dataset, features: dict[str, int], suspects: _Suspects) -> tuple[Leak, ...]:
-    # A formula of columns that are already named adds nothing, and a copy would hide one.
-    lone = {name for name, (kind, _) in suspects.items() if kind != "part"}
-    formula = find_formula(data, [place for name, place in features.items() if name not in lone])
-    if formula is None and lone:
-        formula = find_formula(data, list(features.values()))
-    terms = formula[0] if formula else ()
-    ranked = sorted(suspects.keys() - set(terms), key=lambda name: (-suspects[name][1], name))
-    leaks = [Leak(*formula)] if formula else []
-    leaks += [Leak(tuple(x for x in ranked if suspects[x][0] == k), k) for k in get_args(Lone)]
-    return tuple(leak for leak in leaks if leak.columns)
+def _neighbour_skill(data: Dataset) -> Floats:
+    """How alike the targets are of rows next to each other in a feature: 1 fully, 0 by chance."""
+    # Shuffled, so that the file's order does not decide between equal values.
+    rows = np.random.default_rng(0).permutation(data.n_rows)
+    y = data.y[rows]
+    steps = np.diff(y[np.argsort(data.X[rows].T, axis=1, kind="stable")])
+    if data.classes is None:
+        by_chance, unlike = 2 * y.var(), (steps**2).mean(axis=1)
+    else:
+        by_chance, unlike = 1 - ((np.bincount(y) / len(y)) ** 2).sum(), (steps != 0).mean(axis=1)
+    return 1 - unlike / by_chance if by_chance else np.zeros(len(data.features))
 
 
-def _class_suspects(data: Dataset, candidates: dict[str, int], progress: Progress) -> _Suspects:
-    leaf = int(np.clip(data.n_rows // 100, 2, 5))
-    trees = [Recipe("tree", depth, min_leaf=leaf).single() for depth in (None, 3)]
-    skill = {
-        name: _skill(data.select([candidates[name]]), trees)
-        for name, _ in steps(list(candidates), progress)
-    }
-    best, runner_up = [*sorted(skill.values(), reverse=True), WORTH_A_FIT][:2]
-    stands_out = best >= STANDS_OUT and 1 - best <= (1 - runner_up) / 2
-    suspects: _Suspects = {}
-    for name, own in skill.items():
-        if own >= FILLED_LATER and _is_filled_later(data, candidates[name]):
-            suspects[name] = "filled later", own
-        elif own >= CERTAIN or (stands_out and own == best):
-            suspects[name] = "alone", own
-    return suspects
+def _cases(data: Dataset) -> Ints:
+    return units(data, "groups" if data.split == "groups" else "rows")
 
 
-def _is_filled_later(data: Dataset, position: int) -> bool:
-    """Like a refund, which is blank or 0 for all who stayed."""
-    classes = np.flatnonzero(np.bincount(data.y) >= MIN_CASES)
-    n_values = [len(np.unique(data.X[data.y == label, position])) for label in classes]
-    return 1 in n_values and max(n_values) >= MANY_VALUES
-
-
-def _could_be_luck(data: Dataset, n_columns: int) -> bool:
-    labels = units(data, "groups" if data.split == "groups" else "rows")
+def _could_be_luck(data: Dataset) -> bool:
     # One case for each target value of a subject, or of a set of copies.
-    y = np.unique(np.column_stack([labels, data.y]), axis=0)[:, 1]
+    y = np.unique(np.column_stack([_cases(data), data.y]), axis=0)[:, 1]
     if len(y) < MIN_CASES or np.ptp(y) == 0:
         return True
     sizes = np.unique(y, return_counts=True)[1]
     log_deals = math.lgamma(len(y) + 1) - sum(math.lgamma(size + 1) for size in sizes)
-    return log_deals < math.log(MIN_DEALS * n_columns)
+    return log_deals < math.log(ODDS * len(data.columns))
 
 
-def _joint_skill(data: Dataset, columns: Sequence[str]) -> float:
-    """The better of a few bagged trees and a line, which also follows a trend."""
-    data = data.select([place for name in columns for place in data.positions[name]])
-    recipes = [Recipe("tree", members=15), Recipe("linear").single()]
-    return _skill(data.thinned(MAX_FITTED_ROWS), recipes)
+def _only(data: Dataset, names: Sequence[str]) -> Dataset:
+    return data.select(sorted(place for name in names for place in data.positions[name]))
 
 
-def _skill(data: Dataset, recipes: Sequence[Recipe]) -> float:
-    """Of the best of these recipes."""
-    splits = folds(data)
-    tested = [cross_validate(partial(fit_model, recipe), data, splits) for recipe in recipes]
-    errors = [[result.errors[-1] for result in one.results] for one in tested]
-    # Against the test rows' own guess, merely sharing the target's trend earns nothing.
-    own = [data.take(test) for _, test in splits]
-    sizes = [rows.n_rows for rows in own]
-    guessing = np.dot([mean_error(fit_guess(x).outputs(x.X), x.y, x.task) for x in own], sizes)
-    return float(1 - np.dot(errors, sizes).min() / guessing) if guessing else 0.0
+def _quick_outputs(data: Dataset, names: Sequence[str]) -> list[Floats]:
+    """Of bagged trees and of a line, which also follows a trend, on the first of these columns."""
+    data = _only(data, names[:MAX_CANDIDATES])
+    return [_held_out(data, recipe) for recipe in (Recipe(members=15), Recipe("linear").single())]
 
 
-def neighbour_skill(data: Dataset, rows: Ints, reach: int = 1) -> Floats:
-    """How alike the targets are of rows next to each other in a feature: 1 fully, 0 by chance."""
-    # Shuffled, so that the file's order does not decide between equal values.
-    rows = np.random.default_rng(0).permutation(screening_rows(data, rows))
-    y = data.y[rows]
-    ordered = y[np.argsort(data.X[rows].T, axis=1, kind="stable")]
-    pairs = [(ordered[:, gap:], ordered[:, :-gap]) for gap in range(1, min(reach + 1, len(y)))]
-    if data.classes is None:
-        by_chance, unlike = 2 * y.var(), [((a - b) ** 2).mean(axis=1) for a, b in pairs]
-    else:
-        by_chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()
-        unlike = [(a != b).mean(axis=1) for a, b in pairs]
-    if not by_chance:
-        return np.zeros(len(data.features))
-    return 1 - np.mean(unlike, axis=0) / by_chance
+def _tree_outputs(data: Dataset, names: Sequence[str]) -> Floats:
+    """Of the better of a deep and a shallow tree."""
+    leaf = int(np.clip(data.n_rows // 100, 2, 5))
+    trees = (Recipe("tree", depth, min_leaf=leaf).single() for depth in (None, 3))
+    return max((_held_out(_only(data, names), x) for x in trees), key=partial(_skill, data))
+
+
+def _held_out(data: Dataset, recipe: Recipe) -> Floats:
+    """For each row; NaN where no fold tests it."""
+
+    def fit(training: Dataset, progress: Progress) -> Fit:
+        return fit_model(recipe, training.thinned(MAX_FITTED_ROWS))
+
+    held = cross_validate(fit, data, folds(data)).held_out
+    outputs = np.full((data.n_rows, held.outputs.shape[1]), np.nan)
+    outputs[held.rows] = held.outputs
+    return outputs
+
+
+def _guessed_wrong(data: Dataset) -> int:
+    return max(1, data.n_rows - int(np.bincount(data.y).max()))
+
+
+def _skill(data: Dataset, outputs: Floats, rows: Bools | None = None) -> float:
+    """Of classes, by the rows that it gets wrong. On a part of them, guessing may get none wrong,
+    so there it goes by the squared error.
+    """
+    if data.classes and rows is None:
+        return float(1 - np.nansum(row_errors(outputs, data.y, data.task)) / _guessed_wrong(data))
+    guess = fit_guess(data).outputs(data.X) + 0 * outputs
+    ours, guessed = (row_losses(x, data.y, "brier")[rows] for x in (outputs, guess))
+    return float(1 - np.nansum(ours) / np.nansum(guessed))

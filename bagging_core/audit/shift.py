@@ -20,7 +20,7 @@ FALSE_ALARMS, TESTS_PER_COLUMN = 0.02, 3
 LEAST_ODD, LEAST_SHIFT = 0.05, 0.2
 # A value that this share of the training rows have may be a placeholder, as 0 is.
 COMMON = 0.05
-# A give-away is not filled in yet if one value has taken this share of the rows from the others.
+# A leak is not filled in yet if one value has taken this share of the rows from the others.
 PILED_UP = 0.5
 
 
@@ -78,7 +78,7 @@ def compare(
 
 
 def filled_rows(profile: Profile, column: str, cells: Floats) -> Bools:
-    """The rows in which a give-away is filled as in training, and holds no mere placeholder."""
+    """The rows in which a leak is filled as in training, and holds no mere placeholder."""
     training, is_blank = profile.columns[column], np.isnan(cells)
     filled = ~is_blank | (training.blank >= COMMON)
     values, counts = np.unique(cells, return_counts=True)

@@ -13,6 +13,8 @@ from bagging_core.datasets.dataset import Dataset
 
 Likeness = Literal["transform", "alone", "part"]
 
+# The share of the rows that a column must fill. So many zeros count as blanks.
+FILLED = 0.1
 # R² against the target: of a copy with some noise, and of bands or a part.
 NEAR_COPY, CLOSE = 0.98, 0.8
 # Along a transform the target keeps one direction in all but this share of so many steps or more.
@@ -45,13 +47,13 @@ class Course:
         return cls(_miss(data.y[order]) or np.inf, bool(turns <= SLIPS * np.mean(steps != 0)))
 
 
-def likeness(data: Dataset, position: int, course: Course) -> tuple[Likeness, float] | None:
-    """How the feature at `position` repeats the target, if it does, and its R²."""
-    known = ~np.isnan(data.X[:, position])
-    x, y = data.X[known, position], data.y[known]
-    if known.mean() < 0.5 or not (np.ptp(x) and np.ptp(y)):
+def likeness(data: Dataset, position: int, course: Course) -> Likeness | None:
+    """How the feature at `position` repeats the target where it is filled in, if it does."""
+    x, is_label = data.X[:, position], data.features[position].levels is not None
+    known = ~np.isnan(x) & (is_label or (x != 0) | (np.mean(x == 0) < FILLED))
+    x, y = x[known], data.y[known]
+    if known.mean() < FILLED or len(y) < MANY_STEPS or not (np.ptp(x) and np.ptp(y)):
         return None
-    is_label = data.features[position].levels is not None
     if is_label:
         x = pd.Series(y).groupby(x).transform("mean").to_numpy()
     by_rank = _correlation(rankdata(x), rankdata(y))
@@ -71,13 +73,13 @@ def likeness(data: Dataset, position: int, course: Course) -> tuple[Likeness, fl
         is_monotone &= len(between) > 1 and closeness >= CLOSE and len(within) >= len(y) / 10
     # Two series that only ever grow are in the same order without being related.
     if is_monotone and closeness >= CLOSE / 2 and not course.never_turns:
-        return "transform", 1.0
+        return "transform"
     if is_label:
         return None
     # Yesterday's value is close to today's too, but no closer than the neighbouring rows are.
     if closeness >= NEAR_COPY and _miss(y[np.argsort(x, kind="stable")]) < course.miss / 2:
-        return "alone", closeness
-    return ("part", closeness) if by_value > np.sqrt(CLOSE) and _is_part(x, y) else None
+        return "alone"
+    return "part" if by_value > np.sqrt(CLOSE) and _is_part(x, y) else None
 
 
 def _correlation(x: Floats, y: Floats) -> float:

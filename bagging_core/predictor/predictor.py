@@ -135,10 +135,18 @@ class Predictor:
     level: float = LEVEL
     # With balanced bags and no threshold: the answer is the members' vote, not the likelier class.
     answers_by_vote: bool = False
+    # Whether the user has asked for the leaks.
+    uses_leaks: bool = False
 
     @property
     def classes(self) -> tuple[str, ...] | None:
         return self.schema.target.levels
+
+    @property
+    def leaks(self) -> tuple[str, ...]:
+        """The columns that the verdict left out for leaking the target."""
+        optional = (entry.name for entry in self.schema.inputs if entry.optional)
+        return tuple(name for name in optional if name in self.profile.columns)
 
     @property
     def description(self) -> list[str]:
@@ -151,8 +159,10 @@ class Predictor:
             f"The model is {model.description}. It predicts {target}, {kind}.",
             f"New rows need {counted(len(needed), 'column')}: {listed(needed, LISTED_COLUMNS)}.",
         ]
-        if optional:
+        if optional := [name for name in optional if self.uses_leaks or name not in self.leaks]:
             sentences[-1] += f" It also uses {listed(optional)} where they have that."
+        if self.leaks and not self.uses_leaks:
+            sentences[-1] += f" For leaking the target, it leaves out {listed(self.leaks)}."
         if selection := self.selection:
             sentences.append(selection.sentence)
         elif self.threshold and not self.threshold.is_even:
@@ -196,24 +206,47 @@ class Predictor:
         widths.at(np.empty(0), level)
         return replace(self, level=level)
 
+    def using(self, columns: Iterable[str]) -> "Predictor":
+        """With the leaks that were left out, in the rows where they are filled in."""
+        names = [columns] if isinstance(columns, str) else list(map(str, columns))
+        if unknown := [name for name in names if name not in self.schema.places]:
+            known = f"It left out {listed(self.leaks)}." if self.leaks else "It left out no leak."
+            raise InputError(f"The model cannot use {listed(unknown)}. {known}")
+        if not set(names) & set(self.leaks):
+            return self
+        if not set(names) >= set(self.leaks):
+            raise InputError(
+                f"The model uses {listed(self.leaks, LISTED_COLUMNS)} together or not at all. Name "
+                "them all, or analyse the table again with those that you want."
+            )
+        return replace(self, uses_leaks=True)
+
     def read(self, source: Source, **reading: Any) -> Table:
         own = from_plain(ReadOptions, reading, "reading options")
         return read_new_rows(self.schema, source, self.reading, own=own)
 
     def predict(
-        self, source: Source, *, reasons: int = 0, level: float = LEVEL, **reading: Any
+        self,
+        source: Source,
+        *,
+        reasons: int = 0,
+        level: float = LEVEL,
+        use: Iterable[str] = (),
+        **reading: Any,
     ) -> pd.DataFrame:
         """The rows of a file or frame with their predictions; notes are in `attrs["notes"]`.
 
         `source` may also be a record or a list of them. `reasons` adds so many of each row's
         largest contributions, in words. `level` is the share that a number's intervals should
-        hold. `reading` takes options for this file alone, such as `sheet="March"`.
+        hold. `use` names the leaks to predict with after all. `reading` takes options for this
+        file alone, such as `sheet="March"`.
         """
         check_count(reasons)
         source = as_pandas(source) if is_frame(source) else source
         table = self.read(source, **reading)
-        found = self.at_level(level).predict_table(table, labels=self.labels)
-        found = found.with_reasons(self.reasons(table, reasons)) if reasons else found
+        model = self.using(use).at_level(level)
+        found = model.predict_table(table, labels=self.labels)
+        found = found.with_reasons(model.reasons(table, reasons)) if reasons else found
         if isinstance(source, pd.DataFrame):
             # A caller's own frame keeps its types and its index.
             frame = pd.concat([source, found.added.set_axis(source.index)], axis=1)
@@ -222,7 +255,14 @@ class Predictor:
         frame.attrs["notes"] = found.sentences
         return frame
 
-    def explain(self, source: Source, progress: Progress = silent, **reading: Any) -> pd.DataFrame:
+    def explain(
+        self,
+        source: Source,
+        progress: Progress = silent,
+        *,
+        use: Iterable[str] = (),
+        **reading: Any,
+    ) -> pd.DataFrame:
         """For each row of a file or frame, "baseline" and a Shapley value for each used column.
 
         They add up to the predicted number, or to the probability of the positive class (of two)
@@ -230,7 +270,7 @@ class Predictor:
         """
         table = self.read(source, **reading)
         X = self.schema.encode(table)[0]
-        found = self.explain_rows(X, self.route(X), progress)
+        found = self.explain_rows(X, self.using(use).route(X), progress)
         frame = found.frame
         if isinstance(source, pd.DataFrame):
             frame.index = source.index
@@ -262,10 +302,12 @@ class Predictor:
         position = position if self.classes else 0
         return explain(self.schema, self.background, X, assignments, position, progress)
 
-    def check(self, source: Source, **reading: Any) -> list[ShiftWarning]:
+    def check(
+        self, source: Source, *, use: Iterable[str] = (), **reading: Any
+    ) -> list[ShiftWarning]:
         """How the rows of a file or frame differ from the training rows."""
         table = self.read(source, **reading)
-        return self.compare(self.schema.encode(table)[0], table)
+        return self.using(use).compare(self.schema.encode(table)[0], table)
 
     def compare(self, X: Floats, table: Table | None = None) -> list[ShiftWarning]:
         """`table` holds the same rows, and names the labels that a loaded model does not hold."""
@@ -411,7 +453,7 @@ class Predictor:
     def _has(self, column: str, X: Floats) -> Bools:
         cells = X[:, self.schema.places[column][1]]
         if column in self.profile.columns:
-            return filled_rows(self.profile, column, cells)
+            return filled_rows(self.profile, column, cells) & self.uses_leaks
         # The group column, in which a label that training never saw is missing.
         return ~np.isnan(cells)
 
@@ -420,13 +462,13 @@ class Predictor:
         notes, counts = [], np.bincount(chosen, minlength=len(self.variants))
         optional = {entry.name: entry.stem for entry in self.schema.inputs if entry.optional}
         groups = {x: subject_name(x, optional[x]) for x in optional.keys() - self.profile.columns}
-        give_aways = [name for name in optional if name not in groups]
+        leaks = self.leaks
         for variant, count in zip(self.variants, counts.tolist(), strict=True):
             ways = [f"for a {'known' if x in variant.needs else 'new'} {groups[x]}" for x in groups]
-            if give_aways and give_aways[0] in variant.needs:
-                ways.append(f"with {listed(give_aways)}, filled here as in training")
-            elif give_aways:
-                ways.append(f"without {listed(give_aways)}")
+            if leaks and leaks[0] in variant.needs:
+                ways.append(f"with {listed(leaks)}, filled here as in training")
+            elif leaks:
+                ways.append(f"without {listed(leaks)}")
             if count and ways:
                 verb = "is" if count == 1 else "are"
                 notes.append(

@@ -67,7 +67,7 @@ class Row:
         typed, notes = schema.encode(schema.row(blanks | dict(changes)), repeat_notes=False)
         X = np.where([feature.column in changes for feature in schema.features], typed, self.X)
         X = schema.with_moments(X)
-        # A whole file shows better than one row whether its give-aways are filled in.
+        # A whole file shows better than one row whether its leaks are filled in.
         is_rerouted = any(schema.places[name][0].optional for name in changes)
         is_rerouted |= predictor.is_later(X)[0] != predictor.is_later(self.X)[0]
         variant = int(predictor.route(X)[0]) if is_rerouted else self.variant

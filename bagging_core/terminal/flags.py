@@ -50,6 +50,9 @@ def predict_parser() -> argparse.ArgumentParser:
     results = parser.add_argument_group("results")
     _add_predictions(results)
     results.add_argument("--positive", metavar="CLASS", help="the class to rank by")
+    results.add_argument(
+        "--use", nargs="+", action="extend", metavar="COLUMN", help="leaks to use after all"
+    )
     _add_reading(parser.add_argument_group("reading, where the file does not show it"))
     return parser
 

@@ -32,6 +32,7 @@ def run(flags: Flags) -> None:
     check_outputs(flags, _OUTPUTS, ("model", "file"))
     reading = {x.name: flags[x.name] for x in fields(ReadOptions) if x.name in flags}
     own, predictor = from_plain(ReadOptions, reading, "reading options"), load_model(flags["model"])
+    predictor = predictor.using(flags.get("use", ()))
     if "ranked" in flags:
         check_class(_label(predictor, flags), predictor.schema.target.name, predictor.classes)
     with progress_line("Reading", flags["quiet"]) as progress:

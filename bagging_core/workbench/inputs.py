@@ -9,7 +9,7 @@ import streamlit as st
 from bagging_core.analysis.builtin import as_table
 from bagging_core.analysis.explain.importance import MAX_KEPT_SIZE
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.scenarios import Screening, screen
+from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.setup import AUTO, Setup
 from bagging_core.analysis.verdict import improve, judge_plain
 from bagging_core.audit.preparing import Prepared
@@ -183,7 +183,7 @@ def describe(given: InputTable) -> None:
         upload.offer_upload()
 
 
-def offer_other_choices(screening: Screening) -> None:
+def offer_other_choices(analysis: Analysis) -> None:
     """One click undoes what the verdict did about a file's leaks and wild values."""
 
     def set_roles(columns: tuple[str, ...], role: Use) -> None:
@@ -191,7 +191,8 @@ def offer_other_choices(screening: Screening) -> None:
             lambda setup: reduce(lambda x, name: x.with_role(name, role), columns, setup)
         )
 
-    kept = tuple(name for name in screening.leaking if name not in screening.left_out)
+    screening = analysis.screening
+    kept = (*(x for x in screening.leaking if x not in screening.left_out), *analysis.doubted)
     with st.container(horizontal=True):
         if screening.left_out:
             label = f"Put {text.literal(listed(screening.left_out, 3))} back"

@@ -1,7 +1,7 @@
 """Saving an analysis, loading a saved set-up or model, and the page of a model without a table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -19,6 +19,7 @@ from bagging_core.predictor.saved.archive import is_archive
 from bagging_core.predictor.saved.file import load_model
 from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD
+from bagging_core.wording import listed
 from bagging_core.workbench import predicting, why
 from bagging_core.workbench.inputs import InputTable, final_bytes
 from bagging_core.workbench.predicting import predictor_of
@@ -103,8 +104,17 @@ def show_model() -> None:
             text.heading(f"The saved model {model.name}")
         show_saved_upload()
         st.button("Close the model", icon=":material/close:", on_click=_close_model)
+    said = st.container(gap="xsmall")
+    # Not among the controls in the link, where another's choice could switch it on.
+    if predictor.leaks and st.toggle(
+        f"Use {text.literal(listed(predictor.leaks, 3))} after all",
+        key=f"leaks-{model.key}",
+        help="Only if that is known at the time of predicting. The score above is without it.",
+    ):
+        predictor = predictor.using(predictor.leaks)
+        model = replace(model, key=f"{model.key} with leaks", loaded=predictor)
     what, *details = predictor.description
-    with st.container(gap="xsmall"):
+    with said:
         text.finding(" ".join([what, *predictor.verdict]))
         for sentence in details:
             text.note(sentence)

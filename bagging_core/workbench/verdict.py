@@ -71,7 +71,7 @@ def show_verdict(analysis: Analysis, given: InputTable) -> None:
         if cautions := [x.text for x in analysis.findings if x.caution]:
             text.warning(" ".join(cautions))
         if given.is_file:
-            offer_other_choices(analysis.screening)
+            offer_other_choices(analysis)
             offer_codes(given.prepared, "verdict")
         with st.expander("Did bagging help, and what was done?"), st.container(gap="xsmall"):
             for finding in analysis.findings:

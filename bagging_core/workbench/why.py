@@ -242,6 +242,7 @@ def _form(picked: Picked, choice: Choice, before: RowPrediction) -> tuple[tuple[
     """The cells that the visitor has changed."""
     predictor, explanation = picked.predictor, before.explanation
     optional = list(dict.fromkeys(name for x in predictor.variants for name in x.needs))
+    optional = [x for x in optional if predictor.uses_leaks or x not in predictor.leaks]
     names = [name for name in explanation.columns if name not in optional]
     changes = {
         name: cell

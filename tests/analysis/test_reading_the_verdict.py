@@ -46,7 +46,7 @@ def test_a_missing_code_in_the_target_is_said_before_the_score():
     assert "take -999" in analyze(frame, make.target, members=5, keep_codes=True).notes[0]
 
 
-def test_a_near_copy_that_adds_nothing_is_no_give_away():
+def test_a_near_copy_that_adds_nothing_is_no_leak():
     random = np.random.default_rng(1)
     a, b = random.integers(0, 5, (2, 400))
     y = 3.5 * a * b + a

@@ -1,10 +1,10 @@
-"""Groups, give-aways and wild values: each question has its own score and its own model."""
+"""Groups, leaks and wild values: each question has its own score and its own model."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from bagging_core import analyze
+from bagging_core import InputError, analyze, load_model
 from bagging_core.analysis.classes import confusion
 from bagging_core.audit.extremes import find_extremes
 from bagging_core.datasets.dataset import Dataset, numeric_features
@@ -53,21 +53,28 @@ def leaking():
 
 @pytest.mark.parametrize("rows", [1, 8, 100])
 @pytest.mark.parametrize("unfilled", [0.0, np.nan])
-def test_a_give_away_that_is_not_filled_in_yet_is_not_used(leaking, rows, unfilled):
+def test_a_leak_that_is_not_filled_in_yet_is_not_used(leaking, rows, unfilled):
     frame, column, result = leaking
     without = result.predict(frame[-rows:].drop(columns=column))
-    found = result.predict(frame[-rows:].assign(**{column: unfilled}))
+    found = result.predict(frame[-rows:].assign(**{column: unfilled}), use=column)
     assert list(found.probability_yes) == list(without.probability_yes)
 
 
-def test_a_give_away_that_is_filled_in_is_used_and_that_is_said(leaking):
+def test_a_leak_returns_only_when_it_is_asked_for(leaking):
     frame, column, result = leaking
-    found = result.predict(frame[-100:])
+    without = result.predict(frame[-100:].drop(columns=column))
+    for model in (result, load_model(result.model_file())):
+        assert list(model.predict(frame[-100:]).probability_yes) == list(without.probability_yes)
+        assert column not in model.explain(frame[-2:])
+        assert model.explain(frame[-20:], use=column)[column].any()
+        with pytest.raises(InputError, match=f'cannot use "other". It left out "{column}"'):
+            model.predict(frame[-100:], use="other")
+    found = result.predict(frame[-100:], use=[column])
     assert (found.prediction == found[result.data.target]).all()
     assert any(f'with "{column}", filled here' in note for note in found.attrs["notes"])
 
 
-def test_a_give_away_can_be_put_back_and_a_set_up_keeps_either_choice(leaking):
+def test_a_leak_can_be_put_back_and_a_set_up_keeps_either_choice(leaking):
     frame, column, result = leaking
     kept = analyze(frame, result.data.target, use=column, members=5)
     assert kept.headline.bagged == 1 and kept.scores[1].without == kept.leaking == (column,)

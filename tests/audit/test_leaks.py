@@ -98,31 +98,35 @@ def rare_event(frame, random):
 @pytest.mark.parametrize(
     ("target_of", "expected"),
     [
-        (lambda x, _: x.a + x.c, ("sum", "a", "c")),
-        (lambda x, _: (x.a + x.b + x.c + x.e).round(), ("sum", "a", "b", "c", "e")),
-        (lambda x, _: x.b - x.f, ("sum", "b", "f")),
-        (lambda x, _: (x.a * x.b).round(2), ("product", "a", "b")),
-        (lambda x, _: (0.3 * x.a + 0.7 * x.b).round(2), ("weighted sum", "a", "b")),
-        (with_slips, ("sum", "a", "c")),
-        (with_blanks, ("sum", "a", "c")),
-        (lambda x, _: (x.d * 1.8 + 32).round(), ("transform", "d")),
+        (lambda x, _: x.a + x.c, ("formula", "a", "c")),
+        (lambda x, _: (x.a + x.b + x.c + x.e).round(), ("formula", "a", "b", "c", "e")),
+        (lambda x, _: x.b - x.f, ("formula", "b", "f")),
+        (lambda x, _: (x.a * x.b).round(2), ("formula", "a", "b")),
+        (lambda x, _: (0.3 * x.a + 0.7 * x.b).round(2), ("formula", "a", "b")),
+        (with_slips, ("formula", "a", "c")),
+        (with_blanks, ("formula", "a", "c")),
+        (lambda x, _: (x.d * 1.8 + 32).round(), ("formula", "d")),
         (lambda x, _: np.log(x.d).round(3), ("transform", "d")),
         (lambda x, _: np.exp(x.d / 12).round(), ("transform", "d")),
-        (lambda x, _: (1000 / x.d).round(2), ("transform", "d")),
+        (lambda x, _: (1000 / x.d).round(2), ("formula", "d")),
         (lambda x, r: x.d.where(r.random(ROWS) > 0.02, x.a) ** 3, ("transform", "d")),
         (in_bands, ("transform", "d")),
-        (twice_over, ("transform", "d", "e")),
         (lambda x, r: np.exp(x.d / 12 + r.normal(0, 0.1, ROWS)), ("alone", "d")),
         (lambda x, r: x.d + r.exponential(11, ROWS).round(1), ("part", "d")),
-        (known_when_present, ("filled later", "d")),
+        (known_when_present, ("filled", "d")),
         (recoded, ("alone", "d")),
         (nearly_always, ("alone", "d")),
-        (rare_event, ("filled later", "d")),
-        (mostly_refunded, ("filled later", "d")),
+        (rare_event, ("filled", "d")),
+        (mostly_refunded, ("filled", "d")),
     ],
 )
-def test_a_give_away_is_named(seed, target_of, expected):
+def test_a_leak_is_named(seed, target_of, expected):
     assert leaks_in(seed, target_of) == {expected}
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_one_leak_does_not_excuse_another(seed):
+    assert leaks_in(seed, twice_over) == {("formula", "d"), ("transform", "e")}
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -148,7 +152,7 @@ def test_a_strong_ordinary_signal_is_not(seed, target_of):
     assert not leaks_in(seed, target_of)
 
 
-def test_no_measure_of_an_iris_gives_its_species_away():
+def test_no_measure_of_an_iris_leaks_its_species():
     assert not analyze(load_iris(as_frame=True).frame, "target", members=2).leaking
 
 

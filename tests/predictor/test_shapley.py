@@ -147,11 +147,13 @@ def test_each_row_is_explained_by_the_model_that_predicts_it():
     analysis = analyze(frame, make.target, members=5)
     new = frame[:40].copy()
     new.loc[:9, make.special] = np.nan
-    found = analysis.explain(new)
-    positive = analysis.predict(new)[f"probability_{analysis.classes[analysis.positive]}"]
+    found = analysis.explain(new, use=make.special)
+    positive = analysis.predict(new, use=make.special)[
+        f"probability_{analysis.classes[analysis.positive]}"
+    ]
     assert np.allclose(found.sum(axis=1), positive)
     assert not found[make.special][:10].any() and found[make.special][10:].all()
-    assert make.special not in analysis.explain(new.drop(columns=make.special))
+    assert make.special not in analysis.explain(new.drop(columns=make.special), use=make.special)
 
 
 @pytest.mark.parametrize("n_rows", [12, 60, 3000])

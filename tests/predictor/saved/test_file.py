@@ -98,7 +98,7 @@ def test_predictions_warnings_reasons_and_picks_survive(target, tmp_path):
     assert "secret" not in predict_row(model, Row.typical(model)).reasons.lower()
 
 
-def test_give_aways_dates_and_a_threshold_survive():
+def test_leaks_dates_and_a_threshold_survive():
     make = Maker(3)
     for frame in (make.leaking(), make.drifting()):
         analysis = analyze(frame[:300], make.target, members=5)
