@@ -8,7 +8,7 @@ import pandas as pd
 
 from bagging_core.analysis import leakage
 from bagging_core.analysis.decisions import ranked_list, top_text
-from bagging_core.analysis.questions import other_questions
+from bagging_core.analysis.questions import other_questions, possible_weights
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.audit.clustering import outcomes
 from bagging_core.audit.subjects import target_correlation
@@ -51,6 +51,7 @@ def findings(analysis: Analysis) -> tuple[Finding, ...]:
         _threshold_advice,
         other_questions,
         possible_subjects,
+        possible_weights,
         _gain,
         _mix if analysis.is_mixed else _members,
         small_numbers,

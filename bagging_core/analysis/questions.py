@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.analysis.scoring import Score
+from bagging_core.audit.questions import counting_column
 from bagging_core.datasets.dataset import Split
-from bagging_core.wording import METRIC_NAMES, score_text
+from bagging_core.wording import METRIC_NAMES, quoted, score_text
 
 
 def scores_by_question(analysis: Analysis) -> dict[Split, Score]:
@@ -54,3 +55,13 @@ def other_questions(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(f"On later dates, {later}.")
     if new := figures.get("groups"):
         yield Finding(f"For a {subject} that is not in the table, {new}.")
+
+
+def possible_weights(analysis: Analysis) -> Iterator[Finding]:
+    if name := counting_column(analysis.prepared.whole):
+        yield Finding(
+            f"This looks like a table of counts. If {quoted(name)} says how many cases each row "
+            "stands for, name it as the weight column (--weight): as a feature, it makes the score "
+            "meaningless.",
+            caution=True,
+        )

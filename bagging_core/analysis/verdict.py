@@ -116,6 +116,9 @@ def improve(analysis: Analysis, progress: Progress = silent) -> Analysis:
     """From the verdict of the bagged trees to that of the mix."""
 
     def mixed(plain: Tested, progress: Progress) -> Tested:
+        if plain.scenario.needs is None and plain.scenario.without == analysis.headline.without:
+            # It predicts no row and measures no leak, so the trees' score will do.
+            return plain
         work = Deferred(partial(with_mix, plain, analysis.setup))
         return replace(plain, postponed=work) if analysis.has_leaks(plain) else work(progress)
 

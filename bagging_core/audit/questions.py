@@ -4,13 +4,15 @@ The question is named by the split that tests it.
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 from bagging_core.arrays import Floats
 from bagging_core.audit.clustering import outcomes, sampled, standardised
+from bagging_core.audit.copies import count_pairs, pair_labels
 from bagging_core.datasets.dataset import Dataset, Split, units
 from bagging_core.evaluation.cross_validation import cross_validate
 from bagging_core.evaluation.folds import Fold, folds
@@ -81,3 +83,21 @@ def _losses(data: Dataset, dealt: list[Fold]) -> Floats:
     metric: Metric = "mae" if data.classes is None else "brier"
     losses[held.rows] = row_losses(held.outputs, data.y[held.rows], metric)
     return losses
+
+
+def counting_column(data: Dataset) -> str | None:
+    """The count, in a table that has each combination of the other columns just once."""
+    if data.weights is not None or data.X.size > _MEASURED_CELLS or len(data.columns) < 2:
+        return None
+    y = pd.factorize(data.y)[0]
+    agreement = np.square(np.bincount(y) / data.n_rows).sum()
+    for name, (place, *_) in list(data.positions.items())[-_MOST_NUMBERS:]:
+        counts = data.X[:, place]
+        is_count = data.features[place].levels is None and (counts == np.abs(counts.round())).all()
+        if is_count and name != data.time_column:
+            rest = np.delete(data.X, place, axis=1).T
+            cells = reduce(pair_labels, (pd.factorize(x, use_na_sentinel=False)[0] for x in rest))
+            # Single cases would often share their target too.
+            if count_pairs(cells) * agreement >= 5 and not count_pairs(pair_labels(cells, y)):
+                return name
+    return None

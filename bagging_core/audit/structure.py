@@ -66,9 +66,9 @@ def find_structure(
     y, rows, found = target.values, distinct_rows(copies, target.values), Structure(copies)
     parts = [x for x in features if x is not group]
     if isinstance(time, Column):
-        found.time = time_from(_checked_time(time), parts)
+        found.time = _checked(time_from(time, parts))
     elif time:
-        found.time = find_time([x for x in columns if x is not group], parts, rows)
+        found.time = find_time([x for x in columns if x is not group], parts, target, rows)
     times = found.time.names if found.time else ()
     found.moments = found.time.moments if found.time else None
     search = GroupSearch(columns, features, target, rows, cells_of)
@@ -97,7 +97,8 @@ def find_structure(
     return found
 
 
-def _checked_time(column: Column) -> Column:
+def _checked(time: Time) -> Time:
+    column = time.column
     low, high = column.extremes
     if column.kind in ("category", "text"):
         raise InputError(f"The time column {quoted(column.name)} must hold dates or numbers.")
@@ -105,7 +106,7 @@ def _checked_time(column: Column) -> Column:
         raise InputError(
             f"The time column {quoted(column.name)} needs at least two different values."
         )
-    return column
+    return time
 
 
 def _series(
@@ -119,8 +120,7 @@ def _series(
     # Subjects in turn make no single series, nor do unrelated records that each have another date.
     if found.grouping:
         return None
-    in_turn = rows[np.argsort(found.moments[rows], kind="stable")]
-    return () if not columns or follow_on([target, *columns], in_turn) else None
+    return () if not columns or follow_on([target, *columns], found.moments, rows) else None
 
 
 def _are_stretches(groups: Ints, moments: Floats | None, target: Column) -> bool:

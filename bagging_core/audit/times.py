@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from bagging_core.tables.columns.date_spellings import folded, month_of
 from bagging_core.tables.columns.dates import SERIAL_NUMBERS, numbers_as_dates
 from bagging_core.tables.columns.time_parts import TimePart, TimeUnit, join
 
-FEWEST_MOMENTS = 8
+_FEWEST_DATES, _FEWEST_YEARS = 4, 8
 # Fewer rows for each subject are a few visits, and no series.
 _LONG_SERIES = 12
 _MOST_CANDIDATES = 10
@@ -65,12 +65,19 @@ class Time:
         return values[is_known][np.maximum(np.cumsum(is_known) - 1, 0)]
 
 
-def find_time(columns: Sequence[Column], features: Sequence[Column], rows: Ints) -> Time | None:
-    """Of several, the first that the table is sorted by. `rows` are one of each set of copies."""
-    candidates = [x for x in columns if _could_be_time(x)][:_MOST_CANDIDATES]
+def find_time(
+    columns: Sequence[Column], features: Sequence[Column], target: Column, rows: Ints
+) -> Time | None:
+    """Of several, one that orders the table or the target. `rows` are one of each set of copies."""
+
+    def fitness(time: Time) -> tuple[bool, bool, int]:
+        is_followed = follow_on([target], time.moments, rows)
+        return is_sorted(time.column.known), is_followed, -time.column.n_missing
+
+    candidates = islice(filter(_could_be_time, columns), _MOST_CANDIDATES)
     found = [time_from(column, features) for column in candidates]
     found = [time for time in found if _is_record(time, columns, rows)]
-    return max(found, key=lambda x: (is_sorted(x.column.known), -x.column.n_missing), default=None)
+    return max(found, key=fitness) if found[1:] else next(iter(found), None)
 
 
 def time_from(column: Column, features: Sequence[Column]) -> Time:
@@ -85,11 +92,13 @@ def time_from(column: Column, features: Sequence[Column]) -> Time:
         if (parts[-1].unit if parts else "date") not in follows:
             continue
         for place, other in enumerate(features):
+            if other.name in time.names or not (part := _as_part(other, unit)):
+                continue
+            moments = join(column.values, [*parts, part], [*values, other.values])
             is_beside = any(x.name in time.names for x in features[max(place - 1, 0) : place + 2])
-            if other.name not in time.names and (part := _as_part(other, unit, is_beside)):
+            if _is_plain(other, unit) or (is_beside and unit != "quarter") or is_sorted(moments):
                 parts, values = [*parts, part], [*values, other.values]
-                joined = replace(column, values=join(column.values, parts, values))
-                time = Time(joined, tuple(parts))
+                time = Time(replace(column, values=moments), tuple(parts))
                 break
     return time
 
@@ -102,9 +111,9 @@ def find_series(moments: Floats, keys: Sequence[Column], rows: Ints) -> tuple[st
     return _keys_of(step_of, keys, rows, _LONG_SERIES)
 
 
-def follow_on(columns: Sequence[Column], in_turn: Ints) -> bool:
+def follow_on(columns: Sequence[Column], moments: Floats, rows: Ints) -> bool:
     """Whether in any column the rows resemble those a step or a cycle before them."""
-    rows = in_turn[-_JUDGED_ROWS:]
+    rows = rows[np.argsort(moments[rows], kind="stable")[-_JUDGED_ROWS:]]
     data = standardised([column.values[rows] for column in columns[:_MOST_CANDIDATES]])
     least = min(4 / np.sqrt(len(rows)), 0.5)
     return any(((data[lag:] * data[:-lag]).sum(axis=0) > least * len(rows)).any() for lag in _LAGS)
@@ -145,12 +154,12 @@ def _could_be_time(column: Column) -> bool:
 def _is_record(time: Time, columns: Sequence[Column], rows: Ints) -> bool:
     """Whether the rows were recorded at these dates, which a birthday or a model year is not."""
     steps, step_of = np.unique(time.moments[rows], return_inverse=True)
-    if len(steps) < FEWEST_MOMENTS:
-        return False
-    if [part.unit for part in time.parts] == ["year"]:
-        others = [column for column in columns if column.name != time.column.name]
-        return _is_regular(steps) and _keys_of(step_of, others, rows, FEWEST_MOMENTS) is not None
-    return np.ptp(steps) <= _LONGEST_RECORD or is_sorted(time.column.known) or _is_regular(steps)
+    are_years = [part.unit for part in time.parts] == ["year"]
+    if not are_years and (np.ptp(steps) <= _LONGEST_RECORD or is_sorted(time.column.known)):
+        return len(steps) >= _FEWEST_DATES
+    others = [column for column in columns if column.name not in time.names]
+    is_regular = len(steps) >= _FEWEST_YEARS and _is_regular(steps)
+    return is_regular and _keys_of(step_of, others, rows, _FEWEST_YEARS) is not None
 
 
 def _is_regular(steps: Floats) -> bool:
@@ -190,9 +199,15 @@ def _words(column: Column) -> str:
     return " ".join(re.findall("[a-z]+", folded(re.sub("(?=[A-Z][a-z])", " ", column.name))))
 
 
-def _as_part(column: Column, unit: TimeUnit, is_beside: bool) -> TimePart | None:
-    """Numbers need the unit's name, or its whole range and a place beside the coarser parts."""
-    _, first, lasts, names = _UNITS[unit]
+def _is_plain(column: Column, unit: TimeUnit) -> bool:
+    """Whether its name or its cells say that it holds this unit."""
+    is_named = re.search(rf"\b({_UNITS[unit][3]})\b(?! of week)", _words(column))
+    return column.kind != "number" or bool(is_named)
+
+
+def _as_part(column: Column, unit: TimeUnit) -> TimePart | None:
+    """Numbers need the unit's name, or its whole range."""
+    _, first, lasts, _ = _UNITS[unit]
     low, high = column.extremes
     if column.kind == "time of day":
         return TimePart(column.name, unit, 0) if unit == "hour" and high <= 24 else None
@@ -203,11 +218,10 @@ def _as_part(column: Column, unit: TimeUnit, is_beside: bool) -> TimePart | None
     if column.kind != "number" or not column.is_whole or not 0 <= low < high <= lasts[-1]:
         return None
     first = 1 if (unit, high) == ("hour", 24) else first
-    is_named = re.search(rf"\b({names})\b(?! of week)", _words(column)) and low >= first - 1
-    fits = is_beside and low == first and int(high) in lasts and unit != "minute"
-    if unit in ("month", "quarter") and low == 0:
-        return None
-    return TimePart(column.name, unit, first) if is_named or fits else None
+    is_whole = low == first and int(high) in lasts and unit != "minute"
+    is_within = low >= first or unit == "week"
+    fits = is_whole or (is_within and _is_plain(column, unit))
+    return TimePart(column.name, unit, first) if fits else None
 
 
 def _number_of(label: str, unit: TimeUnit) -> int:

@@ -23,6 +23,7 @@ from bagging_core.evaluation.residuals import LEVEL, held_out_residuals
 from bagging_core.models.mix.effort import EFFORTS, Effort
 from bagging_core.models.mix.fitting import FittedFolds, fit_folds
 from bagging_core.models.ranges import fit_ranges
+from bagging_core.predictor.period import period_of
 from bagging_core.tables import Schema, TableSetup, read_table
 from bagging_core.tables.files.frames import as_pandas, is_frame
 from bagging_core.tables.table import with_free_names
@@ -176,7 +177,9 @@ class AutoBagRegressor(RegressorMixin, AutoBag):
         """`X` may have labels, dates, text and gaps. Rows of one of the `groups` stay together."""
         y = _target(self, y).astype(np.float64)
         fitted = self._fit(X, y, None, sample_weight, groups, progress)
-        self.widths_ = held_out_residuals(fitted.validated(with_kinds=False).validation).widths
+        validation = fitted.validated(with_kinds=False).validation
+        self.widths_ = held_out_residuals(validation).widths
+        self.period_ = period_of(validation)
         self.ranges_ = fit_ranges(fitted.data)
         return self
 
@@ -186,13 +189,16 @@ class AutoBagRegressor(RegressorMixin, AutoBag):
     def predict_interval(self, X: Any, level: float = LEVEL) -> Floats:
         """Rows × 2: the ends between which this share of the true values should lie.
 
-        They move apart for a row outside the range of the training rows.
+        They move apart for a row outside the range or the dates of the training rows.
         """
         matrix = self._matrix(X)
         predicted = self.model_.outputs(matrix)[:, 0]
         halves = self.widths_.at(predicted, level)
-        added = self.ranges_.added_widths(matrix, self.model_, predicted, halves, level)
-        return np.column_stack(self.widths_.interval(predicted, level, added))
+        wider = halves
+        if self.period_ and self.schema_:
+            wider = halves * self.period_.stretch(self.period_.moments(self.schema_, matrix))
+        wider = wider + self.ranges_.added_widths(matrix, self.model_, predicted, wider, level)
+        return np.column_stack(self.widths_.interval(predicted, level, wider - halves))
 
 
 def _target(estimator: AutoBag, y: Any) -> Array:

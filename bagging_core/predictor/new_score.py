@@ -9,6 +9,7 @@ from bagging_core.datasets.dataset import Task
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import RARE, score_answers
 from bagging_core.evaluation.measures import hits_in_top, roc_area
+from bagging_core.evaluation.residuals import level_name
 from bagging_core.tables.schema import Input, Schema
 from bagging_core.tables.table import Table
 from bagging_core.wording import METRIC_NAMES, counted, quoted, score_text
@@ -22,18 +23,23 @@ class NewScore:
     value: float
     promise: float
     sentence: str
+    # For a number, the share of the true values within their intervals.
+    coverage: float | None = None
 
 
 def score_new_rows(
     schema: Schema,
     weight: Input | None,
     table: Table,
-    answers: Floats,
-    chances: Floats,
+    predicted: Floats,
     promise: float,
     has_rule: bool,
+    level: float,
 ) -> NewScore | None:
-    """`answers` are numbers or the likeliest classes' positions; `chances` are the last class's."""
+    """`predicted` is 3 × rows: a number and its interval's ends, or the likeliest class's position
+    and the last two classes' probabilities.
+    """
+    answers, lower, upper = predicted
     try:
         y = schema.targets(table)
         weights = replace(schema, target=weight).targets(table) if weight else None
@@ -61,8 +67,12 @@ def score_new_rows(
     if has_rule:
         sentence += " Both are of the likelier class, whatever the threshold or the costs pick."
     if len(schema.target.levels or ()) == 2:
-        sentence += _ranking(schema.target.levels or (), y[known], chances[known], weights[known])
-    return NewScore(value, promise, sentence)
+        sentence += _ranking(schema.target.levels or (), y[known], upper[known], weights[known])
+    if task == "classification":
+        return NewScore(value, promise, sentence)
+    coverage = float(np.average(((lower <= y) & (y <= upper))[known], weights=weights[known]))
+    sentence += f" The {level_name(level)}% intervals hold {coverage:.0%} of them."
+    return NewScore(value, promise, sentence, coverage)
 
 
 def _ranking(classes: tuple[str, ...], y: Floats, chances: Floats, weights: Floats) -> str:

@@ -314,6 +314,8 @@ class Predictor:
         used = {entry.name for entry in self.schema.inputs if not entry.optional}
         for place in np.unique(self.route(X)):
             used.update(self.variants[place].needs)
+        # Later rows are bound to have other months and hours.
+        used -= {part.column for entry in self.schema.inputs for part in entry.joined}
         schema = self.schema.named_by(table) if table else self.schema
         return compare(self.profile, schema.features, X, used)
 
@@ -328,16 +330,16 @@ class Predictor:
             chosen[np.all(fits, axis=0)] = place
         return chosen
 
-    def _moments(self, X: Floats) -> Floats:
-        assert self.period
-        return X[:, self.schema.places[self.period.column][1]]
-
     def is_later(self, X: Floats) -> Bools:
         """Or earlier, which no shuffled test covers either. Undated rows go with the headline."""
         if self.period is None:
             return np.zeros(len(X), bool)
-        beyond = self.period.beyond(self._moments(X))
+        beyond = self.period.beyond(self.period.moments(self.schema, X))
         return (beyond > 0) | (np.isnan(beyond) & (self.variants[0].question != "rows"))
+
+    def period_notes(self, X: Floats) -> list[str]:
+        period = self.period
+        return period.notes(period.moments(self.schema, X), self.classes is None) if period else []
 
     def predict_table(
         self,
@@ -351,9 +353,9 @@ class Predictor:
         `labels` stand for the classes, if those are not to be written as in a file.
         """
         X, notes = self.schema.encode(table)
-        chosen, kept = self.route(X), np.empty((2, len(X)))
+        chosen, kept = self.route(X), np.empty((3, len(X)))
         far, labels = self.far_columns(X, chosen), labels or self._written_classes
-        notes = (*far_notes(far), *notes)
+        notes = (*self.period_notes(X), *far_notes(far), *notes)
         batches = (
             pd.DataFrame(with_free_names(ours, table.columns))
             for ours in self._batches(X, chosen, far, kept, labels, progress)
@@ -364,7 +366,7 @@ class Predictor:
         added = pd.concat(parts, ignore_index=True) if parts[1:] else parts[0]
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         has_rule = self.threshold is not None and not self.threshold.is_even
-        score = score_new_rows(self.schema, self.weight, table, kept[0], kept[1], promise, has_rule)
+        score = score_new_rows(self.schema, self.weight, table, kept, promise, has_rule, self.level)
         return Predictions(
             table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score
         )
@@ -378,7 +380,7 @@ class Predictor:
         labels: Sequence[Label],
         progress: Progress,
     ) -> Iterator[dict[str, Array]]:
-        """The added columns. `kept` gets each row's number or likeliest class, and last output."""
+        """The added columns. `kept` gets what `score_new_rows` needs of them."""
         size = self.variants[0].model.batch_rows
         spans = [slice(start, start + size) for start in range(0, len(X), size)]
         found: Iterable[Floats] = (
@@ -392,11 +394,9 @@ class Predictor:
         if far is not None:
             picks[FAR_COLUMN] = far
         for span, outputs in zip(spans, found, strict=True):
-            kept[:, span] = (
-                decide(self._voted(outputs, chosen[span]), self.classes is not None),
-                outputs[:, -1],
-            )
             ours = self._columns(X[span], outputs, chosen[span], labels)
+            kept[0, span] = decide(self._voted(outputs, chosen[span]), self.classes is not None)
+            kept[1:, span] = list(ours.values())[-2:]
             yield ours | {name: values[span] for name, values in picks.items()}
 
     def _outputs(self, X: Floats, chosen: Ints) -> Floats:
@@ -430,7 +430,7 @@ class Predictor:
             later = (x.widths for x in self.variants if x.question == "time" and x.widths)
             least = next(later, variant.widths) if variant.question == "groups" else variant.widths
             wider = np.maximum(halves, is_later * least.at(predicted, self.level))
-            wider *= self.period.stretch(self._moments(X))
+            wider *= self.period.stretch(self.period.moments(self.schema, X))
         if variant.ranges:
             own, model = variant.own(X), variant.model
             wider = wider + variant.ranges.added_widths(own, model, predicted, wider, self.level)

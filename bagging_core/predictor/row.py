@@ -117,7 +117,12 @@ def predict_row(
         )
     else:
         sentence = _class_sentence(predictor, outputs, chosen, answers, explanation.shown[0])
-    notes = (*(x.message for x in predictor.compare(X)), *row.notes, *predictor.route_notes(chosen))
+    notes = (
+        *(x.message for x in predictor.compare(X)),
+        *row.notes,
+        *predictor.route_notes(chosen),
+        *predictor.period_notes(X),
+    )
     values = tuple(
         value_words(entry, row.cells[entry.name], X[0, first])
         for entry, first in map(predictor.schema.places.__getitem__, explanation.columns)

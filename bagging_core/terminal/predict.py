@@ -44,6 +44,7 @@ def run(flags: Flags) -> None:
                 "rows": table.n_rows,
                 "warnings": list(map(asdict, found.warnings)),
                 "score": found.score and found.score.value,
+                "coverage": found.score and found.score.coverage,
                 "notes": found.notes,
             }
         )

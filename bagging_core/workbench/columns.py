@@ -172,7 +172,7 @@ def _change_table(setup: TableSetup, prepared: Prepared) -> None:
             "Group column",
             _structure_options(others, setup.group, prepared.group_column),
             setup.group,
-            lambda group: _set(group=group),
+            lambda group: _set(group=group, question=None),
             "Rows of one subject are held out together, so the score is for new subjects.",
         )
     with third:
@@ -181,7 +181,7 @@ def _change_table(setup: TableSetup, prepared: Prepared) -> None:
             "Time column",
             _structure_options(ordered, setup.time, prepared.time_column),
             setup.time,
-            lambda time: _set(time=time),
+            lambda time: _set(time=time, question=None),
             "The model is tested on rows that come after those it learned from.",
         )
     with fourth:

@@ -1,6 +1,7 @@
 """The verdict on the page, and the panels behind it: the table, scores, errors and reasons."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
@@ -11,7 +12,9 @@ from bagging_core.analysis.explain.surrogate import surrogate_bytes
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.figures.reasons import column_panel
+from bagging_core.analysis.questions import question_labels
 from bagging_core.analysis.result import Analysis
+from bagging_core.datasets.dataset import Split
 from bagging_core.engine.jobs import Progress, part
 from bagging_core.exports.markup import TABLE_STYLE, html_table
 from bagging_core.models.memory import (
@@ -20,7 +23,7 @@ from bagging_core.models.memory import (
     scoring_bytes,
 )
 from bagging_core.tables.columns.display import feature_name
-from bagging_core.ui import controls, plots, settings, text, work
+from bagging_core.ui import controls, plots, settings, text, upload, work
 from bagging_core.wording import listed, quoted, shorten
 from bagging_core.workbench.columns import offer_codes
 from bagging_core.workbench.inputs import (
@@ -71,6 +74,7 @@ def show_verdict(analysis: Analysis, given: InputTable) -> None:
         if cautions := [x.text for x in analysis.findings if x.caution]:
             text.warning(" ".join(cautions))
         if given.is_file:
+            _ask_question(analysis)
             offer_other_choices(analysis)
             offer_codes(given.prepared, "verdict")
         with st.expander("Did bagging help, and what was done?"), st.container(gap="xsmall"):
@@ -83,6 +87,21 @@ def show_verdict(analysis: Analysis, given: InputTable) -> None:
         show_content(
             work.remember(panels.scores_panel, analysis, nbytes=scoring_bytes(analysis.data))
         )
+
+
+def _ask_question(analysis: Analysis) -> None:
+    if len(labels := question_labels(analysis)) > 1:
+        st.radio(
+            "What will you predict?",
+            list(labels),
+            format_func=lambda question: text.literal(labels[question]),
+            help="This chooses the verdict. Each new row gets the model that fits it in any case.",
+            **controls.bound("question", analysis.headline.split, _set_question),
+        )
+
+
+def _set_question(question: Split) -> None:
+    upload.change_setup(lambda setup: replace(setup, question=question))
 
 
 def show_scores(analysis: Analysis) -> None:
