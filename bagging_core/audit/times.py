@@ -42,6 +42,7 @@ _UNITS: dict[TimeUnit, tuple[tuple[str, ...], int, range, str]] = {
     "day of year": (("year",), 1, range(365, 367), "doy|yday"),
     "day": (("month",), 1, range(28, 32), "day|dom|tag|jour|dia"),
     "hour": (("date", "day", "day of year"), 0, range(23, 25), "hour|hr|stunde|heure|hora"),
+    "clock": (("date", "day", "day of year"), 0, range(43_200, 86_401), "time|zeit|heure|hora"),
     "minute": (("hour",), 0, range(30, 60), "minute|min"),
 }
 
@@ -95,6 +96,9 @@ def time_from(column: Column, features: Sequence[Column]) -> Time:
             if other.name in time.names or not (part := _as_part(other, unit)):
                 continue
             moments = join(column.values, [*parts, part], [*values, other.values])
+            if len(pd.unique(moments)) <= len(pd.unique(time.column.values)):
+                # Such as each day's time of sunrise.
+                continue
             is_beside = any(x.name in time.names for x in features[max(place - 1, 0) : place + 2])
             if _is_plain(other, unit) or (is_beside and unit != "quarter") or is_sorted(moments):
                 parts, values = [*parts, part], [*values, other.values]
@@ -217,6 +221,9 @@ def _as_part(column: Column, unit: TimeUnit) -> TimePart | None:
         return TimePart(column.name, unit, 1, numbers) if is_whole else None
     if column.kind != "number" or not column.is_whole or not 0 <= low < high <= lasts[-1]:
         return None
+    if unit == "clock":
+        is_clock = column.spelling.unit == "s" and high >= lasts[0]
+        return TimePart(column.name, unit, 0) if is_clock else None
     first = 1 if (unit, high) == ("hour", 24) else first
     is_whole = low == first and int(high) in lasts and unit != "minute"
     is_within = low >= first or unit == "week"

@@ -257,7 +257,7 @@ class Schema:
         for part in entry.joined:
             own, numbers = self.places[part.column][0], take_apart(moments, part)
             if own.kind == "time of day":
-                numbers = as_timestamps(moments).strftime("%H:%M:%S").to_numpy()
+                numbers = take_apart(moments, replace(part, unit="clock"))
             elif part.numbers:
                 labels = dict(zip(part.numbers, own.levels or (), strict=True))
                 numbers = np.array([labels.get(x, "") for x in numbers.tolist()], object)

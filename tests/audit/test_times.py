@@ -17,6 +17,7 @@ SPELLINGS = {
     "a date and an hour": (HOURS, lambda t: {"date": t.floor("D"), "hour": t.hour}),
     "hours from 1": (HOURS, lambda t: {"date": t.floor("D"), "Stunde": t.hour + 1}),
     "a date and a clock": (HOURS, lambda t: {"date": t.floor("D"), "at": t.strftime("%H:%M:%S")}),
+    "a short clock": (HOURS, lambda t: {"date": t.floor("D"), "at": t.strftime("%H:%M")}),
     "one year": (
         HOURS[300:],
         lambda t: {"year": t.year, "month": t.month, "day": t.day, "hr": t.hour},
@@ -51,7 +52,8 @@ def test_the_parts_of_a_time_are_joined_and_written_back(moments, spell):
     later = schema.encode(read_table(frame[-10:]))[0][:, place]
     np.testing.assert_allclose(later, days_of(moments[-10:]), rtol=0, atol=1e-9)
     written = pd.DataFrame(schema.time_cells(data.time_column, later))
-    assert written.to_dict("list") == frame[-10:].drop(columns="out").to_dict("list")
+    expected = frame[-10:].drop(columns="out").replace(r"^(\d\d:\d\d)$", r"\1:00", regex=True)
+    assert written.to_dict("list") == expected.to_dict("list")
     assert_same(prepared(frame[:-10], **vars(result.setup)).dataset, data)
 
 

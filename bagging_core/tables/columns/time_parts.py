@@ -9,12 +9,15 @@ import pandas as pd
 
 from bagging_core.arrays import Array, Bools, Floats
 
-TimeUnit = Literal["year", "quarter", "month", "week", "day of year", "day", "hour", "minute"]
+# A clock such as 18:30:00 is read as a number of seconds.
+TimeUnit = Literal[
+    "year", "quarter", "month", "week", "day of year", "day", "hour", "minute", "clock"
+]
 
 _MONTHS = {"quarter": 3, "month": 1}
-_MINUTES = {"day of year": 1440, "day": 1440, "hour": 60, "minute": 1}
+_MINUTES = {"day of year": 1440, "day": 1440, "hour": 60, "minute": 1, "clock": 1 / 60}
 # Past this, a cell holds no part of a date.
-_LARGEST = 400
+_LARGEST = 86_400
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def join(days: Floats, parts: Sequence[TimePart], values: Sequence[Floats]) -> F
     start = np.floor(np.nan_to_num(days)).astype("int64").view("M8[D]")
     minutes = np.zeros(len(days))
     for part, own in zip(parts, values, strict=True):
-        if part.unit not in ("hour", "minute"):
+        if part.unit not in ("hour", "minute", "clock"):
             # Without its month, a row has no date.
             minutes[~part.is_known(own)] = np.nan
         if part.unit == "year":
@@ -65,8 +68,10 @@ def as_timestamps(days: Floats) -> pd.DatetimeIndex:
 
 
 def take_apart(days: Floats, part: TimePart) -> Array:
-    """The number that this part's column has at each moment."""
+    """What this part's column has at each moment."""
     moments = as_timestamps(days)
+    if part.unit == "clock":
+        return moments.strftime("%H:%M:%S").to_numpy()
     if part.unit == "week":
         return moments.isocalendar().week.to_numpy("int64")
     numbers = getattr(moments, part.unit.replace(" ", "_")).to_numpy("int64")
