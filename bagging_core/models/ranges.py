@@ -42,23 +42,25 @@ class Ranges:
         with np.errstate(over="ignore"):
             return np.nan_to_num(cells - cells.clip(*self.ends))
 
-    def distances(self, X: Floats) -> Floats:
-        """Rows × columns: the excess, in widths of the range."""
-        with np.errstate(over="ignore"):
-            return np.abs(self.excess(X)) / 2 / (self.ends[1] / 2 - self.ends[0] / 2)
+    def is_outside(self, X: Floats, ends: Floats | None = None) -> Bools:
+        """Rows × columns."""
+        cells, (low, high) = X.take(self.columns, axis=1), self.ends if ends is None else ends
+        return (cells < low) | (cells > high)
 
     def is_far(self, X: Floats) -> Bools:
         """Rows × columns: farther out than the whole range is wide."""
-        return self.distances(X) > 1
+        with np.errstate(over="ignore"):
+            return self.is_outside(X, self.ends + (self.ends - self.ends[::-1]))
 
     def split(self, X: Floats) -> tuple[Floats, Floats]:
         """The nearest rows within the range, and what the line adds from there on."""
-        excess = self.excess(X)
-        if not excess.any():
-            return X, np.zeros(len(X))
-        nearest = X.copy()
-        nearest[:, self.columns] = X[:, self.columns].clip(*self.ends)
-        return nearest, _weighted_sum(excess, self.slopes)
+        added, rows = np.zeros(len(X)), np.flatnonzero(self.is_outside(X).any(axis=1))
+        if not len(rows):
+            return X, added
+        nearest, cells = X.copy(), (rows[:, None], self.columns)
+        nearest[cells] = X[cells].clip(*self.ends)
+        added[rows] = _weighted_sum(self.excess(X[rows]), self.slopes)
+        return nearest, added
 
     def added_widths(
         self, X: Floats, model: Predictive, predicted: Floats, halves: Floats, level: float
@@ -68,7 +70,7 @@ class Ranges:
         Its errors grow with the distance; the truth may follow the line where the model does not;
         and the line may miss as it did at the edge.
         """
-        added, rows = np.zeros(len(X)), np.flatnonzero(self.excess(X).any(axis=1))
+        added, rows = np.zeros(len(X)), np.flatnonzero(self.is_outside(X).any(axis=1))
         if not len(rows):
             return added
         X, halves = X[rows], halves[rows]
@@ -76,7 +78,8 @@ class Ranges:
         gaps = np.abs(model.outputs(nearest)[:, 0] + line - predicted[rows])
         doubts = _weighted_sum(np.abs(excess), np.where(excess < 0, self.doubts[0], self.doubts[1]))
         with np.errstate(over="ignore"):
-            grown = halves * self.distances(X).max(axis=1).clip(max=FARTHEST)
+            distances = np.abs(excess) / 2 / (self.ends[1] / 2 - self.ends[0] / 2)
+            grown = halves * distances.max(axis=1).clip(max=FARTHEST)
             unknown = np.hypot(grown, gaps + NormalDist().inv_cdf(0.5 + level / 2) * doubts)
         added[rows] = np.hypot(halves, unknown.clip(max=FARTHEST)) - halves
         return added

@@ -114,3 +114,10 @@ def test_new_rows_are_ranked_by_the_class_to_find():
         page.click("Whom to call").select("Class to find", label).click("Predict")
         ranked = pd.read_csv(io.BytesIO(page.download("Download them ranked")))
         assert ranked[f"probability_{label}"].is_monotonic_decreasing
+
+
+def test_with_balanced_bags_the_threshold_starts_at_the_classs_share():
+    page = Page("your-data?data=breast-cancer&learner=tree&balanced=yes&members=9")
+    page.click("Errors").click("Where to draw the line")
+    (slider,) = (x for x in page.app.slider if x.label.startswith("Answer "))
+    assert slider.value == pytest.approx(212 / 569, abs=0.005)
