@@ -7,7 +7,8 @@ import numpy as np
 from bagging_core.engine.sampling import at_most
 from bagging_core.tables.columns.column import Column
 
-MAX_CODES, MIN_ROWS_PER_CODE = 50, 5
+# Of fewer values, neighbours are too large a part of all the pairs to tell.
+MIN_CODES, MAX_CODES, MIN_ROWS_PER_CODE = 12, 50, 5
 SAMPLED_ROWS, SAMPLED_COLUMNS = 20_000, 100
 # Neighbouring values must differ by this many times what chance gives, in squared distance.
 CLEARLY = 4
@@ -18,7 +19,7 @@ def are_codes(target: Column, columns: Sequence[Column]) -> bool:
     about as much as those of any two classes.
     """
     low, high = target.extremes
-    if target.kind != "number" or low not in (0, 1) or not 2 < high <= MAX_CODES:
+    if target.kind != "number" or low not in (0, 1) or not MIN_CODES <= high <= MAX_CODES:
         return False
     rows = at_most(np.flatnonzero(~np.isnan(target.values)), SAMPLED_ROWS)
     codes = (target.values[rows] - low).astype(np.intp)
