@@ -22,6 +22,8 @@ def binned(data: Dataset) -> Dataset:
     """Numbers are rounded up to a bin's end, and labels that may name somebody are missing."""
     X = data.X.copy()
     for place, feature in enumerate(data.features):
+        if feature.is_text:
+            continue
         if feature.levels is None:
             X[:, place] = _bin_ends(X[:, place])
         else:

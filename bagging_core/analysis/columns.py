@@ -36,6 +36,7 @@ def look_at(data: Dataset, column: str, position: int) -> ColumnLook:
     else:
         place = data.positions[column][0]
         feature, cells = data.features[place], data.X[rows, place]
+        cells = feature.texts.lengths(cells) if feature.texts else cells
     is_blank = np.isnan(cells)
     names, bins = _binned(feature, cells[~is_blank])
     bin_of = np.full(len(cells), len(names))

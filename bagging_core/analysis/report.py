@@ -13,12 +13,15 @@ from plotly.offline import get_plotlyjs
 
 from bagging_core.analysis.anonymous import binned, without_cells
 from bagging_core.analysis.explain.dependence import partial_dependence
+from bagging_core.analysis.explain.words import word_effects
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel, calls_panel
 from bagging_core.analysis.figures.rows import row_panels
 from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
+from bagging_core.models.word_flags import FEWEST_TEXTS
+from bagging_core.predictor.privacy import FEW_ROWS
 from bagging_core.wording import counted, quoted
 
 DEPENDENCE_COLUMNS = 3
@@ -112,6 +115,10 @@ def _reasons(analysis: Analysis, rows: bool, progress: Progress) -> Iterator[Pan
     places = (data.positions[name][0] for name in analysis.importance)
     shown = (place for place in places if not np.isnan(data.X[:, place]).all())
     for place, step in steps(list(islice(shown, DEPENDENCE_COLUMNS)), part(progress, 0.8, 1)):
+        if data.features[place].is_text:
+            words = word_effects(model, analysis.data, place, FEWEST_TEXTS if rows else FEW_ROWS)
+            yield reasons.dependence_panel(analysis, words)
+            continue
         X = analysis.data.X.copy()
         X[:, place] = data.X[:, place]
         dependence = partial_dependence(model, replace(data, X=X), place, step)

@@ -15,6 +15,7 @@ from bagging_core.audit.structure import (
     distinct_rows,
     find_structure,
 )
+from bagging_core.audit.texts import find_texts
 from bagging_core.datasets.dataset import Dataset, Split, Task
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
@@ -81,7 +82,8 @@ class Prepared:
         if question == "groups":
             return replace(data, series_columns=())
         if self.group_codes is not None:
-            data = replace(data, X=self.matrix(slice(None)), features=self.schema.features)
+            features = (*data.features, self.schema.features[-1])
+            data = replace(data, X=self.matrix(slice(None)), features=features)
         if data.split == question:
             return data
         return replace(data, groups=None, time=data.time if question == "time" else None)
@@ -132,7 +134,8 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         columns = [column.take(rows) for column in columns]
     target = columns[position]
 
-    reasons, structure = _roles_and_structure(columns, whole_columns, rows, target, choices)
+    texts = find_texts(columns, rows, target, choices)
+    reasons, structure = _roles_and_structure(columns, whole_columns, rows, target, texts, choices)
     progress(0.9)
     as_read = [x for x in columns if x is not target and x.name not in reasons]
     time, parts = (structure.time.column, structure.time.parts) if structure.time else (None, ())
@@ -140,6 +143,13 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
     if time:
         # Numbers that turned out to be dates, or a date with its finer parts.
         columns = [time if column.name == time.name else column for column in columns]
+    for place, column in enumerate(columns):
+        if column is not target and column.name not in reasons:
+            if column.name in texts:
+                columns[place] = choices.reader(place).text_column().take(rows)
+            elif column.kind == "text":
+                # It was asked for, and has no words.
+                columns[place] = choices.reader(place).read("category").take(rows)
     features = [x for x in columns if x is not target and x.name not in reasons]
     _check_features(features, reasons, time)
     grouping = structure.grouping
@@ -161,7 +171,11 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         name=table.name,
         X=schema.matrix(features),
         y=target.values + 0.0 if task == "regression" else target.values.astype(np.intp),
-        features=tuple(feature for x in inputs[: len(features)] for feature in x.features()),
+        features=tuple(
+            replace(feature, texts=column.texts) if column.texts else feature
+            for entry, column in zip(inputs, features, strict=False)
+            for feature in entry.features()
+        ),
         target=target.name,
         classes=target.levels,
         copies=structure.copies,
@@ -301,7 +315,12 @@ def _as_weights(choices: Choices, target: int, rows: Ints) -> Column:
 
 
 def _roles_and_structure(
-    columns: list[Column], whole_columns: list[Column], rows: Ints, target: Column, choices: Choices
+    columns: list[Column],
+    whole_columns: list[Column],
+    rows: Ints,
+    target: Column,
+    texts: set[str],
+    choices: Choices,
 ) -> tuple[dict[str, str], Structure]:
     """Why each column that is not a feature is left out, and how the rows hang together."""
     group, time = (x if isinstance(x, bool) else columns[x] for x in (choices.group, choices.time))
@@ -317,6 +336,7 @@ def _roles_and_structure(
 
     kept = (
         choices.used
+        | texts
         | choices.give_aways
         | {target.name}
         | {x.name for x in others if is_axis(x, others, target)}

@@ -97,14 +97,15 @@ def filled_rows(profile: Profile, column: str, cells: Floats) -> Bools:
 
 
 def _distribution(cells: Floats, feature: Feature) -> Distribution:
-    known = np.sort(cells[~np.isnan(cells)])
+    # Of a text, only the share of blanks is kept.
+    known = np.sort(cells[~np.isnan(cells) & (not feature.is_text)])
     values = np.unique(known)
     if feature.levels is None and len(values) > len(QUANTILES):
         values = np.unique(np.quantile(known, QUANTILES, method="nearest"))
     below, up_to = (
         np.searchsorted(known, values, side) / max(1, len(known)) for side in ("left", "right")
     )
-    return Distribution(1 - len(known) / len(cells), values, up_to - below, up_to)
+    return Distribution(float(np.isnan(cells).mean()), values, up_to - below, up_to)
 
 
 def _difference(profile: Profile, feature: Feature, cells: Floats, level: float) -> str:

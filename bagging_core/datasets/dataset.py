@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats, Ints
+from bagging_core.datasets.texts import Texts
 from bagging_core.engine.sampling import at_most
 from bagging_core.errors import InputError
 
@@ -34,6 +35,9 @@ class Feature:
     column: str
     # A category is stored as its position in `levels`.
     levels: tuple[str, ...] | None = None
+    # A text is stored as its key. Only a data set's feature holds the texts behind the keys.
+    is_text: bool = False
+    texts: Texts | None = field(default=None, compare=False, repr=False)
 
 
 class Truth(Protocol):

@@ -1,12 +1,15 @@
-"""Categories as numbers, by lookup tables, and the compact tables of their mean targets."""
+"""Categories and texts as numbers, by lookup tables, and the tables of mean targets."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, bag_units
+from bagging_core.datasets.texts import Texts
+from bagging_core.models.text import TextScorer, fit_text
 
 # The columns that all categories together get for their class shares. Each has at least one.
 SHARE_COLUMNS = 64
@@ -14,6 +17,8 @@ SHARE_COLUMNS = 64
 PRIOR_ROWS = 5
 # With fewer separate cases to a level, a training row's mean must not hold its own target.
 CASES_PER_LEVEL, INNER_FOLDS = 20, 5
+# A text is scored for at most this many classes, or blends of them.
+TEXT_TARGETS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +28,15 @@ class Encoding:
     categories: Ints
     # For each category, a row for each level and a last one for a missing value.
     tables: tuple[Floats, ...]
+    # By the position of each text feature.
+    scorers: Mapping[int, TextScorer] = field(default_factory=dict)
 
     @cached_property
     def sources(self) -> Ints:
         """The feature behind each encoded column."""
         widths = [table.shape[1] for table in self.tables]
-        return np.append(np.repeat(self.categories, widths), self.numbers)
+        texts = [np.full(scorer.width, place) for place, scorer in self.scorers.items()]
+        return np.concatenate([np.repeat(self.categories, widths), *texts, self.numbers])
 
     def encode(self, X: Floats) -> Floats:
         # A category's columns hold its codes until they are looked up.
@@ -39,7 +47,14 @@ class Encoding:
                 # A label that training never saw is an average label, and no gap.
                 table, codes[is_unseen] = np.vstack([table, table[:-1].mean(axis=0)]), len(table)
             encoded[:, start : (start := start + table.shape[1])] = table[codes]
+        for place, scorer in self.scorers.items():
+            encoded[:, start : (start := start + scorer.width)] = scorer.encode(X[:, place])
         return encoded
+
+    def reading(self, texts: Mapping[int, Texts]) -> "Encoding":
+        """For rows with these texts, which are given by the position of their feature."""
+        scorers = {k: x.reading(texts[k]) if k in texts else x for k, x in self.scorers.items()}
+        return replace(self, scorers=scorers)
 
 
 def fit_encoding(
@@ -72,7 +87,14 @@ def fit_encoding(
             means = cross_fitted[place] = np.empty(targets.shape)
             for own in (fold_of == fold for fold in range(INNER_FOLDS)):
                 means[own] = _means(codes[~own], targets[~own], weights[~own], count)[codes[own]]
-    encoding = Encoding(features[n_levels <= 2], categories, tuple(tables))
+    scorers = {}
+    for place in features.tolist():
+        if texts := training.features[place].texts:
+            targets = target_columns(training, TEXT_TARGETS, np.random.default_rng(0))
+            found = fit_text(texts, training.X[:, place], targets, weights, unit_of)
+            scorers[place], cross_fitted[place] = found
+    numbers = features[(n_levels <= 2) & ~np.isin(features, list(scorers))]
+    encoding = Encoding(numbers, categories, tuple(tables), scorers)
     encoded = encoding.encode(training.X if X is None else X)
     for place, means in cross_fitted.items():
         encoded[: training.n_rows, encoding.sources == place] = means

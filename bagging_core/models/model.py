@@ -1,6 +1,6 @@
 """A recipe fitted on a data set: the one way in which pages and analyses train."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from bagging_core import limits
 from bagging_core.arrays import Array, Bools, Floats
 from bagging_core.datasets.dataset import Dataset, bag_groups
+from bagging_core.datasets.texts import Texts
 from bagging_core.engine.ensemble.committee import Committee, decide
 from bagging_core.engine.ensemble.estimators import BaggedEstimator
 from bagging_core.engine.jobs import Progress, silent, steps
@@ -17,6 +18,7 @@ from bagging_core.evaluation.losses import as_voted, class_shares, reweighted
 from bagging_core.models.preparation import Preparation, fit_preparation
 from bagging_core.models.protocol import Band
 from bagging_core.models.recipe import Recipe
+from bagging_core.models.text import TextScorer
 
 # The cells that are prepared at a time, since encoding can make a row many times as wide.
 BLOCK_CELLS = 4_000_000
@@ -57,6 +59,15 @@ class Model:
 
     def reads(self, n_features: int) -> Bools:
         return np.ones(n_features, np.bool_)
+
+    def reading(self, texts: Mapping[int, Texts]) -> "Model":
+        if (preparation := self.preparation) is None:
+            return self
+        encoding = preparation.encoding.reading(texts)
+        return replace(self, preparation=replace(preparation, encoding=encoding))
+
+    def scorers(self, place: int) -> Sequence[TextScorer]:
+        return [self.preparation.encoding.scorers[place]] if self.preparation else []
 
     def terms(self) -> Sequence["Model"]:
         return [self]

@@ -51,7 +51,8 @@ def fit_preparation(
     from sklearn.preprocessing import StandardScaler
 
     kind, counts = LEARNERS[learner], level_counts(training)
-    if not (counts or kind.needs_imputing or kind.needs_scaling):
+    has_text = any(feature.is_text for feature in training.features)
+    if not (counts or has_text or kind.needs_imputing or kind.needs_scaling):
         return None, training.X
     features, n_columns = np.arange(len(training.features)), _most_added(training) + len(counts)
     encoding, X = fit_encoding(training, features, 0, None, n_columns, max_one_hot(training))

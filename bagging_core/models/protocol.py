@@ -1,11 +1,13 @@
 """What every fitted model offers. Code above this package relies on nothing else."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from bagging_core.arrays import Bools, Floats
+from bagging_core.datasets.texts import Texts
 from bagging_core.engine.jobs import Deferred, Progress
 from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.models.text import TextScorer
 
 
 class Band(NamedTuple):
@@ -43,6 +45,12 @@ class Predictive(Protocol):
 
     def reads(self, n_features: int) -> Bools:
         """Which features can change its outputs."""
+
+    def reading(self, texts: Mapping[int, Texts]) -> "Predictive":
+        """The same model, for rows that have these texts at these features."""
+
+    def scorers(self, place: int) -> Sequence[TextScorer]:
+        """Those of the text feature at this position, one for each bag that reads it."""
 
     def terms(self) -> Sequence["Predictive"]:
         """Models whose mean is this one, or nearly."""

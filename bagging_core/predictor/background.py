@@ -8,6 +8,7 @@ from scipy import stats
 
 from bagging_core.arrays import Bools, Floats
 from bagging_core.datasets.dataset import Feature
+from bagging_core.datasets.texts import made_up
 
 # Explaining a row takes two predictions for each background row and column.
 MOST_ROWS, FEWEST_ROWS, ROWS_BY_COLUMNS = 64, 4, 1_536
@@ -35,9 +36,11 @@ def make_background(
     count = max(1, min(count, len(X) // MIN_STRATUM))
     # For each feature, the first of its column: a date's parts follow the date.
     leaders = np.repeat([own[0] for own in columns], [len(own) for own in columns])
+    is_text = np.array([feature.is_text for feature in features])
+    real, X = X, np.where(is_text, made_up(X), X) if is_text.any() else X
     ranked = np.where(np.isnan(X), np.inf, X)[:, leaders]
     ordered = np.take_along_axis(X, ranked.argsort(axis=0, kind="stable"), axis=0)
-    is_amount = np.array([x.levels is None and x.name == x.column for x in features])
+    is_amount = np.array([x.levels is None and x.name == x.column for x in features]) & ~is_text
     strata = np.split(ordered, np.arange(1, count) * len(X) // count)
     values = np.array([_typical(stratum, is_amount) for stratum in strata])
     for place in np.flatnonzero(is_amount):
@@ -48,7 +51,7 @@ def make_background(
     ranks = (blends @ (scores - scores.mean(axis=0))).argsort(axis=1).argsort(axis=1)
     tried = np.take_along_axis(values[None], ranks[..., leaders], axis=1)
     means = outputs(tried.reshape(-1, X.shape[1])).reshape(ARRANGEMENTS, count, -1).mean(axis=1)
-    return tried[np.abs(means - outputs(X).mean(axis=0)).sum(axis=1).argmin()].copy()
+    return tried[np.abs(means - outputs(real).mean(axis=0)).sum(axis=1).argmin()].copy()
 
 
 def _blurred(values: Floats, column: Floats) -> Floats:

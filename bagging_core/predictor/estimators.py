@@ -22,6 +22,7 @@ from bagging_core.evaluation.losses import METRICS, Metric
 from bagging_core.evaluation.residuals import LEVEL, held_out_residuals
 from bagging_core.models.mix.effort import EFFORTS, Effort
 from bagging_core.models.mix.fitting import FittedFolds, fit_folds
+from bagging_core.models.mix.model import Mix
 from bagging_core.models.ranges import fit_ranges
 from bagging_core.predictor.period import period_of
 from bagging_core.tables import Schema, TableSetup, read_table
@@ -81,15 +82,17 @@ class AutoBag(BaseEstimator):
         return fitted
 
     def _outputs(self, X: Any) -> Floats:
-        matrix = self._matrix(X)
-        return self.model_.outputs(matrix)
+        model, matrix = self._ready(X)
+        return model.outputs(matrix)
 
-    def _matrix(self, X: Any) -> Floats:
+    def _ready(self, X: Any) -> tuple[Mix, Floats]:
+        """The model, having read any texts, and the matrix."""
         check_is_fitted(self, "model_")
         cells = self._cells(X, reset=False)
-        if self.schema_ is not None:
-            cells = self.schema_.encode(read_table(cells))[0]
-        return np.asarray(cells)
+        if self.schema_ is None:
+            return self.model_, np.asarray(cells)
+        table = read_table(cells)
+        return self.model_.reading(self.schema_.texts(table)), self.schema_.encode(table)[0]
 
     def _cells(self, X: Any, reset: bool) -> Floats | pd.DataFrame:
         """Numbers as a matrix, and anything else as a frame that is read like a user's table."""
@@ -191,13 +194,13 @@ class AutoBagRegressor(RegressorMixin, AutoBag):
 
         They move apart for a row outside the range or the dates of the training rows.
         """
-        matrix = self._matrix(X)
-        predicted = self.model_.outputs(matrix)[:, 0]
+        model, matrix = self._ready(X)
+        predicted = model.outputs(matrix)[:, 0]
         halves = self.widths_.at(predicted, level)
         wider = halves
         if self.period_ and self.schema_:
             wider = halves * self.period_.stretch(self.period_.moments(self.schema_, matrix))
-        wider = wider + self.ranges_.added_widths(matrix, self.model_, predicted, wider, level)
+        wider = wider + self.ranges_.added_widths(matrix, model, predicted, wider, level)
         return np.column_stack(self.widths_.interval(predicted, level, wider - halves))
 
 

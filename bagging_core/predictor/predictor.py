@@ -1,6 +1,6 @@
 """Fitted models with all that they need to answer for new rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.audit.shift import Profile, ShiftWarning, compare, filled_rows
 from bagging_core.datasets.dataset import Split
+from bagging_core.datasets.texts import Texts
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.engine.jobs import Progress, silent, steps
 from bagging_core.errors import InputError
@@ -60,6 +61,11 @@ class Variant:
 
     def own(self, X: Floats) -> Floats:
         return X if len(self.features) == X.shape[1] else X.take(self.features, axis=1)
+
+    def reading(self, texts: Mapping[int, Texts]) -> "Variant":
+        """For rows that have these texts, by their position in the schema's matrix."""
+        own = {self.features.index(k): x for k, x in texts.items() if k in self.features}
+        return replace(self, model=self.model.reading(own)) if own else self
 
     def outputs(self, X: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -221,6 +227,11 @@ class Predictor:
             )
         return replace(self, uses_leaks=True)
 
+    def with_texts(self, texts: Mapping[int, Texts]) -> "Predictor":
+        """For rows that have these, which `Schema.texts` finds."""
+        variants = tuple(variant.reading(texts) for variant in self.variants)
+        return replace(self, variants=variants) if texts else self
+
     def read(self, source: Source, **reading: Any) -> Table:
         own = from_plain(ReadOptions, reading, "reading options")
         return read_new_rows(self.schema, source, self.reading, own=own)
@@ -270,7 +281,8 @@ class Predictor:
         """
         table = self.read(source, **reading)
         X = self.schema.encode(table)[0]
-        found = self.explain_rows(X, self.using(use).route(X), progress)
+        ready = self.with_texts(self.schema.texts(table))
+        found = ready.explain_rows(X, self.using(use).route(X), progress)
         frame = found.frame
         if isinstance(source, pd.DataFrame):
             frame.index = source.index
@@ -283,9 +295,9 @@ class Predictor:
     def reasons(
         self, table: Table, count: int, progress: Progress = silent, position: int | None = None
     ) -> Reasons:
-        X = self.schema.encode(table)[0]
+        X, ready = self.schema.encode(table)[0], self.with_texts(self.schema.texts(table))
         return word_reasons(
-            self.explain_rows(X, self.route(X), progress, position), table, X, count
+            ready.explain_rows(X, self.route(X), progress, position), table, X, count
         )
 
     def explain_rows(
@@ -353,12 +365,13 @@ class Predictor:
         `labels` stand for the classes, if those are not to be written as in a file.
         """
         X, notes = self.schema.encode(table)
+        ready = self.with_texts(self.schema.texts(table))
         chosen, kept = self.route(X), np.empty((3, len(X)))
         far, labels = self.far_columns(X, chosen), labels or self._written_classes
         notes = (*self.period_notes(X), *far_notes(far), *notes)
         batches = (
             pd.DataFrame(with_free_names(ours, table.columns))
-            for ours in self._batches(X, chosen, far, kept, labels, progress)
+            for ours in ready._batches(X, chosen, far, kept, labels, progress)
         )
         if write:
             write(batches)

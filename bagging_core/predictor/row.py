@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
+import pyarrow as pa
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.texts import Texts
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.evaluation.residuals import LEVEL
 from bagging_core.predictor.explanation import Explanation
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words
+from bagging_core.predictor.words import MarkedText, mark_words
 from bagging_core.tables.columns.display import is_date, value_text
 from bagging_core.tables.columns.labels import HIDDEN
 from bagging_core.tables.table import Table, cell_text
@@ -85,6 +88,7 @@ class RowPrediction:
     explanation: Explanation
     # The row's value in each of the explanation's columns, in words.
     values: tuple[str, ...]
+    texts: tuple[MarkedText, ...] = ()
 
     def write(self, output: float) -> str:
         """A number or a probability, as precisely as the sentence has it."""
@@ -100,6 +104,7 @@ def predict_row(
     predictor: Predictor, row: Row, progress: Progress = silent, position: int | None = None
 ) -> RowPrediction:
     """`position` is the class to explain, if not the usual one."""
+    predictor, row = _with_texts(predictor, row)
     X, chosen, variant = row.X, np.array([row.variant]), predictor.variants[row.variant]
     model, own, outputs = variant.model, X[:, variant.features], variant.outputs(X)
     explanation = predictor.explain_rows(X, chosen, progress, position)
@@ -127,7 +132,23 @@ def predict_row(
         value_words(entry, row.cells[entry.name], X[0, first])
         for entry, first in map(predictor.schema.places.__getitem__, explanation.columns)
     )
-    return RowPrediction(sentence, answers, outputs[0], interval, notes, explanation, values)
+    n_classes, position = len(predictor.classes or ()), int(explanation.shown[0])
+    read = enumerate(predictor.schema.features[place] for place in variant.features)
+    texts = tuple(
+        mark_words(model.scorers(place), x.column, row.cells[x.column], n_classes, position)
+        for place, x in read
+        if x.is_text and not np.isnan(own[0, place])
+    )
+    return RowPrediction(sentence, answers, outputs[0], interval, notes, explanation, values, texts)
+
+
+def _with_texts(predictor: Predictor, row: Row) -> tuple[Predictor, Row]:
+    X, texts = row.X.copy(), {}
+    for place, feature in enumerate(predictor.schema.features):
+        if feature.is_text and not np.isnan(X[0, place]):
+            texts[place] = Texts.of(pa.array([row.cells[feature.column]]))
+            X[0, place] = texts[place].keys[0]
+    return predictor.with_texts(texts), replace(row, X=X)
 
 
 def _class_sentence(

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.datasets.dataset import Feature
+from bagging_core.datasets.texts import Texts
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.column import UNKNOWN, Column, ColumnCells, Spelling, Usual
 from bagging_core.tables.columns.dates import DATE_PARTS
@@ -82,7 +83,7 @@ class Input:
             verbatim,
             parts,
             column.notes,
-            usual=Usual.of(column),
+            usual=UNKNOWN if column.kind == "text" else Usual.of(column),
             unseen=_unseen_code(column),
         )
 
@@ -105,7 +106,7 @@ class Input:
     def features(self) -> list[Feature]:
         if self.parts:
             return [Feature(f"{self.name} ({part})", self.name) for part in self.parts]
-        return [Feature(self.name, self.name, self.levels)]
+        return [Feature(self.name, self.name, self.levels, self.kind == "text" and not self.levels)]
 
     def expand(self, values: Floats) -> list[Floats]:
         """The values of each of its features."""
@@ -197,6 +198,18 @@ class Schema:
             is_quiet = entry.optional and entry.levels is not None
             column.notes = () if is_quiet else tuple(compress(column.notes, is_news))
         return self.matrix(columns), (*table.notes, *column_notes(columns))
+
+    def texts(self, table: Table) -> dict[int, Texts]:
+        """Those of each text feature, by its position. A model must read them before it answers."""
+        if not any(feature.is_text for feature in self.features):
+            return {}
+        pairs = zip(self.places.values(), self.positions(table), strict=True)
+        return {
+            first: texts
+            for (entry, first), position in pairs
+            if self.features[first].is_text
+            and (texts := self._column(entry, table, position).texts)
+        }
 
     def targets(self, table: Table) -> Floats | None:
         """Class positions or numbers, if the new rows have the target. NaN where it is unknown."""
@@ -316,6 +329,8 @@ class Schema:
             column = match_categories(
                 source, entry.spelling, entry.usual, entry.levels, entry.stem, hashed
             )
+        elif entry.kind == "text":
+            column = source.text_column()
         else:
             column = _MATCHES[entry.kind](source, entry.spelling, entry.usual)
         if column.doubt:

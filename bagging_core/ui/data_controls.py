@@ -15,6 +15,7 @@ from bagging_core.models.memory import (
     scoring_bytes,
 )
 from bagging_core.models.screening import telling_features
+from bagging_core.models.word_flags import with_word_flags
 from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD, Upload
 from bagging_core.wording import counted, joined, listed
@@ -136,6 +137,8 @@ def choose_scored_data(default_source: str) -> Dataset:
     if aside:
         with st.sidebar:
             text.note(f"As on Your data, this page leaves out {joined(aside)}.")
+    if any(feature.is_text for feature in screening.data.features):
+        return work.remember(with_word_flags, screening.data, nbytes=scoring_bytes(data))
     return screening.data
 
 

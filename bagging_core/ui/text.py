@@ -64,6 +64,18 @@ def problem(sentence: str) -> None:
     st.html(f'<p class="lab-problem" role="alert">{escape(sentence)}</p>')
 
 
+def marked(pieces: Iterable[tuple[str, float]]) -> None:
+    """A user's text, with each piece shaded by its push from -1 to 1."""
+    shown = (
+        f'<mark class="{"raises" if push > 0 else "lowers"}" style="--push: {abs(push):.2f}">'
+        f"{escape(piece)}</mark>"
+        if push
+        else escape(piece)
+        for piece, push in pieces
+    )
+    st.html(f'<p class="lab-marked" dir="auto" tabindex="0">{"".join(shown)}</p>')
+
+
 def method(label: str, markdown: str) -> None:
     """Our own formulas and method, one click away."""
     st.expander(label).markdown(markdown)

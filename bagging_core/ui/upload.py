@@ -18,6 +18,7 @@ from bagging_core.audit.preparing import Prepared, prepare
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
+from bagging_core.models.word_flags import with_word_flags
 from bagging_core.tables import Ambiguity, ReadOptions, Table, TableSetup, read_table
 from bagging_core.tables.memory import reading_bytes, typing_bytes
 from bagging_core.ui import settings, text, work
@@ -264,8 +265,8 @@ def choose_file(needs_target: bool = True) -> Dataset | None:
         with st.expander("How the file is read"):
             _choose_reading(upload)
     prepared = current()
-    # The lessons show each row once. Your data takes its weights from `prepared`.
-    return work.remember(_unweighted, prepared) if prepared else None
+    # The lessons show each row once, and a text as its common words. Your data uses `prepared`.
+    return work.remember(_for_lessons, prepared) if prepared else None
 
 
 @contextmanager
@@ -415,6 +416,6 @@ def ask_for_file(example: str, other_offers: Callable[[], None] | None = None) -
     raise work.PageEnded
 
 
-def _unweighted(prepared: Prepared) -> Dataset:
-    data = prepared.dataset
+def _for_lessons(prepared: Prepared) -> Dataset:
+    data = with_word_flags(prepared.dataset)
     return data if data.weights is None else replace(data, weights=None)

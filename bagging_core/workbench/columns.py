@@ -126,7 +126,7 @@ def _change_column(upload: Upload, prepared: Prepared) -> None:
             _KINDS,
             column.kind,
             lambda kind: change_setup(lambda setup: setup.with_kind(name, kind)),
-            "Cells that are not of this kind count as missing. Text is left out.",
+            "Cells that are not of this kind count as missing. Text is read word by word.",
             disabled=is_target,
         )
     with fourth:

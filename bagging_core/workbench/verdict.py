@@ -9,6 +9,7 @@ import streamlit as st
 from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
 from bagging_core.analysis.explain.surrogate import surrogate_bytes
+from bagging_core.analysis.explain.words import WordEffects, word_effects
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel
 from bagging_core.analysis.figures.reasons import column_panel
@@ -165,15 +166,17 @@ def _show_dependence(analysis: Analysis) -> None:
     with st.container(horizontal=True):
         position = controls.choice("explain", "Column", names, next(iter(names)))
         output = _choose_class(analysis, "Class", "The one that moves most")
-    dependence = work.compute(
+    found = work.compute(
         "Training on every row", _dependence, analysis, position, nbytes=final_bytes(analysis)
     )
     with place:
-        show_panel(reasons.dependence_panel(analysis, dependence, output))
+        show_panel(reasons.dependence_panel(analysis, found, output))
 
 
-def _dependence(analysis: Analysis, position: int, progress: Progress) -> Dependence:
+def _dependence(analysis: Analysis, position: int, progress: Progress) -> Dependence | WordEffects:
     model = analysis.final_model(part(progress, 0, 0.8))
+    if analysis.data.features[position].is_text:
+        return word_effects(model, analysis.data, position)
     return partial_dependence(model, analysis.data, position, part(progress, 0.8, 1))
 
 

@@ -226,7 +226,16 @@ def _moved(before: RowPrediction, after: RowPrediction, n_changes: int) -> str:
 def _show_answer(found: RowPrediction, moved: str, n_background: int) -> None:
     text.finding(found.sentence + moved)
     plots.show(waterfall_figure(found), "waterfall", f"{found.sentence} {found.reasons}")
+    for marked in found.texts:
+        with st.container(gap="xxsmall"):
+            text.heading(marked.column)
+            text.marked(marked.pieces)
     with st.container(gap="xsmall"):
+        if found.texts:
+            text.note(
+                f"Words in orange raise {found.explanation.subject(0)}, and those in dotted blue "
+                "lower it, by their weight in the model's score of the text."
+            )
         for note in found.notes:
             text.note(note)
         text.note(
@@ -276,6 +285,9 @@ def _field(
     entry, first = picked.predictor.schema.places[name]
     label, cell = text.literal(name) + " (optional)" * is_optional, picked.row.cells[name]
     keep = partial(choice.changes.__setitem__, name)
+    if picked.predictor.schema.features[first].is_text:
+        st.text_area(label, **bound(f"field-{name}", changes.get(name, cell), keep))
+        return
     is_listed = not entry.stem and name not in picked.predictor.schema.hashed
     if entry.levels is None or not is_listed or len(entry.levels) > MAX_OPTIONS:
         st.text_input(label, **bound(f"field-{name}", changes.get(name, cell), keep))

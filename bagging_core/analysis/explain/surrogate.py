@@ -15,6 +15,8 @@ from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import holdout
 from bagging_core.models.preparation import MAX_ONE_HOT, commonest_levels
 from bagging_core.models.screening import screening_rows
+from bagging_core.models.word_flags import FEWEST_TEXTS, WORD_LEVELS, flagged_word, with_word_flags
+from bagging_core.predictor.privacy import FEW_ROWS
 from bagging_core.tables.columns.display import feature_name, value_text
 from bagging_core.wording import amount, quoted, split_sides
 
@@ -57,7 +59,8 @@ def fit_surrogate(validation: CrossValidation, fewest_rows: int = 1) -> Surrogat
     """It learns from held-out predictions: on its own training rows an ensemble only recites."""
     held = validation.held_out
     kept = screening_rows(validation.data, np.arange(len(held.rows)))
-    data = validation.data.take(held.rows[kept])
+    fewest_texts = FEWEST_TEXTS if fewest_rows == 1 else FEW_ROWS
+    data = with_word_flags(validation.data.take(held.rows[kept]), True, fewest_texts)
     is_classes = data.classes is not None
     answers = decide(validation.voted[kept], is_classes)
     candidates, columns = zip(
@@ -131,6 +134,12 @@ def _branches(
 
 def _conditions(candidate: _Candidate, threshold: float, missing_left: bool) -> tuple[str, str]:
     feature, name = candidate.feature, quoted(feature_name(candidate.feature))
+    if feature.levels == WORD_LEVELS:
+        has, lacks = (
+            f"{quoted(feature.column)} {verb} {quoted(flagged_word(feature))}"
+            for verb in WORD_LEVELS[::-1]
+        )
+        return (lacks, has) if candidate.level else (has, lacks)
     if candidate.level is not None or threshold >= len(candidate.values):
         level = None if candidate.level is None else quoted(value_text(feature, candidate.level))
         left, right = split_sides(level=level)

@@ -12,6 +12,7 @@ from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
 from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
+from bagging_core.analysis.explain.words import WordEffects
 from bagging_core.analysis.figures.panels import SHOWN_COLUMNS, Panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.charts import palette
@@ -24,6 +25,7 @@ from bagging_core.engine.sampling import at_most
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.models.maps import map_of
 from bagging_core.models.plane import Range, plane_of
+from bagging_core.models.word_flags import with_text_scores
 from bagging_core.tables.columns.display import feature_name, is_date, value_text
 from bagging_core.wording import (
     amount,
@@ -36,6 +38,8 @@ from bagging_core.wording import (
 
 BOUNDARY_ROWS = 10_000
 MAX_TICKS = 6
+# Each way.
+SHOWN_WORDS = 8
 
 
 def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
@@ -57,12 +61,14 @@ def importance_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
 
 
 def dependence_panel(
-    analysis: Analysis, dependence: Dependence, output: int | None = None
+    analysis: Analysis, dependence: Dependence | WordEffects, output: int | None = None
 ) -> Panel:
     """`output` is the class whose probability is shown; by default, the one that moves most."""
     if len(analysis.classes or ()) == 2:
         output = analysis.positive
-    elif output is None:
+    if isinstance(dependence, WordEffects):
+        return _words_panel(analysis.data, dependence, output)
+    if output is None:
         output = int(np.ptp(dependence.mean, axis=0).argmax())
     data, feature, mean = analysis.data, dependence.feature, dependence.mean[:, output]
     ends = [int(mean.argmin()), int(mean.argmax())]
@@ -83,6 +89,41 @@ def dependence_panel(
     sentence = f"With {quoted(feature_name(feature))} set alike in every row, {subject} {change}."
     chart = _dependence_figure(dependence, data, output)
     return Panel("dependence", "What does one column do?", sentence, chart)
+
+
+def _words_panel(data: Dataset, found: WordEffects, output: int | None) -> Panel:
+    title, column = "Which words push the answer?", quoted(found.feature.column)
+    output = int(np.abs(found.effects).sum(axis=0).argmax()) if output is None else output
+    effects = found.effects[:, output].round(12) * (100 if data.classes else 1)
+    order = np.argsort(-effects, kind="stable")
+    up, down = order[effects[order] > 0][:SHOWN_WORDS], order[effects[order] < 0][-SHOWN_WORDS:]
+    if not len(shown := np.append(up, down)):
+        return Panel("words", title, f"No common word in {column} moves the prediction.", None)
+    subject = f"the chance of {quoted(data.classes[output])}" if data.classes else "the prediction"
+    ways = [
+        f"{quoted(found.words[k])} {verb} {'it' if len(up) and verb == 'lowers' else subject} by "
+        f"{amount(float(f'{abs(effects[k]):.2g}'))}{' points' * bool(data.classes)}"
+        for verb, ends in (("raises", up[:1]), ("lowers", down[-1:]))
+        for k in ends
+    ]
+    sentence = f"In {column}, {' and '.join(ways)}, against the same texts without that word."
+    lowers, _, raises = palette.NUMBERS
+    trace = bars(
+        effects[shown],
+        list(range(len(shown))),
+        [raises] * len(up) + [lowers] * len(down),
+        orientation="h",
+        customdata=found.shares[shown],
+        hovertemplate="%{x:+.3~r}, in %{customdata:.1%} of the rows<extra></extra>",
+    )
+    change = (
+        f"Change in the chance of {plain(data.classes[output], 24)}, in points"
+        if data.classes
+        else f"Change in the predicted {plain(data.target, 30)}"
+    )
+    words = named_axis([found.words[k] for k in shown], autorange="reversed")
+    chart = figure([trace], axis(change, zeroline=True), words, max(220, 70 + 20 * len(shown)))
+    return Panel("words", title, sentence, chart)
 
 
 def surrogate_panel(analysis: Analysis, rows: bool = True) -> Panel:
@@ -108,7 +149,7 @@ def surrogate_panel(analysis: Analysis, rows: bool = True) -> Panel:
 def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
     """The ensemble refitted on its two most important columns, so that it can be drawn."""
     places = [analysis.data.positions[name][0] for name in list(analysis.importance)[:2]]
-    data = analysis.data.select(places).thinned(BOUNDARY_ROWS)
+    data = with_text_scores(analysis.data.select(places).thinned(BOUNDARY_ROWS))
     plan = replace(analysis.plan, recipe=replace(analysis.plan.recipe, feature_share=1.0))
     model, plane = plan.fit(data, part(progress, 0, 0.5)), plane_of(data)
     outputs = map_of(model, plane, progress=part(progress, 0.5, 1))
@@ -256,4 +297,5 @@ def column_panel(data: Dataset, column: str, position: int, key: str) -> Panel:
             f" {what} runs from {show(np.nanmin(look.means))} to {show(np.nanmax(look.means))}."
         )
     title = f"{column} (the target)" if is_target else column
+    title += " (length in characters)" * look.feature.is_text
     return Panel(key, title, sentence, figure(traces, across, axis(showgrid=False), 190, **layout))

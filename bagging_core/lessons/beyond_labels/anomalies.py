@@ -197,7 +197,8 @@ def read_rows(file: File, progress: Progress = silent) -> FileRows:
     features, values, unreadable = [], [], dict[str, Ints]()
     for position, column in enumerate(choices.read_columns(progress)):
         name = column.name
-        if name in choices.ignored or (name not in choices.used and reason_to_leave_out(column)):
+        is_unwanted = name in choices.ignored or column.kind == "text"
+        if is_unwanted or (name not in choices.used and reason_to_leave_out(column)):
             continue
         if column.doubt:
             raise column.doubt

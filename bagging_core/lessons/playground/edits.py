@@ -21,6 +21,7 @@ from bagging_core.models.maps import FULL
 from bagging_core.models.model import Fit
 from bagging_core.models.plane import Plane
 from bagging_core.models.preparation import fit_preparation
+from bagging_core.models.word_flags import with_word_flags
 from bagging_core.stored import from_plain
 from bagging_core.tables import ReadOptions, TableSetup, read_table
 
@@ -165,6 +166,7 @@ def playground_rows(
         options = from_plain(ReadOptions, reading or {}, "reading options")
         setup = from_plain(TableSetup, columns or {}, "set-up")
         data = prepare(read_table(file, options=options, target=setup.target), setup).dataset
+        data = with_word_flags(data)
     elif source in SOURCES:
         data = load(DataSettings(source, **shape))
     else:

@@ -1,12 +1,13 @@
 """The fitted mix. It is made of plain arrays and `Members`, and holds no training row."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from bagging_core.arrays import Array, Bools, Floats
+from bagging_core.datasets.texts import Texts
 from bagging_core.engine.jobs import Progress, chunks, run_batches
 from bagging_core.engine.learners.protocol import Members, StackedMembers
 from bagging_core.engine.learners.shortcuts.linear import LinearMembers
@@ -14,6 +15,7 @@ from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.protocol import Band
 from bagging_core.models.ranges import Ranges
+from bagging_core.models.text import TextScorer
 from bagging_core.wording import joined
 
 # Rows × features or classes, and rows, that are predicted at a time.
@@ -152,6 +154,13 @@ class Mix:
 
     def reads(self, n_features: int) -> Bools:
         return np.isin(range(n_features), np.concatenate([x.encoding.sources for x in self.bags]))
+
+    def reading(self, texts: Mapping[int, Texts]) -> "Mix":
+        bags = (replace(bag, encoding=bag.encoding.reading(texts)) for bag in self.bags)
+        return replace(self, bags=tuple(bags))
+
+    def scorers(self, place: int) -> Sequence[TextScorer]:
+        return [bag.encoding.scorers[place] for bag in self.bags if place in bag.encoding.scorers]
 
     def terms(self) -> Sequence["Mix"]:
         if abs(self.vote.power - 1) > MILD_CALIBRATION:

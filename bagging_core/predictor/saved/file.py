@@ -13,6 +13,7 @@ from bagging_core import limits
 from bagging_core.arrays import Floats, Ints
 from bagging_core.audit.shift import Distribution, Profile
 from bagging_core.datasets.dataset import Dataset, Split
+from bagging_core.datasets.texts import MADE_UP_TEXTS
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
 from bagging_core.models.ranges import Ranges
@@ -74,7 +75,7 @@ def _checked_input(entry: Input) -> Input:
     held = [level for level in entry.levels or () if level != HIDDEN]
     is_date, usual = entry.kind == "date", np.array(astuple(entry.usual), float)
     rules = [
-        (entry.levels is not None) == (entry.kind in ("category", "text")),
+        entry.kind == "text" or (entry.levels is not None) == (entry.kind == "category"),
         len(set(held)) == len(held),
         not entry.spelling.numbered or _are_numbers(held),
         list(entry.parts) == [name for name in DATE_PARTS if name in entry.parts],
@@ -148,6 +149,7 @@ class SchemaEntry(Entry):
         inputs, classes = tuple(column for column, _ in self.inputs), self.target.levels
         require(len(inputs) <= limits.COLUMNS.value, "inputs")
         is_valid = not self.target.parts if classes is None else len(classes) > 1
+        is_valid &= classes is not None or self.target.kind != "text"
         require(is_valid and HIDDEN not in (classes or ()), "target")
         limits.CLASSES.check(len(classes or ()), "The model")
         names = {entry.name for entry in (*inputs, self.target)}
@@ -235,11 +237,15 @@ def _count_levels(places: Ints, known: Known) -> Ints:
     return np.array([len(known["schema"].features[place].levels or ()) for place in places])
 
 
+def _text_places(places: Ints, known: Known) -> set[int]:
+    return {k for k, place in enumerate(places) if known["schema"].features[place].is_text}
+
+
 class VariantEntry(Entry):
     features: Annotated[
         Ints,
         ints("features", below="all_features"),
-        settles(n_levels=_count_levels, columns=lambda places, _: len(places)),
+        settles(n_levels=_count_levels, texts=_text_places, columns=lambda places, _: len(places)),
     ]
     needs: Many[str]
     promise: float = Field(le=1)
@@ -317,6 +323,8 @@ class PredictorEntry(Entry):
             not self.selection or self.selection.label in classes[self.positive :][:1], "selection"
         )
         require(len(self.background) <= MAX_BACKGROUND, "background")
+        of_texts = self.background[:, [x.is_text for x in self.columns.features]]
+        require(np.isin(-of_texts, range(1, MADE_UP_TEXTS + 1)) | np.isnan(of_texts), "background")
         require(self.weight is None or self.weight.kind == "number", "weight")
         require(not all(x.needs for x in self.variants), "variants.0.needs")
         fields = dict(self)

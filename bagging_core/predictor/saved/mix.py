@@ -1,17 +1,19 @@
 """The mix, and the encoding that it shares with a plain ensemble, in a model file."""
 
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from bagging_core.arrays import Floats, Ints
+from bagging_core.datasets.texts import FIRST_RUN, MADE_UP_TEXTS, N_SIZES
 from bagging_core.engine.learners.protocol import Members
 from bagging_core.engine.learners.standard import Standard
 from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.mix.model import BagModel, Mix, Part, Vote
 from bagging_core.models.ranges import Ranges
+from bagging_core.models.text import N_SCORES, TextScorer
 from bagging_core.predictor.saved.entry import (
     SMALLEST,
     Entries,
@@ -37,24 +39,45 @@ class TableEntry(Entry):
     values: Annotated[Floats, floats("levels", "width")]
 
 
+class TextEntry(Entry):
+    feature: int
+    terms: Annotated[Ints, ints("terms?", below=2 * FIRST_RUN)]
+    rarities: Annotated[Floats, floats("terms?", low=0, high=MODERATE)]
+    weights: Annotated[Floats, floats("terms?", "scores", low=-MODERATE, high=MODERATE)]
+    offsets: Annotated[Floats, floats("scores", low=-MODERATE, high=MODERATE)]
+    flagged: Annotated[Ints, ints("words?", below=FIRST_RUN)]
+    typical: Annotated[Floats, floats(MADE_UP_TEXTS, "text columns", has_gaps=True)]
+
+    def build(self, known: Known) -> tuple[int, TextScorer]:
+        require(self.terms[1:] > self.terms[:-1], "terms", fault="does not ascend")
+        width = len(self.offsets) + len(self.flagged) + N_SIZES
+        require(self.typical.shape[1] == width <= MAX_WIDTH, "typical")
+        require(len(self.offsets) % N_SCORES == 0, "offsets")
+        require(self.feature in known["texts"], "feature")
+        fields = dict(self)
+        return fields.pop("feature"), TextScorer(**fields)
+
+
 class EncodingEntry(Entry):
     numbers: Annotated[Ints, ints("numbers?", below="features")]
     categories: Annotated[Ints, ints("categories?", below="features")]
     tables: Many[Annotated[Entries, part(TableEntry)]]
+    texts: Many[Annotated[Any, part(TextEntry)]] = ()
 
     @staticmethod
     def derived(encoding: Encoding) -> Entries:
-        return {"tables": tuple({"values": table} for table in encoding.tables)}
+        texts = tuple({"feature": place, **vars(x)} for place, x in encoding.scorers.items())
+        return {"tables": tuple({"values": table} for table in encoding.tables), "texts": texts}
 
     def build(self, known: Known) -> Encoding:
-        read = np.append(self.numbers, self.categories)
+        read = np.concatenate([self.numbers, self.categories, [place for place, _ in self.texts]])
         require(0 < len(read) == len(np.unique(read)), "numbers")
         tables = tuple(table["values"] for table in self.tables)
         require(
             [len(x) - 1 for x in tables] == known["n_levels"][self.categories].tolist(), "tables"
         )
         require([len(x) > 1 and x.shape[1] <= MAX_WIDTH for x in tables], "tables")
-        return Encoding(self.numbers, self.categories, tables)
+        return Encoding(self.numbers, self.categories, tables, dict(self.texts))
 
 
 StoredEncoding = Annotated[

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from bagging_core.datasets.texts import count_words
 from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
 from bagging_core.tables.columns import dates, number_columns
@@ -17,7 +18,7 @@ from bagging_core.tables.setup import Kind, TableSetup
 from bagging_core.tables.table import UNCALCULATED, Table
 from bagging_core.wording import counted, listed, quoted
 
-_SENTENCE_WORDS = 5
+SENTENCE_WORDS = 5
 _FEWEST_TEXTS = 8
 
 Choice = TypeVar("Choice")
@@ -68,8 +69,8 @@ class ColumnReader(ColumnCells):
 
     def _texts(self) -> Column:
         codes = np.where(self.is_missing, np.nan, np.arange(len(self.distinct.texts)))
-        words = [len(text.split()) for text in self.distinct.sample]
-        wordy = sum(words) >= _SENTENCE_WORDS * max(len(words), 1)
+        words = [max(len(x.split()), count_words(x)) for x in self.distinct.sample]
+        wordy = sum(words) >= SENTENCE_WORDS * max(len(words), 1)
         return Column(self.name, "text", self.distinct.spread(codes), wordy=wordy)
 
     def _labels(self) -> Column:
@@ -139,7 +140,8 @@ class Choices:
 
     def _read(self, position: int) -> Column:
         column = self.reader(position).read(self.kinds.get(position))
-        if column.kind == "text" and column.name in self.used:
+        is_code = column.kind == "text" and not column.wordy and position not in self.kinds
+        if is_code and column.name in self.used:
             column = self.reader(position).read("category")
         if codes := self._codes.get(column.name):
             column.notes += (f"{listed(codes)} is declared as missing",)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.datasets.texts import Texts, keys_of
 from bagging_core.tables.columns.distinct import Distinct, flags
 from bagging_core.tables.columns.numbers import number_label
 from bagging_core.tables.columns.units import Pair
@@ -72,6 +73,8 @@ class Column:
     stray_share: float = 0.0
     # Of new rows: the cells with a label that the first file lacks. Their values are NaN.
     is_unseen: Bools | None = None
+    # Of a text that is a feature. Its values are then their keys.
+    texts: Texts | None = None
 
     @cached_property
     def known(self) -> Floats:
@@ -226,6 +229,14 @@ class ColumnCells:
                 f"({counted(n_stray, 'cell')}, the first in row {distinct.first_row(stray):,})",
             )
         return column, read, stray
+
+    def text_column(self) -> Column:
+        """As a feature that is read word by word."""
+        cells = self.distinct.texts
+        keys = keys_of(cells)
+        texts = Texts.of(cells.filter(~self.is_missing), keys[~self.is_missing])
+        values = self.distinct.spread(np.where(self.is_missing, np.nan, keys))
+        return Column(self.name, "text", values, texts=texts)
 
     def unread(self, column: Column) -> list[str]:
         """The first few texts that are neither marks nor values of the column."""

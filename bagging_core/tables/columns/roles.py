@@ -37,7 +37,7 @@ def reason_to_leave_out(
     if column.kind == "text" and column.mixed_units:
         return "numbers in different units, which cannot be compared"
     if column.kind == "text":
-        return "free text" if column.wordy else IDENTIFIER
+        return IDENTIFIER
     # One value among blanks is a flag.
     if low == high and not column.n_missing:
         return "the same value in every row"

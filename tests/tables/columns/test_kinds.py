@@ -230,7 +230,7 @@ RNG = np.random.default_rng(0)
         (np.sort(RNG.choice(10**7, 300, replace=False)), "identifier"),
         ([f"A-{number:x}" for number in RNG.choice(10**6, 300, replace=False)], "identifier"),
         ([f"{number:06}" for number in range(300)], "identifier"),
-        ([f"the customer called about order {number % 200}" for number in range(300)], "free text"),
+        ([f"the customer called about order {number % 200}" for number in range(300)], ""),
         (["same"] * 300, "same value"),
         (["NA"] * 300, "no values"),
         (RNG.normal(size=300), ""),
