@@ -369,9 +369,10 @@ def _roles_and_structure(
     )
     if structure.grouping and structure.grouping.column.name not in choices.used:
         reasons[structure.grouping.column.name] = "it names the groups"
-    found = structure.time.column if structure.time else None
-    if found and found.kind == "date" and found.name not in choices.ignored:
-        reasons.pop(found.name, None)
+    if structure.time and structure.time.column.kind == "date":
+        # A table may lie within one year or month, and later rows need not.
+        for name in set(structure.time.names) - choices.ignored:
+            reasons.pop(name, None)
     return reasons, structure
 
 

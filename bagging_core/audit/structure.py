@@ -64,7 +64,7 @@ def find_structure(
 ) -> Structure:
     """`group` and `time` are a column, True to look for one among `columns`, or False."""
     y, rows, found = target.values, distinct_rows(copies, target.values), Structure(copies)
-    parts = [x for x in features if x is not group]
+    parts = [x for x in columns if x is not group and x.name not in ignored]
     if isinstance(time, Column):
         found.time = _checked(time_from(time, parts))
     elif time:

@@ -20,9 +20,9 @@ from bagging_core.tables.columns.date_spellings import folded, month_of
 from bagging_core.tables.columns.dates import SERIAL_NUMBERS, numbers_as_dates
 from bagging_core.tables.columns.time_parts import TimePart, TimeUnit, join
 
-_FEWEST_DATES, _FEWEST_YEARS = 4, 8
+_FEWEST_DATES = 4
 # Fewer rows for each subject are a few visits, and no series.
-_LONG_SERIES = 12
+_LONG_SERIES = 10
 _MOST_CANDIDATES = 10
 _SLIPS = 0.05
 _JUDGED_ROWS = 20_000
@@ -31,6 +31,7 @@ _LAGS = (1, 4, 5, 7, 12, 24, 52)
 # Dates scattered over longer than this, in no order, are birthdays or the like.
 _LONGEST_RECORD = 20 * 365
 _BIRTHDAY = re.compile(r"birth|\bborn\b|\bdob\b|geburt|naissance|nacimiento")
+_DATE_NAME = re.compile(r"year|\byr\b|date|time|stamp|jahr|datum|annee|fecha")
 _YEARS = (1500, 2100)
 # Sorted numbers in these ranges may be spreadsheet dates, or Unix seconds or milliseconds.
 _DATE_NUMBERS = (SERIAL_NUMBERS, (9.4e8, 2.1e9), (9.4e11, 2.1e12))
@@ -76,8 +77,14 @@ def find_time(
         return is_sorted(time.column.known), is_followed, -time.column.n_missing
 
     candidates = islice(filter(_could_be_time, columns), _MOST_CANDIDATES)
-    found = [time_from(column, features) for column in candidates]
-    found = [time for time in found if _is_record(time, columns, rows)]
+    found = []
+    for column in candidates:
+        time = time_from(column, features)
+        # Numbers that differ in every row may as well be an identifier.
+        is_plain = column.kind == "date" or time.parts[1:] or _DATE_NAME.search(_words(column))
+        is_plain = is_plain or len(pd.unique(column.values[rows])) <= len(rows) / 2
+        if _is_record(time, columns) and (is_plain or fitness(time)[1]):
+            found.append(time)
     return max(found, key=fitness) if found[1:] else next(iter(found), None)
 
 
@@ -96,7 +103,7 @@ def time_from(column: Column, features: Sequence[Column]) -> Time:
             if other.name in time.names or not (part := _as_part(other, unit)):
                 continue
             moments = join(column.values, [*parts, part], [*values, other.values])
-            if len(pd.unique(moments)) <= len(pd.unique(time.column.values)):
+            if unit != "month" and len(pd.unique(moments)) <= len(pd.unique(time.column.values)):
                 # Such as each day's time of sunrise.
                 continue
             is_beside = any(x.name in time.names for x in features[max(place - 1, 0) : place + 2])
@@ -152,18 +159,22 @@ def _could_be_time(column: Column) -> bool:
         return False
     if holds_years(column):
         return column.is_whole or _is_regular(np.unique(column.known))
-    return column.kind == "date" or (_holds_date_numbers(column) and is_sorted(column.known))
+    if _holds_date_numbers(column) and is_sorted(column.known):
+        # Unevenly spaced numbers of five digits are likelier postcodes.
+        return column.extremes[0] > SERIAL_NUMBERS[1] or _is_regular(np.unique(column.known))
+    return column.kind == "date"
 
 
-def _is_record(time: Time, columns: Sequence[Column], rows: Ints) -> bool:
+def _is_record(time: Time, columns: Sequence[Column]) -> bool:
     """Whether the rows were recorded at these dates, which a birthday or a model year is not."""
-    steps, step_of = np.unique(time.moments[rows], return_inverse=True)
+    steps, step_of = np.unique(time.moments, return_inverse=True)
     are_years = [part.unit for part in time.parts] == ["year"]
     if not are_years and (np.ptp(steps) <= _LONGEST_RECORD or is_sorted(time.column.known)):
         return len(steps) >= _FEWEST_DATES
     others = [column for column in columns if column.name not in time.names]
-    is_regular = len(steps) >= _FEWEST_YEARS and _is_regular(steps)
-    return is_regular and _keys_of(step_of, others, rows, _FEWEST_YEARS) is not None
+    rows = np.arange(len(step_of))
+    is_regular = len(steps) >= _FEWEST_DATES and _is_regular(steps)
+    return is_regular and _keys_of(step_of, others, rows, _FEWEST_DATES) is not None
 
 
 def _is_regular(steps: Floats) -> bool:
@@ -217,9 +228,9 @@ def _as_part(column: Column, unit: TimeUnit) -> TimePart | None:
         return TimePart(column.name, unit, 0) if unit == "hour" and high <= 24 else None
     if column.levels and len(column.levels) <= 12 and unit in ("month", "quarter"):
         numbers = tuple(_number_of(folded(level), unit) for level in column.levels)
-        is_whole = 0 not in numbers and len(set(numbers)) == len(numbers) > 2
+        is_whole = 0 not in numbers and len(set(numbers)) == len(numbers)
         return TimePart(column.name, unit, 1, numbers) if is_whole else None
-    if column.kind != "number" or not column.is_whole or not 0 <= low < high <= lasts[-1]:
+    if column.kind != "number" or not column.is_whole or not 0 <= low <= high <= lasts[-1]:
         return None
     if unit == "clock":
         is_clock = column.spelling.unit == "s" and high >= lasts[0]

@@ -5,7 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import units
 from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
@@ -131,10 +131,17 @@ def held_out_residuals(validation: CrossValidation) -> Residuals:
     # Rows of one group, or one date, err together: they count as one case.
     cases = units(data, data.split)[held.rows]
     inside, n_checked = np.zeros(len(LEVELS)), 0.0
+    is_by_time = data.split == "time"
+    # The latest periods are most like the next.
+    counts = weights * (held.fold + 1) if is_by_time else weights
+
+    def calibrate(rows: Bools | slice) -> Widths:
+        return _calibrate(predicted[rows], misses[rows], cases[rows], counts[rows], is_by_time)
+
     for fold, others in enumerate(tuning_folds(validation.folds, data.split)[: validation.n_folds]):
         if others:
             known, tested = np.isin(held.fold, others), held.fold == fold
-            widths = _calibrate(predicted[known], misses[known], cases[known], weights[known])
+            widths = calibrate(known)
             band = np.searchsorted(widths.edges, predicted)
             for place, halves in enumerate(widths.halves):
                 own = tested & (band == place)
@@ -142,7 +149,7 @@ def held_out_residuals(validation: CrossValidation) -> Residuals:
                 inside += np.bincount(least_level, weights[own], len(LEVELS) + 1)[:-1].cumsum()
             n_checked += weights[tested].sum()
     widths = replace(
-        _calibrate(predicted, misses, cases, weights),
+        calibrate(slice(None)),
         stops_at_zero=bool(data.n_rows >= MIN_ROWS_FOR_FLOOR and data.y.min() >= 0),
         coverages=(inside / n_checked).clip(0, 1) if n_checked else None,
         bounds=piled_bounds(data.y[held.rows]),
@@ -151,11 +158,15 @@ def held_out_residuals(validation: CrossValidation) -> Residuals:
     return Residuals(data.y[rows], outputs[:, 0], data.weights_of(rows), widths)
 
 
-def _calibrate(predicted: Floats, misses: Floats, cases: Ints, weights: Floats) -> Widths:
+def _calibrate(
+    predicted: Floats, misses: Floats, cases: Ints, weights: Floats, is_by_time: bool
+) -> Widths:
     def count(rows: Ints | slice) -> int:
         return max(1, round(np.count_nonzero(np.bincount(cases[rows])) * evenness(weights[rows])))
 
-    n_bands = int(np.clip(count(slice(None)) // CASES_PER_BAND, 1, MAX_BANDS))
+    # One date has rows in every band, such as those of its large and its small shops.
+    n_cases = len(cases) if is_by_time else count(slice(None))
+    n_bands = int(np.clip(n_cases // CASES_PER_BAND, 1, MAX_BANDS))
     edges = np.unique(np.quantile(predicted, np.arange(1, n_bands) / n_bands, method="lower"))
     edges = edges[edges < predicted.max()]
     band = np.searchsorted(edges, predicted)

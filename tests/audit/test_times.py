@@ -22,6 +22,10 @@ SPELLINGS = {
         HOURS[300:],
         lambda t: {"year": t.year, "month": t.month, "day": t.day, "hr": t.hour},
     ),
+    "one month": (
+        HOURS[300:900],
+        lambda t: {"year": t.year, "mo": t.month, "day": t.day, "h": t.hour},
+    ),
     "day first": (DAYS, lambda t: {"day": t.day, "month": t.month, "year": t.year}),
     "day of year": (DAYS, lambda t: {"year": t.year, "doy": t.day_of_year}),
     "named months": (MONTHS, lambda t: {"year": t.year, "period": t.strftime("%b")}),
@@ -62,6 +66,13 @@ def test_fractions_of_years_are_months():
     np.testing.assert_array_equal(prepared(frame).dataset.time, days_of(MONTHS))
 
 
+@pytest.mark.parametrize("first", [1_601, 41_234, 1_200_000_123])
+def test_a_running_number_is_no_date(first):
+    frame = noise(np.random.default_rng(0), 300).assign(id=first + np.arange(300))
+    result = prepared(frame, target="m0")
+    assert result.time_column is None and "id" not in result.dataset.columns
+
+
 def panel(n_stores, n_products, n_weeks):
     rng = np.random.default_rng(0)
     store, product, week = np.indices((n_stores, n_products, n_weeks)).reshape(3, -1)
@@ -95,6 +106,7 @@ def test_model_years_and_the_parts_of_birthdays_stay_features():
         {"year": np.sort(year)},
         {"year": year, "month": month},
         {"year": 2000 + year % 15, "doors": 1 + month % 4},
+        {"zip": np.sort(48_000 + year**2 % 397)},
         {"birth year": 2000 + year % 10, "birth month": month},
     ):
         result = prepared(frame.assign(**columns), target="out")
