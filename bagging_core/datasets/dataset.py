@@ -104,6 +104,11 @@ class Dataset:
             return "groups"
         return "rows" if self.time is None else "time"
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether it is a number to be predicted for later rows, whose time is a feature."""
+        return self.classes is None and self.split == "time" and self.time_column in self.positions
+
     @cached_property
     def key(self) -> str:
         """A digest of the whole content, for caches."""

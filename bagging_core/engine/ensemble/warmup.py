@@ -19,6 +19,7 @@ from bagging_core.engine.jobs import thread_count
 from bagging_core.engine.learners.boosting.booster import boost
 from bagging_core.engine.learners.boosting.estimators import BoostingClassifier
 from bagging_core.engine.learners.nets.compiled import compile_descent
+from bagging_core.engine.learners.smoothing import forecast_levels
 from bagging_core.engine.learners.standard import Standard
 from bagging_core.engine.learners.trees.forest import Forest
 from bagging_core.engine.learners.trees.growth import grow_batch
@@ -37,6 +38,7 @@ def compile_all_kernels() -> None:
     """In the order in which a visitor is likely to need them."""
     compile_first_kernels()
     compile_mix_kernels()
+    forecast_levels(_X.T, np.ones_like(_X.T), 2, np.ones(1))
     BaggedClassifier(KNeighborsClassifier(), 100, random_state=0).fit(_X, _Y).predict(_X)
 
 

@@ -25,7 +25,7 @@ from bagging_core.engine.learners.protocol import Members, Training
 from bagging_core.engine.learners.shortcuts.linear import LinearMembers
 from bagging_core.engine.learners.trees.family import TreeFamily
 from bagging_core.models.mix.fold import PreparedFold
-from bagging_core.models.mix.inputs import View
+from bagging_core.models.mix.inputs import TargetScale, View
 from bagging_core.models.mix.model import KernelMembers, cauchy_kernel
 from bagging_core.models.mix.ridge import ridge_path
 
@@ -62,6 +62,10 @@ class Component(ABC):
     logarithm: bool = False
     # The length of each stage, in the learner's own steps.
     stages: tuple[int, ...] = (1,)
+
+    def scale(self, fold: PreparedFold) -> TargetScale | None:
+        """What takes its members' outputs back to the target's units."""
+        return fold.scales and fold.scales[self.logarithm]
 
     @abstractmethod
     def train(self, fold: PreparedFold, place: int) -> Iterator[Stage]:

@@ -26,6 +26,7 @@ from bagging_core.models.mix.effort import PASSES, Effort, choose_components
 from bagging_core.models.mix.fold import PreparedFold, Shape, prepare_fold
 from bagging_core.models.mix.inputs import log_shift
 from bagging_core.models.mix.model import BagModel, Mix, Part, Vote, row_blocks
+from bagging_core.models.mix.smoothers import series_components
 from bagging_core.models.mix.vote import fit_vote
 from bagging_core.models.protocol import KindResult, Validated
 
@@ -155,7 +156,7 @@ def fit_folds(
 ) -> FittedFolds:
     """`dealt` are the folds, where those are already known."""
     shape, metric = Shape.of(data), resolve_metric(metric, data.task)
-    components = choose_components(shape, effort)
+    components = choose_components(shape, effort) + series_components(data, effort)
     layout = lay_out(data, dealt or any_folds(data), PASSES[effort])
     seeds = (member_seeds(seed, 0, 0, len(layout.folds)) >> np.uint64(2)).tolist()
     prepared = run_batches(
@@ -192,7 +193,7 @@ def _fit_models(
             fold.encoding,
             fold.inputs,
             tuple(
-                Part(members, component.view, fold.scales and fold.scales[component.logarithm])
+                Part(members, component.view, component.scale(fold))
                 for members, component in zip(own, components, strict=True)
             ),
             fold.lines,

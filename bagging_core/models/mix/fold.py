@@ -53,6 +53,8 @@ class PreparedFold:
     sampled: Ints
     groups: Ints | None
     views: dict[View, Array]
+    # The training rows as they are, where smoothers will follow them.
+    dated: Dataset | None
 
     @property
     def n_sampled(self) -> int:
@@ -159,6 +161,7 @@ def prepare_fold(
         sampled=sampled,
         groups=None if bag_groups(sample) is None else bag_units(sample),
         views=_smooth_views(inputs, X, encoded) | {"encoded": encoded},
+        dated=data.take(train) if data.is_dated else None,
     )
 
 

@@ -5,6 +5,7 @@
 - plain: standardised, with 0/1 flags for common levels and for missing values.
 - bent: the same with long tails pulled in, and weighted by relevance.
 - stepped: those, and soft steps at the quantiles of relevant columns, for sharp changes.
+- dated: the features as they came, with the time and the series, and then the encoded ones.
 """
 
 from collections.abc import Collection
@@ -19,7 +20,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.learners.standard import Standard, mean_and_spread
 from bagging_core.evaluation.residuals import MIN_ROWS_FOR_FLOOR
 
-View = Literal["encoded", "paired", "plain", "bent", "stepped"]
+View = Literal["encoded", "paired", "plain", "bent", "stepped", "dated"]
 
 MAX_FLAGS, MIN_FLAGGED_ROWS, MIN_FLAGGED_SHARE = 256, 5, 1 / 400
 # Only columns with this many values, in a sample of rows, are paired or get steps.
@@ -45,6 +46,8 @@ class Inputs:
 
     def views(self, X: Floats, encoded: Floats, names: Collection[View]) -> dict[View, Floats]:
         views: dict[View, Floats] = {"encoded": encoded}
+        if "dated" in names:
+            views["dated"] = np.hstack([X, encoded])
         if "paired" in names:
             views["paired"] = np.hstack([encoded, self.pair_columns(encoded)])
         cells = X.take(self.flagged, axis=1)

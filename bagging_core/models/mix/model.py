@@ -89,7 +89,7 @@ class Part:
 
     members: Members
     view: View
-    # None for classes.
+    # None for classes, and for members that answer in the target's units.
     scale: TargetScale | None
 
     def outputs(self, views: Views, n_members: int | None = None) -> Floats:

@@ -13,6 +13,7 @@ from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.mix.model import BagModel, Mix, Part, Vote
 from bagging_core.models.ranges import Ranges
+from bagging_core.models.series.members import Smoothers
 from bagging_core.models.text import N_SCORES, TextScorer
 from bagging_core.predictor.saved.entry import (
     SMALLEST,
@@ -28,6 +29,7 @@ from bagging_core.predictor.saved.entry import (
     settles,
 )
 from bagging_core.predictor.saved.members import MEMBER_KINDS, TREES
+from bagging_core.predictor.saved.series import SmoothersEntry
 
 # Far past any standardised value or factor, yet the product of a few stays finite.
 MODERATE = 1e30
@@ -126,14 +128,16 @@ class TargetScaleEntry(Entry):
 
 class PartEntry(Entry):
     view: Annotated[View, settles(inputs=lambda view, known: known["views"][view].shape[1])]
-    members: Annotated[Members, one_of_kinds(lambda: MEMBER_KINDS)]
+    members: Annotated[Members, one_of_kinds(lambda: (*MEMBER_KINDS, SmoothersEntry))]
     scale: Annotated[TargetScale, part(TargetScaleEntry)] | None = Field(alias="target_scale")
 
     def build(self, known: Known) -> Part:
         require(
             self.view not in ("encoded", "paired") or isinstance(self.members, TREES), "members"
         )
-        require((self.scale is None) == (known["classes"] > 0), "target_scale")
+        is_dated = self.view == "dated"
+        require(is_dated == isinstance(self.members, Smoothers), "members")
+        require((self.scale is None) == (known["classes"] > 0 or is_dated), "target_scale")
         return Part(**dict(self))
 
 

@@ -1,0 +1,1 @@
+"""Smoothers that follow each series' level, trend and seasons."""
