@@ -54,8 +54,8 @@ view.show_coverage(drawings[0], recipe.seed)
 
 text.section("Does one draw affect the next?", "sacks")
 text.idea(
-    """Bagging puts each row back so that its draws are **independent**, like fresh rows from the
-    world. Let sacks of potatoes stand for the rows, and draw two. Their **covariance** says how
-    much the first tells about the second: at 0, nothing."""
+    """Pick two sacks of potatoes. If you keep a heavy first one, the second is likely to be
+    lighter; if you put it back, as bagging does with rows, the two draws are **independent**. Their
+    **covariance** measures this, and is 0 for independent draws."""
 )
 view.show_potatoes(recipe.seed)

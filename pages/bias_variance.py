@@ -36,7 +36,8 @@ st.title("Which part of the error does bagging remove?")
 text.idea(
     """Train a model again on other rows, and it comes out differently: that is its **variance**.
     How far it is off even on average is its **bias**, and what no model can predict is **noise**.
-    The three add up to its error, and averaging works on only one of them."""
+    Variance, bias² (the bias squared) and noise add up to its error, and bagging shrinks only one.
+    """
 )
 data = choose_data()
 recipe = choose_recipe(data, Recipe())
@@ -70,7 +71,7 @@ final = growing if len(single.round_errors) == rounds else None
 ask(exercises.STUMPS, final)
 ask(exercises.TINY_BAGS, final)
 
-text.section("What does it depend on?", "settings")
+text.section("Which settings change the bias and the variance?", "settings")
 labels = {
     "members": "Members",
     "bag": "Bag size",
@@ -81,11 +82,12 @@ if "split_share" not in recipe.kind.settings or len(data.features) == 1:
     del labels["features"]
 varied = controls.choice("vary", "Setting to vary", labels, "members", style="bare buttons")
 sweep = growing if varied == "members" else measured(varied)
-text.finding(study.read_sweep(sweep))
+text.reading(study.read_sweep(sweep))
 figure = sweep_figure(experiment, sweep, recipe.single_name)
 plots.show(figure, "sweep", "The parts of the error by setting")
 
-text.section("Where do bias and variance lie?", "places")
+text.section("Where on the map do bias and variance lie?", "places")
+text.idea("The same error, for each **test row** apart. Look for the places that bagging calms.")
 with st.container():
     shown = experiment.rows.select(choose_axes(data))
 plane, points = plane_of(shown), positions(shown)

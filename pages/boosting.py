@@ -34,8 +34,8 @@ the residual. For classes, the same is done on the log-odds.
 
 st.title("Should members work apart, or fix each other's mistakes?")
 text.idea(
-    """Bagging trains its members apart. **Boosting** trains them in turn, each on what the earlier
-    ones got wrong. In **AdaBoost**, a row that was missed gets more weight in the next round."""
+    """Bagging trains each member on its own. **Boosting** adds one in each round, trained on what
+    the earlier ones got wrong. In **AdaBoost**, a row that was missed counts for more next time."""
 )
 data = choose_data()
 with st.sidebar:

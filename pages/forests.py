@@ -26,16 +26,16 @@ Whiskers are 95% intervals over those rows. All forests share one training set, 
 
 st.title("Why do bagged trees all start with the same split?")
 text.idea(
-    """A tree tries every cut of every feature, and takes the one whose two sides are purest. If one
-    feature stands out, it wins in every bootstrap sample, and the trees come out alike. A **random
-    forest** is bagging with a cure for that."""
+    """At each **split**, a tree tries every cut of every **feature**, and takes the one that leaves
+    the two sides least mixed: the lowest **impurity**. If one feature stands out, it wins in every
+    bag, and the trees come out alike. A **random forest** is bagging with a cure for that."""
 )
 data = choose_data("dominant")
 rows = work.remember(study.forest_rows, data, nbytes=copy_bytes(data))
 view.show_split(rows)
 
 if rows.n_features == 1:
-    text.finding("With a single feature there is nothing to hide, so a forest is plain bagging.")
+    text.reading("With a single feature there is nothing to hide, so a forest is plain bagging.")
 else:
     text.section("What if a split may not look at every feature?", "first-splits")
     text.idea(
@@ -53,18 +53,18 @@ else:
     )
     view.show_trade(rows, forests)
 
-    text.section("Can a split be offered too few?", "useless")
+    text.section("Can a forest hide too many features?", "useless")
     text.idea(
-        """Hiding is cheap while the other features know something too. Among many useless ones, a
-        small offer is often nothing but noise."""
+        """Hiding the best feature does little harm while the others are useful too. But if most are
+        useless, a split that may choose from only a few often has no good one to choose."""
     )
     view.show_useless(rows, forests)
 
 text.section("Which features matter?", "importance")
 text.idea(
-    """**Impurity importance** adds up how much a feature's splits purified the training rows, so it
-    rewards lucky cuts. **Permutation importance** shuffles the feature in unseen rows and measures
-    the damage, so it overlooks a feature that has a stand-in. We plant both traps."""
+    """**Impurity importance** credits a feature for every split that used it, even a lucky one.
+    **Permutation importance** shuffles the feature and sees how much the score drops, so it
+    overlooks one that has a copy. To show both faults, we add a column of noise and copies."""
 )
 view.show_importance(rows)
 text.note(

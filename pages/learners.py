@@ -9,9 +9,9 @@ EXPERIMENTS = {"gains": "Instability and gain", "breiman": "Breiman's 1996 exper
 
 st.title("Which learners gain from bagging?")
 text.idea(
-    """A learner is **unstable** if a small change in its training rows changes its answers a lot.
-    Bagging averages such changes away, so a stable learner has little to gain. Leo Breiman made
-    this point when he proposed bagging in 1996."""
+    """Any kind of model, or **learner**, can be bagged. It is **unstable** if a small change in its
+    rows changes its answers a lot, as a tree's do. Bagging averages such changes away, so a stable
+    learner, such as a straight line, has little to gain."""
 )
 experiment = controls.choice("evidence", "Experiment", EXPERIMENTS, "gains", style="bare buttons")
 if experiment == "gains":

@@ -25,9 +25,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "pages/start.py", label=":primary[New to this? Start here]", icon=":material/flag:"
     )
 text.idea(
-    """A decision tree follows every accident of its training rows. **Bagging**, short for bootstrap
-    aggregating, trains many copies of such a **base learner**, each on its own random **bootstrap
-    sample** of the rows, or *bag*. These *members* then vote, and their accidents cancel out."""
+    """Each dot is a **row**, placed by its **features** and coloured by the answer to predict. One
+    **decision tree** follows every accident of these rows. **Bagging** grows many trees, each on
+    its own random **bag** of rows, and in the vote of this **ensemble** the accidents cancel."""
 )
 data = choose_data()
 recipe = choose_recipe(data, opening_recipe(data))
@@ -69,7 +69,8 @@ with st.container():
         text.finding(answer)
     if votes:
         view.show_votes(votes, plane)
-text.finding(readings.comparison(single.scores, bagged.scores, shown))
+comparison = readings.comparison(single.scores, bagged.scores, shown)
+(text.reading if answers else text.finding)(comparison)
 caveats = st.container()
 scene = exercises.Scene(single.scores, bagged.scores, changes) if shown == recipe else None
 ask(exercises.ONE_LABEL, scene)

@@ -9,10 +9,10 @@ text.finding(
     "Bagging grows many unstable models on random bags of the same rows, and lets them vote. "
     "Their accidents cancel out, but a mistake that they all share stays."
 )
+cards = st.grid(3, min_column_width=280)
 for lesson in navigation.LESSONS:
-    link, point = st.columns([1, 3], vertical_alignment="center")
-    link.page_link(f"pages/{lesson.script}.py", label=lesson.label)
-    with point:
+    with cards, st.container(border=True, gap="xxsmall", height="stretch"):
+        st.page_link(f"pages/{lesson.script}.py", label=f":primary[**{lesson.label}**]")
         text.idea(lesson.point)
 text.method(
     "Glossary", "\n".join(f"- **{term}.** {meaning}." for term, meaning in glossary.TERMS.items())

@@ -93,7 +93,7 @@ else:
     contrasts = work.compute(
         "Testing every learner", study.by_learner, data, members, size, nbytes=nbytes
     )
-    text.finding(study.learners_reading(contrasts, size))
+    text.reading(study.learners_reading(contrasts, size))
     plots.show(
         learners_figure(contrasts, data.task), "learners", "Each learner's gain from subspaces"
     )
@@ -109,6 +109,6 @@ else:
     by_size = work.compute(
         "Testing every size", study.by_size, data, learner, members, nbytes=nbytes
     )
-    text.finding(study.sizes_reading(by_size, learner))
+    text.reading(study.sizes_reading(by_size, learner))
     plots.show(sizes_figure(by_size, size, data.task), "sizes", "The gain by the subspaces' size")
     text.method("How this is measured", METHOD)

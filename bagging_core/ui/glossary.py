@@ -96,9 +96,9 @@ TERMS = {
     "Variance": "How much a model's answers change from one training set to another",
     "With replacement": "Putting each drawn row back, so that it can be drawn again",
 }
-# "Bootstrap sample (bag)" goes by either name.
+# "Bootstrap sample (bag)" goes by either name, in the singular or the plural.
 _MEANINGS = {
-    name.strip().lower(): meaning
+    name.strip().lower().removesuffix("s"): meaning
     for term, meaning in TERMS.items()
     for name in re.findall(r"[^(),]+", term)
 }
@@ -108,8 +108,7 @@ def defined(words: str) -> str:
     """Each `**term**`, which must be in TERMS, as HTML that shows its meaning on hover or focus."""
 
     def term(found: re.Match[str]) -> str:
-        name = found[1].lower()
-        meaning = escape(_MEANINGS.get(name) or _MEANINGS[name.removesuffix("s")])
+        meaning = escape(_MEANINGS[found[1].lower().removesuffix("s")])
         return f'<b class="lab-term" tabindex="0" data-meaning="{meaning}.">{found[1]}</b>'
 
     return re.sub(r"\*\*(.+?)\*\*", term, " ".join(words.split()))

@@ -104,7 +104,7 @@ def show_current_page() -> None:
     place = pages.index(current)
     st.set_page_config(page_title=f"{PAGES[place].title} · Bagging Lab")
     st.logo(assets.LOGO, size="large")
-    st.html(f"<style>{assets.read('page.css')}</style>")
+    st.html(f"<style>{assets.read('page.css')}{_place_in_course(PAGES[place])}</style>")
     overlay = st.container(key="overlay")
     with overlay:
         visitors.link_to_tab()
@@ -120,6 +120,14 @@ def show_current_page() -> None:
         work.finish_run()
     except InputError as error:
         text.problem(str(error))
+
+
+def _place_in_course(stop: CoursePage) -> str:
+    """A style that page.css writes after a lesson's title."""
+    if stop not in LESSONS:
+        return ""
+    words = f"Lesson {LESSONS.index(stop) + 1} of {len(LESSONS)}" + ", optional" * stop.is_optional
+    return f':root {{ --place-in-course: "{words}"; }}'
 
 
 def _link_onwards(pages: list[st.Page], place: int) -> None:

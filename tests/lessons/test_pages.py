@@ -14,6 +14,8 @@ def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
     assert page.app.title[0].value.endswith("?")
     assert page.findings()
     if stop != COURSE[-1]:
+        boxed = [x for x in page.app.main.html if x.value.startswith('<p class="lab-finding">')]
+        assert len(boxed) == 1
         # The idea comes before any number.
         parts = [node for node in page.app.main if node.type in ("title", "markdown", "html")]
         idea = parts[[node.type for node in parts].index("title") + 1]
@@ -26,5 +28,6 @@ def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
 
 def test_the_lessons_are_numbered_and_the_recap_links_to_each():
     links = [node.proto.label for node in Page("recap").app.main if node.type == "page_link"]
-    assert links[0] == "1 · Bags"
-    assert links[-2:] == ["9 · Beyond labels (optional)", "Next: Your data"]
+    assert "1 · Bags" in links[0]
+    assert "9 · Beyond labels (optional)" in links[8]
+    assert links[9:] == ["Next: Your data"]

@@ -176,7 +176,7 @@ LEARNERS: dict[str, Learner] = {
     "neighbours": Learner(
         "Nearest neighbours",
         "Neighbours",
-        "neighbours model",
+        "nearest-neighbour model",
         Complexity(
             "Neighbours",
             "How many of the closest rows vote. Fewer give a more jagged model.",

@@ -71,8 +71,8 @@ def year_reading(year: Year) -> str:
     exact = spread_of_mean(year.machines, year.correlation)
     floor = spread_of_mean(np.inf, year.correlation)
     return (
-        f"Mixing {counted(year.machines, 'machine')} leaves the mean as it is, and takes the "
-        f"spread from 1 to {exact:.2f} (this year, from {one:.2f} to {mixed:.2f})."
+        f"Mixing {counted(year.machines, 'machine')} makes the coffee no better, but steadier: its "
+        f"day-to-day spread falls from 1 to {exact:.2f} (this year, from {one:.2f} to {mixed:.2f})."
         + f" No number of them takes it below {floor:.2f}."
         * (year.correlation > 0)
     )

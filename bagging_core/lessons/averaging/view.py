@@ -64,8 +64,8 @@ Bagged members are about equally skilled, so in practice the rules part only on 
 def show_machines() -> None:
     text.idea(
         f"""Random ups and downs cancel in an average, so it has less **variance** than its parts.
-        That is all that bagging relies on. Take equally good but moody coffee machines for the
-        members: for {study.DAYS} days you pick one at random, stay with one, or mix them all."""
+        Think of the **members** as coffee machines that are equally good, but have good and bad
+        days. For {study.DAYS} days you pick one at random, stay with one, or mix all their cups."""
     )
     with st.grid(3, min_column_width=150, gap="medium"):
         machines = controls.slider(
@@ -90,8 +90,8 @@ def _correlation(part: str, help: str) -> float:
 
 def show_voters() -> None:
     text.idea(
-        f"""Classes cannot be mixed, but they can be put to a vote, as a bagged classifier's members
-        do. A crowd and one expert answer the same {study.QUESTIONS:,} yes-or-no questions."""
+        f"""Answers such as pass and fail cannot be averaged, but they can be put to a vote. Here a
+        crowd and one expert answer the same {study.QUESTIONS:,} yes-or-no questions."""
     )
     with st.grid(4, min_column_width=150, gap="medium"):
         voters = controls.notches(
@@ -110,7 +110,7 @@ def show_voters() -> None:
             "expert", "The expert is right", 0.9, "The mark to beat.", 0.5, 0.95
         )
     result = work.remember(study.poll, voters, skill, correlation, expert)
-    text.finding(study.crowd_reading(result))
+    text.reading(study.crowd_reading(result))
     plots.side_by_side(
         (votes_figure(result), "votes", "Who was right on each of the first questions"),
         (majority_figure(result), "majority", "The majority's accuracy by crowd size"),
@@ -149,7 +149,7 @@ def show_voting_rules() -> None:
     votes = study.photo_vote(weight, certainty)
     with right:
         plots.show(probabilities_figure(votes), "probabilities", "Each member's probabilities")
-    text.finding(study.votes_reading(votes))
+    text.reading(study.votes_reading(votes))
     for column, (rule, count) in zip(st.columns(3), votes.counts.items(), strict=True):
         with column:
             st.subheader(f"{rule.capitalize()}: {study.ANIMALS[count.winner]}", anchor=False)

@@ -92,8 +92,8 @@ def read_bags(bagging: Drawing, pasting: Drawing) -> str:
     repeats = int((bagging.counts > 1).any(axis=1).sum())
     left_out = [(drawing.counts == 0).sum(axis=1).mean() for drawing in (bagging, pasting)]
     return (
-        f"With replacement, {repeats} of {counted(n_bags, 'bag')} drew a ball again, and a bag "
-        f"misses {left_out[0]:.3g} of the {n_balls} balls on average. Without, it misses "
+        f"With replacement, {repeats} of {counted(n_bags, 'bag')} repeat a row, and a bag misses "
+        f"{left_out[0]:.3g} of the {n_balls} rows on average. Without replacement, it misses "
         f"{left_out[1]:.3g}."
     )
 
@@ -105,7 +105,7 @@ def read_vote(drawing: Drawing, projection: Projection) -> str:
         votes = f"The answers run from {low} to {high}"
     else:
         n_agreeing = int((drawing.answers == drawing.outcome).sum())
-        votes = f"{n_agreeing} of {len(drawing.answers)} vote for the winner"
+        votes = f"{n_agreeing} of {len(drawing.answers)} members vote for the winner"
     return (
         f"{votes}. The ensemble says {answer_text(drawing.outcome, classes)}; the test row's "
         f"{projection.plane.target} is {answer_text(projection.test.y[drawing.question], classes)}."
@@ -117,8 +117,8 @@ def read_coverage(bagging: Drawing) -> str:
     return (
         f"A bag of {counted(size, 'draw')} from {n_balls} rows holds "
         f"{expected_share(n_balls, size):.1%} of them on average; the bags above hold "
-        f"{(bagging.counts > 0).mean():.1%}. With as many draws as rows, the share tends to "
-        f"{LIMIT_SHARE:.1%}."
+        f"{(bagging.counts > 0).mean():.1%}. In a large table, a bag with as many draws as rows "
+        f"holds {LIMIT_SHARE:.1%}."
     )
 
 

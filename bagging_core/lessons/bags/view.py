@@ -43,7 +43,7 @@ def show_drawings(drawings: tuple[study.Drawing, study.Drawing], projection: Pro
 
 def show_coverage(bagging: study.Drawing, seed: int) -> None:
     n_balls, size = bagging.counts.shape[1], bagging.draws.shape[1]
-    text.finding(study.read_coverage(bagging))
+    text.reading(study.read_coverage(bagging))
     by_size = work.remember(study.coverage_by_size, n_balls, max(size, 3 * n_balls), seed)
     by_rows = work.remember(study.coverage_by_rows, seed)
     plots.side_by_side(
@@ -64,7 +64,7 @@ def show_potatoes(seed: int) -> None:
     grids = [study.all_pairs(n_sacks, replace) for replace in (True, False)]
     curves = [work.remember(study.covariances, n_sacks, way, _PAIRS, seed) for way in (True, False)]
     with right:
-        text.finding(study.read_potatoes(grids[0], grids[1], curves[1]))
+        text.reading(study.read_potatoes(grids[0], grids[1], curves[1]))
     for column, (way, title), grid in zip(
         st.columns(2, gap="large"), _WAYS.items(), grids, strict=True
     ):
@@ -72,10 +72,10 @@ def show_potatoes(seed: int) -> None:
             st.subheader(f"{title}: {len(grid.pairs)} pairs", anchor=False)
             plots.show(figures.pairs_figure(grid), f"pairs-{way}", f"All pairs {title.lower()}")
     text.note(
-        "A cell shows the product of the two sacks' distances from the mean; the covariance is "
-        "the mean of the cells. Below, the same sacks are stocked in ever more copies: lines are "
-        "exact, and dots are simulated, with 95% intervals. In a large table, pasting a few rows "
-        "is therefore much like bagging them."
+        "Each cell is one possible pair: positive if both sacks are heavier than average or both "
+        "lighter, and negative if they differ. The covariance is the mean of the cells. Below, the "
+        "more sacks there are, the less it matters whether one is put back. Lines are exact, and "
+        "dots are simulated, with 95% intervals."
     )
     plots.show(
         figures.covariances_figure(*curves), "fading", "The covariance by the population's size"

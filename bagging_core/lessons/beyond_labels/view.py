@@ -68,9 +68,9 @@ regression with alpha {denoising.ALPHA}.
 
 def show_odd_rows() -> None:
     text.idea(
-        """An **anomaly detector** learns where ordinary rows lie, and scores each row by its
-        distance from there. But anomalies that come in a clump vouch for each other. A small bag
-        seldom holds one, so detectors on many small bags are not fooled."""
+        """An **anomaly detector** finds odd rows: those that lie far from the others. But odd rows
+        that come in a clump are close to each other, and pass for ordinary. A small **bag** seldom
+        holds one of them, so detectors on many small bags are not fooled."""
     )
     source = choose_data_or_table()
     settings.forget_on_change("scored data", source.name, "detector-features")

@@ -141,6 +141,8 @@ def read_pair(
         start, end = amount(max(0, before)), amount(max(0, after))
         if start == end:
             return f"stays at {start}"
+        if max(before, after) < SLIGHT * single.error:
+            return "stays near zero"
         if abs(after - before) < SLIGHT * single.error:
             return f"hardly moves ({start} to {end})"
         return f"{'falls' if after < before else 'rises'} from {start} to {end}"
@@ -168,18 +170,18 @@ def read_method(experiment: Experiment, n_sets: int) -> str:
     if training.classes is None:
         return sentence
     return (
-        f"{sentence} The Brier loss is the squared error of the predicted probabilities: 0 for a "
-        "sure and right answer, and 2 for a sure and wrong one."
+        f"{sentence} The error here is the Brier loss: 0 for an answer that is sure and right, "
+        "and 2 for one that is sure and wrong."
     )
 
 
 def read_sweep(sweep: Sweep) -> str:
     if sweep.floor is not None and sweep.correlation is not None:
         return (
-            f"The members' outputs have a correlation of {sweep.correlation:.2f}. However many "
-            f"there are, that share of a member's variance stays: a floor of "
-            f"{amount(sweep.floor)}. With {sweep.labels[-1]} the variance is "
-            f"{amount(sweep.bagged[-1].variance)}."
+            f"With {sweep.labels[-1]} in the ensemble, the variance is "
+            f"{amount(sweep.bagged[-1].variance)}. No number of members takes it below "
+            f"{amount(sweep.floor)}, because they learn from the same table and partly err "
+            f"together: their correlation is {sweep.correlation:.2f}."
         )
     best = min(sweep.bagged, key=lambda result: result.error)
     close = [

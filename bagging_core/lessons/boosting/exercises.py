@@ -33,7 +33,7 @@ def _many_rounds(curves: Curves) -> Outcome:
 
 STUMPS = Exercise(
     "stumps",
-    "Give both sides stumps: trees with a single split. Which makes more of them?",
+    "Give both sides stumps: trees with a single split. Which ends up more accurate?",
     ("Bagging", "Boosting", "Neither"),
     "boosting-depth=1",
     _stumps,

@@ -199,8 +199,8 @@ def fit_reading(curves: Curves) -> str:
         error_text(one.curve[-1], one.rows.task) for one in (*curves.training, *curves.unseen)
     )
     return (
-        f"Boosting ends with an error of {boosted} on its training rows and {boosted_new} on "
-        f"{curves.unseen_name} ones; bagging with {bagged} and {bagged_new}."
+        f"Boosting's error is {boosted} on the rows that it learned from, and {boosted_new} on "
+        f"{curves.unseen_name} rows. Bagging's is {bagged} and {bagged_new}."
     )
 
 
@@ -214,8 +214,8 @@ def noise_reading(noisy: NoiseStudy) -> str:
     else:
         verdict = "the repeats do not show clearly which suffers more"
     return (
-        f"With {NOISE_LEVELS[-1]:.0%} of the training targets spoiled, boosting's error goes "
-        f"{boosted} and bagging's {bagged}: {verdict}."
+        f"With {NOISE_LEVELS[-1]:.0%} of the training rows given a wrong answer, boosting's error "
+        f"goes {boosted} and bagging's {bagged}: {verdict}."
     )
 
 

@@ -41,7 +41,7 @@ def show_adaboost(projection: Projection, rounds: int, depth: int) -> None:
         f"next round. {study.ending_reading(pair.boosted, rounds)}"
     )
     ask(exercises.STUMPS, curves)
-    text.finding(study.fit_reading(curves))
+    text.reading(study.fit_reading(curves))
     plots.show(figures.rounds_figure(curves), "rounds", "Each side's error, round by round")
 
 
@@ -71,7 +71,7 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
     model = work.compute("Training", study.boost_residuals, pair, depth, rate)
     curves = work.compute("Scoring", study.score_residuals, model, projection)
     with right:
-        text.finding(study.residuals_reading(curves))
+        text.reading(study.residuals_reading(curves))
     fitting = work.remember(figures.residuals_animation, model, projection.plane)
     plots.side_by_side(
         (fitting, "residuals", "Gradient boosting, round by round"),
@@ -84,15 +84,16 @@ def show_residuals(data: Dataset, feature: int, rounds: int, depth: int) -> None
 
 
 def show_noise(projection: Projection, rounds: int, depth: int) -> None:
-    noisy = work.compute("Spoiling labels", study.noise_study, projection, rounds, depth)
-    text.finding(study.noise_reading(noisy))
+    noisy = work.compute("Making labels wrong", study.noise_study, projection, rounds, depth)
+    text.reading(study.noise_reading(noisy))
     plots.side_by_side(
         (figures.noise_figure(noisy), "noise", "Error against label noise"),
         (figures.attention_figure(noisy), "attention", "Attention to spoiled rows"),
     )
     n_rows = min(projection.training.n_rows, study.NOISE_ROWS)
     text.note(
-        f"Attention is the share of bagging's draws, or of boosting's weight, that spoiled rows "
-        f"get. Bands are 95% intervals over {study.REPEATS} random spoilings of "
+        f"A spoiled row was given a wrong answer on purpose. Attention is such rows' share of "
+        f"bagging's draws, or of boosting's weight. Bands are 95% intervals over {study.REPEATS} "
+        "tries on "
         f"{counted(n_rows, 'training row')}. The rows that are tested on stay as they were."
     )

@@ -30,9 +30,9 @@ FEW_ROWS = Exercise(
 )
 ROWS_OR_FEATURES = Exercise(
     "rows-or-features",
-    "On XOR, is it better to give each member half the rows, or half the features?",
+    "On XOR, a 2 × 2 chessboard, should each member get half the rows or half the features?",
     ("Half the rows", "Half the features"),
     "data=xor&rows=100&members=25",
     _rows_or_features,
-    "The class depends on both features at once, so a member that sees only one can but guess.",
+    "The class depends on both features at once, so a member that sees only one must guess.",
 )

@@ -74,7 +74,8 @@ def show_ranking(whole: Dataset, bagging: Recipe) -> None:
     plots.show(ranking_figure(ranking, reference, waiting), "ranking", description)
     text.note(
         f"{criterion.meaning} {folds_text(ranking.validations[methods[0]], data, whole)} Small "
-        "dots are folds, and lines are 95% intervals. A dot is filled where its gap is clear."
+        "dots are folds, and lines are 95% intervals. A dot is filled where its gap is clear. The "
+        "mix is a vote of several kinds of model."
     )
     ask(exercises.FEW_ROWS, None if waiting else ranking)
     ask(exercises.ROWS_OR_FEATURES, None if waiting else ranking)
@@ -101,7 +102,7 @@ def _validations_so_far(
 
 
 def _adopt_buttons(variants: list[Method], data: Dataset) -> None:
-    text.note("Adopt a variant for the Playground and Your data")
+    text.note("Use one of these methods in the Playground and on Your data:")
     with st.container(horizontal=True, gap="xsmall"):
         taken = [
             method

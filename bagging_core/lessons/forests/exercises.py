@@ -46,12 +46,12 @@ WORSE_TREES = Exercise(
     _DIRECTIONS,
     "data=waveform",
     _worse_trees,
-    "Even trees that cannot choose their feature make a good forest, since they err apart.",
+    "Even trees that cannot choose their feature make a good forest, since their mistakes differ.",
 )
 TOO_FEW = Exercise(
     "too-few",
-    "Bury the features under 400 useless ones. How does one feature a split do now, against "
-    "plain bagging?",
+    "Bury the features under 400 useless ones. If each split is offered just one, how does the "
+    "forest do against plain bagging?",
     _DIRECTIONS,
     "useless=400",
     _too_few,

@@ -21,7 +21,7 @@ from bagging_core.models.encoding import Encoding
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.preparation import fit_preparation
 from bagging_core.models.recipe import Recipe
-from bagging_core.wording import amount, counted, error_text, gap_text, quoted
+from bagging_core.wording import METRIC_NAMES, amount, counted, error_text, gap_text, quoted
 
 MEMBERS = 100
 CURVE_POINTS, SWEEP_POINTS = 14, 6
@@ -177,7 +177,8 @@ def with_noise(rows: Rows, count: int) -> Rows:
 
 def usual_counts(n_features: int) -> dict[int, str]:
     """The features per split that are compared, with their names, from bagging down."""
-    names = {n_features: "All", max(1, n_features // 2): "Half", math.isqrt(n_features): "Root"}
+    names = {n_features: "All", max(1, n_features // 2): "Half"}
+    names[math.isqrt(n_features)] = "Square root"
     names |= {1: names.get(1, "One"), n_features: "All"}
     return {count: f"{name} ({count:,})" for count, name in names.items()}
 
@@ -252,10 +253,12 @@ def trade_reading(rows: Rows, forests: Sequence[ForestScore]) -> str:
     alike = ""
     if np.isfinite(bagging.correlation + forest.correlation):
         alike = (
-            f", and their correlation from {bagging.correlation:.2f} to {forest.correlation:.2f}"
+            f", and the trees' correlation from {bagging.correlation:.2f} to "
+            f"{forest.correlation:.2f}"
         )
     return (
-        f"From all features to {forest.per_split:,} at each split, the trees' own error goes from "
+        f"When a split may choose from {forest.per_split:,} instead of all the features, a single "
+        "tree's error goes from "
         f"{show(bagging.tree_error)} to {show(forest.tree_error)}{alike}. The ensemble's error "
         f"goes from {show(bagging.error)} to {show(forest.error)}: {verdict}."
     )
@@ -265,14 +268,14 @@ def sweep_reading(forests: Sequence[ForestScore], n_useless: int) -> str:
     fewest, best = forests[0], min(forests, key=lambda one: one.error)
     show = partial(error_text, task=best.result.rows.task)
     sentence = (
-        f"With {counted(n_useless, 'useless feature')} added, the error is lowest at "
-        f"{counted(best.per_split, 'feature')} a split: {show(best.error)}."
+        f"With {counted(n_useless, 'useless feature')} added, the error is lowest when each split "
+        f"may choose from {counted(best.per_split, 'feature')}: {show(best.error)}."
     )
     if best is fewest:
         return sentence
     is_clear = best.result.gain_over(fewest.result)[1]
     verdict = "so that is too few" if is_clear else "which is not clearly worse"
-    return f"{sentence} With one feature a split it is {show(fewest.error)}, {verdict}."
+    return f"{sentence} With only one it is {show(fewest.error)}, {verdict}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -318,13 +321,21 @@ def measure_importances(rows: Rows, n_copies: int, progress: Progress = silent) 
 
 def importance_reading(found: ImportanceStudy) -> str:
     plain, original, task = found.plain, found.original, found.task
-    before, after = (gap_text(x.permutation[original], task) for x in (plain, found.copied))
+    before, after = (_cost_text(x.permutation[original], task) for x in (plain, found.copied))
     return (
-        f"Impurity gives pure noise {plain.impurity[-1]:.0%} of the credit; shuffling it "
-        f"costs {gap_text(plain.permutation[-1], task)}. Shuffling "
-        f"{quoted(found.names[original])} costs {before} as it is, and {after} once it has "
-        f"{counted(found.n_copies, 'copy', 'copies')}."
+        f"By impurity, a column of noise gets {plain.impurity[-1]:.0%} of the credit; shuffling it "
+        f"{_cost_text(plain.permutation[-1], task)}. Shuffling {quoted(found.names[original])} "
+        f"{before}, and once it has {counted(found.n_copies, 'copy', 'copies')}, shuffling it "
+        f"{after}."
     )
+
+
+def _cost_text(cost: float, task: str) -> str:
+    """A shuffle can raise the score by luck, which is no cost."""
+    gap = gap_text(max(cost, 0), task)
+    if gap == gap_text(0, task):
+        return "does no harm"
+    return f"lowers the {METRIC_NAMES[task]} by {gap}"
 
 
 def _importances(rows: Rows, shown: Ints | None, progress: Progress) -> tuple[Ints, Importances]:

@@ -39,7 +39,7 @@ def show_split(rows: Rows) -> None:
 
 
 def show_first_splits(rows: Rows, forests: Sequence[ForestScore]) -> None:
-    text.finding(study.first_splits_reading(rows, forests))
+    text.reading(study.first_splits_reading(rows, forests))
     best, names = study.top_feature(forests[0]), study.usual_counts(rows.n_features)
     titles = {
         rows.n_features: "bagging",
@@ -57,7 +57,7 @@ def show_first_splits(rows: Rows, forests: Sequence[ForestScore]) -> None:
 
 
 def show_trade(rows: Rows, forests: Sequence[ForestScore]) -> None:
-    text.finding(study.trade_reading(rows, forests))
+    text.reading(study.trade_reading(rows, forests))
     plots.side_by_side(
         (figures.trade_figure(rows, forests), "trade", "What fewer features cost and earn"),
         (figures.growth_figure(rows, forests), "growth", "Error against the number of members"),
@@ -77,7 +77,7 @@ def show_useless(rows: Rows, forests: Sequence[ForestScore]) -> None:
         )
     noisy = work.compute("Growing forests", study.sweep, rows, n_useless)
     with right:
-        text.finding(study.sweep_reading(noisy, n_useless))
+        text.reading(study.sweep_reading(noisy, n_useless))
     figure = figures.sweep_figure(forests[::-1], noisy, n_useless)
     plots.show(figure, "useless", "The ensemble's error by the features at each split")
     ask(exercises.TOO_FEW, noisy)
@@ -94,7 +94,7 @@ def show_importance(rows: Rows) -> None:
     if table == "patients":
         rows = work.remember(study.patients)
     found = work.compute("Shuffling features", study.measure_importances, rows, n_copies)
-    text.finding(study.importance_reading(found))
+    text.reading(study.importance_reading(found))
     measures = ("impurity", "permutation")
     for column, measure in zip(st.columns(2, gap="medium"), measures, strict=True):
         with column, st.container(gap=None):

@@ -144,9 +144,9 @@ def reading(reruns: Sequence[Rerun]) -> str:
     theirs = [1 - published.bagged / published.single for _, published in pairs]
     gap = max(abs(bagged / published.bagged - 1) for bagged, published in pairs)
     return (
-        f"Bagging cuts the pruned tree's error by {min(ours):.0%} to {max(ours):.0%} here, and by "
-        f"{min(theirs):.0%} to {max(theirs):.0%} in the paper. Our bagged errors lie within "
-        f"{np.ceil(100 * gap):.0f}% of the published ones."
+        f"Bagging cuts a single tree's error by {min(ours):.0%} to {max(ours):.0%} here, and by "
+        f"{min(theirs):.0%} to {max(theirs):.0%} in Breiman's paper. Our bagged errors lie "
+        f"within {np.ceil(100 * gap):.0f}% of the published ones."
     )
 
 

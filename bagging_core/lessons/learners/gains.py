@@ -155,7 +155,7 @@ def reading(gains: Sequence[Gain]) -> str:
     if most_stable is best:
         return first
     if not most_stable.gain.beyond_chance:
-        outcome = "gains nothing beyond chance"
+        outcome = "shows no clear gain"
     else:
         verb = "gains" if most_stable.gain.mean > 0 else "loses"
         outcome = f"{verb} {abs(most_stable.gain.mean):.1%}"

@@ -88,7 +88,7 @@ def show_gains() -> None:
         plots.show(gains_figure(gains), "gains", "Each learner's gain against its instability")
         text.note(
             f"From {gains.rounds} training sets of about {gains.training.n_rows:,} rows, tested on "
-            f"{gains.n_test_rows:,} others. Violet marks a gain beyond chance."
+            f"{gains.n_test_rows:,} others. Violet marks a gain too large to be luck."
             + f" Only {len(data.features):,} features are used, picked at random."
             * (data.key != whole.key)
         )

@@ -57,7 +57,7 @@ ONE_LABEL = Exercise(
 )
 STRAIGHT_LINE = Exercise(
     "straight-line",
-    "Make the base learner a straight line. What does bagging do to its accuracy?",
+    "Bag straight lines instead of trees. What does that do to a line's accuracy?",
     ("It gains", "It stays the same", "It loses"),
     "learner=linear&members=100&bag=375",
     _straight_line,
@@ -66,7 +66,7 @@ STRAIGHT_LINE = Exercise(
 )
 MANY_MEMBERS = Exercise(
     "many-members",
-    "Do more members ever overfit? With noisy labels, what does the error do on the way to 1,000?",
+    "Can there be too many members? With some labels wrong, what does the error do up to 1,000?",
     ("It keeps falling", "It levels off", "It rises again"),
     "members=1000&label-noise=0.2",
     _many_members,

@@ -361,7 +361,7 @@ def show_votes(votes: Votes, plane: Plane) -> None:
 def show_gallery(view: View) -> None:
     model, plane = view.model, view.projection.plane
     text.idea(
-        """Each member draws its bag at random, so it gets some rows twice and others not at all.
+        """Each model in the ensemble, or **member**, draws some rows twice and others not at all.
         The rows that it never draws are its **out-of-bag** rows. Pick a member to look inside."""
     )
     gallery = st.container(key="members")
@@ -392,7 +392,7 @@ def show_gallery(view: View) -> None:
             f" Its tree has {counted(tree.n_leaves, 'leaf', 'leaves')} and depth {tree.depth}."
         )
     with reading:
-        text.finding(sentence)
+        text.reading(sentence)
     left, right = st.columns(2)
     with left:
         outputs = work.remember(map_of, model, plane, FULL, one, nbytes=map_bytes(model.training))
@@ -414,7 +414,7 @@ def _thumbnails(model: Fit, plane: Plane, first: int) -> dict[int, tuple[str, st
 
 
 def show_growth(single: View, bagged: View) -> None:
-    text.finding(readings.growth(bagged.scores))
+    text.reading(readings.growth(bagged.scores))
     left, right = st.columns(2)
     with left:
         figure = error_curves(bagged.scores, single.scores, single.model.recipe.single_name)

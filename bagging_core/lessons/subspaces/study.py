@@ -152,16 +152,16 @@ def learners_reading(contrasts: Mapping[str, Contrast], size: int) -> str:
     if not clear:
         return f"{subject} change no learner's score by more than chance could explain."
     unclear = [name for name, one in contrasts.items() if not one.lead.beyond_chance]
-    rest = f" For {joined(unclear)}, the change is within chance." if unclear else ""
+    rest = f" For {joined(unclear)}, the change could be luck." if unclear else ""
     return f"{subject} {' and '.join(f'{verb} {joined(x)}' for verb, x in clear.items())}.{rest}"
 
 
 def sizes_reading(contrasts: Mapping[int, Contrast], learner: str) -> str:
     clear = _clear_effects({f"{size:,}": one for size, one in contrasts.items()})
     if not clear:
-        return f"For {plural(learner)}, the change is within chance at every size."
-    effects = " and ".join(f"{verb} at a size of {joined(sizes)}" for verb, sizes in clear.items())
-    return f"For {plural(learner)}, subspaces clearly {effects}."
+        return f"For {plural(learner)}, the change could be luck at every size."
+    effects = " and ".join(f"{verb} with {joined(sizes)}" for verb, sizes in clear.items())
+    return f"For {plural(learner)}, subspaces clearly {effects} features for each member."
 
 
 def _clear_effects(contrasts: Mapping[str, Contrast]) -> dict[str, list[str]]:

@@ -22,7 +22,7 @@ def test_it_opens_on_full_size_bootstraps_where_only_the_variance_moves():
     page = Page("bias-variance?members=20")
     assert page.control("Rows in each bag").value == 375
     assert "the variance falls" in page.findings()[0]
-    assert "bias² hardly moves" in page.findings()[0]
+    assert "bias² stays near zero" in page.findings()[0]
     assert "Brier loss is the squared error" in page.notes()[0]
 
 

@@ -78,3 +78,9 @@ def test_a_categorys_columns_are_named_after_its_levels():
     training = study.forest_rows(Dataset("made", X, 1.0 * (X[:, 1] == 1), features, "y")).training
     best = training.features[study.least_impurities(training).argmin()]
     assert best.name == "soil: clay"
+
+
+@pytest.mark.parametrize("cost", [-0.004, 0, 0.0004])
+def test_a_shuffle_that_costs_nothing_is_not_given_a_figure(cost):
+    assert study._cost_text(cost, "classification") == "does no harm"
+    assert study._cost_text(cost + 0.1, "classification").startswith("lowers the accuracy by")

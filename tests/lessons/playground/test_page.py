@@ -16,7 +16,7 @@ def test_a_link_obeys_the_bounds_of_the_controls():
 
 def test_a_slow_learner_fills_in_and_a_curve_shows_its_truth():
     page = Page("?data=sine&learner=neighbours&members=30&voting=median")
-    assert "30 neighbours models" in page.findings()[0]
+    assert "30 nearest-neighbour models" in page.findings()[0]
     truth = next(trace for trace in page.traces("ensemble") if trace["name"] == "Truth")
     assert truth["y"] == pytest.approx(np.sin(truth["x"]))
 
