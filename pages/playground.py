@@ -19,7 +19,7 @@ from bagging_core.ui.ensemble_controls import choose_recipe, opening_recipe
 from bagging_core.ui.exercises import ask
 from bagging_core.wording import counted, score_text
 
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.container(key="title", horizontal=True, vertical_alignment="center", gap=None):
     st.title("Can many shaky models make one steady one?")
     st.page_link(
         "pages/start.py", label=":primary[New to this? Start here]", icon=":material/flag:"

@@ -88,8 +88,9 @@ def _three_bags(trees: study.Trees) -> list[Step]:
         ),
         Step(
             "Three bags, three trees",
-            """Draw two more bags, and grow a tree on each. Every tree sees slightly different
-            students, so it asks its own questions and cuts the map in its own way.""",
+            """Draw two more bags and grow a tree on each: with other students, each tree asks its
+            own questions and cuts the map its own way. The large map lays the three over each
+            other.""",
             shares,
             students(HOURS),
             figures.three_trees(trees),

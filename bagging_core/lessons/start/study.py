@@ -31,6 +31,7 @@ PASSED = np.array([row[2] for row in STUDENTS.values()], int)
 ZOE = np.array([7.0, 7.0])
 # The student who turns out to have slept an hour longer.
 CORRECTED = NAMES.index("Dev")
+# With this seed the first three trees are small, differ, and do not vote alike.
 MEMBERS, SEED = 500, 34
 
 # The map's corners. A cut lies midway between whole hours, so none runs through a cell.

@@ -23,7 +23,7 @@ def test_it_opens_on_full_size_bootstraps_where_only_the_variance_moves():
     assert page.control("Rows in each bag").value == 375
     assert "the variance falls" in page.findings()[0]
     assert "bias² stays near zero" in page.findings()[0]
-    assert "Brier loss is the squared error" in page.notes()[0]
+    assert "The error here is the Brier loss" in page.notes()[0]
 
 
 def test_every_sweep_on_real_data():

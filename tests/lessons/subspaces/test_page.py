@@ -30,7 +30,7 @@ def test_the_sentences_and_the_charts_use_the_same_test():
     is_clear = leaves_out_zero(marks["x"], marks["error_x"])
     assert set(is_clear) == {True, False}
     clear_part = learners.partition(" For ")[0]
-    assert [name in clear_part for name in ("trees", "neighbours", "linear", "SVMs")] == is_clear
+    assert [name in clear_part for name in ("trees", "neighbour", "linear", "SVMs")] == is_clear
     assert [colour != PAPER for colour in marks["marker"]["color"]] == is_clear
     marks = page.traces("sizes")[1]
     named = [int(size.replace(",", "")) for size in re.findall(r"\d+(?:,\d{3})?", sizes)]
