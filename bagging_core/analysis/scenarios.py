@@ -1,17 +1,20 @@
-"""The questions that a table poses: with or without its give-aways, for new or known groups."""
+"""The questions that a table poses: with or without its leaks, for new or known groups."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from bagging_core.arrays import Ints
 from bagging_core.audit.extremes import find_extremes
 from bagging_core.audit.leaks import Leak, find_leaks
-from bagging_core.audit.preparing import Prepared
-from bagging_core.datasets.dataset import Dataset, Split
+from bagging_core.audit.preparing import Prepared, prepare
+from bagging_core.datasets.dataset import Dataset, Feature, Split
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
+from bagging_core.tables import ColumnReport
 from bagging_core.tables.schema import Schema
 from bagging_core.wording import quoted
 
@@ -19,7 +22,7 @@ from bagging_core.wording import quoted
 @dataclass(frozen=True, eq=False)
 class Scenario:
     data: Dataset
-    # The give-aways that it leaves out.
+    # The leaks that it leaves out.
     without: tuple[str, ...] = ()
     # Whether the tested rows belong to groups that training saw.
     known_groups: bool = False
@@ -35,10 +38,24 @@ class Screening:
 
     prepared: Prepared
     leaks: tuple[Leak, ...]
-    # The give-aways that the headline leaves out.
+    # The leaks that the headline leaves out.
     left_out: tuple[str, ...]
     # Rows of the data set with a wild target.
     extremes: Ints
+
+    @property
+    def key(self) -> Hashable:
+        """What stands for it in a cache."""
+        return self.prepared.table.digest, self.prepared.key
+
+    @property
+    def columns(self) -> tuple[ColumnReport, ...]:
+        return tuple(
+            replace(x, role="ignored", reason="it leaks the target")
+            if x.name in self.left_out
+            else x
+            for x in self.prepared.columns
+        )
 
     @property
     def keeps_extremes(self) -> bool:
@@ -64,11 +81,11 @@ class Screening:
 
     def scenarios(self) -> list[Scenario]:
         """The headline first. What is only for comparison is tested on the headline's question."""
-        omissions = [self.left_out, (), self.leaking]
-        has_rest = len(self.leaking) < len(self.data.columns) + len(self.left_out)
+        has_rest = len(self.leaking) < len(self.prepared.whole.columns)
+        omissions = [self.left_out, self.leaking if has_rest and not self.left_out else ()]
         found = [
             self._scenario(question, without, self.keeps_extremes)
-            for without in dict.fromkeys(omissions if has_rest else [()])
+            for without in dict.fromkeys(omissions)
             for question in self.prepared.questions
             if question == self.prepared.question or set(without) <= set(self.left_out)
         ]
@@ -115,18 +132,48 @@ class Screening:
 
 
 def screen(prepared: Prepared, progress: Progress = silent) -> Screening:
-    data = prepared.dataset
-    _check_scale(data)
-    found = Screening(prepared, (), (), find_extremes(data))
-    leaks = find_leaks(found.data, [prepared.time_column, prepared.group_column], progress)
-    sure = {name for leak in leaks if not leak.is_spare for name in leak.columns}
+    _check_scale(prepared.whole)
+    unfit: set[str] = set()
+    while True:
+        found = Screening(prepared, (), (), find_extremes(prepared.dataset))
+        # Whoever names a group or a time column says that it is known in time.
+        named = {x for x in (prepared.asked.group, prepared.asked.time) if isinstance(x, str)}
+        data = _with_group_column(prepared)
+        data = data.take(found.rows) if len(found.extremes) else data
+        leaks = find_leaks(data, named, silent if unfit else progress)
+        sure = {name for leak in leaks if not leak.is_spare for name in leak.columns}
+        if not (sure & prepared.structural) - unfit:
+            break
+        # A leak must not set the folds, and those that it set may have hidden another.
+        unfit |= sure
+        prepared = prepare(prepared.table, prepared.asked, leaks=unfit)
+    columns = prepared.whole.columns
+    leaks = tuple(leak for leak in leaks if set(leak.columns) <= set(columns))
     leaking = {name for leak in leaks for name in leak.columns}
-    if named := [x for x in data.columns if x in prepared.named_give_aways - leaking]:
-        leaks = (*leaks, Leak(tuple(named), "named"))
+    if unfound := [name for name in columns if name in prepared.named_leaks - leaking]:
+        leaks = (*leaks, Leak(tuple(unfound), "named"))
     found = replace(found, leaks=leaks)
-    unwanted = (sure | prepared.named_give_aways) - prepared.chosen_features
+    unwanted = (sure | prepared.named_leaks) - prepared.chosen_features
     left_out = tuple(name for name in found.leaking if name in unwanted)
-    return replace(found, left_out=left_out if len(found.leaking) < len(data.columns) else ())
+    return replace(found, left_out=left_out if len(left_out) < len(columns) else ())
+
+
+def _with_group_column(prepared: Prepared) -> Dataset:
+    """A subject's name tells its own rows' target without leaking. What may leak is whether the
+    column is filled in, or a measurement that was taken for a name.
+    """
+    data, codes, name = prepared.whole, prepared.group_codes, prepared.group_column
+    if codes is None or name is None:
+        return data
+    levels = pd.to_numeric(pd.Series(prepared.schema.features[-1].levels), errors="coerce")
+    cells = levels.reindex(codes).to_numpy(float)
+    # Patients may be numbered class by class, or in the order of their target.
+    is_numbering = (levels % 1 == 0).all() and (data.classes or np.ptp(levels) < 3 * len(levels))
+    if levels.isna().any() or is_numbering:
+        labels = pd.factorize(codes, use_na_sentinel=False)[0]
+        cells = np.where(labels == np.bincount(labels).argmax(), np.nan, 1)
+    X, features = np.column_stack([data.X, cells]), (*data.features, Feature(name, name))
+    return replace(data, X=X, features=features)
 
 
 def _check_scale(data: Dataset) -> None:

@@ -62,7 +62,7 @@ class Leak:
 
 
 def find_leaks(
-    data: Dataset, exempt: Collection[str | None] = (), progress: Progress = silent
+    data: Dataset, exempt: Collection[str] = (), progress: Progress = silent
 ) -> tuple[Leak, ...]:
     """Suspects are taken out round by round, since one leak hides another. They are leaks once
     the other columns do far worse.

@@ -1,6 +1,6 @@
 """A table and a set-up become a data set, with an account of every choice."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -56,9 +56,14 @@ class Prepared:
     # Every choice as it was resolved, so that a later file is treated alike.
     setup: TableSetup
     schema: Schema
-    # The columns that the user asked for, and those that a set-up names as give-aways.
+    # What it was prepared from.
+    table: Table
+    asked: TableSetup
+    # The columns that set the folds.
+    structural: frozenset[str]
+    # The columns that the user asked for, and those that a set-up names as leaks.
     chosen_features: frozenset[str] = frozenset()
-    named_give_aways: frozenset[str] = frozenset()
+    named_leaks: frozenset[str] = frozenset()
     # The group column as a category, where it may serve as a feature for known groups. It is then
     # the schema's last input, and no part of `whole`.
     group_codes: Floats | None = None
@@ -95,9 +100,9 @@ class Prepared:
         return subject_name(name, dict(self.setup.stems).get(name))
 
     @property
-    def key(self) -> tuple[str, TableSetup, frozenset[str]]:
+    def key(self) -> Hashable:
         """What stands for it in a cache."""
-        return self.dataset.key, self.setup, self.chosen_features
+        return self.dataset.key, self.setup, self.chosen_features, self.named_leaks
 
     def matrix(self, rows: Ints | slice) -> Floats:
         """These rows of the data set, with every feature of the schema."""
@@ -105,9 +110,16 @@ class Prepared:
         return X if self.group_codes is None else np.column_stack([X, self.group_codes[rows]])
 
 
-def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = silent) -> Prepared:
+def prepare(
+    table: Table,
+    setup: TableSetup = AUTOMATIC,
+    progress: Progress = silent,
+    leaks: Collection[str] = (),
+) -> Prepared:
+    """`leaks` are columns that may not set the folds."""
     _check_size(table)
     choices = Choices(table, setup)
+    choices.never_structural |= set(leaks)
     columns = choices.read_columns(part(progress, 0, 0.7))
     notes = choices.notes
 
@@ -224,8 +236,11 @@ def prepare(table: Table, setup: TableSetup = AUTOMATIC, progress: Progress = si
         tuple(notes),
         resolved,
         schema,
+        table,
+        setup,
+        frozenset(structure.columns),
         frozenset(choices.used),
-        frozenset(choices.give_aways),
+        frozenset(choices.leaks),
         group_codes,
         as_input(weight) if weight else None,
     )
@@ -337,7 +352,7 @@ def _roles_and_structure(
     kept = (
         choices.used
         | texts
-        | choices.give_aways
+        | choices.leaks
         | {target.name}
         | {x.name for x in others if is_axis(x, others, target)}
     )
@@ -364,6 +379,8 @@ def _roles_and_structure(
         cells = choices.table.contents[choices.table.columns.index(name)]
         return cells if columns is whole_columns else cells.take(rows)
 
+    others = [column for column in others if column.name not in choices.never_structural]
+    features = [column for column in features if column.name not in choices.never_structural]
     structure = find_structure(
         others, features, target, copies, group, time, choices.stems, cells_of, choices.ignored
     )

@@ -38,6 +38,11 @@ class Structure:
     series: tuple[str, ...] | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        group = [self.grouping.column.name] if self.grouping else []
+        return (*group, *(self.time.names if self.time else ()), *(self.series or ()))
+
 
 def copies_among(features: Sequence[Column], target: Column) -> Ints | None:
     values = [column.values for column in features]

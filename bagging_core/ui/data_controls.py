@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from bagging_core.analysis.scenarios import screen
+from bagging_core.analysis.scenarios import Screening, screen
+from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
@@ -125,12 +126,17 @@ _CONTROLS = {
 }
 
 
+def screening_of(prepared: Prepared) -> Screening:
+    nbytes = scoring_bytes(prepared.dataset)
+    return work.compute("Looking for leaks", screen, prepared, nbytes=nbytes)
+
+
 def choose_scored_data(default_source: str) -> Dataset:
     """`choose_data` for pages that score as the verdict does: without what it sets aside."""
     data, prepared = choose_data(default_source), upload.current()
     if data_settings() or prepared is None:
         return data
-    screening = work.compute("Looking for leaks", screen, prepared, nbytes=scoring_bytes(data))
+    screening = screening_of(prepared)
     aside = [listed(screening.left_out)] if screening.left_out else []
     if n_wild := data.n_rows - screening.data.n_rows:
         aside.append(counted(n_wild, "wild target value"))

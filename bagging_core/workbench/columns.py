@@ -1,6 +1,7 @@
 """How each column of a visitor's file is used, with a control to overrule every choice."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -8,9 +9,11 @@ import pandas as pd
 import streamlit as st
 
 from bagging_core.audit.preparing import Prepared
+from bagging_core.errors import InputError
 from bagging_core.tables import ColumnReport, Kind, TableSetup
-from bagging_core.ui import text, work
+from bagging_core.ui import text
 from bagging_core.ui.controls import bound, select
+from bagging_core.ui.data_controls import screening_of
 from bagging_core.ui.upload import Upload, change_setup, working
 from bagging_core.wording import counted, shorten
 
@@ -32,11 +35,15 @@ def column_editor() -> None:
     if upload is None or upload.prepared is None:
         return
     prepared = upload.prepared
+    # The verdict reports the error, and a change made here may mend it.
+    with suppress(InputError):
+        screening = screening_of(prepared)
+        prepared = replace(screening.prepared, columns=screening.columns)
     with st.container(gap="xsmall"):
         for note in prepared.notes:
             text.note(note)
     offer_codes(prepared, "columns")
-    st.dataframe(work.remember(_overview, upload), hide_index=True, key="upload-columns")
+    st.dataframe(_overview(upload, prepared), hide_index=True, key="upload-columns")
     _change_column(upload, prepared)
     _change_table(upload.setup, prepared)
     st.button(
@@ -83,9 +90,9 @@ def _switch_codes(prepared: Prepared, pairs: set[tuple[str, str]]) -> None:
         change_setup(lambda setup: replace(setup, missing_codes=(*setup.missing_codes, *pairs)))
 
 
-def _overview(upload: Upload) -> pd.DataFrame:
-    assert upload.table and upload.prepared
-    columns, time = upload.prepared.columns, upload.prepared.time_column
+def _overview(upload: Upload, prepared: Prepared) -> pd.DataFrame:
+    assert upload.table
+    columns, time = prepared.columns, prepared.time_column
     first_rows = upload.table.cells(_EXAMPLES).to_numpy().T
     return pd.DataFrame(
         {

@@ -9,7 +9,7 @@ import streamlit as st
 from bagging_core.analysis.builtin import as_table
 from bagging_core.analysis.explain.importance import MAX_KEPT_SIZE
 from bagging_core.analysis.result import Analysis
-from bagging_core.analysis.scenarios import screen
+from bagging_core.analysis.scenarios import Screening
 from bagging_core.analysis.setup import AUTO, Setup
 from bagging_core.analysis.verdict import improve, judge_plain
 from bagging_core.audit.preparing import Prepared
@@ -32,7 +32,7 @@ from bagging_core.models.recipe import Recipe
 from bagging_core.tables import Table
 from bagging_core.tables.setup import Use
 from bagging_core.ui import controls, settings, text, upload, work
-from bagging_core.ui.data_controls import data_settings
+from bagging_core.ui.data_controls import data_settings, screening_of
 from bagging_core.ui.ensemble_controls import choose_settings
 from bagging_core.wording import counted, listed, quoted
 
@@ -213,7 +213,9 @@ def analysis_of(given: InputTable, setup: Setup) -> Analysis:
     """The plain ensemble's at first, and the mix's once that is in."""
     trees = replace(setup, effort=None, metric=None)
     nbytes = verdict_bytes(setup.recipe, given.prepared.dataset, MAX_KEPT_SIZE)
-    plain = work.compute("Training and testing", _judge, given, trees, nbytes=nbytes)
+    plain = work.compute(
+        "Training and testing", _judge, given, screening_of(given.prepared), trees, nbytes=nbytes
+    )
     if setup.effort is None:
         return plain
     waiting = replace(plain, setup=replace(plain.setup, effort=setup.effort, metric=setup.metric))
@@ -221,8 +223,7 @@ def analysis_of(given: InputTable, setup: Setup) -> Analysis:
     return work.when_ready("Mixing in other learners", improve, waiting, nbytes=nbytes) or waiting
 
 
-def _judge(given: InputTable, setup: Setup, progress: Progress) -> Analysis:
-    screening = screen(given.prepared)
+def _judge(given: InputTable, screening: Screening, setup: Setup, progress: Progress) -> Analysis:
     return judge_plain(given.table, screening, setup, progress, kept_fit)
 
 

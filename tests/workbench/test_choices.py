@@ -38,7 +38,7 @@ def test_the_page_opens_on_the_mix_and_agrees_with_python(classes):
     assert not page.warnings()
 
 
-def test_a_give_away_goes_back_with_one_click_and_out_with_another():
+def test_a_leak_goes_back_with_one_click_and_out_with_another():
     make = Maker(1)
     frame = make.leaking()
     page = with_file(frame.assign(**{make.target: frame.pop(make.target)}))

@@ -99,7 +99,8 @@ class Choices:
         roles.update(dict.fromkeys(map(self._position, setup.ignored), "ignored"))
         self.ignored = {table.columns[x] for x, role in roles.items() if role == "ignored"}
         self.used = {table.columns[x] for x, role in roles.items() if role == "feature"}
-        self.give_aways = {table.columns[x] for x, role in roles.items() if role == "give-away"}
+        self.leaks = {table.columns[x] for x, role in roles.items() if role == "give-away"}
+        self.never_structural = set(self.leaks)
         self.kinds = self._by_position(setup.kinds)
         self.stems = {table.columns[x]: stem for x, stem in self._by_position(setup.stems).items()}
         self.verbatim = {
