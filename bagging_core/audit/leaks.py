@@ -37,10 +37,10 @@ PURE, PURE_IF_FILLED = 0.995, 0.95
 CLEAR_PART, LARGE_PART = 0.25, 0.5
 # Honest columns can come close together, so a few columns must be all but exact.
 EXACT = 0.995
-# The other columns do about as well from this skill up; on a part of the rows, from the lower one.
-AS_WELL, AS_WELL_ON_A_PART = 0.95, 0.7
-# A score rests on the columns without which this much skill is lost.
-CLEARLY_WORSE = 0.05
+# The other columns do far worse if their skill is lower by this much; on a part, by the second.
+WORSE, WORSE_ON_A_PART = 0.05, 0.3
+# A jump is measured on so many rows past a cut, and shows only beside five times as many.
+BESIDE = 20
 MAX_CANDIDATES, MAX_FITTED_ROWS, MAX_ROUNDS = 40, 3000, 6
 FEW_COLUMNS, FEW_LEAVES = 6, 12
 # Some programs write the largest float for "missing". Its square would overflow a line's fit.
@@ -53,6 +53,7 @@ MIN_CASES, ODDS = 12, 100_000
 class Leak:
     columns: tuple[str, ...]
     kind: Likeness | Literal["together", "some rows", "filled", "formula", "named"]
+    skill: float = 1.0
     # The formula, as a statement, or the class of the rows that it settles.
     detail: str = ""
     # Those rows of the search's sample, if not all.
@@ -108,7 +109,7 @@ def rests_on(data: Dataset, importance: dict[str, float]) -> tuple[str, ...]:
         max(_skill(data, outputs) for outputs in _quick_outputs(data, names))
         for names in (ranked, ranked[len(top) :])
     )
-    return tuple(top) if without < with_them - CLEARLY_WORSE else ()
+    return tuple(top) if without < with_them - WORSE else ()
 
 
 def _sample(data: Dataset) -> Dataset:
@@ -121,12 +122,11 @@ def _needed(data: Dataset, suspects: list[Leak], rest: list[str]) -> list[Leak]:
     if not (rest and suspects):
         return suspects
     tested = _quick_outputs(data, rest)
-
     return [
         leak
         for leak in suspects
         if max(_skill(data, outputs, leak.rows) for outputs in tested)
-        < (AS_WELL if leak.rows is None else AS_WELL_ON_A_PART)
+        < leak.skill - (WORSE if leak.rows is None else WORSE_ON_A_PART)
     ]
 
 
@@ -134,9 +134,9 @@ def _number_suspects(data: Dataset, promise: dict[str, float]) -> list[Leak]:
     # A date is judged as a whole: its hour or its month may well decide the target.
     places = {name: data.positions[name][0] for name in promise}
     if formula := find_formula(data, list(places.values())):
-        return [Leak(formula[0], "formula", formula[1])]
+        return [Leak(formula[0], "formula", detail=formula[1])]
     course, tried = Course.of(data), [] if _could_be_luck(data) else [*places][:MAX_CANDIDATES]
-    lone = [Leak((x,), kind) for x in tried if (kind := likeness(data, places[x], course))]
+    lone = [Leak((x,), *found) for x in tried if (found := likeness(data, places[x], course))]
     # Several near copies are likelier earlier years, or gauges side by side.
     are_many = sum(leak.kind == "alone" for leak in lone) > 1
     return [leak for leak in lone if not (are_many and leak.kind == "alone")]
@@ -155,14 +155,16 @@ def _class_suspects(data: Dataset, promise: dict[str, float]) -> list[Leak]:
     if not alone and (together := _together(data, list(promise))):
         return [together]
     filled = {name: part for name, part in parts.items() if part.kind == "filled"}
-    return list((parts | {name: Leak((name,), "alone") for name in alone} | filled).values())
+    return list(
+        (parts | {name: Leak((name,), "alone", skill[name]) for name in alone} | filled).values()
+    )
 
 
 def _together(data: Dataset, names: list[str]) -> Leak | None:
     """A formula, two numbers of which the larger decides, or the columns of a small tree."""
     places = [data.positions[name][0] for name in names]
     if formula := find_formula(data, places):
-        return Leak(formula[0], "formula", formula[1])
+        return Leak(formula[0], "formula", detail=formula[1])
     data = data.thinned(MAX_FITTED_ROWS)
     n_classes, most_wrong = data.y.max() + 1, (1 - EXACT) * _guessed_wrong(data)
     numbers = [x for x in places if data.features[x].levels is None][:MAX_CANDIDATES]
@@ -204,7 +206,9 @@ def _settled_part(data: Dataset, name: str, outputs: Floats | None) -> Leak | No
         # The cut lies where the class's share falls halfway to its usual one.
         share = shares[label]
         size = ends[np.cumsum(hits - (1 + share) / 2)[ends].argmax()] + 1
-        inside, outside, beside = (x.mean() for x in (hits[:size], hits[size:], hits[size:][:20]))
+        inside, outside, beside = (
+            x.mean() for x in (hits[:size], hits[size:], hits[size:][:BESIDE])
+        )
         skill = size * (inside - share) * (inside - outside) / (data.n_rows * share * (1 - share))
         n_cases = len(np.unique(cases[order[:size]]))
         is_mark = kind == "filled" or (is_discrete and share < 0.5)
@@ -212,10 +216,10 @@ def _settled_part(data: Dataset, name: str, outputs: Floats | None) -> Leak | No
             inside >= (PURE_IF_FILLED if kind == "filled" else PURE)
             and skill >= (CLEAR_PART if is_mark else LARGE_PART)
             and 1 - beside >= 0.8 * (1 - outside)
-            and n_cases >= MIN_CASES
+            and n_cases >= (MIN_CASES if is_mark else 5 * BESIDE)
             and -n_cases * math.log(share) >= math.log(ODDS * len(data.columns))
         ):
-            return Leak((name,), kind, data.classes[label], scores >= scores[order[size - 1]])
+            return Leak((name,), kind, 1, data.classes[label], scores >= scores[order[size - 1]])
     return None
 
 

@@ -47,8 +47,8 @@ class Course:
         return cls(_miss(data.y[order]) or np.inf, bool(turns <= SLIPS * np.mean(steps != 0)))
 
 
-def likeness(data: Dataset, position: int, course: Course) -> Likeness | None:
-    """How the feature at `position` repeats the target where it is filled in, if it does."""
+def likeness(data: Dataset, position: int, course: Course) -> tuple[Likeness, float] | None:
+    """How the feature at `position` repeats the target where it is filled in, and its R²."""
     x, is_label = data.X[:, position], data.features[position].levels is not None
     known = ~np.isnan(x) & (is_label or (x != 0) | (np.mean(x == 0) < FILLED))
     x, y = x[known], data.y[known]
@@ -73,13 +73,13 @@ def likeness(data: Dataset, position: int, course: Course) -> Likeness | None:
         is_monotone &= len(between) > 1 and closeness >= CLOSE and len(within) >= len(y) / 10
     # Two series that only ever grow are in the same order without being related.
     if is_monotone and closeness >= CLOSE / 2 and not course.never_turns:
-        return "transform"
+        return "transform", 1.0
     if is_label:
         return None
     # Yesterday's value is close to today's too, but no closer than the neighbouring rows are.
     if closeness >= NEAR_COPY and _miss(y[np.argsort(x, kind="stable")]) < course.miss / 2:
-        return "alone"
-    return "part" if by_value > np.sqrt(CLOSE) and _is_part(x, y) else None
+        return "alone", closeness
+    return ("part", closeness) if by_value > np.sqrt(CLOSE) and _is_part(x, y) else None
 
 
 def _correlation(x: Floats, y: Floats) -> float:
