@@ -73,7 +73,7 @@ def find_padding(data: Dataset) -> dict[str, float]:
     measured = (
         place
         for place, feature in enumerate(data.features)
-        if feature.levels is None
+        if feature.is_number
         and feature.name == feature.column
         and len(np.unique(sample.X[:, place])) > max(_NEIGHBOURS, sample.n_rows / 10)
     )

@@ -60,7 +60,7 @@ class Formula:
 
 def find_formula(data: Dataset, positions: Sequence[int]) -> tuple[tuple[str, ...], str] | None:
     """The columns, among the features at `positions`, and a statement that is true of the rows."""
-    numeric = [place for place in positions if data.features[place].levels is None]
+    numeric = [place for place in positions if data.features[place].is_number]
     sample = data.thinned(MAX_ROWS, MAX_CELLS)
     X, y = sample.X, _as_numbers(sample)
     if y is None or not numeric or len(y) < MIN_ROWS:

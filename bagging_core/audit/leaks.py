@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.audit.formulas import find_formula
-from bagging_core.audit.transforms import Course, Likeness, likeness
+from bagging_core.audit.transforms import NEAR_COPY, Course, Likeness, likeness
 from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.evaluation.cross_validation import cross_validate, fit_guess
@@ -78,8 +78,12 @@ def find_leaks(
     suspects: list[Leak] = []
     for turn in range(MAX_ROUNDS):
         progress(turn / MAX_ROUNDS)
-        search = _class_suspects if data.classes else _number_suspects
-        if not (found := search(data, {name: promise[name] for name in rest})):
+        if data.classes:
+            fitted = [name for name in rest[:MAX_CANDIDATES] if promise[name] >= WORTH_A_FIT]
+            found = _class_suspects(data, rest, fitted, CERTAIN if suspects else STANDS_OUT)
+        else:
+            found = _number_suspects(data, rest)
+        if not found:
             break
         taken = {name for leak in found for name in leak.columns}
         rest = [name for name in rest if name not in taken]
@@ -121,58 +125,72 @@ def _needed(data: Dataset, suspects: list[Leak], rest: list[str]) -> list[Leak]:
     """Those in whose rows the other columns do far worse."""
     if not (rest and suspects):
         return suspects
-    tested = _quick_outputs(data, rest)
+    tested = [*_quick_outputs(data, rest), _tree_outputs(data, rest[:1])]
+    # In a small table, a few rows more are wrong by chance.
+    worse = max(WORSE, MIN_CASES / 2 / _guessed_wrong(data)) if data.classes else WORSE
     return [
         leak
         for leak in suspects
         if max(_skill(data, outputs, leak.rows) for outputs in tested)
-        < leak.skill - (WORSE if leak.rows is None else WORSE_ON_A_PART)
+        < leak.skill - (worse if leak.rows is None else WORSE_ON_A_PART)
     ]
 
 
-def _number_suspects(data: Dataset, promise: dict[str, float]) -> list[Leak]:
+def _number_suspects(data: Dataset, names: list[str]) -> list[Leak]:
     # A date is judged as a whole: its hour or its month may well decide the target.
-    places = {name: data.positions[name][0] for name in promise}
+    places = {name: data.positions[name][0] for name in names}
     if formula := find_formula(data, list(places.values())):
         return [Leak(formula[0], "formula", detail=formula[1])]
-    course, tried = Course.of(data), [] if _could_be_luck(data) else [*places][:MAX_CANDIDATES]
+    course, tried = Course.of(data), [] if _could_be_luck(data) else names[:MAX_CANDIDATES]
     lone = [Leak((x,), *found) for x in tried if (found := likeness(data, places[x], course))]
+    for name in (name for name in tried if data.features[places[name]].is_text):
+        skill = _skill(data, _tree_outputs(data, [name]))
+        lone += [Leak((name,), "alone", skill)] * (skill >= NEAR_COPY)
     # Several near copies are likelier earlier years, or gauges side by side.
     are_many = sum(leak.kind == "alone" for leak in lone) > 1
     return [leak for leak in lone if not (are_many and leak.kind == "alone")]
 
 
-def _class_suspects(data: Dataset, promise: dict[str, float]) -> list[Leak]:
+def _class_suspects(data: Dataset, names: list[str], fitted: list[str], least: float) -> list[Leak]:
+    """Those `fitted` get a tree each. The best needs the `least` skill if it stands out."""
     if _could_be_luck(data):
         return []
-    names = [*promise][:MAX_CANDIDATES]
-    outputs = {x: _tree_outputs(data, [x]) for x in names if promise[x] >= WORTH_A_FIT}
+    outputs = {name: _tree_outputs(data, [name]) for name in fitted}
     skill = {name: _skill(data, own) for name, own in outputs.items()}
     best, runner_up = [*sorted(skill.values(), reverse=True), 0, 0][:2]
-    stands_out = best >= STANDS_OUT and 1 - best <= (1 - runner_up) / 2
-    alone = [x for x, own in skill.items() if own >= CERTAIN or (stands_out and own == best)]
-    parts = {x: part for x in names if (part := _settled_part(data, x, outputs.get(x)))}
-    if not alone and (together := _together(data, list(promise))):
-        return [together]
-    filled = {name: part for name, part in parts.items() if part.kind == "filled"}
-    return list(
-        (parts | {name: Leak((name,), "alone", skill[name]) for name in alone} | filled).values()
-    )
+    least = least if 1 - best <= (1 - runner_up) / 2 else CERTAIN
+    # Text is often the one strong column, and honestly so.
+    texts = {feature.column for feature in data.features if feature.is_text}
+    unsettled, found = np.ones(data.n_rows, bool), list[Leak]()
+    for name in (name for name in fitted if skill[name] >= (CERTAIN if name in texts else least)):
+        part = _settled_part(data, name, None, unsettled)
+        found.append(
+            part if part and part.kind == "filled" else Leak((name,), "alone", skill[name])
+        )
+    if found or (found := _together(data, names)):
+        return found
+    # Of several flags, a rare one shows only among the rows that the others leave.
+    names = names[:MAX_CANDIDATES]
+    while parts := [x for y in names if (x := _settled_part(data, y, outputs.get(y), unsettled))]:
+        found += parts
+        names = [name for name in names if (name,) not in (part.columns for part in parts)]
+        unsettled &= ~np.any([part.rows for part in parts], axis=0)
+    return found
 
 
-def _together(data: Dataset, names: list[str]) -> Leak | None:
+def _together(data: Dataset, names: list[str]) -> list[Leak]:
     """A formula, two numbers of which the larger decides, or the columns of a small tree."""
     places = [data.positions[name][0] for name in names]
     if formula := find_formula(data, places):
-        return Leak(formula[0], "formula", detail=formula[1])
+        return [Leak(formula[0], "formula", detail=formula[1])]
     data = data.thinned(MAX_FITTED_ROWS)
     n_classes, most_wrong = data.y.max() + 1, (1 - EXACT) * _guessed_wrong(data)
-    numbers = [x for x in places if data.features[x].levels is None][:MAX_CANDIDATES]
+    numbers = [x for x in places if data.features[x].is_number][:MAX_CANDIDATES]
     for pair in combinations(numbers, 2):
         order = np.nan_to_num(np.sign(data.X[:, pair[0]] - data.X[:, pair[1]]), nan=2).astype(int)
         counts = np.bincount((order + 1) * n_classes + data.y, minlength=4 * n_classes)
         if data.n_rows - counts.reshape(4, -1).max(axis=1).sum() <= most_wrong:
-            return Leak(tuple(data.features[place].column for place in sorted(pair)), "together")
+            return [Leak(tuple(data.features[k].column for k in sorted(pair)), "together")]
     data = _only(data, names[: 5 * MAX_CANDIDATES])
     preparation, X = fit_preparation(data)
     impurity = 1 - ((np.bincount(data.y) / data.n_rows) ** 2).sum()
@@ -183,38 +201,40 @@ def _together(data: Dataset, names: list[str]) -> Leak | None:
     used = preparation.encoding.sources[used] if preparation else used
     columns = tuple(dict.fromkeys(data.features[place].column for place in np.sort(used)))
     if not 1 < len(columns) <= FEW_COLUMNS or np.sum(tree.predict(X) != data.y) > most_wrong:
-        return None
+        return []
     is_certain = _skill(data, _tree_outputs(data, columns)) >= CERTAIN
-    return Leak(columns, "together") if is_certain else None
+    return [Leak(columns, "together")] if is_certain else []
 
 
-def _settled_part(data: Dataset, name: str, outputs: Floats | None) -> Leak | None:
+def _settled_part(data: Dataset, name: str, outputs: Floats | None, among: Bools) -> Leak | None:
     """Rows of one class that the column marks: by being filled in, or by lying past a cut.
 
     Towards such a cut an honest column makes the class ever likelier. A leak jumps there.
     """
     assert data.classes
-    shares, cases = np.bincount(data.y) / data.n_rows, _cases(data)
-    place = data.positions[name][0]
+    place, rows = (
+        data.positions[name][0],
+        np.random.default_rng(0).permutation(np.flatnonzero(among)),
+    )
     is_discrete = data.features[place].levels is not None or len(pd.unique(data.X[:, place])) <= 3
     for kind, scores in _rankings(data, place, outputs):
-        order = np.lexsort([np.random.default_rng(0).random(data.n_rows), -scores])
-        label = np.bincount(data.y[order[:MIN_CASES]]).argmax()
-        hits, ends = data.y[order] == label, np.flatnonzero(scores[order][1:] != scores[order][:-1])
-        if not len(ends):
+        order = rows[np.argsort(-scores[rows], kind="stable")]
+        if not len(ends := np.flatnonzero(scores[order][1:] != scores[order][:-1])):
             continue
+        label = np.bincount(data.y[order[:MIN_CASES]]).argmax()
+        hits = data.y[order] == label
         # The cut lies where the class's share falls halfway to its usual one.
-        share = shares[label]
+        share = hits.mean()
         size = ends[np.cumsum(hits - (1 + share) / 2)[ends].argmax()] + 1
-        inside, outside, beside = (
-            x.mean() for x in (hits[:size], hits[size:], hits[size:][:BESIDE])
-        )
-        skill = size * (inside - share) * (inside - outside) / (data.n_rows * share * (1 - share))
-        n_cases = len(np.unique(cases[order[:size]]))
+        inside, outside, past = hits[:size].mean(), hits[size:].mean(), scores[order[size:]]
+        beside = hits[size:][past >= past[:BESIDE][-1]].mean()
+        if share == 1 or inside < (PURE_IF_FILLED if kind == "filled" else PURE):
+            continue
+        skill = size * (inside - share) * (inside - outside) / (len(rows) * share * (1 - share))
+        n_cases = len(np.unique(_cases(data)[order[:size]]))
         is_mark = kind == "filled" or (is_discrete and share < 0.5)
         if (
-            inside >= (PURE_IF_FILLED if kind == "filled" else PURE)
-            and skill >= (CLEAR_PART if is_mark else LARGE_PART)
+            skill >= (CLEAR_PART if is_mark else LARGE_PART)
             and 1 - beside >= 0.8 * (1 - outside)
             and n_cases >= (MIN_CASES if is_mark else 5 * BESIDE)
             and -n_cases * math.log(share) >= math.log(ODDS * len(data.columns))
@@ -227,7 +247,7 @@ def _rankings(
     data: Dataset, place: int, outputs: Floats | None
 ) -> Iterator[tuple[Literal["filled", "some rows"], Floats]]:
     """Orders of the rows that may put such a part first."""
-    cells, is_label = data.X[:, place], data.features[place].levels is not None
+    cells, is_label = data.X[:, place], not data.features[place].is_number
     codes, values = pd.factorize(cells)
     is_blank = codes < 0
     yield "filled", 1.0 * ~is_blank
@@ -246,6 +266,8 @@ def _promise(data: Dataset) -> dict[str, float]:
     """By ranks as well, where a few large targets would hide how the rest agree."""
     targets = [data.y] if data.classes else [data.y, rankdata(data.y)]
     screened = np.max([_neighbour_skill(replace(data, y=y)) for y in targets], axis=0)
+    # Only a fit shows what a text holds.
+    screened[[feature.is_text for feature in data.features]] = WORTH_A_FIT
     return {name: screened[own].max() for name, own in data.positions.items()}
 
 

@@ -49,6 +49,8 @@ class Course:
 
 def likeness(data: Dataset, position: int, course: Course) -> tuple[Likeness, float] | None:
     """How the feature at `position` repeats the target where it is filled in, and its R²."""
+    if data.features[position].is_text:
+        return None
     x, is_label = data.X[:, position], data.features[position].levels is not None
     known = ~np.isnan(x) & (is_label or (x != 0) | (np.mean(x == 0) < FILLED))
     x, y = x[known], data.y[known]

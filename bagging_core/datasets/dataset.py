@@ -39,6 +39,10 @@ class Feature:
     is_text: bool = False
     texts: Texts | None = field(default=None, compare=False, repr=False)
 
+    @property
+    def is_number(self) -> bool:
+        return self.levels is None and not self.is_text
+
 
 class Truth(Protocol):
     """The process behind generated data."""

@@ -210,6 +210,26 @@ def test_nor_in_some_of_the_irises_with_a_measure_missing(seed):
     assert not find_leaks(prepare(read_table(frame.drop(columns=frame.columns[seed % 2]))).dataset)
 
 
+def test_flags_that_leave_a_few_rows_unexplained_are_all_found():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(1 * (random.random((3000, 3)) < [0.04, 0.02, 0.01]), columns=list("abc"))
+    stopped = frame.any(axis=1) | (random.random(3000) < 0.005)
+    leaks = find_leaks(prepare(read_table(frame.assign(x=random.random(3000), y=stopped))).dataset)
+    assert [leak.columns for leak in leaks] == [("a",), ("b",), ("c",)]
+
+
+@pytest.mark.parametrize(("stated", "hinted", "leaks"), [(1, 0, 1), (0.75, 0, 1), (0, 0.9, 0)])
+def test_a_text_that_states_the_outcome_leaks_and_one_that_hints_does_not(stated, hinted, leaks):
+    frame, left = members(random := np.random.default_rng(0))
+    words = np.array([f"{a}{b}{c}" for a in "bdfgkl" for b in "aeiou" for c in "mnpst"])
+    notes = pd.Series([" ".join(row) for row in random.choice(words, (ROWS, 8))])
+    notes += np.where(left & (random.random(ROWS) < stated), " account closed", "")
+    notes += np.where(left == (random.random(ROWS) < (hinted or 0.5)), " unhappy", "")
+    data = prepare(read_table(frame.assign(notes=notes, left=left))).dataset
+    assert data.features[-1].is_text
+    assert [leak.columns for leak in find_leaks(data)] == [("notes",)] * leaks
+
+
 def test_a_leak_that_another_hides_is_found_next():
     def flags_and_a_copy(frame, random):
         stopped = any_flag(frame, random)
@@ -226,7 +246,7 @@ def test_a_leak_that_another_hides_is_found_next():
         (lambda x: 3 * x.a + 7 - x.c, '"y" = 3 × "a" − "c" + 7'),
         (lambda x: (100 * x.a / x.b).round(1), '"y" = 100 × "a" / "b", up to rounding'),
         (lambda x: x.a * x.b - x.c, '"y" = "a" × "b" − "c"'),
-        (lambda x: (x.a + x.b).where(x.index % 10 > 0, 999), '"y" = "a" + "b" in 90% of the rows'),
+        (lambda x: (x.a + x.b).where(x.index % 10 > 0, 500), '"y" = "a" + "b" in 90% of the rows'),
     ],
 )
 def test_a_formula_is_quoted_as_it_holds(target_of, statement):

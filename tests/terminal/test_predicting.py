@@ -61,6 +61,18 @@ def test_a_saved_model_writes_what_the_analysis_wrote(run):
     assert all(x in text for x in ('5 trees. It predicts "relapse"', "Predicted 50 rows", said[0]))
 
 
+def test_leaks_return_only_when_all_are_asked_for(run):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(99, size=(200, 3)), columns=list("abc"))
+    frame.to_csv("sums.csv", index=False)
+    analyze(frame.assign(y=frame.a + frame.b), members=5).save_model("a.model")
+    command = "predict a.model sums.csv --output out.csv"
+    assert 'without "a" and "b"' in " ".join(run(command)[1].split())
+    assert pd.read_csv("out.csv")["prediction"].corr(frame.a + frame.b) < 0.9
+    assert run(f"{command} --use a b")[0] == 0
+    assert pd.read_csv("out.csv")["prediction"].corr(frame.a + frame.b) > 0.99
+    assert "together or not at all" in run(f"{command} --use a")[2]
+
+
 def test_mistakes_get_a_message_and_leave_the_output_alone(run):
     errors = run(f"{ANALYZE} --learner neighbours --save-model a.model --json")[2]
     assert "holds training rows, which an ensemble of" in errors

@@ -44,7 +44,10 @@ def test_a_leak_goes_back_with_one_click_and_out_with_another():
     page = with_file(frame.assign(**{make.target: frame.pop(make.target)}))
     before = page.findings()[0]
     assert make.special in page.warnings()[0] and "100%" not in before
+    page.select("Change a column", make.special)
+    assert page.control("Role").value == "ignored"
     assert "100%" in page.click(re.compile("^Put .* back")).findings()[0]
+    assert page.control("Role").value == "feature"
     assert page.click(re.compile("^Leave out")).findings()[0] == before
 
 

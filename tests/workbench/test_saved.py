@@ -8,6 +8,7 @@ from bagging_core.workbench.saved import LOAD_LABEL
 from tests.predictor.saved.mutations import FOLDER, content_of
 from tests.support.dashboard import Visitor
 from tests.support.pages import Page
+from tests.support.traps import Maker
 from tests.support.uploads import birds
 
 SAVED = "A file that this page or the command line saved"
@@ -48,6 +49,18 @@ def test_the_same_place_takes_a_setup(tmp_path):
     assert '"mass"' in page.findings()[0] and "holds training rows" in page.warnings()[-1]
     page.upload("b.model", page.download("Download the model"), SAVED)
     assert "3 SVMs" in page.findings()[0] and "holds training rows" in page.warnings()[0]
+
+
+def test_one_switch_gives_a_model_its_leak_and_stays_out_of_the_link():
+    make = Maker(1)
+    frame = make.leaking()
+    page = Page("your-data?members=2")
+    page.upload("a.model", analyze(frame[:200], make.target, members=5).model_file(), SAVED)
+    page.upload("new.csv", frame[200:].to_csv(index=False).encode(), "New rows")
+    link, switch = page.settings(), next(x for x in page.labels() if x.endswith("after all"))
+    assert "accuracy is 100%" not in page.findings()[2]
+    assert "accuracy is 100%" in page.move(switch, True).findings()[2]
+    assert page.settings() == link
 
 
 def test_a_model_that_is_too_large_leaves_the_other_downloads(monkeypatch):

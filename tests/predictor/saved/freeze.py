@@ -39,10 +39,10 @@ def target_of(name):
 def answers(model, folder, name):
     """What must stay the same in every release. Wording may change."""
     path = folder / f"new-{target_of(name)}.csv"
-    frame = model.predict(path, use=model.leaks)
+    frame = model.predict(path)
     return {
         "columns": frame.loc[:, "prediction":].to_dict("list"),
-        "warnings": [warning.column for warning in model.check(path, use=model.leaks)],
+        "warnings": [warning.column for warning in model.check(path)],
     }
 
 
@@ -73,7 +73,7 @@ def freeze(folder):
             analysis = analysis.decide(hit=10, false_alarm=3)
         if name == "linear-grade":
             analysis = analysis.decide(budget=5, positive=4)
-        predictor = analysis.predictor(with_leaks=True)
+        predictor = analysis.predictor()
         variants = predictor.variants[: 2 if settings else 1]
         predictor = replace(predictor, variants=tuple(map(_small, variants)))
         (folder / f"{name}.model").write_bytes(model_bytes(predictor, analysis.prepared.whole))
