@@ -158,7 +158,7 @@ def _class_suspects(data: Dataset, names: list[str], fitted: list[str], least: f
     outputs = {name: _tree_outputs(data, [name]) for name in fitted}
     skill = {name: _skill(data, own) for name, own in outputs.items()}
     best, runner_up = [*sorted(skill.values(), reverse=True), 0, 0][:2]
-    least = least if 1 - best <= (1 - runner_up) / 2 else CERTAIN
+    least = min(max(least, best), CERTAIN) if 1 - best <= (1 - runner_up) / 2 else CERTAIN
     # Text is often the one strong column, and honestly so.
     texts = {feature.column for feature in data.features if feature.is_text}
     unsettled, found = np.ones(data.n_rows, bool), list[Leak]()
@@ -228,7 +228,8 @@ def _settled_part(data: Dataset, name: str, outputs: Floats | None, among: Bools
         size = ends[np.cumsum(hits - (1 + share) / 2)[ends].argmax()] + 1
         inside, outside, past = hits[:size].mean(), hits[size:].mean(), scores[order[size:]]
         beside = hits[size:][past >= past[:BESIDE][-1]].mean()
-        if share == 1 or inside < (PURE_IF_FILLED if kind == "filled" else PURE):
+        purity = PURE_IF_FILLED if kind == "filled" else PURE
+        if share == 1 or hits[:size].sum() < round(purity * size):
             continue
         skill = size * (inside - share) * (inside - outside) / (len(rows) * share * (1 - share))
         n_cases = len(np.unique(_cases(data)[order[:size]]))
