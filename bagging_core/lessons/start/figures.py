@@ -60,10 +60,12 @@ def students(hours: Floats, zoe: bool | None = None, counts: Ints | None = None)
         above = -17 if hours[row, 1] > (LOW[1] + HIGH[1]) / 2 else 25
         label = _text(name + f" ×{count}" * int(count > 1), 0, above, "name")
         token = _token(name, ANSWERS[PASSED[row]]) + label
-        marks.append(_mark(name, *_at(hours[row]), token, "left-out" * int(count == 0)))
+        x, y = _at(hours[row])
+        marks.append(_mark(name, x, y, token, "left-out" * int(count == 0)))
     answer = "unknown" if zoe is None else ANSWERS[zoe]
     token = _tag("circle", "halo", r=16) + _token("?" if zoe is None else "Z", answer)
-    return "".join(marks) + _mark("Zoe", *_at(ZOE), token + _text("Zoe", 0, -21, "name bold"))
+    x, y = _at(ZOE)
+    return "".join(marks) + _mark("Zoe", x, y, token + _text("Zoe", 0, -21, "name bold"))
 
 
 def cuts(tree: Branch) -> str:
