@@ -176,8 +176,8 @@ def test_a_large_table_is_sampled_and_every_row_is_scored(monkeypatch):
 
 
 def test_more_effort_deals_more_passes(monkeypatch):
-    monkeypatch.setitem(effort.LENGTHS, "thorough", 0.4)
+    monkeypatch.setitem(effort.LENGTHS, "thorough", 0.2)
+    monkeypatch.setattr(effort, "SLOW_LENGTH", 0.2)
     found = validate_mix(curved(60), effort="thorough")
     assert [x.inspected is not None for x in found.validation.results] == [True] * 5 + [False] * 10
-    forests = next(kind for kind in found.kinds if kind.name == "Random forests")
-    assert held_out_loss(forests.bagged) < 0.8 * held_out_loss(forests.alone)
+    assert len(found.model().bags) == 15 + effort.WHOLE_BAGS["thorough"]

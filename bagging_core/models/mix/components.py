@@ -10,7 +10,6 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.engine.compiled import as_input
@@ -21,9 +20,8 @@ from bagging_core.engine.learners.boosting.workspace import Rules
 from bagging_core.engine.learners.nets.compiled import Adam, descend
 from bagging_core.engine.learners.nets.members import Nets, Scaling
 from bagging_core.engine.learners.nets.network import Network
-from bagging_core.engine.learners.protocol import Members, Training
+from bagging_core.engine.learners.protocol import Members
 from bagging_core.engine.learners.shortcuts.linear import LinearMembers
-from bagging_core.engine.learners.trees.family import TreeFamily
 from bagging_core.models.mix.fold import PreparedFold
 from bagging_core.models.mix.inputs import TargetScale, View
 from bagging_core.models.mix.model import KernelMembers, cauchy_kernel
@@ -55,7 +53,7 @@ class Component(ABC):
     # Its rough share of the time, for the progress bar.
     cost: ClassVar[int] = 1
     # Training ends after this many stages in a row that lower the loss by less than `tolerance`.
-    patience: ClassVar[int] = 1
+    patience: int = 1
     tolerance: ClassVar[float] = 0.001
     # Which of a fold's views it reads, and whether it learns a skewed target's logarithm.
     view: View = "encoded"
@@ -108,7 +106,8 @@ def fit_component(
 
 @dataclass(frozen=True, kw_only=True)
 class Boosted(Component):
-    kind, extrapolates, cost, patience = "Boosted trees", False, 4, 2
+    kind, extrapolates, cost = "Boosted trees", False, 4
+    patience: int = 2
     rules: Rules
 
     def train(self, fold: PreparedFold, place: int) -> Iterator[Stage]:
@@ -131,29 +130,9 @@ class Boosted(Component):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RandomForest(Component):
-    kind, extrapolates = "Random forests", False
-    n_trees: int
-    # A bag's draws, as a share of the sampled rows.
-    share: float
-    min_leaf: int
-    split_share: float
-
-    def train(self, fold: PreparedFold, place: int) -> Iterator[Stage]:
-        kind = DecisionTreeClassifier if fold.n_classes else DecisionTreeRegressor
-        tree, rows = (
-            kind(min_samples_leaf=self.min_leaf, max_features=self.split_share),
-            fold.n_sampled,
-        )
-        X, y = fold.views[self.view][:rows], fold.targets(self.logarithm)[fold.sampled[:rows]]
-        bags = fold.bags(place, self.n_trees, self.share)
-        forest = TreeFamily(tree).fit(Training(X, y, fold.n_classes, bags, 1, silent))
-        yield Stage(np.zeros(1), lambda _: forest)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Net(Component):
-    kind, cost, patience, tolerance = "Neural nets", 2, 2, 0.003
+    kind, cost, tolerance = "Neural nets", 2, 0.003
+    patience: int = 2
     view: View = "bent"
     hidden: tuple[int, ...]
     batch_size: int
@@ -215,7 +194,7 @@ class Linear(Component):
     def train(self, fold: PreparedFold, place: int) -> Iterator[Stage]:
         X, y = fold.views[self.view], fold.targets(self.logarithm)[fold.sampled]
         bags, validation = (
-            fold.bags(place, 1, self.share, bootstrap=False),
+            fold.bags(place, self.share),
             slice(fold.n_sampled, None),
         )
         rows = bags.draws(0)

@@ -1,5 +1,6 @@
 """Which learners the mix has and how long they may train, from the table's shape alone."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_args
 
@@ -14,15 +15,17 @@ from bagging_core.models.mix.components import (
     Kernel,
     Linear,
     Net,
-    RandomForest,
     growing_stages,
 )
 from bagging_core.models.mix.fold import Shape
 
 Effort = Literal["quick", "normal", "thorough"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
-# The most passes over the folds, and the factor on every learner's steps or members.
+# The most passes over the folds.
 PASSES: dict[Effort, int] = {"quick": 1, "normal": 1, "thorough": 3}
+# Further bags, of every row, which are never scored.
+WHOLE_BAGS: dict[Effort, int] = {"quick": 0, "normal": 0, "thorough": 5}
+# The factor on every learner's steps or members.
 LENGTHS: dict[Effort, float] = {"quick": 0.5, "normal": 1, "thorough": 2.5}
 
 # Past this many rows × classes, the memory for out-of-bag outputs allows one component of a kind.
@@ -37,9 +40,9 @@ EXACT_ROWS = 20_000
 LEAST_REACH = 40
 # Multiplications between two reports of a net's progress.
 STAGE_PRODUCTS = 3_000_000_000
-# A forest's tree has about this many leaves at most, and draws ten times as many rows.
-FOREST_LEAVES = 3_000
-LANDMARKS = 416
+SLOW_LENGTH, SLOW_RATE = 12, 0.02
+# The kernel's landmarks, and the reach of one that looks at near rows only.
+LANDMARKS, LOCAL_REACH = 416, 0.15
 # A linear or kernel model's most rows, and its work in cells.
 LINEAR_ROWS, LINEAR_CELLS = 20_000, 150_000_000
 
@@ -73,11 +76,9 @@ def choose_components(shape: Shape, effort: Effort) -> list[Component]:
     if effort == "thorough":
         components += [
             _boosted(shape, length, min(2 * leaves, MAX_LEAVES), 48, view="paired", logarithm=True),
-            _net(shape, length, view="bent", logarithm=True),
-            _net(shape, length, 3, view="stepped"),
-            _net(shape, length, 3, view="plain"),
-            kernel(view="stepped", n_landmarks=LANDMARKS),
-            _forest(shape, length),
+            _slow_net(shape, view="bent", logarithm=True),
+            _slow_net(shape, view="stepped"),
+            kernel(n_landmarks=2 * LANDMARKS, reach=LOCAL_REACH),
         ]
     return components
 
@@ -102,24 +103,21 @@ def _boosted(
     return Boosted(rules=rules, stages=stages, **reading)
 
 
-def _net(shape: Shape, length: float, depth: int = 2, **reading: Any) -> Net:
+def _net(shape: Shape, length: float, **reading: Any) -> Net:
     units = 64 if shape.n_sampled < 10_000 and shape.n_classes < 20 else 96
     batch_size = int(np.clip(shape.n_sampled // 150, min(64, shape.n_sampled), 256))
     steps = int(length * min(max(1_600, shape.n_sampled // 3), 3 * shape.n_sampled + 50, 3_000))
-    products = batch_size * units * (2 * shape.n_features + depth * units + 4 * shape.n_classes)
+    products = batch_size * units * (2 * shape.n_features + 2 * units + 4 * shape.n_classes)
     shortest = max(20, shape.n_sampled // (2 * batch_size))
     stages = growing_stages(steps, shortest, STAGE_PRODUCTS // products)
-    return Net(hidden=(units,) * depth, batch_size=batch_size, stages=stages, **reading)
+    return Net(hidden=(units, units), batch_size=batch_size, stages=stages, **reading)
 
 
-def _forest(shape: Shape, length: float) -> RandomForest:
-    share = min(1.0, 10 * FOREST_LEAVES / shape.n_sampled)
-    return RandomForest(
-        n_trees=int(20 * length),
-        share=share,
-        min_leaf=1 + int(share * shape.n_sampled / FOREST_LEAVES),
-        split_share=min(1 / 3, 2 / shape.n_features**0.5),
-    )
+def _slow_net(shape: Shape, **reading: Any) -> Net:
+    """Twice as wide, with short steps: it finds the fine detail of a target with little noise."""
+    net = _net(shape, SLOW_LENGTH, **reading)
+    hidden = tuple(2 * units for units in net.hidden)
+    return replace(net, hidden=hidden, learning_rate=SLOW_RATE, patience=4)
 
 
 def _linear_share(shape: Shape, n_inputs: int, most: float = 0.9) -> float:

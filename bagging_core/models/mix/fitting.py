@@ -22,7 +22,7 @@ from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import Fold, count_repeats, folds, tuning_folds, validation_folds
 from bagging_core.evaluation.losses import Metric, resolve_metric
 from bagging_core.models.mix.components import Component, fit_component
-from bagging_core.models.mix.effort import PASSES, Effort, choose_components
+from bagging_core.models.mix.effort import PASSES, WHOLE_BAGS, Effort, choose_components
 from bagging_core.models.mix.fold import PreparedFold, Shape, prepare_fold
 from bagging_core.models.mix.inputs import log_shift
 from bagging_core.models.mix.model import BagModel, Mix, Part, Vote, row_blocks
@@ -47,7 +47,7 @@ class Layout:
     final: range
 
 
-def lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
+def lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int, n_whole: int = 0) -> Layout:
     """`dealt` are whole passes over the rows, of which at most `n_passes` are used."""
     if data.split == "time":
         # One more fold tunes the first, and a last one trains on every row.
@@ -58,7 +58,9 @@ def lay_out(data: Dataset, dealt: Sequence[Fold], n_passes: int) -> Layout:
         return Layout(every, tuning, range(1, last), range(last, last + 1))
     used = list(dealt[: n_passes * len(dealt) // count_repeats(dealt)])
     tuning = [others or [own] for own, others in enumerate(tuning_folds(used, data.split))]
-    return Layout(used, tuning, range(len(used)), range(len(used)))
+    scored, whole = range(len(used)), [(np.arange(data.n_rows), np.arange(0))] * n_whole
+    tuning += [list(scored)] * n_whole
+    return Layout(used + whole, tuning, scored, range(len(tuning)))
 
 
 def any_folds(data: Dataset) -> list[Fold]:
@@ -157,7 +159,7 @@ def fit_folds(
     """`dealt` are the folds, where those are already known."""
     shape, metric = Shape.of(data), resolve_metric(metric, data.task)
     components = choose_components(shape, effort) + series_components(data, effort)
-    layout = lay_out(data, dealt or any_folds(data), PASSES[effort])
+    layout = lay_out(data, dealt or any_folds(data), PASSES[effort], WHOLE_BAGS[effort])
     seeds = (member_seeds(seed, 0, 0, len(layout.folds)) >> np.uint64(2)).tolist()
     prepared = run_batches(
         partial(prepare_fold, data, shape, metric, log_shift(data)),

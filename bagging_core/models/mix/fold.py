@@ -77,16 +77,11 @@ class PreparedFold:
         losses = row_losses(outputs, self.targets(logarithm)[rows], self.metric)
         return float(losses.sum() if self.weights is None else losses @ self.weights[rows])
 
-    def bags(
-        self, place: int, n_members: int = 1, share: float = 1.0, bootstrap: bool = True
-    ) -> Bags:
-        """Of the sampled training rows, for the component at this place."""
+    def bags(self, place: int, share: float = 1.0) -> Bags:
+        """Some of the sampled training rows, for the component at this place."""
         n_rows, n_features = self.n_sampled, len(self.encoding.sources)
         size, seed = max(1, round(share * n_rows)), self.seed + place
-        bags = Bags(n_rows, n_features, n_members, size, bootstrap, seed, groups=self.groups)
-        if bootstrap and (weights := self.sampled_weights) is not None:
-            return replace(bags, chances=weights[:n_rows])
-        return bags
+        return Bags(n_rows, n_features, 1, size, False, seed, groups=self.groups)
 
 
 @dataclass(frozen=True)
