@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 from bagging_core.analysis.result import Analysis, Finding
-from bagging_core.analysis.scoring import Score
 from bagging_core.audit.questions import counting_column
 from bagging_core.datasets.dataset import Split
-from bagging_core.wording import METRIC_NAMES, quoted, score_text
+from bagging_core.evaluation.measures import MEASURES
+from bagging_core.wording import METRIC_NAMES, quoted
 
 
-def scores_by_question(analysis: Analysis) -> dict[Split, Score]:
-    """With the headline's columns and rows."""
-    headline = analysis.headline
+def _figures(analysis: Analysis, joint: str) -> dict[Split, str]:
+    """With the headline's columns and rows, and in the measure that it leads with."""
+    key, headline = analysis.leading_measure, analysis.headline
+    name = MEASURES[key].name if key else METRIC_NAMES[analysis.task]
     return {
-        score.split: score
-        for score in analysis.scores
-        if (score.without, score.with_extremes) == (headline.without, headline.with_extremes)
+        x.score.split: f"{name}{joint}{analysis.leading(x.validation)[1]}"
+        for x in analysis.tested
+        if (x.score.without, x.score.with_extremes) == (headline.without, headline.with_extremes)
     }
 
 
@@ -26,21 +27,13 @@ def question_labels(analysis: Analysis) -> dict[Split, str]:
         "time": "Later dates",
         "groups": f"A new {analysis.prepared.subject}",
     }
-    scores = scores_by_question(analysis)
-    return {
-        question: f"{name}: {METRIC_NAMES[analysis.task]} "
-        + score_text(scores[question].bagged, analysis.task)
-        for question, name in names.items()
-        if question in scores
-    }
+    figures = _figures(analysis, " ")
+    return {key: f"{name}: {figures[key]}" for key, name in names.items() if key in figures}
 
 
 def other_questions(analysis: Analysis) -> Iterator[Finding]:
-    task, subject, asked = analysis.task, analysis.prepared.subject, analysis.headline.split
-    figures = {
-        question: f"{METRIC_NAMES[task]} is {score_text(score.bagged, task)}"
-        for question, score in scores_by_question(analysis).items()
-    }
+    subject, asked = analysis.prepared.subject, analysis.headline.split
+    figures = _figures(analysis, " is ")
     later, shuffled = figures.get("time"), figures.get("rows")
     if asked == "groups":
         known = f"{later} on later dates; with the rows shuffled, {shuffled}" if later else shuffled

@@ -41,7 +41,7 @@ def _tested_on(score: Score, analysis: Analysis) -> str:
     rows = SPLIT_NAMES[score.split]
     if score.known_groups:
         rows = f"{rows if score.split == 'time' else 'more rows'} of known groups"
-    elif score.split != analysis.headline.split:
+    elif score.split == "rows" != analysis.headline.split:
         rows = "shuffled rows"
     parts = [rows]
     if score.without:

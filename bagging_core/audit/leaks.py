@@ -106,7 +106,9 @@ def rests_on(data: Dataset, importance: dict[str, float]) -> tuple[str, ...]:
     """The few most important columns, if the others do clearly worse without them."""
     ranked = sorted(importance, key=importance.__getitem__, reverse=True)
     top = [x for x in ranked[:FEW_COLUMNS] if importance[x] > importance[ranked[0]] / 10]
-    if not 0 < len(top) < len(ranked):
+    # A row's date and its series are known in time.
+    is_known = set(top) <= {data.time_column, *data.series_columns}
+    if is_known or len(top) == len(ranked):
         return ()
     data = _sample(data)
     with_them, without = (

@@ -9,6 +9,7 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, units
@@ -285,10 +286,28 @@ def fit_median(training: Dataset, progress: Progress = silent) -> Constant:
     return Constant(weighted_quantile(training.y, np.array([0.5]), training.weights))
 
 
-def fit_last_known(training: Dataset, progress: Progress = silent) -> Constant:
-    """Always the target at the latest time."""
+@dataclass(frozen=True, eq=False)
+class BySeries:
+    # The features that tell series apart, and a row of outputs for each of their combinations.
+    places: list[int]
+    known: pd.DataFrame
+    otherwise: Floats
+
+    def outputs(self, X: Floats) -> Floats:
+        found = self.known.reindex(pd.MultiIndex.from_arrays(list(X[:, self.places].T)))
+        return np.where(found.isna(), self.otherwise, found)
+
+
+def fit_last_known(training: Dataset, progress: Progress = silent) -> Constant | BySeries:
+    """Always the target at the latest time, of the row's own series if there are several."""
     assert training.time is not None
-    return fit_guess(training.take(np.flatnonzero(training.time == np.nanmax(training.time))))
+    latest = fit_guess(training.take(np.flatnonzero(training.time == np.nanmax(training.time))))
+    if not (places := [training.positions[name][0] for name in training.series_columns]):
+        return latest
+    data = training.take(np.argsort(training.time, kind="stable"))
+    outputs = data.y[:, None] if data.classes is None else np.eye(len(data.classes))[data.y]
+    known = pd.DataFrame(outputs, pd.MultiIndex.from_arrays(list(data.X[:, places].T)))
+    return BySeries(places, known[~known.index.duplicated("last")], latest.output)
 
 
 def commonest_class(data: Dataset, rows: Ints) -> int:

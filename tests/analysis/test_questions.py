@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from bagging_core import AutoBagRegressor, InputError, analyze, load_model
+from bagging_core.analysis.score_table import score_table
 from tests.support.pages import Page
 
 DAYS = pd.date_range("2021-01-01", periods=400)
@@ -69,7 +70,6 @@ def test_a_row_is_answered_by_its_own_question_whatever_the_headline(table, resu
 def test_intervals_widen_with_the_distance_and_their_coverage_is_given(table, result):
     later = shops(range(240, 400, 8), [3])
     predicted = result.predict(later)
-    # Other months and weekdays move a prediction, and with it its band of widths.
     assert widths(predicted)[-1] > 1.05 * widths(predicted)[0]
     held = predicted.sales.between(predicted.lower_90, predicted.upper_90).mean()
     notes = " ".join(predicted.attrs["notes"])
@@ -90,6 +90,14 @@ def test_a_later_row_gets_no_shuffled_interval_where_time_is_not_the_headline():
     new = predictor.read(pd.DataFrame({"date": [DAYS[100], None, DAYS[201]], "x": 0.0}))
     chosen = predictor.route(predictor.schema.encode(new)[0])
     assert [predictor.variants[k].question for k in chosen] == ["rows", "rows", "time"]
+
+
+def test_the_last_known_value_is_each_series_own(table, result):
+    guess = result.tested[0].guesses[1]
+    for (train, test), found in zip(guess.folds, guess.results, strict=True):
+        last = table.iloc[train].groupby("shop").sales.last()
+        np.testing.assert_array_equal(found.outputs[:, 0], last[table.shop[test]])
+    assert list(score_table(result)["Tested on"])[1] == "new groups"
 
 
 def test_a_table_of_counts_points_to_the_weights():
