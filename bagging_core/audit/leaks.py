@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.audit.formulas import find_formula
+from bagging_core.audit.statements import with_statements
 from bagging_core.audit.transforms import NEAR_COPY, Course, Likeness, likeness
 from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, silent
@@ -72,6 +73,7 @@ def find_leaks(
     data = _sample(replace(data, time=None) if data.classes else data)
     if len(data.columns) < 2:
         return ()
+    data = with_statements(data, _cases(data))
     promise = _promise(data)
     rest = sorted((x for x in promise if x not in exempt), key=promise.__getitem__, reverse=True)
     leaks: list[Leak] = []

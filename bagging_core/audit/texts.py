@@ -20,8 +20,6 @@ from bagging_core.tables.columns.column import Column
 
 # A column of no more labels than this stays a category, as does one whose labels are all common.
 FEW_LABELS, RARE_ROWS, RARE_SHARE = 20, 10, 0.1
-# In the mean cell of a column that has more than single words.
-SEVERAL_WORDS = 1.4
 # In standard errors: how clearly the words of texts that were held out must predict the target.
 TELLING = 3.0
 MEASURED_TEXTS, MEASURED_CLASSES = 3_000, 3
@@ -50,11 +48,11 @@ def _is_text(column: Column, position: int, rows: Ints, target: Column, choices:
     sample = cells.distinct.sample
     if _are_lists(sample):
         return True
-    n_words = np.mean([count_words(cell) for cell in sample] or 0)
-    if n_words >= SENTENCE_WORDS and column.kind == "text":
+    n_words = np.array([count_words(cell) for cell in sample] or [0])
+    if n_words.mean() >= SENTENCE_WORDS and column.kind == "text":
         return True
     sizes = np.bincount(column.known.astype(np.intp))
-    if n_words < SEVERAL_WORDS or sizes[sizes < RARE_ROWS].sum() < RARE_SHARE * sizes.sum():
+    if np.median(n_words) < 2 or sizes[sizes < RARE_ROWS].sum() < RARE_SHARE * sizes.sum():
         return False
     return column.name in choices.used or _words_tell(cells.text_column().take(rows), target)
 

@@ -5,9 +5,9 @@ letters in a word. Texts × terms would be large, so it is kept as texts × phra
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ _UNSPACED, _WORD_CHARACTERS = (
 )
 _PIECE, _LETTER, _OF_CODES = map(re.compile, (r"[^\s,;|]+", r"[^\W\d_]", r"[\d_@]"))
 _BASE, _STIR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
-_BLOCK_CHARACTERS = 2_000_000
+_BLOCK_BYTES = 2_000_000
 
 # One of SciPy's, which only a table with text needs to import.
 Sparse = Any
@@ -118,26 +118,31 @@ class Phrases:
 
     @classmethod
     def of(cls, cells: pa.StringArray) -> "Phrases":
-        words, word_of, text_of = _words_in(cells)
-        is_pair = text_of[1:] == text_of[:-1]
-        pair_of, pairs = pd.factorize(
-            (word_of[:-1].astype(np.int64) * len(words) + word_of[1:])[is_pair]
-        )
-        pairs = np.array(np.divmod(pairs, max(1, len(words))), np.int32)
-        n_texts, n_phrases = len(cells), len(words) + pairs.shape[1] + len(cells)
-        uses = _counted(
-            [text_of, text_of[1:][is_pair], np.arange(n_texts)],
-            [word_of, len(words) + pair_of, np.arange(n_phrases - n_texts, n_phrases)],
-            (n_texts, n_phrases),
-        )
-        of_words = _hashes(*_code_points(words))
-        of_pairs = of_words[pairs[0]] * _STIR + of_words[pairs[1]]
-        of_cells = _hashes(of_words[word_of], np.bincount(text_of, minlength=n_texts)) * _STIR
-        owners, runs = _runs(words)
-        own = _term(np.concatenate([of_words, of_pairs, of_cells]))
-        terms, term_of = np.unique(np.append(own, runs), return_inverse=True)
-        parts = _counted([np.arange(n_phrases), owners], [term_of], (n_phrases, len(terms)))
-        return cls(words, pairs, uses, parts, terms, own[: len(words)], _sizes(cells))
+        words, word_of, ends = _words_in(cells)
+        of_words, of_pairs, of_cells = _hashes(*_code_points(words)), np.empty_like(word_of), []
+        for first, last in pairwise(_block_ends(cells)):
+            own = of_words[word_of[ends[first] : ends[last]]]
+            of_pairs[ends[first] : ends[last]] = _term(own * _STIR + np.roll(own, -1))
+            of_cells.append(_term(_hashes(own, np.diff(ends[first : last + 1])) * _STIR))
+        # Each word is followed by the pair that it starts or, if it is the last, by its cell.
+        filled = np.flatnonzero(np.diff(ends))
+        is_pair = np.ones(len(word_of), np.bool_)
+        is_pair[ends[filled + 1] - 1] = False
+        starts = np.full(FIRST_RUN, -1, np.int32)
+        starts[of_pairs[is_pair]] = np.arange(len(word_of), dtype=np.int32)[is_pair]
+        pair_terms = np.flatnonzero(starts >= 0)
+        pairs = word_of[starts[pair_terms] + [[0], [1]]]
+        starts[pair_terms] = len(words) + np.arange(len(pair_terms))
+        used = np.column_stack([word_of, starts[of_pairs]])
+        used[~is_pair, 1] = len(words) + len(pair_terms) + filled
+
+        own, (owners, runs) = np.concatenate([_term(of_words), pair_terms, *of_cells]), _runs(words)
+        terms, term_of = np.unique(np.append(own, runs).astype(np.int32), return_inverse=True)
+        owners = np.append(np.arange(len(own)), owners)
+        held = np.append(0, np.bincount(owners, minlength=len(own)).cumsum())
+        parts = _counted(term_of[np.argsort(owners, kind="stable")], held, len(terms))
+        uses = _counted(used.ravel(), 2 * ends, len(own))
+        return cls(words, pairs, uses, parts, terms, _term(of_words), _sizes(cells))
 
     def as_words(self, phrases: Ints) -> tuple[Ints, list[str]]:
         """Those that a reader takes for a word, which in a script without spaces a pair is too."""
@@ -150,26 +155,30 @@ class Phrases:
         return np.array(list(found), np.intp), list(found.values())
 
 
+def _block_ends(cells: pa.StringArray) -> list[int]:
+    step = max(1, len(cells) * _BLOCK_BYTES // max(1, cells.nbytes))
+    return [*range(0, len(cells) or 1, step), len(cells)]
+
+
 def _words_in(cells: pa.StringArray) -> tuple[pa.StringArray, Ints, Ints]:
-    """The distinct words; and for each word in turn, its place among them and its text."""
-    step = max(1, len(cells) * _BLOCK_CHARACTERS // max(1, cells.nbytes))
-    found, owners = [], []
-    for start in range(0, len(cells) or 1, step):
-        lists = _split(plain_text(cells[start : start + step]))
+    """The distinct words; each word's place among them; and where each text's words end, from 0."""
+    found, counts = [], [np.zeros(1, np.intp)]
+    for first, last in pairwise(_block_ends(cells)):
+        lists = _split(plain_text(cells[first:last]))
         is_word = pc.not_equal(lists.flatten(), "")
-        found.append(lists.flatten().filter(is_word))
-        owners.append(
-            start + pc.list_parent_indices(lists).filter(is_word).to_numpy().astype(np.int32)
-        )
-    encoded = pa.chunked_array(found).dictionary_encode().combine_chunks()
-    return encoded.dictionary, encoded.indices.to_numpy(), np.concatenate(owners)
+        found.append(lists.flatten().filter(is_word).dictionary_encode())
+        owners = pc.list_parent_indices(lists).filter(is_word)
+        counts.append(np.bincount(owners.to_numpy(), minlength=len(lists)))
+    encoded = pa.chunked_array(found).combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy(), np.concatenate(counts).cumsum()
 
 
-def _counted(rows: Sequence[Ints], columns: Sequence[Ints], shape: tuple[int, int]) -> Sparse:
+def _counted(columns: Ints, ends: Ints, width: int) -> Sparse:
     from scipy.sparse import csr_array
 
-    places = tuple(np.concatenate(own, dtype=np.int32) for own in (rows, columns))
-    matrix = csr_array((np.ones(len(places[0]), np.float32), places), shape)
+    places = (own.astype(np.int32, copy=False) for own in (columns, ends))
+    matrix = csr_array((np.ones(len(columns), np.float32), *places), (len(ends) - 1, width))
+    matrix.sum_duplicates()
     np.sqrt(matrix.data, out=matrix.data)
     return matrix
 

@@ -6,6 +6,7 @@ A training row's scores are cross-fitted, so that they are no better than a new 
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -41,7 +42,7 @@ class TextScorer:
     typical: Floats
     # The texts that it has read, and their columns. A model file has none.
     keys: Floats = field(default_factory=lambda: np.empty(0))
-    table: Floats = field(default_factory=lambda: np.empty((0, 1)))
+    table: Array = field(default_factory=lambda: np.empty((0, 1)))
 
     @property
     def width(self) -> int:
@@ -62,7 +63,7 @@ class TextScorer:
         phrases = texts.phrases
         scores = phrases.uses @ self._phrase_weights(phrases) / self.norms(phrases)[:, None]
         flags = _having(phrases, self.flagged)
-        table = np.hstack([scores + self.offsets, flags, phrases.sizes])
+        table = np.hstack([scores + self.offsets, flags, phrases.sizes], dtype=np.float32)
         return replace(self, keys=texts.keys, table=table)
 
     def sums(self, phrases: Phrases) -> Floats:
@@ -87,53 +88,67 @@ class TextScorer:
         return aligned
 
 
-# One member, the bagged trees and the mix all train on the same folds.
-_fits: WeakKeyDictionary[Texts, dict[bytes, tuple[TextScorer, Floats]]] = WeakKeyDictionary()
+# One member, the bagged trees and the mix all train on the same folds. They take turns, since a
+# fit needs several times the memory of its texts.
+_fits: WeakKeyDictionary[Texts, tuple[Lock, dict[bytes, tuple[TextScorer, Array]]]]
+_fits = WeakKeyDictionary()
 
 
 def fit_text(
     texts: Texts, keys: Floats, targets: Floats, weights: Floats, unit_of: Ints
-) -> tuple[TextScorer, Floats]:
+) -> tuple[TextScorer, Array]:
     """The scorer, which has read all of `texts`, and the training rows' columns.
 
     Rows with the same `unit_of` are cross-fitted together.
     """
-    given = b"".join(np.ascontiguousarray(x).data for x in (keys, targets, weights, unit_of))
-    kept, name = _fits.setdefault(texts, {}), hashlib.sha256(given).digest()
-    if (found := kept.get(name)) is None:
-        found = _fit_text(texts, keys, targets, weights, unit_of)
-        if len(kept) < KEPT_FITS:
-            kept[name] = found
-    return found
+    rows = np.flatnonzero(~np.isnan(keys))
+    # Rounded, so that a target in other units finds the same fit.
+    given = (
+        keys[rows],
+        _standard(targets[rows], weights[rows]).round(4),
+        weights[rows],
+        unit_of[rows],
+    )
+    name = hashlib.sha256(b"".join(own.tobytes() for own in given)).digest()
+    turn, kept = _fits.setdefault(texts, (Lock(), {}))
+    with turn:
+        scorer, scores = kept[name] = kept.pop(name, None) or _fit_text(texts, *given)
+        if len(kept) > KEPT_FITS:
+            del kept[next(iter(kept))]
+    encoded = scorer.encode(keys)
+    encoded[rows, : scores.shape[1]] = scores
+    return scorer, encoded
 
 
 def _fit_text(
     texts: Texts, keys: Floats, targets: Floats, weights: Floats, unit_of: Ints
 ) -> tuple[TextScorer, Floats]:
-    phrases, rows = texts.phrases, np.flatnonzero(~np.isnan(keys))
-    places = np.searchsorted(texts.keys, keys[rows])
-    fold_of = np.random.default_rng(0).permutation(unit_of.max() + 1)[unit_of[rows]] % INNER_FOLDS
-    having = np.bincount(places, minlength=len(texts.keys)) @ phrases.uses.sign()
-    counts = having @ phrases.parts.sign()
+    phrases, places = texts.phrases, np.searchsorted(texts.keys, keys)
+    fold_of = (
+        np.random.default_rng(0).permutation(unit_of.max(initial=0) + 1)[unit_of] % INNER_FOLDS
+    )
+    having = np.bincount(places, minlength=len(texts.keys)) @ _signs(phrases.uses)
+    counts = having @ _signs(phrases.parts)
     kept = np.flatnonzero(counts >= MIN_ROWS)
     kept = np.sort(kept[np.argsort(-counts[kept], kind="stable")[:MAX_TERMS]])
-    rarities = 1 + np.log((len(rows) + 1) / (counts[kept].clip(max=len(rows)) + 1))
+    rarities = 1 + np.log((len(keys) + 1) / (counts[kept].clip(max=len(keys)) + 1))
     rarities *= np.where(phrases.terms[kept] >= FIRST_RUN, RUN_WEIGHT, 1)
     rarities = rarities.astype(np.float32)
     parts = phrases.parts[:, kept]
     is_used = np.diff(parts.indptr) > 0
     uses, parts = phrases.uses[:, is_used][places], parts[is_used]
 
-    targets, weights = _standard(targets[rows], weights[rows]), weights[rows]
     fits = [_ridge(uses, parts, rarities, y, weights, fold_of) for y in targets.T]
     slopes, offsets, scores = (np.hstack(own) for own in zip(*fits, strict=True))
-    flagged = _common_words(phrases, having[: len(phrases.words)], len(rows))
+    flagged = _common_words(phrases, having[: len(phrases.words)], len(keys))
     scorer = TextScorer(phrases.terms[kept], rarities, slopes, offsets, flagged, np.empty((0, 0)))
     scorer = scorer.reading(texts)
-    encoded = np.full((len(keys), scorer.table.shape[1]), np.nan)
-    encoded[rows] = scorer.table[places]
-    encoded[rows, : len(offsets)] = scores
-    return replace(scorer, typical=_strata(encoded[rows])), encoded
+    encoded = np.hstack([scores, scorer.table[places, len(offsets) :]])
+    return replace(scorer, typical=_strata(encoded)), scores
+
+
+def _signs(matrix: Sparse) -> Sparse:
+    return type(matrix)((np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _standard(targets: Floats, weights: Floats) -> Floats:
