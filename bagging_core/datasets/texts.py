@@ -144,6 +144,13 @@ class Phrases:
         uses = _counted(used.ravel(), 2 * ends, len(own))
         return cls(words, pairs, uses, parts, terms, _term(of_words), _sizes(cells))
 
+    def with_terms(self, terms: Ints, with_cells: bool = True) -> tuple[Sparse, Sparse]:
+        """`uses` and `parts` for some of its terms, without the phrases that hold none of them."""
+        parts = self.parts[:, np.searchsorted(self.terms, terms)]
+        kept = np.flatnonzero(np.diff(parts.indptr))
+        kept = kept if with_cells else kept[kept < len(self.words) + self.pairs.shape[1]]
+        return self.uses[:, kept], parts[kept]
+
     def as_words(self, phrases: Ints) -> tuple[Ints, list[str]]:
         """Those that a reader takes for a word, which in a script without spaces a pair is too."""
         n_words, found = len(self.words), {}

@@ -8,8 +8,8 @@ import numpy as np
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, bag_units
-from bagging_core.datasets.texts import Texts
-from bagging_core.models.text import TextScorer, fit_text
+from bagging_core.datasets.texts import N_SIZES, Texts
+from bagging_core.models.text import MAX_FLAGS, N_SCORES, TextScorer, fit_text
 
 # The columns that all categories together get for their class shares. Each has at least one.
 SHARE_COLUMNS = 64
@@ -99,6 +99,13 @@ def fit_encoding(
     for place, means in cross_fitted.items():
         encoded[: training.n_rows, encoding.sources == place] = means
     return encoding, encoded
+
+
+def text_columns(data: Dataset) -> int:
+    """The most columns that encoding its texts adds."""
+    n_classes = len(data.classes or ())
+    n_scores = N_SCORES * (min(n_classes, TEXT_TARGETS) if n_classes > 2 else 1)
+    return sum(feature.is_text for feature in data.features) * (n_scores + MAX_FLAGS + N_SIZES - 1)
 
 
 def _codes(column: Floats, n_levels: int) -> Ints:

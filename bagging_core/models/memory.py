@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.sampling import resolve_size
+from bagging_core.models.encoding import text_columns
 from bagging_core.models.mix.effort import LINEAR_ROWS, PASSES, Effort
 from bagging_core.models.mix.fold import ADDED_INPUTS, SAMPLED_CELLS
 from bagging_core.models.mix.inputs import MAX_FLAGS
@@ -20,6 +21,15 @@ MB = 2**20
 def copy_bytes(data: Dataset) -> int:
     """Picking rows or features."""
     return data.X.nbytes + min(data.X.nbytes, 16 * MB) + 50 * data.n_rows
+
+
+def text_bytes(data: Dataset) -> int:
+    """The texts' phrases, one fit of their scores, and the folds' columns for them."""
+    sizes = [feature.texts.cells.nbytes for feature in data.features if feature.texts]
+    if not sizes:
+        return 0
+    columns = 60 * data.n_rows * text_columns(data)
+    return 50 * MB + 5 * sum(sizes) + 8 * max(sizes) + min(100 * sum(sizes), 100 * MB) + columns
 
 
 def scoring_bytes(data: Dataset) -> int:
@@ -44,6 +54,7 @@ def fit_bytes(recipe: Recipe, data: Dataset, most_rows: int | None = None) -> in
     bag, leaf = resolve_size(recipe.bag_size, n_rows), recipe.min_leaf
     if isinstance(recipe.bag_size, float) and bag > MAX_BAG:
         bag, leaf = MAX_BAG, LARGE_TABLE_LEAF if leaf == 1 else leaf
+    encoded += text_bytes(data)
     if not learner.shows_splits:
         return encoded + recipe.members * 8 * min(bag, learner.max_bag or bag)
     leaves = min(bag / leaf**0.75, 2 ** (recipe.complexity or 64))
@@ -68,7 +79,9 @@ def mix_bytes(data: Dataset, effort: Effort = "normal") -> int:
     n_inputs = len(data.features) + n_flags + ADDED_INPUTS
     inputs = 50 * min(data.n_rows * n_inputs, SAMPLED_CELLS)
     folds = inputs + 3 * data.X.nbytes + 20 * _n_outputs(data)
-    return 30 * MB + 7_000 * min(data.n_rows, LINEAR_ROWS) + PASSES[effort] * folds
+    return (
+        30 * MB + 7_000 * min(data.n_rows, LINEAR_ROWS) + PASSES[effort] * folds + text_bytes(data)
+    )
 
 
 def _n_outputs(data: Dataset) -> int:

@@ -61,31 +61,19 @@ class TextScorer:
     def reading(self, texts: Texts) -> "TextScorer":
         """One that encodes these texts, and no others."""
         phrases = texts.phrases
-        scores = phrases.uses @ self._phrase_weights(phrases) / self.norms(phrases)[:, None]
-        flags = _having(phrases, self.flagged)
-        table = np.hstack([scores + self.offsets, flags, phrases.sizes], dtype=np.float32)
-        return replace(self, keys=texts.keys, table=table)
+        is_held = np.isin(self.terms, phrases.terms)
+        uses, parts = phrases.with_terms(self.terms[is_held])
+        norms = _norms(uses, parts, self.rarities[is_held].astype(float))
+        scores = uses @ (parts @ self.weights[is_held].astype(float)) / norms[:, None]
+        columns = scores + self.offsets, _having(phrases, self.flagged), phrases.sizes
+        return replace(self, keys=texts.keys, table=np.hstack(columns, dtype=np.float32))
 
     def sums(self, phrases: Phrases) -> Floats:
         """Texts × targets: the weights of their words and pairs, as the mean over the scores."""
-        inner = slice(len(phrases.words) + phrases.pairs.shape[1])
-        sums = phrases.uses[:, inner] @ self._phrase_weights(phrases)[inner]
+        is_held = np.isin(self.terms, phrases.terms)
+        uses, parts = phrases.with_terms(self.terms[is_held], with_cells=False)
+        sums = uses @ (parts @ self.weights[is_held])
         return sums.reshape(len(sums), -1, N_SCORES).mean(axis=2)
-
-    def _phrase_weights(self, phrases: Phrases) -> Floats:
-        """Phrases × scores: what each adds, before the division by its text's norm."""
-        return phrases.parts @ self._aligned(self.weights, phrases)
-
-    def norms(self, phrases: Phrases) -> Floats:
-        return _norms(phrases.uses, phrases.parts, self._aligned(self.rarities, phrases))
-
-    def _aligned(self, values: Array, phrases: Phrases) -> Floats:
-        """From one for each of its own terms to one for each of theirs."""
-        places = np.searchsorted(phrases.terms, self.terms)
-        is_found = np.append(phrases.terms, -1)[places] == self.terms
-        aligned = np.zeros((len(phrases.terms), *values.shape[1:]))
-        aligned[places[is_found]] = values[is_found]
-        return aligned
 
 
 # One member, the bagged trees and the mix all train on the same folds. They take turns, since a
@@ -134,12 +122,12 @@ def _fit_text(
     rarities = 1 + np.log((len(keys) + 1) / (counts[kept].clip(max=len(keys)) + 1))
     rarities *= np.where(phrases.terms[kept] >= FIRST_RUN, RUN_WEIGHT, 1)
     rarities = rarities.astype(np.float32)
-    parts = phrases.parts[:, kept]
-    is_used = np.diff(parts.indptr) > 0
-    uses, parts = phrases.uses[:, is_used][places], parts[is_used]
+    uses, parts = phrases.with_terms(phrases.terms[kept])
+    uses = uses[places]
 
     fits = [_ridge(uses, parts, rarities, y, weights, fold_of) for y in targets.T]
     slopes, offsets, scores = (np.hstack(own) for own in zip(*fits, strict=True))
+    del uses, parts
     flagged = _common_words(phrases, having[: len(phrases.words)], len(keys))
     scorer = TextScorer(phrases.terms[kept], rarities, slopes, offsets, flagged, np.empty((0, 0)))
     scorer = scorer.reading(texts)

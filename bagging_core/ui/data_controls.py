@@ -144,7 +144,7 @@ def choose_scored_data(default_source: str) -> Dataset:
         with st.sidebar:
             text.note(f"As on Your data, this page leaves out {joined(aside)}.")
     if any(feature.is_text for feature in screening.data.features):
-        return work.remember(with_word_flags, screening.data, nbytes=scoring_bytes(data))
+        return work.remember(with_word_flags, screening.data, nbytes=copy_bytes(data))
     return screening.data
 
 

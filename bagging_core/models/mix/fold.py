@@ -13,7 +13,7 @@ from bagging_core.engine.learners.boosting.workspace import Rules
 from bagging_core.engine.sampling import Bags, at_most
 from bagging_core.evaluation.folds import Fold
 from bagging_core.evaluation.losses import Metric, row_losses
-from bagging_core.models.encoding import Encoding, fit_encoding
+from bagging_core.models.encoding import Encoding, fit_encoding, text_columns
 from bagging_core.models.mix.inputs import MAX_FLAGS, Inputs, TargetScale, View, fit_inputs
 from bagging_core.models.ranges import Ranges, fit_lines, without_refuted
 from bagging_core.models.screening import strongest_features
@@ -100,6 +100,7 @@ class Shape:
     @classmethod
     def of(cls, data: Dataset) -> Self:
         n_classes, n_features = len(data.classes or ()), min(len(data.features), MAX_FEATURES)
+        n_features += text_columns(data)
         n_levels = sum(len(feature.levels or ()) for feature in data.features)
         boosted = min(BOOSTED_CELLS // n_features, CLASS_CELLS // max(1, n_classes))
         sampled = min(
