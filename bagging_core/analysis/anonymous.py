@@ -22,11 +22,9 @@ def binned(data: Dataset) -> Dataset:
     """Numbers are rounded up to a bin's end, and labels that may name somebody are missing."""
     X = data.X.copy()
     for place, feature in enumerate(data.features):
-        if feature.is_text:
-            continue
-        if feature.levels is None:
+        if feature.is_number:
             X[:, place] = _bin_ends(X[:, place])
-        else:
+        elif feature.levels:
             hidden = np.flatnonzero(identifying_labels(feature.column, len(feature.levels), data))
             X[np.isin(X[:, place], hidden), place] = np.nan
     return replace(data, X=X)

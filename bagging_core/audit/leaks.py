@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.audit.formulas import find_formula
-from bagging_core.audit.statements import with_statements
+from bagging_core.audit.statements import with_statement
 from bagging_core.audit.transforms import NEAR_COPY, Course, Likeness, likeness
 from bagging_core.datasets.dataset import Dataset, units
 from bagging_core.engine.jobs import Progress, silent
@@ -73,7 +73,7 @@ def find_leaks(
     data = _sample(replace(data, time=None) if data.classes else data)
     if len(data.columns) < 2:
         return ()
-    data = with_statements(data, _cases(data))
+    data = _with_statements(data)
     promise = _promise(data)
     rest = sorted((x for x in promise if x not in exempt), key=promise.__getitem__, reverse=True)
     leaks: list[Leak] = []
@@ -123,6 +123,21 @@ def rests_on(data: Dataset, importance: dict[str, float]) -> tuple[str, ...]:
 def _sample(data: Dataset) -> Dataset:
     data = data.take(screening_rows(data, np.arange(data.n_rows)))
     return replace(data, X=data.X.clip(-LARGEST, LARGEST))
+
+
+def _with_statements(data: Dataset) -> Dataset:
+    """A text gives way to what it states outright, if that is a suspect. A fit would miss a
+    figure, and a word that settles only some of the rows.
+    """
+    for place in np.flatnonzero([feature.is_text for feature in data.features]):
+        stated, names = with_statement(data, place, _cases(data)), [data.features[place].column]
+        if (
+            _class_suspects(stated, names, names, CERTAIN)
+            if data.classes
+            else _number_suspects(stated, names)
+        ):
+            data = stated
+    return data
 
 
 def _needed(data: Dataset, suspects: list[Leak], rest: list[str]) -> list[Leak]:

@@ -46,7 +46,7 @@ def _drifts(data: Dataset) -> bool:
     numbers = [
         data.X[:, own[0]]
         for name, own in data.positions.items()
-        if name != data.time_column and data.features[own[0]].levels is None
+        if name != data.time_column and data.features[own[0]].is_number
     ]
     signals = [target]
     if numbers:
@@ -93,7 +93,7 @@ def counting_column(data: Dataset) -> str | None:
     agreement = np.square(np.bincount(y) / data.n_rows).sum()
     for name, (place, *_) in list(data.positions.items())[-_MOST_NUMBERS:]:
         counts = data.X[:, place]
-        is_count = data.features[place].levels is None and (counts == np.abs(counts.round())).all()
+        is_count = data.features[place].is_number and (counts == np.abs(counts.round())).all()
         if is_count and name != data.time_column:
             rest = np.delete(data.X, place, axis=1).T
             cells = reduce(pair_labels, (pd.factorize(x, use_na_sentinel=False)[0] for x in rest))

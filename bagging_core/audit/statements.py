@@ -1,7 +1,6 @@
 """What a text states outright, as a feature for the search for leaks.
 
-Many words that each lean a little are honest evidence, however well they predict together. A leak
-is a few words that settle the class, or the target's own figure.
+That is a few words that settle the class, or the target's own figure.
 """
 
 from dataclasses import replace
@@ -27,26 +26,22 @@ FIGURES = 3
 _FIGURE = r"\d+(?:[.,]\d+)*"
 
 
-def with_statements(data: Dataset, cases: Ints) -> Dataset:
-    """Each text gives way to the class or number that it states. Rows of a case count once."""
-    if not any(feature.texts for feature in data.features):
-        return data
-    X, features = data.X.copy(), list(data.features)
+def with_statement(data: Dataset, place: int, cases: Ints) -> Dataset:
+    """With the class or number that it states for the text at `place`. A case counts once."""
+    X, features, feature = data.X.copy(), list(data.features), data.features[place]
+    assert feature.texts
     values, classes = np.unique(data.y, return_inverse=True)
-    for place, feature in enumerate(data.features):
-        if not (texts := feature.texts):
-            continue
-        rows, levels = np.flatnonzero(~np.isnan(X[:, place])), None
-        keys, stated = X[rows, place], np.full(len(rows), -1)
-        if data.classes or len(values) <= FEW_VALUES:
-            stated = _stated_classes(texts, keys, classes[rows], cases[rows])
-        if data.classes:
-            X[rows, place], levels = stated + 1, ("", *map(str, values))
-        elif (stated >= 0).any():
-            X[rows, place] = np.where(stated < 0, np.nan, values[stated])
-        else:
-            X[rows, place] = _likeliest_figures(texts, keys, data.y[rows])
-        features[place] = Feature(feature.name, feature.column, levels)
+    rows, levels = np.flatnonzero(~np.isnan(X[:, place])), None
+    keys, stated = X[rows, place], np.full(len(rows), -1)
+    if len(rows) and (data.classes or len(values) <= FEW_VALUES):
+        stated = _stated_classes(feature.texts, keys, classes[rows], cases[rows])
+    if data.classes:
+        X[rows, place], levels = stated + 1, ("", *map(str, values))
+    elif (stated >= 0).any():
+        X[rows, place] = np.where(stated < 0, np.nan, values[stated])
+    else:
+        X[rows, place] = _likeliest_figures(feature.texts, keys, data.y[rows])
+    features[place] = Feature(feature.name, feature.column, levels)
     return replace(data, X=X, features=tuple(features))
 
 

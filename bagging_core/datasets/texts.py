@@ -177,6 +177,9 @@ def _words_in(cells: pa.StringArray) -> tuple[pa.StringArray, Ints, Ints]:
         owners = pc.list_parent_indices(lists).filter(is_word)
         counts.append(np.bincount(owners.to_numpy(), minlength=len(lists)))
     encoded = pa.chunked_array(found).combine_chunks()
+    del found
+    # Arrow would keep what it has freed, which NumPy cannot use.
+    pa.default_memory_pool().release_unused()
     return encoded.dictionary, encoded.indices.to_numpy(), np.concatenate(counts).cumsum()
 
 

@@ -197,7 +197,7 @@ def _weighted_sum(cells: Floats, factors: Floats) -> Floats:
 
 
 def _are_numbers(data: Dataset) -> Bools:
-    return np.array([feature.levels is None and not feature.is_text for feature in data.features])
+    return np.array([feature.is_number for feature in data.features])
 
 
 def _are_firsts(data: Dataset) -> Bools:

@@ -40,7 +40,7 @@ def make_background(
     real, X = X, np.where(is_text, made_up(X), X) if is_text.any() else X
     ranked = np.where(np.isnan(X), np.inf, X)[:, leaders]
     ordered = np.take_along_axis(X, ranked.argsort(axis=0, kind="stable"), axis=0)
-    is_amount = np.array([x.levels is None and x.name == x.column for x in features]) & ~is_text
+    is_amount = np.array([x.is_number and x.name == x.column for x in features])
     strata = np.split(ordered, np.arange(1, count) * len(X) // count)
     values = np.array([_typical(stratum, is_amount) for stratum in strata])
     for place in np.flatnonzero(is_amount):

@@ -25,7 +25,8 @@ def test_the_first_score_is_ridge_regression_on_tf_idf(monkeypatch):
     texts, keys, scorer, _ = fitted(table["review"], y, weights)
     phrases = texts.phrases
     terms = (phrases.uses @ phrases.parts).toarray()[:, np.isin(phrases.terms, scorer.terms)]
-    X = (terms * scorer.rarities / scorer.norms(phrases)[:, None])[texts.keys.searchsorted(keys)]
+    norms = np.sqrt(terms @ scorer.rarities**2 + 1)
+    X = (terms * scorer.rarities / norms[:, None])[texts.keys.searchsorted(keys)]
     X, y = np.column_stack([X, np.ones(150)]), (y - np.average(y, weights=weights)) / y.std()
     ridge = Ridge(2.0, fit_intercept=False).fit(X, y, weights / weights.mean())
     np.testing.assert_allclose(scorer.encode(keys)[:, 0], ridge.predict(X), atol=0.002)
