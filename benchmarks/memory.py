@@ -9,7 +9,6 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import get_context
 from typing import Any
-from urllib.parse import parse_qsl
 
 import numpy as np
 import pandas as pd
@@ -116,8 +115,8 @@ def measure(name: str) -> list[tuple[str, str, int, int]]:
     page = Page("bags?data=upload").upload("file", content)
     for link in links:
         path, _, query = link.partition("?")
-        page.app.session_state["settings"] = {"data": "upload", **dict(parse_qsl(query))}
-        page.go_to(path)
+        page.app.session_state["settings"] = {}
+        page.go_to(f"{path}?data=upload&{query}")
         if query == "view=predict":
             page.upload("new rows", content, "New rows")
         for label in page.labels():

@@ -4,12 +4,10 @@ import streamlit as st
 
 from bagging_core.ui import controls, text, upload
 from bagging_core.ui.data_controls import choose_data
-from bagging_core.workbench import inputs, predicting, saved, verdict, why
-from bagging_core.workbench.columns import column_editor
+from bagging_core.workbench import inputs, predicting, saved, start, verdict, why
 from bagging_core.workbench.decisions import show_calls, with_rule, with_rule_and_class
 from bagging_core.workbench.inputs import (
     analysis_of,
-    describe,
     input_table,
 )
 
@@ -31,15 +29,7 @@ def show_table() -> None:
         data = choose_data("breast-cancer", other_offers=saved.show_saved_upload)
     setup = inputs.choose_setup(data)
     given = input_table(data)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(key="about-table"):
-            describe(given)
-        saved.show_saved_upload()
-    # Before the long work, so that a column can be changed while it runs or after it fails.
-    with st.container():
-        if given.is_file:
-            with st.expander("The columns, and what was done to them"):
-                column_editor()
+    start.introduce(given)
 
     analysis = analysis_of(given, setup)
     verdict.show_verdict(analysis, given)

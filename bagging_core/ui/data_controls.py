@@ -23,6 +23,7 @@ from bagging_core.wording import counted, joined, listed
 
 Own = TypeVar("Own")
 
+DATA_SETTINGS = ("data", "rows", "classes", "noise", "label-noise", "imbalance", "data-seed")
 _DEFAULT = DataSettings()
 _NO_FEATURE = -1
 

@@ -38,9 +38,14 @@ def choose_recipe(data: Dataset, default: Recipe, sizes: bool = True) -> Recipe:
         return choose_settings(data, recipe, work.remember(_training_rows, data) if sizes else None)
 
 
-def choose_settings(data: Dataset, recipe: Recipe, n_rows: int | None) -> Recipe:
-    """All but the learner. Bags draw from `n_rows`; with None, the page sets the sizes."""
-    settings.forget_on_change(_BAGGED_DATA, data.name, "bag")
+def choose_settings(
+    data: Dataset, recipe: Recipe, n_rows: int | None, subject: str = _BAGGED_DATA
+) -> Recipe:
+    """All but the learner. Bags draw from `n_rows`; with None, the page sets the sizes.
+
+    The bag size for each data set is kept under `subject`.
+    """
+    settings.forget_on_change(subject, data.name, "bag")
     if n_rows is not None:
         recipe = _sizes(data, recipe, n_rows)
     with controls.folded("The learner"):
@@ -74,10 +79,10 @@ def choose_members(
 
 
 def adopt(recipe: Recipe, data: Dataset) -> None:
-    """Make these the visitor's settings on every page. Call it from a button's callback."""
+    """Make these the visitor's settings in every lesson. Call it from a button's callback."""
     # The other pages must open on this data, and not take the bag for that of earlier data.
     if source := data_settings():
-        settings.chosen().setdefault("data", source.source)
+        settings.choose("data", source.source)
     settings.forget_on_change(_BAGGED_DATA, data.name)
     settings.forget("leaf", "entropy", "layers", "seed")
     if recipe.complexity is None:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from bagging_core.errors import InputError
 from bagging_core.ui import assets, exercises, settings, text, work
+from bagging_core.ui.data_controls import DATA_SETTINGS
 from bagging_core.ui.server import startup, visitors
 
 
@@ -110,6 +111,8 @@ def show_current_page() -> None:
         visitors.link_to_tab()
     work.begin_run(overlay.empty())
     exercises.note_page(current.url_path)
+    # Only the data follows a visitor between the lessons and a real analysis.
+    settings.enter_area("analysis" if PAGES[place] == YOUR_DATA else "lessons", DATA_SETTINGS)
     try:
         with st.container(key="page"):
             _wait_for_engine()

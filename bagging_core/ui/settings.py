@@ -1,6 +1,6 @@
 """A visitor's choices, as the text that stands in the link. They outlive widgets and pages."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -13,6 +13,8 @@ _link = st.components.v2.component("link", js=assets.read("link.js"))
 OPENING_LINK, SHOWN_LINK = "opening link", "shown link"
 # An exercise under way. It holds the settings from before its scene, which belong to one link.
 ATTEMPT = "exercise attempt"
+# The area whose settings are in force. A link's settings are for the area that it opens.
+AREA = "area of the settings"
 
 
 def chosen() -> dict[str, str]:
@@ -54,6 +56,16 @@ def forget_on_change(subject: str, state: Hashable, *names: str) -> None:
             shelved[before] = own
         chosen().update(shelved.pop(state, {}))
     states[subject] = state, shelved
+
+
+def enter_area(area: str, shared: Collection[str]) -> None:
+    """Each area of the dashboard keeps settings of its own, but for the `shared` ones."""
+    state, current = st.session_state, chosen()
+    before, state[AREA] = state.get(AREA, area), area
+    if before != area:
+        kept = state.setdefault("settings by area", {})
+        kept[before] = {name: current.pop(name) for name in list(current) if name not in shared}
+        current.update(kept.pop(area, {}))
 
 
 def forget_shelved(subject: str) -> None:

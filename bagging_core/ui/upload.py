@@ -65,6 +65,16 @@ _PIXELS = 640
 
 
 @dataclass(frozen=True, eq=False)
+class EarlierChoices:
+    """What was chosen for the file before. It applies to the next only if the visitor says so."""
+
+    name: str
+    columns: frozenset[str]
+    setup: TableSetup
+    saved: Setup | None
+
+
+@dataclass(frozen=True, eq=False)
 class Upload:
     file_id: str
     name: str
@@ -78,6 +88,9 @@ class Upload:
     earlier: tuple[tuple[frozenset[str], TableSetup], ...] = ()
     # The whole saved set-up that `options` and `setup` came from. It counts once the file works.
     saved: Setup | None = None
+    offered: EarlierChoices | None = None
+    # The columns of each sheet for which the visitor has said what to predict.
+    answered: frozenset[frozenset[str] | None] = frozenset()
     table: Table | None = None
     prepared: Prepared | None = None
     problem: str = ""
@@ -87,6 +100,10 @@ class Upload:
     @property
     def key(self) -> Hashable:
         return self.file_id, self.options, self.setup
+
+    @property
+    def is_answered(self) -> bool:
+        return self.made_for in self.answered
 
 
 def working() -> Upload | None:
@@ -115,14 +132,25 @@ def add_file(file_id: str, name: str, content: bytes) -> None:
     if saved := st.session_state.get(_WAITING):
         upload = replace(upload, options=saved.reading, setup=saved.table, saved=saved)
     elif earlier:
-        upload = replace(
-            upload,
-            setup=earlier.setup,
-            made_for=earlier.made_for,
-            earlier=earlier.earlier,
-            saved=earlier.saved,
-        )
+        columns = earlier.made_for or frozenset()
+        own = EarlierChoices(earlier.name, columns, earlier.setup, earlier.saved)
+        setup = TableSetup(earlier.setup.target)
+        upload = replace(upload, setup=setup, made_for=columns, offered=earlier.offered or own)
     st.session_state[_WISH] = upload
+
+
+def accept_target() -> None:
+    if upload := working():
+        answered = upload.answered | {upload.made_for}
+        st.session_state[_WORKING] = replace(upload, answered=answered, offered=None)
+        dismiss_problem()
+
+
+def take_earlier_choices() -> None:
+    if (upload := working()) and (earlier := upload.offered):
+        setup, target = earlier.setup, str(upload.setup.target)
+        setup = setup if setup.target == target else setup.with_target(target)
+        change(upload, setup=setup, saved=earlier.saved, offered=None)
 
 
 def change(upload: Upload, **changes: Any) -> None:
@@ -146,7 +174,8 @@ def change_setup(edit: Callable[[TableSetup], TableSetup]) -> None:
 def load_setup(saved: Setup) -> None:
     """Use saved choices on the file in hand or, if there is none, on the next one."""
     if upload := in_hand():
-        change(upload, options=saved.reading, setup=saved.table, saved=saved, made_for=None)
+        afresh = replace(upload, saved=saved, made_for=None, offered=None)
+        change(afresh, options=saved.reading, setup=saved.table)
     else:
         st.session_state[_WAITING] = saved
 
@@ -208,6 +237,8 @@ def _load(upload: Upload) -> Upload:
         is_alike = columns >= earlier if table.has_header else columns == earlier
         known = dict(upload.earlier) | {earlier: upload.setup}
         setup = known.get(columns, upload.setup if is_alike else TableSetup())
+        if upload.saved and setup.target and setup is upload.saved.table:
+            upload = replace(upload, answered=upload.answered | {columns})
         upload = replace(
             upload, table=table, setup=setup, made_for=columns, earlier=tuple(known.items())
         )
@@ -387,10 +418,10 @@ def trouble() -> str:
     return interruption()
 
 
-def missing(noun: str, cause: str = "") -> DeltaGenerator:
+def missing(noun: str, cause: str = "", waiting: Setup | None = None) -> DeltaGenerator:
     """Says that the visitor's "file" or "model" is not here. The ways on go into what it gives."""
     box = st.container(key="missing" if visitors.is_settled() else "missing-so-far", width=_PIXELS)
-    if not cause and visitors.is_lost():
+    if not (cause or waiting) and visitors.is_lost():
         cause = (
             f"Your {noun} is no longer on the server, which keeps it only in memory, and for "
             f"{counted(limits.KEEP_SECONDS.value, 'second')} after you leave. Add it again."
@@ -398,7 +429,11 @@ def missing(noun: str, cause: str = "") -> DeltaGenerator:
     with box:
         if cause:
             text.warning(cause)
-        else:
+        if waiting:
+            target = f" for {quoted(str(waiting.table.target))}" * bool(waiting.table.target)
+            text.finding(f"The set-up{target} is loaded. Now add the table to use it on.")
+            st.button("Go on without the set-up", on_click=dismiss_problem)
+        elif not cause:
             text.finding(
                 f"This page is set to use your own {noun}, and this tab has none. A link carries "
                 f"the settings, but never the {noun}."
@@ -408,7 +443,7 @@ def missing(noun: str, cause: str = "") -> DeltaGenerator:
 
 def ask_for_file(example: str, other_offers: Callable[[], None] | None = None) -> NoReturn:
     """Ends the page, so that no other data stands under the name of the visitor's own."""
-    with missing("file", trouble()):
+    with missing("file", trouble(), st.session_state.get(_WAITING)):
         offer_upload()
         with st.container(horizontal=True):
             st.button(f"Use an example: {example}", on_click=settings.forget, args=("data",))

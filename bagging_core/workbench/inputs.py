@@ -16,7 +16,7 @@ from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.catalogue import DataSettings
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
-from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, learners_for
+from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
 from bagging_core.evaluation.losses import METRICS
 from bagging_core.models.memory import (
     copy_bytes,
@@ -36,8 +36,8 @@ from bagging_core.ui.data_controls import data_settings, screening_of
 from bagging_core.ui.ensemble_controls import choose_settings
 from bagging_core.wording import counted, listed, quoted
 
-_ADOPTED, _AS_SHOWN = "adopted set-up", "saved recipe as shown"
-# Setting any of these, here or on another page, asks for a plain ensemble.
+_ADOPTED, _AS_SHOWN, _BAGGED = "adopted set-up", "saved recipe as shown", "analysed data"
+# Setting any of these, as a link may, asks for a plain ensemble.
 _OF_MEMBERS_AND_BAGS = (
     *("members", "bag", "replace", "leaf", "entropy", "features", "split-features"),
     *("balanced", "voting", "layers", "device", "subspaces", f"{DEFAULT_LEARNER}-complexity"),
@@ -109,7 +109,7 @@ def try_balanced_bags() -> None:
 
 def _choose_plain(data: Dataset, learner: str, saved: Setup | None) -> Setup:
     start = saved or Setup()
-    recipe = choose_settings(data, replace(start.recipe, learner=learner), data.n_rows)
+    recipe = choose_settings(data, replace(start.recipe, learner=learner), data.n_rows, _BAGGED)
     # The controls round some values. Until one of them moves, the saved ones hold exactly.
     if saved and not saved.effort and st.session_state.setdefault(_AS_SHOWN, recipe) == recipe:
         recipe = saved.recipe
@@ -124,20 +124,25 @@ def _choose_plain(data: Dataset, learner: str, saved: Setup | None) -> Setup:
     return Setup(recipe=recipe, subspaces=subspaces, effort=None)
 
 
+def forget_choices(with_model: bool) -> None:
+    """The threshold, costs and budget, and the model's settings if asked."""
+    settings.forget_shelved(RULE_SUBJECT)
+    settings.forget(*RULE_SETTINGS)
+    if with_model:
+        complexities = (f"{learner}-complexity" for learner in LEARNERS)
+        settings.forget("learner", "effort", "metric", "seed", *complexities, *_OF_MEMBERS_AND_BAGS)
+
+
 def _adopt(setup: Setup) -> None:
     """The controls then start from the set-up's values."""
     recipe = setup.recipe
     st.session_state[_ADOPTED] = setup
     st.session_state.pop(_AS_SHOWN, None)
-    complexity = f"{recipe.learner}-complexity"
-    settings.forget_shelved(RULE_SUBJECT)
-    settings.forget(
-        "learner", "effort", "metric", "seed", complexity, *_OF_MEMBERS_AND_BAGS, *RULE_SETTINGS
-    )
+    forget_choices(with_model=True)
     if setup.effort is None:
         settings.choose("members", recipe.members)
     if recipe.complexity is not None:
-        settings.choose(complexity, float(recipe.complexity))
+        settings.choose(f"{recipe.learner}-complexity", float(recipe.complexity))
     st.toast(f"Loaded the set-up for {text.literal(quoted(str(setup.table.target)))}.")
 
 
@@ -163,24 +168,6 @@ def input_table(data: Dataset) -> InputTable:
         return InputTable(file.table, file.prepared, file.name)
     assert built_in is not None
     return InputTable(*work.remember(as_table, data, nbytes=4 * copy_bytes(data)), built_in)
-
-
-def describe(given: InputTable) -> None:
-    data = given.prepared.dataset
-    if given.is_file and (trouble := upload.trouble()):
-        text.warning(trouble)
-    size = f"{counted(len(data.columns), 'column')} and {counted(data.n_rows, 'row')}"
-    if given.is_file and (file := upload.working()):
-        upload.choose_target(file, f"Column to predict, from {size}")
-        return
-    about, own = st.columns([6, 5], gap="medium", vertical_alignment="center")
-    with about:
-        text.warning(
-            f"This is an example, not your data: {data.name}, predicting {quoted(data.target)} "
-            f"from {size}."
-        )
-    with own:
-        upload.offer_upload()
 
 
 def offer_other_choices(analysis: Analysis) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -71,7 +72,7 @@ def show_saved_upload() -> None:
     if (arrived := state.get(_ARRIVED)) is None:
         return
     try:
-        if is_archive(arrived.content) or not arrived.content:
+        if _is_model(arrived):
             nbytes = UNPACKED_RATIO * len(arrived.content)
             loaded = work.compute("Checking the model", _load, arrived, nbytes=nbytes)
             state[_MODEL] = LoadedModel(arrived.key, arrived.name, loaded)
@@ -86,6 +87,19 @@ def show_saved_upload() -> None:
         state[_PROBLEM] = f"{arrived.name}: {error}"
     del state[_ARRIVED]
     st.rerun()
+
+
+def _is_model(file: _SavedFile) -> bool:
+    """Or else a set-up. One that is damaged from its first byte on is known by its name."""
+    if not file.content.strip():
+        raise InputError("The file is empty.")
+    suffix = PurePath(file.name).suffix.lower()
+    is_model = is_archive(file.content)
+    if not is_model and (b"{" in file.content[:4] or suffix == ".json"):
+        return False
+    if not is_model and suffix != ".model":
+        raise InputError("This is neither a saved model nor a set-up.")
+    return True
 
 
 def _load(file: _SavedFile, progress: Progress) -> Predictor:

@@ -11,7 +11,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
-from tests.support.dashboard import PATIENCE_SECONDS, refuse_faults
+from tests.support.dashboard import PATIENCE_SECONDS, START, refuse_faults
 
 
 class Client(contextlib.AbstractContextManager):
@@ -106,7 +106,12 @@ class Client(contextlib.AbstractContextManager):
     def upload(self, name, content):
         answer, state = self.send_file(name, content)
         answer.raise_for_status()
-        return self.run(state)
+        self.run(state)
+        if self._page != "your-data":
+            return self
+        # The file is read, and the column that the page proposes is accepted.
+        self.wait_until(lambda: not self.is_running)
+        return self.click(START) if START in [x.label for x in self.find("button")] else self
 
     def find(self, kind):
         drawn = (element for _, element in sorted(self.elements.items()))

@@ -15,6 +15,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+# The button that accepts the column to predict.
+START = "Train and test"
 PATIENCE_MS = 120_000
 # For work that ends by itself. Only a hang should reach it, however busy the machine is.
 PATIENCE_SECONDS = 600
@@ -77,8 +79,9 @@ def launch(playwright, *flags):
 
 
 class Visitor:
-    def __init__(self, browser, url, width=1400, height=1000, theme="light"):
-        self.url = url
+    def __init__(self, browser, url, width=1400, height=1000, theme="light", accepts=True):
+        """One who `accepts` takes the column that Your data proposes for a new file."""
+        self.url, self.accepts = url, accepts
         self.context = browser.new_context(
             viewport={"width": width, "height": height}, color_scheme=theme
         )
@@ -113,7 +116,8 @@ class Visitor:
             self.page.evaluate("settled", 1000 * PATIENCE_SECONDS)
         refuse_faults(self.problems())
         assert not self.script_errors, self.script_errors
-        return self
+        is_asked = self.accepts and self.page.get_by_role("button", name=START, exact=True).count()
+        return self.click(START) if is_asked else self
 
     def go_to(self, title, menu=None):
         if menu:

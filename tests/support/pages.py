@@ -21,10 +21,10 @@ from streamlit.testing.v1.element_tree import Widget
 from streamlit.util import calc_hash
 
 from bagging_core import InputError
-from bagging_core.ui import navigation, plots
+from bagging_core.ui import navigation, plots, settings
 from bagging_core.ui.server import cache as results
 from bagging_core.ui.server import startup
-from tests.support.dashboard import PATIENCE_SECONDS, ROOT
+from tests.support.dashboard import PATIENCE_SECONDS, ROOT, START
 
 # Link settings under which every page has little to compute.
 LIGHT = "members=8&rounds=5&resamples=3&gain-members=2&boosting-rounds=5&subspace-members=2"
@@ -34,22 +34,30 @@ _components = cache(BidiComponentManager)
 
 
 class Page:
-    def __init__(self, link="", main=navigation.show_current_page, is_first=True):
+    def __init__(self, link="", main=navigation.show_current_page, is_first=True, accepts=True):
         """Opens a link, as it stands after the server's address. `main` is the app to run.
 
-        Unless it `is_first`, the visitor finds the shared results of those before.
+        Unless it `is_first`, the visitor finds the shared results of those before. One who
+        `accepts` takes the column that Your data proposes for a new file.
         """
         if is_first:
             results.SHARED.clear()
         path, _, query = link.partition("?")
-        self._main = main
+        self._main, self._accepts = main, accepts
         self.app = AppTest(ROOT / "app.py", default_timeout=PATIENCE_SECONDS)
         self.app._bidi_component_manager = _components()
         self.app.query_params.update(parse_qsl(query))
         self.go_to(path)
 
     def go_to(self, path):
-        """Another page, by its link or its script's name, as the menu would open it."""
+        """Another page, by its link or its script's name, as the menu would open it.
+
+        With settings after a "?", those and the ones in force hold on that page too.
+        """
+        path, _, query = path.partition("?")
+        if query:
+            self.app.session_state[settings.AREA] = "analysis" if "your" in path else "lessons"
+            self.app.session_state["settings"].update(parse_qsl(query))
         path = path or navigation.COURSE[0].script
         self.app._page_hash = wanted = calc_hash(path.replace("_", "-"))
         self.run()
@@ -85,7 +93,8 @@ class Page:
         if errors:
             raise errors[0]
         assert not self.app.exception, self.app.exception[0].message
-        return self
+        is_asked = self._accepts and any(button.label == START for button in self.app.button)
+        return self.click(START) if is_asked else self
 
     def control(self, label):
         """AppTest's widget with this label, or with one that a compiled pattern finds."""

@@ -35,7 +35,7 @@ def test_each_kind_of_step_reaches_the_page():
     assert page.settings() == {"members": "1", "noise": "0.5", "replace": "no"}
     page.select("Data", "Your own file").upload("birds.csv", birds())
     assert "birds.csv: 240 rows, 5 columns" in page.notes()
-    saved = page.go_to("your-data").click("Save").download("Download the set-up")
+    saved = page.go_to("your-data?members=3").click("Save").download("Download the set-up")
     assert json.loads(saved)["table"]["target"] == "species"
     page.click("Predict").upload("new.csv", birds(30), "New rows")
     assert page.download("Download the predictions").count(b"\n") == 31

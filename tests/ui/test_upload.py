@@ -47,7 +47,8 @@ def test_choices_survive_a_page_switch_and_a_bad_file():
     assert "holds dates" in page.problems()[0]
     assert page.findings() == chosen
     page.upload("next.csv", shop(seed=1).to_csv(index=False).encode())
-    assert page.findings() == [chosen[0].replace("shop", "next")]
+    assert page.findings() == ["next.csv: price from town day stock sold; rows; 0 missing"]
+    page.select("Change a column", "day").select("Role", "Left out")
     assert "town day stock" in page.click("Undo my choices").findings()[0]
 
 

@@ -102,7 +102,7 @@ def _validations_so_far(
 
 
 def _adopt_buttons(variants: list[Method], data: Dataset) -> None:
-    text.note("Use one of these methods in the Playground and on Your data:")
+    text.note("Use one of these methods in the Playground:")
     with st.container(horizontal=True, gap="xsmall"):
         taken = [
             method
@@ -112,7 +112,7 @@ def _adopt_buttons(variants: list[Method], data: Dataset) -> None:
             )
         ]
     if taken:
-        st.toast(f"The Playground and Your data now use the settings of {taken[0].noun}.")
+        st.toast(f"The Playground now uses the settings of {taken[0].noun}.")
 
 
 def _table(ranking: Ranking, reference: Method) -> pd.DataFrame:

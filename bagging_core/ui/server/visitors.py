@@ -29,7 +29,7 @@ _TOKEN, _IS_LOST, _KEY = "visit's token", "earlier visit is lost", "tab"
 # These are about one visit's link and widgets.
 _NOT_COPIED = {
     *(_TOKEN, _IS_LOST, "drawn controls", "asked downloads"),
-    *("settings", "subjects", settings.OPENING_LINK, settings.SHOWN_LINK),
+    *("settings", "subjects", settings.AREA, settings.OPENING_LINK, settings.SHOWN_LINK),
 }
 _tab = st.components.v2.component(_KEY, js=assets.read("tab.js"))
 

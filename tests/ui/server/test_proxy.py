@@ -84,7 +84,7 @@ def test_charts_uploads_and_downloads_work_behind_the_login(browser, proxy, tmp_
     with visitor.context:
         assert visitor.open("bags?members=5").page.locator(".js-plotly-plot").count()
         assert visitor.go_to("Playground").traces("ensemble")
-        visitor.go_to("Your data")
+        visitor.open("your-data?members=5")
         # Larger than nginx accepts by default.
         visitor.upload("private.csv", table(20_000, "confidential"))
         assert "8 columns and 20,000 rows" in visitor.page.get_by_test_id("stMain").inner_text()

@@ -92,7 +92,7 @@ def test_nothing_is_shared_on_any_page_of_an_upload(started):
     page.upload("setup.json", setup, re.compile("earlier one|command line saved"))
     page.click("Predict").upload("new.csv", content, "New rows").click("Why this row?")
     for lesson in set(LESSONS) - {"averaging"}:
-        assert page.go_to(lesson).findings()
+        assert page.go_to(f"{lesson}?{LIGHT}").findings()
     assert started and not any(started)
     assert not list(private_things(SHARED))
     assert list(private_things(page.app.session_state["results"]))
@@ -115,7 +115,7 @@ def test_new_and_typed_rows_for_a_shared_model_leave_nothing_in_it(started):
 def test_a_visitor_with_a_file_still_shares_the_lessons_on_built_in_data(started):
     page = Page(f"bags?data=upload&{SMALL}").upload("rows.csv", table(60, MARK))
     started.clear()
-    page.select("Data", "Iris").go_to("your-data")
+    page.select("Data", "Iris").go_to("your-data?members=5")
     assert started and all(started)
     assert not list(private_things(SHARED))
 
