@@ -11,7 +11,7 @@ import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset
-from bagging_core.datasets.texts import Texts, count_words
+from bagging_core.datasets.texts import count_words
 from bagging_core.engine.sampling import at_most
 from bagging_core.models.encoding import target_columns
 from bagging_core.models.text import N_SCORES, fit_text
@@ -73,7 +73,7 @@ def _words_tell(column: Column, target: Column) -> bool:
     if len(rows) <= FEW_LABELS:
         return False
     keys, y = column.values[rows], target.values[rows]
-    texts = Texts(keys, column.texts.cells_of(keys))
+    texts = column.texts.only(keys)
     y = y.astype(np.intp) if target.levels else pd.Series(y).rank().to_numpy()
     sample = Dataset("", keys[:, None], y, (), "", target.levels)
     targets = target_columns(sample, MEASURED_CLASSES, np.random.default_rng(0))

@@ -93,6 +93,10 @@ class Texts:
     def cells_of(self, keys: Floats) -> pa.StringArray:
         return self.cells.take(np.searchsorted(self.keys, keys))
 
+    def only(self, keys: Floats) -> "Texts":
+        keys = np.unique(keys[~np.isnan(keys)])
+        return Texts(keys, self.cells_of(keys))
+
     def lengths(self, keys: Floats) -> Floats:
         """In characters, or NaN for a blank."""
         return np.append(pc.utf8_length(self.cells), np.nan)[np.searchsorted(self.keys, keys)]

@@ -365,13 +365,14 @@ class Predictor:
         `labels` stand for the classes, if those are not to be written as in a file.
         """
         X, notes = self.schema.encode(table)
-        ready = self.with_texts(self.schema.texts(table))
         chosen, kept = self.route(X), np.empty((3, len(X)))
         far, labels = self.far_columns(X, chosen), labels or self._written_classes
         notes = (*self.period_notes(X), *far_notes(far), *notes)
         batches = (
             pd.DataFrame(with_free_names(ours, table.columns))
-            for ours in ready._batches(X, chosen, far, kept, labels, progress)
+            for ours in self._batches(
+                X, self.schema.texts(table), chosen, far, kept, labels, progress
+            )
         )
         if write:
             write(batches)
@@ -387,6 +388,7 @@ class Predictor:
     def _batches(
         self,
         X: Floats,
+        texts: Mapping[int, Texts],
         chosen: Ints,
         far: Array | None,
         kept: Floats,
@@ -396,18 +398,21 @@ class Predictor:
         """The added columns. `kept` gets what `score_new_rows` needs of them."""
         size = self.variants[0].model.batch_rows
         spans = [slice(start, start + size) for start in range(0, len(X), size)]
-        found: Iterable[Floats] = (
-            self._outputs(X[x], chosen[x]) for x, _ in steps(spans, progress)
-        )
+
+        def answer(span: slice) -> tuple[Floats, dict[str, Array]]:
+            ready = self.with_texts({k: own.only(X[span, k]) for k, own in texts.items()})
+            outputs = ready._outputs(X[span], chosen[span])
+            return outputs, ready._columns(X[span], outputs, chosen[span], labels)
+
+        found: Iterable[tuple[Floats, Any]] = (answer(x) for x, _ in steps(spans, progress))
         picks: dict[str, Array] = {}
         if self.selection:
             # A rank depends on all the rows.
             found = list(found)
-            picks = self.selection.columns(np.concatenate([x[:, self.positive] for x in found]))
+            picks = self.selection.columns(np.concatenate([x[:, self.positive] for x, _ in found]))
         if far is not None:
             picks[FAR_COLUMN] = far
-        for span, outputs in zip(spans, found, strict=True):
-            ours = self._columns(X[span], outputs, chosen[span], labels)
+        for span, (outputs, ours) in zip(spans, found, strict=True):
             kept[0, span] = decide(self._voted(outputs, chosen[span]), self.classes is not None)
             kept[1:, span] = list(ours.values())[-2:]
             yield ours | {name: values[span] for name, values in picks.items()}
