@@ -20,10 +20,10 @@ def leaks(analysis: Analysis) -> Iterator[Finding]:
     where = "" if split == "rows" else f" on {SPLIT_NAMES[split]}"
     by = " (by bagged trees alone)" if left_out and analysis.is_mixed else ""
     kept = tuple(name for name in leaking if name not in left_out)
+    treatment = f"leaves {listed(left_out) if kept else them} out" if left_out else f"keeps {them}"
     sentences = [f"{_cause(leak, quoted(analysis.data.target))}." for leak in screening.leaks]
     sentences += [
-        f"The verdict {'leaves out' if left_out else 'keeps'} "
-        f"{listed(left_out) if left_out else them}: {METRIC_NAMES[task]}{where} is "
+        f"The verdict {treatment}: {METRIC_NAMES[task]}{where} is "
         f"{score_text(with_them.bagged, task)} with {them}{by} and {rest} without."
     ]
     if left_out:
@@ -38,9 +38,9 @@ def leaks(analysis: Analysis) -> Iterator[Finding]:
 def _cause(leak: Leak, target: str) -> str:
     names, label = listed(leak.columns), quoted(leak.detail)
     cause = {
-        "alone": f"{names} leaks {target}: it tells it almost exactly",
-        "together": f"{names} leak {target}: together they tell it almost exactly",
-        "filled": f"{names} leaks {target}: where it is filled in, that is almost always {label}",
+        "alone": f"{names} leaks {target}: alone it gives the answer almost exactly",
+        "together": f"{names} leak {target}: together they give the answer almost exactly",
+        "filled": f"{names} leaks {target}: where it is filled in, the answer is almost always {label}",
         "some rows": f"{names} leaks {target}: some of its values mark rows as {label}",
         "formula": leak.detail,
         "transform": f"{names} is {target} on another scale",

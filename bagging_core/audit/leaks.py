@@ -191,7 +191,8 @@ def _class_suspects(data: Dataset, names: list[str], fitted: list[str], least: f
     # Of several flags, a rare one shows only among the rows that the others leave.
     names = names[:MAX_CANDIDATES]
     while parts := [x for y in names if (x := _settled_part(data, y, outputs.get(y), unsettled))]:
-        found += parts
+        # Among fewer rows, even being filled in is no more than a suspicion.
+        found += [replace(part, kind="some rows") for part in parts] if found else parts
         names = [name for name in names if (name,) not in (part.columns for part in parts)]
         unsettled &= ~np.any([part.rows for part in parts], axis=0)
     return found

@@ -51,6 +51,16 @@ def test_a_leak_goes_back_with_one_click_and_out_with_another():
     assert page.click(re.compile("^Leave out")).findings()[0] == before
 
 
+def test_the_column_that_a_nearly_perfect_score_rests_on_goes_with_one_click():
+    make = Maker(1)
+    frame = make.noise()
+    page = with_file(
+        frame.assign(y=frame.iloc[:, 0].abs() + make.random.normal(0, 0.01, make.rows))
+    )
+    assert f'rests on "{make.names[0]}"' in page.findings()[0]
+    assert "none of the variation" in page.click(re.compile("^Leave out")).findings()[0]
+
+
 def test_costs_reach_the_list_the_predictions_and_the_set_up(classes):
     page = (
         with_file(classes, "members=10&view=calls")
