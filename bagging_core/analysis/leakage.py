@@ -40,7 +40,7 @@ def _cause(leak: Leak, target: str) -> str:
     cause = {
         "alone": f"{names} leaks {target}: alone it gives the answer almost exactly",
         "together": f"{names} leak {target}: together they give the answer almost exactly",
-        "filled": f"{names} leaks {target}: where it is filled in, the answer is almost always {label}",
+        "filled": f"{names} leaks {target}: it is filled in almost only for {label}",
         "some rows": f"{names} leaks {target}: some of its values mark rows as {label}",
         "formula": leak.detail,
         "transform": f"{names} is {target} on another scale",

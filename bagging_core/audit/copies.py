@@ -82,7 +82,7 @@ def find_padding(data: Dataset) -> dict[str, float]:
     with np.errstate(all="ignore"):
         scales, shares = np.nanstd(sample.X[:, places], axis=0), {}
         for position, label in enumerate(data.classes):
-            X = data.X[np.ix_(at_most(np.flatnonzero(data.y == position), _MOST_ROWS), places)]
+            X = data.X[at_most(np.flatnonzero(data.y == position), _MOST_ROWS)[:, None], places]
             X = X[np.isfinite(X).all(axis=1)] / scales
             if len(X) > _NEIGHBOURS:
                 rows = at_most(np.arange(len(X)), _TRIED_ROWS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.learners.subset import ForwardSubsetRegressor
 from bagging_core.wording import quoted
@@ -102,8 +102,8 @@ def _candidates(X: Floats, y: Floats, positions: list[int]) -> Iterator[Formula 
         products = (tuple(sorted(term + factor)) for term in terms for factor in factors)
         best = _fit(X, y, list(dict.fromkeys([*factors, *terms, *products])))
         # Price times quantity plus postage has no other weights than units and per cents do.
-        powers = np.log10(np.abs(best.weights)) if best else np.nan
-        yield best if np.all(np.abs(powers - np.round(powers)) < 0.01) else None
+        tens = np.log10(np.abs(best.weights)) if best else np.nan
+        yield best if np.all(np.abs(tens - np.round(tens)) < 0.01) else None
 
 
 def _design(X: Floats, terms: Sequence[Term]) -> Floats:
@@ -136,7 +136,8 @@ def _simplest(formula: Formula, X: Floats, y: Floats) -> Formula | None:
     # The commonest target, such as 0, is too easy to get right.
     values, counts = np.unique(y, return_counts=True)
     telling = (y != values[counts.argmax()]) | (counts.max() < len(y) / 10)
-    if np.median(np.abs(y - formula.values(X))) > ROUNDING * _spread(y) or telling.sum() < MIN_ROWS:
+    is_close = np.median(np.abs(y - formula.values(X))) <= ROUNDING * _spread(y)
+    if not is_close or telling.sum() < MIN_ROWS:
         return None
     rounded = []
     for digits in range(1, DIGITS + 1):
@@ -156,7 +157,7 @@ def _simplest(formula: Formula, X: Floats, y: Floats) -> Formula | None:
     )
 
 
-def _holds(formula: Formula, X: Floats, y: Floats) -> Floats:
+def _holds(formula: Formula, X: Floats, y: Floats) -> Bools:
     """For each row, whether it misses by no more than the rounding of its numbers explains."""
     values, slack = formula.values(X), np.full(len(y), _last_digit(y))
     for place in formula.positions:

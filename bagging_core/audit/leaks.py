@@ -129,7 +129,7 @@ def _with_statements(data: Dataset) -> Dataset:
     """A text gives way to what it states outright, if that is a suspect. A fit would miss a
     figure, and a word that settles only some of the rows.
     """
-    for place in np.flatnonzero([feature.is_text for feature in data.features]):
+    for place in np.flatnonzero([feature.is_text for feature in data.features]).tolist():
         stated, names = with_statement(data, place, _cases(data)), [data.features[place].column]
         if (
             _class_suspects(stated, names, names, CERTAIN)
@@ -194,7 +194,7 @@ def _class_suspects(data: Dataset, names: list[str], fitted: list[str], least: f
         # Among fewer rows, even being filled in is no more than a suspicion.
         found += [replace(part, kind="some rows") for part in parts] if found else parts
         names = [name for name in names if (name,) not in (part.columns for part in parts)]
-        unsettled &= ~np.any([part.rows for part in parts], axis=0)
+        unsettled &= ~np.any([part.rows for part in parts if part.rows is not None], axis=0)
     return found
 
 
@@ -217,8 +217,8 @@ def _together(data: Dataset, names: list[str]) -> list[Leak]:
     tree = DecisionTreeClassifier(
         max_leaf_nodes=FEW_LEAVES, min_impurity_decrease=impurity / 100, random_state=0
     ).fit(X := X.clip(-1e30, 1e30), data.y)
-    used = np.flatnonzero(tree.feature_importances_)
-    used = preparation.encoding.sources[used] if preparation else used
+    sources = preparation.encoding.sources if preparation else np.arange(X.shape[1])
+    used = sources[tree.feature_importances_ > 0]
     columns = tuple(dict.fromkeys(data.features[place].column for place in np.sort(used)))
     if not 1 < len(columns) <= FEW_COLUMNS or np.sum(tree.predict(X) != data.y) > most_wrong:
         return []
