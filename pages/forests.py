@@ -8,7 +8,6 @@ from bagging_core.models.memory import (
 )
 from bagging_core.ui import text, work
 from bagging_core.ui.data_controls import choose_data
-from bagging_core.wording import counted
 
 METHOD = r"""
 The **Gini impurity** of some rows is the chance that two of them, drawn at random, differ in class.
@@ -67,8 +66,4 @@ text.idea(
     overlooks one that has a copy. To show both faults, we add a column of noise and copies."""
 )
 view.show_importance(rows)
-text.note(
-    f"The forests have {study.MEMBERS} trees, are trained on {rows.training.n_rows:,} rows of "
-    f"{counted(rows.n_features, 'feature')}, and are tested on {rows.unseen.n_rows:,} others."
-)
 text.method("How this is measured", METHOD)

@@ -48,33 +48,36 @@ title = ensemble_name(shown.members, shown.kind.noun)
 if shown != recipe:
     title += f" (of {recipe.members:,}, {'stopped' if work.is_stopped() else 'still training'})"
 sides = (recipe.single_name, single, "single"), (title, bagged, "ensemble")
-# The two pictures go out first; scores follow while the browser draws.
-headings = []
-for column, (_, side, key), change in zip(st.columns(2), sides, changes, strict=True):
+# The answer to the last click comes first.
+answers = [readings.edit_effect(changes[0], changes[1], plane, shown)] if edits else []
+if votes:
+    answers.insert(0 if view.is_looking() else len(answers), readings.vote_tally(votes, plane))
+
+# The pictures stay in view for as long as any of the stage is.
+stage, headings = st.container(key="stage", gap="xsmall"), []
+columns = stage.container(key="pictures").columns(2)
+# They go out first; scores follow while the browser draws.
+for column, (_, side, key), change in zip(columns, sides, changes, strict=True):
     with column, st.container(gap=None):
         headings.append(st.container(key=f"heading-{key}"))
-        view.show_model(side, key, on_click, votes, change)
+        view.show_model(side, key, on_click, votes, change, answers[0] if answers else "")
 plots.let_the_browser_draw()
 for heading, (name, side, _) in zip(headings, sides, strict=True):
     with heading:
         view.show_heading(name, side)
 
-with st.container():
-    # The answer to the last click stands right under the pictures.
-    answers = [readings.edit_effect(changes[0], changes[1], plane, shown)] if edits else []
-    if votes:
-        place = 0 if view.is_looking() else len(answers)
-        answers.insert(place, readings.vote_tally(votes, plane))
-    for answer in answers:
-        text.finding(answer)
-    if votes:
-        view.show_votes(votes, plane)
-comparison = readings.comparison(single.scores, bagged.scores, shown)
-(text.reading if answers else text.finding)(comparison)
-caveats = st.container()
-scene = exercises.Scene(single.scores, bagged.scores, changes) if shown == recipe else None
-ask(exercises.ONE_LABEL, scene)
-ask(exercises.STRAIGHT_LINE, scene)
+with stage:
+    with st.container(gap="xsmall"):
+        for answer in answers:
+            text.finding(answer)
+        if votes:
+            view.show_votes(votes, plane)
+    comparison = readings.comparison(single.scores, bagged.scores, shown)
+    (text.reading if answers else text.finding)(comparison)
+    caveats = st.container()
+    scene = exercises.Scene(single.scores, bagged.scores, changes) if shown == recipe else None
+    ask(exercises.ONE_LABEL, scene)
+    ask(exercises.STRAIGHT_LINE, scene)
 view.show_scores(single, bagged)
 
 text.section("What does each member see?", "members")

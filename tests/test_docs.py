@@ -1,16 +1,20 @@
 """The manual's examples run as they stand, and its links lead somewhere."""
 
 import re
-from urllib.parse import parse_qsl, urlsplit
+from collections import defaultdict
+from unittest.mock import patch
+from urllib.parse import parse_qsl
 
 import pytest
 
 from bagging_core.datasets.catalogue import SOURCES
 from bagging_core.engine.learners.catalogue import LEARNERS
-from bagging_core.ui import glossary
+from bagging_core.ui import glossary, work
 from bagging_core.ui.navigation import PAGES as STOPS
 from bagging_core.ui.navigation import PLAYGROUND
+from bagging_core.ui.settings import as_text
 from tests.support.dashboard import ROOT
+from tests.support.pages import LIGHT, Page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -47,13 +51,35 @@ def test_the_manual_names_every_page_source_and_learner():
     assert {*pages, *SOURCES, *LEARNERS} <= named
 
 
-def test_the_lectures_links_name_real_pages_settings_and_sections():
-    links = re.findall(
-        r"\(http://127.0.0.1:8501/(.*?)\)", (ROOT / "docs" / "lecture.md").read_text()
-    )
-    code = "".join(path.read_text() for path in (ROOT / "bagging_core").rglob("*.py"))
-    assert len(links) > 20
-    for link in map(urlsplit, links):
-        script = (ROOT / "pages" / f"{link.path.replace('-', '_') or 'playground'}.py").read_text()
-        assert not link.fragment or f'?", "{link.fragment}")' in script, link
-        assert all(f'"{name}"' in script + code for name, _ in parse_qsl(link.query)), link
+def lecture_scenes():
+    """Each page with its settings, and the sections that links to it name."""
+    scenes = defaultdict(set)
+    for link in re.findall(r"//127.0.0.1:8501/(.*?)\)", (ROOT / "docs" / "lecture.md").read_text()):
+        scene, _, section = link.partition("#")
+        scenes[scene] |= {section} - {""}
+    return scenes
+
+
+def open_scene(scene, sections):
+    path, _, query = scene.partition("?")
+    # The link's own settings come last, and so count. A page's first look has all its parts.
+    with patch.object(work, "finish_run"):
+        page = Page(f"{path}?{LIGHT}&useless=0&{query}", is_first=False)
+    assert not page.problems()
+    for name, value in parse_qsl(query):
+        assert as_text(page.app.session_state[f"control-{name}"]) == value
+    assert sections <= {header.anchor for header in page.app.header}
+
+
+@pytest.mark.parametrize("scene", lecture_scenes())
+def test_a_link_of_the_lecture_sets_its_controls_and_has_its_sections(scene):
+    open_scene(scene, lecture_scenes()[scene])
+
+
+@pytest.mark.parametrize(
+    ("scene", "sections"), [("?voters=5", set()), ("?tool=erase", set()), ("", {"importance"})]
+)
+def test_a_link_with_another_pages_setting_or_section_would_be_noticed(scene, sections):
+    assert len(lecture_scenes()) > 10
+    with pytest.raises((AssertionError, KeyError)):
+        open_scene(scene, sections)

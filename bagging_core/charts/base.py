@@ -5,6 +5,7 @@ than training the ensemble does.
 """
 
 import html
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,9 +31,32 @@ _TEMPLATE = {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}}
 
 def plain(user_text: str, limit: int = 40) -> str:
     """A user's text for a chart, where Plotly would read tags, templates and TeX in it."""
-    short = " ".join(user_text.split())
-    short = short if len(short) <= limit else f"{short[: limit - 1]}…"
+    short = _cut(" ".join(user_text.split()), limit)
     return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def plain_names(names: Sequence[str], limit: int = 40) -> list[str]:
+    """`plain` for names that must be told apart. Those that begin alike lose their first words."""
+    wholes = [" ".join(name.split()) for name in names]
+    alike = defaultdict(set)
+    for name in wholes:
+        # The last few letters before a cut are too little to go by.
+        alike[name if len(name) <= limit else name[: max(4, limit - 4)]].add(name)
+    ends = {}
+    for group in alike.values():
+        first, last = min(group), max(group)
+        spaces = (k for k, letter in enumerate(first) if letter == " " and first != last)
+        start = max((k + 1 for k in spaces if last.startswith(first[: k + 1])), default=0)
+        ends |= {name: "…" * (start > 0) + name[start:] for name in group}
+    # What still reads the same gets more room.
+    while len({_cut(end, limit) for end in ends.values()}) < len(set(ends.values())):
+        limit += 1
+    counts = Counter(ends.values())
+    return [plain(ends[x], limit) if counts[ends[x]] == 1 else plain(x, len(x)) for x in wholes]
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
@@ -125,7 +149,7 @@ def members_axis(n_members: int) -> dict[str, Any]:
 
 def named_axis(names: list[str], title: str = "", **options: Any) -> dict[str, Any]:
     """Names at 0, 1, 2 and so on. As categories, two names that are cut short alike would merge."""
-    ticks = [plain(name, 24) for name in names]
+    ticks = plain_names(names, 24)
     named = {"tickvals": list(range(len(names))), "ticktext": ticks, "ticklabelstandoff": 6}
     return axis(title, showgrid=False, **named, **options)
 

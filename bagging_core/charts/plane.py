@@ -7,7 +7,7 @@ import numpy as np
 
 from bagging_core.arrays import Array, Floats, Ints
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line, plain
+from bagging_core.charts.base import Figure, Trace, axis, dots, figure, line, plain, plain_names
 from bagging_core.charts.images import map_image
 from bagging_core.datasets.dataset import Dataset, Feature, Truth
 from bagging_core.engine.sampling import at_most
@@ -88,13 +88,14 @@ def row_traces(
     labels = np.zeros(len(rows), int) if plane.classes is None else y
     is_listed = 0 < len(plane.classes or "") <= MAX_LEGEND_CLASSES
     hover = f"{name} %{{customdata}}: %{{x:.4g}}, %{{y:.4g}}"
-    traces = []
+    titles, traces = plain_names(plane.classes, 22) if plane.classes else [name], []
     for label in np.unique(labels).tolist():
         own = labels == label
         marker = _marker(plane, label, y[own], style)
         marker["size"] = size[own] if isinstance(size, np.ndarray) else size
-        title = name if plane.classes is None else plain(plane.classes[label], 22)
-        trace = dots(points[own, 0], points[own, 1], title, marker, customdata=rows[own] + 1)
+        trace = dots(
+            points[own, 0], points[own, 1], titles[label], marker, customdata=rows[own] + 1
+        )
         traces.append(trace | {"hovertemplate": hover, "showlegend": legend and is_listed})
     return traces
 
@@ -158,5 +159,5 @@ def _feature_axis(feature: Feature, span: Range) -> dict[str, Any]:
     if feature.levels is not None:
         places = range(0, len(feature.levels), -(-len(feature.levels) // MAX_TICKS))
         options["tickvals"] = list(places)
-        options["ticktext"] = [plain(feature.levels[place], 14) for place in places]
+        options["ticktext"] = plain_names([feature.levels[place] for place in places], 14)
     return axis(plain(feature.name), showline=True, mirror=True, **options)

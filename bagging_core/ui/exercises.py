@@ -8,12 +8,15 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
-from bagging_core.ui import settings, text
+from bagging_core.ui import assets, settings, text
 from bagging_core.ui.server import visitors
 
 Result = TypeVar("Result")
 
 _PAGE = "exercise page"
+_keep_in_view = st.components.v2.component(
+    "exercise", js=assets.read("exercise.js"), isolate_styles=False
+)
 
 
 class Outcome(NamedTuple):
@@ -39,14 +42,14 @@ class Exercise(Generic[Result]):
         return dict(parse_qsl(self.scene))
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Attempt:
     key: str
     guess: str
     scene: dict[str, str]
-    # The visitor's own settings, which they get back.
+    # The visitor's own settings, which they get back, and the data that those were chosen for.
     before: dict[str, str]
-    outcome: Outcome | None = None
+    subjects: dict[str, Any]
 
 
 def ask(exercise: Exercise[Result], result: Result | None) -> None:
@@ -64,24 +67,26 @@ def ask(exercise: Exercise[Result], result: Result | None) -> None:
         st.markdown(question)
         is_set = settings.chosen() == attempt.scene
         if is_set and result is not None:
-            attempt.outcome = exercise.judge(result)
-        if attempt.outcome is not None:
-            _show_verdict(attempt.guess, attempt.outcome, exercise.reason)
-        elif is_set:
-            text.note(f"You guessed: {attempt.guess}. The result is not in yet.")
+            _show_verdict(attempt.guess, exercise.judge(result), exercise.reason)
+        else:
+            why = "The result is not in yet" if is_set else "The page now shows something else"
+            text.note(f"You guessed: {attempt.guess}. {why}.")
         with st.container(horizontal=True):
             st.button("Back to my settings", on_click=_leave, icon=":material/undo:")
-            if not is_set:
+            if is_set:
+                _keep_in_view(key="kept-in-view", data=exercise.key, width="content")
+            else:
                 st.button("Set the scene again", on_click=_guess, args=(exercise, attempt.guess))
 
 
 def note_page(page: str) -> None:
-    """A scene does not follow the visitor to another page, but their own changes to it do."""
+    """Nothing of a scene follows the visitor to another page, but for a new choice of data."""
     attempt, state = _attempt(), st.session_state
     if attempt and state[_PAGE] != page:
-        own = settings.chosen().items() - attempt.scene.items()
-        attempt.before.update(own)
+        data = settings.chosen().get("data")
         _leave()
+        if data not in (None, attempt.scene.get("data")):
+            settings.choose("data", data)
     state[_PAGE] = page
 
 
@@ -91,15 +96,17 @@ def _attempt() -> _Attempt | None:
 
 def _guess(exercise: Exercise[Any], guess: str) -> None:
     earlier = _attempt()
-    before = earlier.before if earlier else dict(settings.chosen())
-    st.session_state[settings.ATTEMPT] = _Attempt(exercise.key, guess, exercise.settings, before)
+    own = (
+        (earlier.before, earlier.subjects) if earlier else (settings.chosen(), settings.subjects())
+    )
+    st.session_state[settings.ATTEMPT] = _Attempt(exercise.key, guess, exercise.settings, *own)
     settings.start_over(exercise.settings)
     visitors.keep_visit()
 
 
 def _leave() -> None:
     if attempt := st.session_state.pop(settings.ATTEMPT, None):
-        settings.start_over(attempt.before)
+        settings.start_over(attempt.before, attempt.subjects)
 
 
 def _show_verdict(guess: str, outcome: Outcome, reason: str) -> None:

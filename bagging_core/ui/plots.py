@@ -39,12 +39,13 @@ def show(
     description: str,
     on_click: Callable[[Click], None] | None = None,
     zoom: str | None = None,
+    answer: str = "",
 ) -> None:
     """Draw a figure. One with frames gets a play button and a scrubber, and rests on its last.
 
     `description` is for screen readers, and the title when it is enlarged. Charts with the same
     `zoom` zoom together, and keep their zoom for as long as it stays the same. `on_click` runs
-    before the page does.
+    before the page does. The enlarged chart hides the page, so it repeats the `answer` to a click.
     """
     name, key, is_animated = key, f"chart-{key}", bool(figure.get("frames"))
     height = figure["layout"]["height"] + PLAYER_HEIGHT * is_animated
@@ -60,6 +61,7 @@ def show(
         "animated": is_animated,
         "name": name,
         "description": description,
+        "answer": answer,
         "clickable": on_click is not None,
         "zoom": zoom,
         "script": PLOTLY_SCRIPT,

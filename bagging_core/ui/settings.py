@@ -1,6 +1,7 @@
 """A visitor's choices, as the text that stands in the link. They outlive widgets and pages."""
 
 from collections.abc import Collection, Hashable, Mapping
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -41,15 +42,19 @@ def forget(*names: str) -> None:
         chosen().pop(name, None)
 
 
-def start_over(link: Mapping[str, str]) -> None:
-    """Only these settings, as if the visitor had just come by this link."""
-    st.session_state.settings = dict(link)
-    st.session_state.pop("subjects", None)
+def subjects() -> dict[str, Any]:
+    """What the settings were chosen for, as `forget_on_change` last saw it."""
+    return st.session_state.setdefault("subjects", {})
+
+
+def start_over(link: Mapping[str, str], chosen_for: Mapping[str, Any] | None = None) -> None:
+    """Only these settings. Without their `subjects`, as if the visitor had come by this link."""
+    st.session_state.update(settings=dict(link), subjects=dict(chosen_for or {}))
 
 
 def forget_on_change(subject: str, state: Hashable, *names: str) -> None:
     """Drop settings that only made sense for the previous state of `subject`, until it is back."""
-    states = st.session_state.setdefault("subjects", {})
+    states = subjects()
     before, shelved = states.get(subject, (state, {}))
     if before != state:
         if own := {name: chosen().pop(name) for name in names if name in chosen()}:
@@ -69,7 +74,7 @@ def enter_area(area: str, shared: Collection[str]) -> None:
 
 
 def forget_shelved(subject: str) -> None:
-    st.session_state.get("subjects", {}).pop(subject, None)
+    subjects().pop(subject, None)
 
 
 def show_in_link(page: str) -> None:

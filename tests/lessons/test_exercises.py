@@ -1,10 +1,15 @@
 """Every exercise is run on its page, and comes out as its explanation says."""
 
+import re
 from importlib import import_module
+from urllib.parse import urlencode
 
 import pytest
+from sklearn.datasets import load_breast_cancer
 
-from bagging_core.lessons.playground.exercises import STRAIGHT_LINE
+from bagging_core.lessons.averaging.exercises import SHARED_BEANS
+from bagging_core.lessons.forests.exercises import STAND_INS
+from bagging_core.lessons.playground.exercises import ONE_LABEL, STRAIGHT_LINE
 from bagging_core.ui.exercises import Exercise
 from bagging_core.ui.navigation import COURSE
 from tests.support.pages import Page
@@ -67,11 +72,46 @@ def test_a_guess_sets_the_scene_and_the_visitor_gets_their_own_settings_back():
     assert 'You guessed "It gains". In fact: it stays the same.' in verdict
     assert verdict.split("One line scores ")[1].split(",")[0] in page.findings()[0]
 
-    # What is computed away from the scene does not judge the guess.
-    assert page.select("Learner", "Decision tree").texts("verdict") == [verdict]
+    # A result shows only with its scene.
+    assert not page.select("Learner", "Decision tree").texts("verdict")
     assert page.click("Set the scene again").settings() == STRAIGHT_LINE.settings
+    assert page.texts("verdict") == [verdict]
     assert page.click("Back to my settings").settings() == own
     assert not page.texts("verdict")
 
     guess(page, STRAIGHT_LINE, "It loses").move("Members", 9)
-    assert page.go_to("averaging").settings() == own | {"members": "9"}
+    assert page.go_to("averaging").settings() == own
+
+
+def test_edits_stay_with_the_data_that_they_were_made_on():
+    own = {"data": "iris", "tool": "flip", "edits": "flip_3,flip_9", "members": "5"}
+    page = guess(Page(f"?{urlencode(own)}"), ONE_LABEL, "The ensemble")
+    page.app.session_state.settings["edits"] += ",add_0_0_1"
+    assert page.run().go_to("averaging").go_to("playground").settings() == own
+
+    # Data that is picked in a scene is the visitor's choice, and gets neither set of edits.
+    guess(page, ONE_LABEL, "The ensemble").select("Data", "Wine")
+    settings = page.go_to("averaging").go_to("playground").settings()
+    assert settings == {"data": "wine", "tool": "flip", "members": "5"}
+    assert page.select("Data", "Iris").settings() == own
+
+
+def test_the_beans_verdict_and_finding_agree_and_stay_above_the_floor():
+    page = guess(Page("averaging"), SHARED_BEANS, "About half")
+    exact = f"from 1 to {(0.5 + 0.5 / 30) ** 0.5:.2f}"
+    assert exact in page.texts("verdict")[0]
+    assert exact in page.findings()[0]
+    told = re.findall(r"0\.\d\d", page.findings()[0] + page.texts("verdict")[0])
+    assert min(told) == f"{0.5**0.5:.2f}"
+
+
+def test_the_tumours_verdict_explains_the_feature_that_it_shuffles():
+    (verdict,) = guess(Page(f"forests?{STAND_INS.scene}"), STAND_INS, "Under 5 points").texts(
+        "verdict"
+    )
+    shuffled, stand_in = re.findall('"(.*?)"', verdict)
+    table = load_breast_cancer(as_frame=True).data
+    correlations = table.corr()[shuffled].drop(shuffled).abs()
+    assert stand_in == correlations.idxmax()
+    told = float(re.search(r"correlation of (\d\.\d+)", verdict)[1])
+    assert told == pytest.approx(correlations.max(), abs=0.02)

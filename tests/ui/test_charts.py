@@ -41,10 +41,14 @@ def test_an_enlarged_chart_takes_clicks_and_is_saved_with_its_map(visitor):
     place = map(float, re.search(r"look=(.*)_(.*)", visitor.settle().page.url).groups())
     assert list(place) == pytest.approx([low + (high - low) / 4 for low, high in ranges], abs=0.03)
 
+    expect(page.locator(".lab-sheet[popover] .lab-answer")).to_contain_text("the votes are")
+
     png, svg = saved(page, "PNG"), saved(page, "SVG").decode()
     assert pixels_like(png, CLASSES[0]) > 5_000
     assert pixels_like(png, "#b9d7f0") > 100_000
     assert base64.b64decode(re.search(r"image/png;base64,([^\"]+)", svg)[1]).startswith(b"\x89PNG")
+    assert "The ensemble's predictions" in svg and "the votes are" in svg
+    assert re.search(r"Source Sans[^}]+data:[^,]*,d09GMg", svg), "The font is not in the file"
     page.keyboard.press("Escape")
     assert visitor.settle().chart("ensemble").bounding_box() == pytest.approx(small, abs=1)
 

@@ -16,7 +16,18 @@ from bagging_core.analysis.explain.words import WordEffects
 from bagging_core.analysis.figures.panels import SHOWN_COLUMNS, Panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.charts import palette
-from bagging_core.charts.base import Figure, axis, band, bars, dots, figure, line, named_axis, plain
+from bagging_core.charts.base import (
+    Figure,
+    axis,
+    band,
+    bars,
+    dots,
+    figure,
+    line,
+    named_axis,
+    plain,
+    plain_names,
+)
 from bagging_core.charts.plane import MAX_POINTS, plane_figure, row_traces
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.datasets.dataset import Dataset, Feature, Task
@@ -228,7 +239,7 @@ def _dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fi
     if data.classes is None:
         y = axis(f"Predicted {plain(data.target, 30)}")
     else:
-        y = axis(f"Probability of {plain(data.classes[output], 24)}", tickformat=".2~%")
+        y = axis(f"Probability of {plain_names(data.classes, 24)[output]}", tickformat=".2~%")
     members = {"name": dependence.band_name, "showlegend": True}
     if feature.levels is not None or len(dependence.grid) < 3:
         places = np.arange(len(dependence.grid))
@@ -252,7 +263,7 @@ def _dependence_figure(dependence: Dependence, data: Dataset, output: int) -> Fi
 
 def column_panel(data: Dataset, column: str, position: int, key: str) -> Panel:
     look, is_target = look_at(data, column, position), column == data.target
-    places, names = list(range(len(look.names))), [plain(name) for name in look.names]
+    places, names = list(range(len(look.names))), plain_names(look.names)
     pale = palette.faded(palette.MEMBER, 0.45)
     traces = [
         bars(

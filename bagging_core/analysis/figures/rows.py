@@ -18,6 +18,7 @@ from bagging_core.charts.base import (
     line,
     named_axis,
     plain,
+    plain_names,
     scatter,
 )
 from bagging_core.engine.jobs import Progress, part, silent, steps
@@ -39,7 +40,8 @@ def waterfall_figure(row: RowPrediction) -> Figure:
     # One column left over would be shown anyway, only without its name.
     n_shown = SHOWN_STEPS + (len(contributions) == SHOWN_STEPS + 1)
     places = np.argsort(-np.abs(contributions), kind="stable")[:n_shown]
-    names = [f"{plain(found.columns[k], 22)} = {plain(row.values[k], 14)}" for k in places]
+    columns = plain_names(found.columns, 22)
+    names = [f"{columns[k]} = {plain(row.values[k], 14)}" for k in places]
     changes = contributions[places]
     if n_others := len(contributions) - len(places):
         names.append(counted(n_others, "other column"))
@@ -125,7 +127,7 @@ def _output_axis(row: RowPrediction) -> dict[str, object]:
     target = row.explanation.schema.target
     if target.levels is None:
         return axis(f"Predicted {plain(target.name, 30)}")
-    label = plain(target.levels[row.explanation.shown[0]], 24)
+    label = plain_names(target.levels, 24)[row.explanation.shown[0]]
     return axis(f"Chance of {label}", tickformat=".2~%")
 
 

@@ -1,16 +1,16 @@
 """The two things that an average needs, put to the test: independence and some skill."""
 
-from bagging_core.lessons.averaging.study import Crowd, Year
+from bagging_core.lessons.averaging.study import Crowd, Year, spread_of_mean
 from bagging_core.ui.exercises import Exercise, Outcome
 
 _SPREADS = {"About a fifth": 0.2, "About half": 0.5, "Over two thirds": 0.75}
 
 
 def _shared_beans(year: Year) -> Outcome:
-    one, mixed = year.spreads[[0, year.machines - 1]]
+    left = float(spread_of_mean(year.machines, year.correlation))
     return Outcome(
-        min(_SPREADS, key=lambda guess: abs(_SPREADS[guess] - mixed / one)),
-        f"This year, the spread goes from {one:.2f} to {mixed:.2f}.",
+        min(_SPREADS, key=lambda guess: abs(_SPREADS[guess] - left)),
+        f"The spread falls from 1 to {left:.2f}.",
     )
 
 

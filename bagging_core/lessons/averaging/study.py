@@ -64,16 +64,17 @@ def brew(machines: int, correlation: float = 0.0, seed: int = 0, days: int = DAY
 
 
 def year_reading(year: Year) -> str:
-    one, mixed = year.spreads[[0, year.machines - 1]]
     if year.machines == 1 or year.correlation == 1:
         cause = "With one machine" if year.machines == 1 else "With machines that always agree"
-        return f"{cause}, all three habits pour the same cup, with a spread of {one:.2f}."
+        return (
+            f"{cause}, all three habits pour the same cup, with a spread of {year.spreads[0]:.2f}."
+        )
     exact = spread_of_mean(year.machines, year.correlation)
     floor = spread_of_mean(np.inf, year.correlation)
     return (
-        f"Mixing {counted(year.machines, 'machine')} makes the coffee no better, but steadier: its "
-        f"day-to-day spread falls from 1 to {exact:.2f} (this year, from {one:.2f} to {mixed:.2f})."
-        + f" No number of them takes it below {floor:.2f}."
+        f"Mixing {counted(year.machines, 'machine')} makes the coffee no better, but steadier: in "
+        f"the long run, its day-to-day spread falls from 1 to {exact:.2f}."
+        + f" No number of them takes that below {floor:.2f}."
         * (year.correlation > 0)
     )
 

@@ -79,6 +79,11 @@ def show_machines() -> None:
         (cups_figure(year), "cups", "The quality of a year of cups under each habit"),
         (spread_figure(year), "spread", "The mix's spread against the number of machines"),
     )
+    one, mixed = year.spreads[[0, machines - 1]]
+    text.note(
+        f"A year's {study.DAYS} days are a sample, so their spread can fall on either side of the "
+        f"curve. This year it is {one:.2f} for one machine, and {mixed:.2f} for the mix."
+    )
     ask(exercises.SHARED_BEANS, year)
     text.method("The formula", _MACHINES_METHOD)
 

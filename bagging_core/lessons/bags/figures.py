@@ -18,7 +18,7 @@ from bagging_core.charts.base import (
     heatmap,
     hidden_axis,
     line,
-    plain,
+    plain_names,
     scatter,
 )
 from bagging_core.charts.plane import placed_image
@@ -36,7 +36,7 @@ NUMBER_COLOUR = "#22252e"
 # Across, in percent of the width; down, in rows of this many pixels.
 TRAY_LEFT, TRAY_RIGHT, MODEL_LEFT, MODEL_RIGHT, VOTE = 1, 62, 66, 81, 87
 MODEL = (MODEL_LEFT + MODEL_RIGHT) / 2
-ROW_PIXELS = 58
+ROW_PIXELS = 52
 
 
 def fits_as_balls(drawing: Drawing) -> bool:
@@ -158,7 +158,7 @@ class _Marks:
         has_voted = np.arange(len(answers)) < n_voted
         middle = np.full(len(answers), MODEL)
         opacity = 1.0 * ~has_voted
-        cover = {"symbol": "square", "size": 50, "color": palette.PAPER, "opacity": opacity}
+        cover = {"symbol": "square", "size": 45, "color": palette.PAPER, "opacity": opacity}
         path = line([VOTE, VOTE], [heights[0], self.result_height], "", palette.GRID)
         x = np.where(has_voted, VOTE, middle)
         votes = self._chips(x, heights, answers, 14, has_voted)
@@ -183,7 +183,9 @@ class _Marks:
         return dots(x, y, "", marker, mode="markers+text", cliponaxis=False)
 
     def _short(self, answer: float, limit: int) -> str:
-        return plain(answer_text(answer, self.classes), limit if self.classes else 12)
+        if self.classes is None:
+            return answer_text(answer, None)
+        return plain_names(self.classes, limit)[int(answer)]
 
 
 def _balls(x: Array, y: Array, balls: Array, size: int, opacity: Array) -> Trace:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
@@ -37,6 +37,8 @@ REFERENCE_ROWS = 1_000
 DECIMALS = 4
 
 MIN_ROWS = 5
+# A label is rare in a single row, or in up to this share of them.
+RARE_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,11 +216,20 @@ def read_rows(file: File, progress: Progress = silent) -> FileRows:
             features.append(Feature(f"{name} (unreadable)", name))
             values.append(1.0 * is_stray)
             unreadable[name] = np.flatnonzero(is_stray)
+        # Likewise, since any two labels are equally far apart.
+        if column.levels and (is_rare := _is_rare(column.values)).any():
+            features.append(Feature(f"{name} (rare label)", name))
+            values.append(1.0 * is_rare)
     if not features:
         raise InputError("No column can be scored: all are identifiers, free text or constant.")
     return FileRows(
         table, unlabelled(table.name, np.column_stack(values), tuple(features)), unreadable
     )
+
+
+def _is_rare(codes: Floats) -> Bools:
+    _, labels, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    return (counts[labels] <= max(1, RARE_SHARE * len(codes))) & ~np.isnan(codes)
 
 
 def unreadable_warning(rows: FileRows) -> str:

@@ -29,6 +29,7 @@ from bagging_core.evaluation.measures import (
     measures_for,
 )
 from bagging_core.lessons.boosting.adaboost import fit_adaboost
+from bagging_core.lessons.readings import folds_text
 from bagging_core.models.memory import (
     fit_bytes,
     mix_bytes,
@@ -242,6 +243,14 @@ def sweep_bag_size(data: Dataset, bagging: Recipe, progress: Progress = silent) 
 def swept_rows(data: Dataset, learner: str) -> Dataset:
     """Few enough rows that no bag of the sweep is cut short by the learner's limit."""
     return compared_rows(data).thinned(LEARNERS[learner].max_bag or MAX_ROWS)
+
+
+def tested_text(ranking: Ranking, used: Dataset, whole: Dataset) -> str:
+    first, mix = next(iter(ranking.validations.values())), ranking.validations.get(MIX)
+    sentence = folds_text(first, used, whole)
+    if mix is None or len(mix.folds) == len(first.folds):
+        return sentence
+    return f"{sentence[:-1]}, except that the mix gets only the first {len(mix.folds)}."
 
 
 def recommendation(ranking: Ranking, guessing: CrossValidation) -> str:

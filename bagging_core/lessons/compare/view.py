@@ -73,7 +73,7 @@ def show_ranking(whole: Dataset, bagging: Recipe) -> None:
     description = f"Each method's {criterion.name} against that of {reference.noun}"
     plots.show(ranking_figure(ranking, reference, waiting), "ranking", description)
     text.note(
-        f"{criterion.meaning} {folds_text(ranking.validations[methods[0]], data, whole)} Small "
+        f"{criterion.meaning} {study.tested_text(ranking, data, whole)} Small "
         "dots are folds, and lines are 95% intervals. A dot is filled where its gap is clear. The "
         "mix is a vote of several kinds of model."
     )

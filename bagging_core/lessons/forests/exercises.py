@@ -32,10 +32,11 @@ def _too_few(forests: Sequence[ForestScore]) -> Outcome:
 
 
 def _stand_ins(found: ImportanceStudy) -> Outcome:
-    cost = found.plain.permutation[found.original]
+    cost, (stand_in, correlation) = found.plain.permutation[found.original], found.stand_in
     return Outcome(
         "Under 5 points" if cost < 0.05 else "5 to 20 points" if cost <= 0.2 else "Over 20 points",
-        f"Shuffling {quoted(found.names[found.original])} costs {gap_text(cost, found.task)}.",
+        f"Shuffling {quoted(found.names[found.original])} costs {gap_text(cost, found.task)}. "
+        f"The forest still has {quoted(stand_in)}, with a correlation of {correlation:.2f} to it.",
     )
 
 
@@ -64,6 +65,5 @@ STAND_INS = Exercise(
     ("Under 5 points", "5 to 20 points", "Over 20 points"),
     "data=breast-cancer&ranked=data",
     _stand_ins,
-    "Radius, perimeter and area stand in for each other. A low importance does not show that a "
-    "feature is useless.",
+    "Such features stand in for each other, so a low importance does not show that one is useless.",
 )

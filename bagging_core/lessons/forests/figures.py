@@ -22,6 +22,7 @@ from bagging_core.charts.base import (
     members_axis,
     named_axis,
     plain,
+    plain_names,
 )
 from bagging_core.charts.plane import drawn_rows
 from bagging_core.charts.whiskers import error_axis, error_bars
@@ -52,14 +53,14 @@ _STYLES = (
 )
 
 
-def cut_figure(data: Dataset, feature: int) -> Figure:
-    """The rows above, and below them the impurity that each cut leaves. It rests on the best."""
+def cut_figure(data: Dataset, feature: int, shows_best: bool = True) -> Figure:
+    """The rows above, and below them the impurity that each cut leaves."""
     cuts = cuts_of(data, feature)
     spots = np.linspace(cuts.places[0], cuts.places[-1], STOPS)
     stops = np.union1d(np.abs(cuts.places - spots[:, None]).argmin(axis=1), [cuts.best])
     frames = [_frame(data, feature, cuts, stop) for stop in stops.tolist()]
-    rest, uncut = int(np.searchsorted(stops, cuts.best)), uncut_impurity(data)
-    curve = line(cuts.places, cuts.impurities, "", palette.MEMBER, hoverinfo="skip")
+    rest, uncut = int(np.searchsorted(stops, cuts.best)) if shows_best else 0, uncut_impurity(data)
+    curve = line(cuts.places, cuts.impurities, "", palette.MEMBER, visible=shows_best)
     rows, lanes = _rows(data, feature)
     least = cuts.impurities.min()
     room = 0.2 * (uncut - least) or 0.1
@@ -119,7 +120,7 @@ def _side_text(data: Dataset, y: Any) -> str:
         summary = f"mean {amount(y.mean())}"
     else:
         counts = np.bincount(y)
-        summary = f"{counts.max() / len(y):.0%} {plain(data.classes[counts.argmax()], 12)}"
+        summary = f"{counts.max() / len(y):.0%} {plain_names(data.classes, 12)[counts.argmax()]}"
     return f"{counted(len(y), 'row')}<br><b>{summary}</b>"
 
 
@@ -214,7 +215,7 @@ def sweep_figure(
 
 def importance_figure(found: ImportanceStudy, measure: str) -> Figure:
     """`measure` is "impurity" or "permutation"."""
-    original = plain(found.names[found.original], 14)
+    original = plain_names(found.names, 14)[found.original]
     series = (
         (found.plain, "As it is", palette.FOREST),
         (found.copied, f"With copies of {original}", palette.NOISE),

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bagging_core.arrays import Floats, Ints
 from bagging_core.datasets.dataset import Dataset, Feature, Task, numeric_features
@@ -236,6 +237,13 @@ def usual_forest(rows: Rows, forests: Sequence[ForestScore]) -> ForestScore:
     return next(one for one in forests if one.per_split == math.isqrt(rows.n_features))
 
 
+def sizes_text(rows: Rows) -> str:
+    return (
+        f"These forests have {MEMBERS} trees, are trained on {rows.training.n_rows:,} rows of "
+        f"{counted(rows.n_features, 'feature')}, and are tested on {rows.unseen.n_rows:,} others."
+    )
+
+
 def first_splits_reading(rows: Rows, forests: Sequence[ForestScore]) -> str:
     bagging, forest, best = forests[0], usual_forest(rows, forests), top_feature(forests[0])
     before, after = (int((one.first_features == best).sum()) for one in (bagging, forest))
@@ -296,6 +304,8 @@ class ImportanceStudy:
     original: int
     n_copies: int
     task: Task
+    # The feature that is most like the original, and their correlation.
+    stand_in: tuple[str, float]
 
 
 def patients(tests: tuple[tuple[str, float], ...] = tuple(TESTS.items())) -> Rows:
@@ -316,7 +326,15 @@ def measure_importances(rows: Rows, n_copies: int, progress: Progress = silent) 
     wide = with_columns(rows, ["copy"] * n_copies, copies)
     _, copied = _importances(wide, shown, part(progress, 0.5, 1))
     names = [rows.training.features[place].name for place in shown]
-    return ImportanceStudy(names, plain, copied, original, n_copies, rows.unseen.task)
+    stand_in = _most_correlated(rows.training, shown[original])
+    return ImportanceStudy(names, plain, copied, original, n_copies, rows.unseen.task, stand_in)
+
+
+def _most_correlated(data: Dataset, feature: int) -> tuple[str, float]:
+    table = pd.DataFrame(data.X)
+    with np.errstate(all="ignore"):
+        strengths = table.corrwith(table[feature]).drop(feature).abs().fillna(0)
+    return data.features[int(strengths.idxmax())].name, float(strengths.max())
 
 
 def importance_reading(found: ImportanceStudy) -> str:

@@ -20,17 +20,21 @@ def show_split(rows: Rows) -> None:
     names = {place: feature.name for place, feature in enumerate(training.features)}
     with st.sidebar:
         feature = controls.choice("cut", "Feature to cut", names, int(least.argmin()))
+        shows_best = controls.toggle(
+            "best-cut", "Show the best cut", True, "Turn it off to look for that cut yourself."
+        )
     cuts = study.cuts_of(training, feature)
 
     def pick(click: plots.Click) -> None:
         shown = figures.ranked_features(least, feature)
         settings.choose("cut", shown[min(max(round(click.y), 0), len(shown) - 1)])
 
-    text.finding(study.cut_reading(training, least, feature, cuts))
+    task = f"Drag the cut of {quoted(names[feature])} to where the impurity is lowest."
+    text.finding(study.cut_reading(training, least, feature, cuts) if shows_best else task)
     left, right = st.columns([5, 3], gap="medium")
     with left:
         if len(cuts.places):
-            figure = work.remember(figures.cut_figure, training, feature)
+            figure = work.remember(figures.cut_figure, training, feature, shows_best)
             plots.show(figure, "cut", "The impurity that each cut of one feature leaves")
     with right:
         figure = figures.features_figure(training, least, feature)
@@ -62,6 +66,7 @@ def show_trade(rows: Rows, forests: Sequence[ForestScore]) -> None:
         (figures.trade_figure(rows, forests), "trade", "What fewer features cost and earn"),
         (figures.growth_figure(rows, forests), "growth", "Error against the number of members"),
     )
+    text.note(study.sizes_text(rows))
     ask(exercises.WORSE_TREES, forests)
 
 
@@ -101,4 +106,5 @@ def show_importance(rows: Rows) -> None:
             st.subheader(f"By {measure}", anchor=False)
             figure = figures.importance_figure(found, measure)
             plots.show(figure, measure, f"The features' importance by {measure}")
+    text.note(study.sizes_text(rows))
     ask(exercises.STAND_INS, found)

@@ -44,6 +44,6 @@ BEST_IN_THE_END = Exercise(
     ("Yes", "No"),
     f"data=waveform&{_SMALL}",
     _best_in_the_end,
-    "A large gain shows that there was much to mend. A stable learner that suits the data can be "
-    "ahead without any.",
+    "A large gain shows that there was much to mend. A learner that suits the data can be "
+    "ahead with less.",
 )

@@ -1,6 +1,8 @@
 """The ensemble as it grows, every member's answer at one place, and one member's tree."""
 
+import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from bagging_core.charts.base import (
     Figure,
     Trace,
     animated,
+    annotation,
     axis,
     dots,
     figure,
@@ -17,16 +20,19 @@ from bagging_core.charts.base import (
     line,
     members_axis,
     plain,
+    plain_names,
     scatter,
 )
 from bagging_core.charts.plane import HEIGHT, plane_figure
 from bagging_core.charts.whiskers import error_axis
-from bagging_core.lessons.playground.study import ModelScores, TreeNode, Votes
+from bagging_core.lessons.playground.study import LISTED_CLASSES, ModelScores, TreeNode, Votes
 from bagging_core.models.plane import Plane
 from bagging_core.wording import answer_text, counted
 
 GROWTH_HEIGHT = 320
-COLUMNS = 40
+# The votes stand in a block that is about this many times as wide as it is high.
+BLOCK_SHAPE = 6
+MIN_COLUMNS = 30
 ROW_PIXELS = 11
 TIP_PIXELS = 27
 
@@ -68,11 +74,17 @@ def member_positions(votes: Votes, plane: Plane) -> Floats:
     members = np.arange(len(votes.answers))
     if plane.classes is None:
         return np.column_stack([members + 1, votes.answers])
-    return np.column_stack([members % COLUMNS, -(members // COLUMNS)]).astype(np.float64)
+    n_rows, left = math.ceil(math.sqrt(len(members) / BLOCK_SHAPE)), 0.0
+    places = np.empty((len(members), 2))
+    for group in (*votes.by_class().values(), () if votes.in_bag is None else votes.in_bag):
+        columns, rows = np.divmod(np.arange(len(group)), n_rows)
+        places[list(group)] = np.column_stack([left + columns, -rows])
+        left += math.ceil(len(group) / n_rows) + 1
+    return places
 
 
 def votes_figure(votes: Votes, plane: Plane) -> Figure:
-    """A mark for each member: in rows and coloured by class, or at the height of its number."""
+    """A mark for each member: in a block for each class, or at the height of its number."""
     places, voters = member_positions(votes, plane), votes.voters
 
     def marks(members: Ints, name: str, colour: str, symbol: str, size: int = 7) -> Trace:
@@ -96,15 +108,35 @@ def votes_figure(votes: Votes, plane: Plane) -> Figure:
         if votes.actual is not None:
             traces.append(line(ends, [votes.actual] * 2, "Actual", palette.TRUTH, "dash"))
         return figure(traces, axis("Member"), axis(plain(plane.target)), 220)
-    for label in np.unique(votes.answers[voters]).astype(int).tolist():
-        name = f"Votes for {plain(plane.classes[label], 22)}"
-        members = voters[votes.answers[voters] == label]
-        traces.append(
-            marks(members, name, palette.class_colour(label), palette.class_marker(label))
-        )
-    n_rows = int(1 - places[-1, 1])
-    height = 70 + ROW_PIXELS * n_rows
-    return figure(traces, hidden_axis(-1, COLUMNS), hidden_axis(0.4 - n_rows, 0.6), height)
+    names = plain_names(plane.classes, 22)
+    blocks = [
+        marks(members, names[label], palette.class_colour(label), palette.class_marker(label))
+        | {"name": f"<b>{len(members):,}</b> for {names[label]}"}
+        for label, members in votes.by_class().items()
+    ]
+    right, bottom = places[:, 0].max(initial=MIN_COLUMNS), places[:, 1].min()
+    across, up = hidden_axis(-0.6, right + 0.6), hidden_axis(bottom - 0.6, 0.6)
+    chart = figure([*blocks, *traces], across, up, int(75 - ROW_PIXELS * bottom))
+    chart["layout"]["legend"] |= {"font": {"size": 17}, "itemsizing": "constant"}
+    return chart
+
+
+def vote_label(votes: Votes, plane: Plane) -> dict[str, Any]:
+    """The count beside the picked place, on the side that has more room."""
+    lines = [f"Combined: <b>{answer_text(votes.outcome, None)}</b>"]
+    if plane.classes is not None:
+        names = plain_names(plane.classes, 16)
+        lines = [f"<b>{len(own):,}</b> for {names[k]}" for k, own in votes.by_class().items()]
+        lines[LISTED_CLASSES:] = ["and others"] * (len(lines) > LISTED_CLASSES)
+    x, y = votes.point
+    is_left, is_low = x < np.mean(plane.x_range), y < np.mean(plane.y_range)
+    place = {
+        "xanchor": "left" if is_left else "right",
+        "yanchor": "bottom" if is_low else "top",
+        "xshift": 12 if is_left else -12,
+    }
+    box = {"bgcolor": palette.PAPER, "bordercolor": palette.INK, "borderpad": 4, "align": "left"}
+    return annotation("<br>".join(lines), x, y, font={"size": 15}, **place, **box)
 
 
 def tree_figure(root: TreeNode, plane: Plane) -> Figure:
@@ -151,7 +183,7 @@ def _labels(entries: list[tuple[str, int, float]], position: str) -> Trace:
     is_fork = position == "middle"
     x, y = [level + 0.05 for _, level, _ in entries], [height for _, _, height in entries]
     return scatter(x, y, "", "text", hoverinfo="text", textposition=f"{position} right") | {
-        "text": [plain(text, 14 if is_fork else 11) for text, _, _ in entries],
+        "text": plain_names([text for text, _, _ in entries], 14 if is_fork else 11),
         "hovertext": [plain(text, 80) for text, _, _ in entries],
         "textfont": {"size": 11, "weight": "bold" if is_fork else "normal"},
     }
@@ -160,7 +192,9 @@ def _labels(entries: list[tuple[str, int, float]], position: str) -> Trace:
 def _tip_text(branch: TreeNode, plane: Plane) -> str:
     if branch.answer is None:
         return f"{branch.n_leaves:,} leaves"
-    return plain(answer_text(branch.answer, plane.classes), 10)
+    if plane.classes is None:
+        return answer_text(branch.answer, None)
+    return plain_names(plane.classes, 10)[int(branch.answer)]
 
 
 def _tip_marker(tips: Sequence[TreeNode], plane: Plane) -> dict[str, object]:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from bagging_core.arrays import Floats, Ints
-from bagging_core.lessons.playground.study import ModelScores, Votes
+from bagging_core.lessons.playground.study import LISTED_CLASSES, ModelScores, Votes
 from bagging_core.lessons.readings import ensemble_text, no_r2_text
 from bagging_core.models.plane import Plane
 from bagging_core.models.recipe import Recipe
@@ -85,9 +85,9 @@ def vote_tally(result: Votes, plane: Plane) -> str:
         span = f"from {amount(votes.min())} to {amount(votes.max())}"
         return f"{opening}, the answers run {span}, and their {_MEANS[result.rule]} is {outcome}."
     counts = np.bincount(votes.astype(int), minlength=len(plane.classes))
-    leaders = [label for label in np.argsort(-counts, kind="stable")[:3] if counts[label]]
+    leaders = list(result.by_class())[:LISTED_CLASSES]
     tally = ", ".join(f"{counts[label]:,} for {plane.classes[label]}" for label in leaders)
-    tally += " and more" if np.count_nonzero(counts) > 3 else ""
+    tally += " and more" if np.count_nonzero(counts) > LISTED_CLASSES else ""
     return f"{opening}, the votes are {tally}. {_decision(result, counts, outcome)}"
 
 

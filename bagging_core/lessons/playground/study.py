@@ -34,6 +34,8 @@ from bagging_core.wording import split_sides
 REACH_PIXELS = 7
 
 MAX_DEPTH = 4
+# A count of votes names this many classes.
+LISTED_CLASSES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,12 @@ def score_model(model: Fit, projection: Projection, progress: Progress = silent)
     passes = [(projection.training, x) for x in (model.training_stages(sizes, False), out_of_bag)]
     passes += [(x, model.stages(x.X, sizes)) for x in (projection.test, projection.fresh) if x]
     return ModelScores(sizes, *(scored(*one, step) for one, step in steps(passes, progress)))
+
+
+def score_member(model: Fit, projection: Projection, member: int) -> float:
+    """On the rows of `ModelScores.unseen`."""
+    rows = projection.fresh or projection.test
+    return score(model.outputs(rows.X, range(member, member + 1)), rows.y, rows.task)
 
 
 def scores_bytes(model: Fit) -> int:
@@ -89,6 +97,14 @@ class Votes:
     @property
     def voters(self) -> Ints:
         return np.delete(np.arange(len(self.answers)), [] if self.in_bag is None else self.in_bag)
+
+    def by_class(self) -> dict[int, Ints]:
+        """The voters for each class that has any, from the most votes down."""
+        voters = self.voters
+        picks = self.answers[voters].astype(int)
+        counts = np.bincount(picks)
+        labels = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return {label: voters[picks == label] for label in labels.tolist()}
 
 
 def votes_at(model: Fit, plane: Plane, x: float, y: float) -> Votes:

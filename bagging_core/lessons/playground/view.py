@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from bagging_core.lessons.playground.figures import (
     growing_map,
     member_positions,
     tree_figure,
+    vote_label,
     votes_figure,
 )
 from bagging_core.lessons.playground.scripts import engine_script, scikit_script
@@ -43,6 +45,7 @@ from bagging_core.lessons.playground.study import (
     changes,
     outline,
     row_under,
+    score_member,
     score_model,
     scores_bytes,
     votes_at,
@@ -263,6 +266,7 @@ def show_model(
     on_click: Callable[[plots.Click], None],
     votes: Votes | None,
     changes: Floats,
+    answer: str,
 ) -> None:
     """`key` is "single" or "ensemble". `changes` are those of the last edit."""
     figure = work.remember(_figure, view, key == "single")
@@ -275,10 +279,12 @@ def show_model(
         traces.append(ring(x, y, palette.ENSEMBLE, 20))
         if not plane.is_curve:
             images.append(charts.backdrop(plane, highlight_image(changes)))
-    figure = {"data": traces, "layout": {**figure["layout"], "images": images}}
+    labels = [vote_label(votes, plane)] if key == "ensemble" and votes and len(votes.voters) else []
+    layout = {**figure["layout"], "images": images, "annotations": labels}
     whose = "One model" if key == "single" else "The ensemble"
     description = f"{whose}'s predictions, with the training and test rows"
-    plots.show(figure, key, description, on_click, plots.zoom_key(view.projection.training))
+    zoom = plots.zoom_key(view.projection.training)
+    plots.show({"data": traces, "layout": layout}, key, description, on_click, zoom, answer)
 
 
 def show_heading(name: str, view: View) -> None:
@@ -352,7 +358,8 @@ def show_votes(votes: Votes, plane: Plane) -> None:
         if member is not None:
             settings.choose("member", member + 1)
 
-    plots.show(votes_figure(votes, plane), "votes", "Every member's answer", pick)
+    figure, tally = votes_figure(votes, plane), readings.vote_tally(votes, plane)
+    plots.show(figure, "votes", "Every member's answer", pick, answer=tally)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.note("Each mark is a member. Click one to open it below.")
         st.button("Close", type="tertiary", on_click=settings.forget, args=("look",))
@@ -390,6 +397,13 @@ def show_gallery(view: View) -> None:
     if tree is not None:
         sentence += (
             f" Its tree has {counted(tree.n_leaves, 'leaf', 'leaves')} and depth {tree.depth}."
+        )
+    unseen = view.scores.unseen
+    alone = work.remember(score_member, model, view.projection, member)
+    if not math.isnan(alone):
+        own, together = (score_text(x, unseen.rows.task) for x in (alone, unseen.score))
+        sentence += (
+            f" Its {METRIC_NAMES[unseen.rows.task]} is {own}, and the ensemble's {together}."
         )
     with reading:
         text.reading(sentence)
@@ -431,7 +445,11 @@ def show_growth(single: View, bagged: View) -> None:
 
 def _animation(model: Fit, plane: Plane) -> Figure:
     sizes = growing_sizes(model.recipe.members, FRAMES)
-    return growing_map(plane, sizes, growing_maps(model, plane, sizes))
+    # It rests on the last frame, which is therefore as sharp as the picture at the top.
+    last = work.step(map_of, model, plane, FULL, None)
+    return growing_map(
+        plane, sizes, chain(islice(growing_maps(model, plane, sizes), len(sizes) - 1), [last])
+    )
 
 
 def show_code(view: View, recipe: Recipe, features: tuple[int, ...] | None) -> None:

@@ -8,7 +8,7 @@ const MAX_SCALE = 2;
 const MAX_STRETCH = 1.6;
 const MARKUP = `<div class="lab-sheet"><div class="lab-bar"><span></span>
   <button name="png">Save PNG</button><button name="svg">Save SVG</button>
-  <button name="close">Close</button></div>
+  <button name="close">Close</button></div><p class="lab-answer" role="status"></p>
   <div class="lab-room"><div class="lab-picture"><div role="img"></div>
   <div class="lab-player"><button>Play</button><input type="range" min="0" aria-label="Step">
   <output></output></div>
@@ -25,10 +25,14 @@ class Chart {
     const part = (selector) => this.root.querySelector(selector);
     [this.sheet, this.room, this.picture] = [".lab-sheet", ".lab-room", ".lab-picture"].map(part);
     [this.plot, this.title, this.reset] = ["[role=img]", ".lab-bar span", "[name=reset]"].map(part);
+    this.answer = part(".lab-answer");
     this.player = new Player(part(".lab-player"), this.plot);
     this.reset.onclick = () => this.zoomTo({});
     for (const format of ["png", "svg"]) {
-      part(`[name=${format}]`).onclick = () => save(this.plot, format, this.data.name);
+      part(`[name=${format}]`).onclick = () => {
+        const lines = [this.data.description, this.data.answer || this.player.caption.textContent];
+        save(this.plot, format, this.data.name, lines);
+      };
     }
     // As a popover it lies over the whole window, closes on Escape, and stays in its place in the page.
     part("[name=enlarge]").onclick = () => {
@@ -55,6 +59,7 @@ class Chart {
     Object.assign(this, { data, report });
     this.root.style.height = `${data.height}px`;
     this.title.textContent = this.plot.ariaLabel = data.description;
+    this.answer.textContent = data.answer;
     this.root.classList.toggle("clickable", data.clickable);
     this.root.classList.toggle("animated", data.animated);
     this.root.setAttribute("aria-busy", true);
@@ -99,6 +104,8 @@ class Chart {
   }
 
   async redraw(data, layout) {
+    // For what must cover the page that scrolls beneath it.
+    document.body.style.setProperty("--lab-paper", themeToken(this.root, "background-color"));
     const isFirst = !this.plot._fullLayout;
     const dragmode = this.data.zoom !== null && "zoom";
     const config = { displayModeBar: false, doubleClick: false, showTips: false };

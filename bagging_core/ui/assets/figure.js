@@ -1,10 +1,9 @@
-// A figure from the server, made ready for Plotly or for a file.
+// A figure from the server, made ready for Plotly.
 
 // The axis ranges that the visitor has zoomed to, for each group of charts.
 const zooms = new Map();
 // The room that the button in the corner needs below a plot without an axis.
 const CORNER_PX = 24;
-const PNG_SCALE = 3;
 
 function loadPlotly(src) {
   window.labPlotly ??= new Promise((onload, onerror) => {
@@ -39,12 +38,4 @@ function themed(data, element) {
     layout[axis].range = [...range];
   }
   return figure;
-}
-
-// What is on screen, with its zoom and its frame, on the theme's background.
-function save(plot, format, filename) {
-  const { width, height } = plot._fullLayout;
-  const layout = { ...plot.layout, paper_bgcolor: themeToken(plot, "background-color") };
-  const scale = format === "png" ? PNG_SCALE : 1;
-  return Plotly.downloadImage({ data: plot.data, layout }, { format, filename, width, height, scale });
 }

@@ -144,3 +144,17 @@ def test_denoising_clean_images_is_said_to_do_harm():
         float, re.search(r"to (\S+),.* to (\S+): (\d+)%", sentence).groups()
     )
     assert percent == round(100 * abs(bagged / single - 1))
+
+
+@pytest.mark.parametrize("labels", [["yes", "no"], ["north", "south", "east"], ["0", "1"]])
+@pytest.mark.parametrize("slips", [[700], [700, 1500]])
+def test_a_stray_label_is_the_oddest_as_a_mistyped_number_is(labels, slips):
+    generator = np.random.default_rng(4)
+    frame = pd.DataFrame(generator.normal(size=(2000, 4)).round(3), columns=list("abcd"))
+    frame["answer"] = generator.choice(labels, 2000)
+    frame.loc[slips, "answer"] = "banana"
+    table = read_table(frame.to_csv(index=False).encode(), "survey.csv")
+    data = read_rows(File(table, TableSetup())).data
+    oddest = anomalies.oddest(score_rows(data, DetectorSettings()), len(slips))
+    assert sorted(oddest) == slips
+    assert anomalies.oddest_features(data, slips)[0].startswith("answer")

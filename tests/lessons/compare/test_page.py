@@ -14,6 +14,7 @@ def test_it_names_a_winner_and_one_click_adopts_a_variant():
         "by the mix, but gradient boosting is within|Choose the mix", page.findings()[0]
     )
     assert "Lead over the mix" in str(page.charts()["ranking"]["layout"])
+    assert "15 folds, except that the mix gets only the first 5." in " ".join(page.notes())
     page.select("Measure against", "One model").select("Rank by", "Mean miss")
     assert "Lead over one tree" in str(page.charts()["ranking"]["layout"])
     table = page.app.dataframe[0].value.set_index("Method")

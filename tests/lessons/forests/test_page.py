@@ -17,6 +17,17 @@ def test_the_tiles_show_what_the_sentences_say():
     assert trade.endswith("the forest wins.")
     assert useless.endswith("too few.")
     assert 'But "x1" reaches' in page.select("Feature to cut", "x2").findings()[0]
+    sizes = re.findall(r"trained on (\d+) rows of (\d+) features", " ".join(page.notes()))
+    assert sizes == [("375", "25"), ("400", "2")]
+
+
+def test_the_best_cut_can_be_left_to_the_class_to_find():
+    page = Page("forests?rows=100&useless=0&best-cut=no")
+    assert page.findings()[0] == 'Drag the cut of "x1" to where the impurity is lowest.'
+    handle, curve, *_ = page.traces("cut")
+    assert not curve["visible"]
+    assert handle["y"][0] > min(curve["y"]) + 0.05
+    assert page.click("Show the best cut").traces("cut")[0]["y"] == [min(curve["y"])]
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,19 @@ def test_on_a_projector_a_typed_flip_is_shaded_and_answered_in_view(visitor):
         expect(part).to_be_in_viewport(ratio=1)
 
 
+def test_on_a_projector_a_guess_leaves_the_pictures_and_the_verdict_in_view(visitor):
+    page = visitor.page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    visitor.open("?look=0.5_0.3").click("The single tree")
+    pictures = [visitor.chart(key) for key in ("single", "ensemble")]
+    for part in (*pictures, page.locator(".lab-verdict")):
+        expect(part).to_be_in_viewport(ratio=1)
+    above, verdict = pictures[0].bounding_box(), page.locator(".lab-verdict").bounding_box()
+    assert above["y"] + above["height"] <= verdict["y"]
+    visitor.go_to("1 · Bags", "Lessons").page.locator("h1").scroll_into_view_if_needed()
+    expect(page.get_by_role("button", name="Play", exact=True).first).to_be_in_viewport(ratio=1)
+
+
 def test_zoom_is_shared_and_survives_a_change_of_settings(visitor):
     mouse = visitor.open("?members=60").page.mouse
     mouse.move(*visitor.point("single", 0, 1))

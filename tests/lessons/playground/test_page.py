@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from bagging_core import BaggedClassifier, playground_rows
 from tests.support.pages import Page
@@ -68,3 +69,34 @@ def test_the_headlines_figures_add_up_and_one_member_is_no_ensemble():
     single, bagged, gain = map(float, re.findall(r"\d+\.\d", sentence))
     assert gain == pytest.approx(bagged - single)
     assert not re.search("ensemble|gains", Page("?members=1").findings()[0])
+
+
+def test_the_votes_stand_in_blocks_and_are_counted_on_the_map():
+    rows = playground_rows()
+    model = BaggedClassifier(n_estimators=60, max_samples=100, random_state=0)
+    shares = model.fit(rows.X_train, rows.y_train).predict_proba([[0.5, 0.3]])[0]
+    counts = sorted(zip((60 * shares).round().astype(int), "AB", strict=True), reverse=True)
+    told = [f"<b>{count}</b> for {name}" for count, name in counts]
+    page = Page("?members=60&look=0.5_0.3")
+    first, second = page.traces("votes")
+    assert [first["name"], second["name"]] == told
+    assert max(first["x"]) < min(second["x"])
+    assert page.charts()["ensemble"]["layout"]["annotations"][0]["text"] == "<br>".join(told)
+
+    # The lecture says that a member is poor.
+    member = clone(model).set_params(n_estimators=1).fit(rows.X_train, rows.y_train)
+    alone = member.score(rows.X_fresh, rows.y_fresh)
+    together = model.score(rows.X_fresh, rows.y_fresh)
+    assert alone < together
+    assert f"is {alone:.1%}, and the ensemble's {together:.1%}." in page.findings()[2]
+
+
+def test_long_class_names_can_be_told_apart_in_every_chart():
+    x = np.random.default_rng(0).normal(size=(80, 2)).round(2)
+    lines = [f"{a},{b},Customer {'left us' if a > 0 else 'stayed'}" for a, b in x]
+    file = "\n".join(["age,spend,outcome", *lines]).encode()
+    page = Page("?data=upload&members=5&useless=0").upload("customers.csv", file)
+    for path, chart in (("playground", "tree"), ("bags", "bagging"), ("forests", "cut")):
+        drawn = str(page.go_to(path).charts()[chart])
+        assert all(name in drawn for name in ("…left us", "…stayed")), path
+        assert not re.search(r"Cust\w* ?…", drawn), path
