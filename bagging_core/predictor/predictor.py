@@ -333,7 +333,7 @@ class Predictor:
 
     def route(self, X: Floats) -> Ints:
         """For each row of the schema's matrix, the position of its variant."""
-        chosen = np.full(len(X), [bool(x.needs) for x in self.variants].index(False))
+        chosen = np.full(len(X), np.argmin([len(x.needs) for x in self.variants]))
         is_later = self.is_later(X)
         for place, variant in sorted(enumerate(self.variants), key=lambda x: len(x[1].needs)):
             fits = [self._has(name, X) for name in variant.needs]

@@ -155,7 +155,8 @@ def _table_row(analysis: Analysis, predictor: Predictor, place: int) -> Picked:
             fold,
             nbytes=final_bytes(analysis),
         )
-    row = Row.of(predictor, analysis.table, place, encoded(analysis, np.array([place])))
+    X = encoded(analysis, np.array([place]))
+    row = Row.of(predictor, analysis.table, place, X, int(predictor.route(X)[0]))
     origin += _recorded(predictor, analysis.table, place)
     return Picked((analysis.key, place), predictor, row, origin, fold == ALWAYS_TRAINED)
 

@@ -118,5 +118,7 @@ def test_the_page_asks_what_will_be_predicted(table, result):
     asked = page.control("What will you predict?")
     assert asked.value == "time"
     assert f"{result.headline.bagged:.3f}" in asked.options[1].replace("\\", "")
+    page.click("Why this row?").move("Row number", len(table))
+    assert "90% interval" in page.findings()[-1]
     page.move("What will you predict?", "groups")
     assert any(text.startswith('For a new "shop"') for text in page.findings())
