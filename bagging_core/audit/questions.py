@@ -87,11 +87,12 @@ def _losses(data: Dataset, dealt: list[Fold]) -> Floats:
 
 def counting_column(data: Dataset) -> str | None:
     """The count, in a table that has each combination of the other columns just once."""
-    if data.weights is not None or data.X.size > _MEASURED_CELLS or len(data.columns) < 2:
+    is_small = data.X.size <= _MEASURED_CELLS and 1 < len(data.columns) <= _MOST_NUMBERS
+    if data.weights is not None or not is_small:
         return None
     y = pd.factorize(data.y)[0]
     agreement = np.square(np.bincount(y) / data.n_rows).sum()
-    for name, (place, *_) in list(data.positions.items())[-_MOST_NUMBERS:]:
+    for name, (place, *_) in data.positions.items():
         counts = data.X[:, place]
         is_count = data.features[place].is_number and (counts == np.abs(counts.round())).all()
         if is_count and name != data.time_column:

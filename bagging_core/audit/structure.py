@@ -19,7 +19,15 @@ from bagging_core.audit.copies import (
 )
 from bagging_core.audit.groups import Grouping, GroupSearch, is_identifier
 from bagging_core.audit.subjects import is_smooth_in
-from bagging_core.audit.times import Time, find_series, find_time, follow_on, is_sorted, time_from
+from bagging_core.audit.times import (
+    Time,
+    could_label,
+    find_series,
+    find_time,
+    follow_on,
+    is_sorted,
+    time_from,
+)
 from bagging_core.errors import InputError
 from bagging_core.tables.columns.column import Column
 from bagging_core.tables.setup import Stem
@@ -93,11 +101,11 @@ def find_structure(
     else:
         _find_copies_on_other_dates(found, features, target)
     _date_copies_alike(found, y)
-    keys = [found.grouping.column] if found.grouping and group_name not in ignored else []
-    others = [x for x in features if x.name not in (*times, group_name)]
-    found.series = _series(
-        found, [*keys, *sorted(others, key=is_identifier, reverse=True)], target, rows
-    )
+    if found.moments is not None:
+        keys = [found.grouping.column] if found.grouping and group_name not in ignored else []
+        others = [x for x in features if x.name not in (*times, group_name)]
+        others.sort(key=lambda column: not (could_label(column) and is_identifier(column)))
+        found.series = _series(found.moments, [*keys, *others], target, rows, bool(found.grouping))
     found.notes = _notes(found)
     return found
 
@@ -115,17 +123,14 @@ def _checked(time: Time) -> Time:
 
 
 def _series(
-    found: Structure, columns: Sequence[Column], target: Column, rows: Ints
+    moments: Floats, columns: Sequence[Column], target: Column, rows: Ints, has_groups: bool
 ) -> tuple[str, ...] | None:
-    if found.moments is None:
-        return None
-    keys = find_series(found.moments, columns, rows)
+    keys = find_series(moments, columns, rows)
     if keys != ():
         return keys
     # Subjects in turn make no single series, nor do unrelated records that each have another date.
-    if found.grouping:
-        return None
-    return () if not columns or follow_on([target, *columns], found.moments, rows) else None
+    is_single = not has_groups and (not columns or follow_on([target, *columns], moments, rows))
+    return () if is_single else None
 
 
 def _are_stretches(groups: Ints, moments: Floats | None, target: Column) -> bool:

@@ -81,8 +81,8 @@ def find_time(
     for column in candidates:
         time = time_from(column, features)
         # Numbers that differ in every row may as well be an identifier.
-        is_plain = column.kind == "date" or time.parts[1:] or _DATE_NAME.search(_words(column))
-        is_plain = is_plain or len(pd.unique(column.values[rows])) <= len(rows) / 2
+        is_named = column.kind == "date" or time.parts[1:] or _DATE_NAME.search(_words(column))
+        is_plain = is_named or len(pd.unique(column.values[rows])) <= len(rows) / 2
         if _is_record(time, columns) and (is_plain or fitness(time)[1]):
             found.append(time)
     return max(found, key=fitness) if found[1:] else next(iter(found), None)
@@ -189,12 +189,26 @@ def _keys_of(
     """Those under whose labels hardly any step recurs, and most have `length` steps or more."""
     if step_of.max() + 1 >= (1 - _SLIPS) * len(rows):
         return ()
-    labels = {x.name: pd.factorize(x.values[rows])[0] + 1 for x in columns[:60] if could_label(x)}
-    names = [name for name in labels if 1 < labels[name].max() <= len(rows) / length * 2]
+    # Most choices fail on the two fullest steps, which spares a pass over all rows.
+    two = np.flatnonzero(np.isin(step_of, np.argsort(np.bincount(step_of))[-2:]))
+
+    def labels(keys: Sequence[Column], rows: Ints) -> Ints:
+        return reduce(pair_labels, (pd.factorize(x.values[rows])[0] + 1 for x in keys))
+
+    def recur(keys: Sequence[Column]) -> bool:
+        return bool(1 < len(np.unique(labels(keys, rows[two]))) <= 0.85 * len(two))
+
+    def are_apart(keys: Sequence[Column]) -> bool:
+        n_distinct = pair_labels(labels(keys, rows[two]), step_of[two]).max() + 1
+        # The fullest steps are those where a row was entered twice.
+        return bool(n_distinct >= (1 - _SLIPS) * len(two) - 2)
+
+    columns = [x for x in columns[:60] if could_label(x) and recur([x])]
     for size in (1, 2, 3):
+        choices = combinations(columns if size == 1 else columns[:_MOST_CANDIDATES], size)
         slips = {
-            keys: _slips(reduce(pair_labels, map(labels.__getitem__, keys)), step_of, length)
-            for keys in combinations(names if size == 1 else names[:_MOST_CANDIDATES], size)
+            tuple(x.name for x in keys): _slips(labels(keys, rows), step_of, length)
+            for keys in islice(filter(recur, filter(are_apart, choices)), _MOST_CANDIDATES)
         }
         if min(slips.values(), default=1) <= _SLIPS:
             return min(slips, key=slips.__getitem__)

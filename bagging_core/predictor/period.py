@@ -37,13 +37,13 @@ class Period:
 
     def notes(self, moments: Floats, has_intervals: bool) -> list[str]:
         beyond = np.nan_to_num(self.beyond(moments))
-        if not (count := np.count_nonzero(beyond)):
+        if not (count := int(np.count_nonzero(beyond))):
             return []
         where = "outside the table's dates" if (moments < self.first).any() else "after the table"
         note = f"{counted(count, 'row')} {'lies' if count == 1 else 'lie'} {where}"
         if has_intervals:
             most = float(self.stretch(moments).max() - 1)
-            note += ", so intervals come from the test on later dates and widen with the distance"
+            note += ", where intervals widen with the distance"
             note += f", here by up to {most:.0%}" * (most >= 0.005)
         if (times := beyond.max() / self.reach) >= 1.5:
             return [f"{note}. The farthest is {times:,.1f} times as far out as any test looked."]

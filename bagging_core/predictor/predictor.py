@@ -483,6 +483,7 @@ class Predictor:
         leaks = self.leaks
         for variant, count in zip(self.variants, counts.tolist(), strict=True):
             ways = [f"for a {'known' if x in variant.needs else 'new'} {groups[x]}" for x in groups]
+            ways += ["for later dates"] * (self.period is not None and variant.question == "time")
             if leaks and leaks[0] in variant.needs:
                 ways.append(f"with {listed(leaks)}, filled here as in training")
             elif leaks:

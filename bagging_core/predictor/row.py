@@ -15,6 +15,7 @@ from bagging_core.predictor.explanation import Explanation
 from bagging_core.predictor.predictor import Predictor
 from bagging_core.predictor.reasons import REASONS, largest, reason, value_words
 from bagging_core.predictor.words import MarkedText, mark_words
+from bagging_core.tables.columns.dates import years_of
 from bagging_core.tables.columns.display import is_date, value_text
 from bagging_core.tables.columns.labels import HIDDEN
 from bagging_core.tables.table import Table, cell_text
@@ -51,7 +52,9 @@ class Row:
             value = spread.values[middle]
             if entry.levels and entry.levels[int(value)] == HIDDEN:
                 continue
-            if entry.levels or is_date(feature):
+            if entry.joined and entry.joined[0].unit == "year":
+                cells[name] = f"{years_of(np.array([value]))[0]:.0f}"
+            elif entry.levels or is_date(feature):
                 cells[name] = value_text(feature, value)
             elif entry.kind == "time of day":
                 cells[name] = f"{timedelta(seconds=round(value * 3600))}".removesuffix(":00")
