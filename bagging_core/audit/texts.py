@@ -68,8 +68,8 @@ def _are_lists(cells: Sequence[str]) -> bool:
 def _words_tell(column: Column, target: Column) -> bool:
     """With one row of each text, so that knowing a label is no help."""
     assert column.texts
-    keys, rows = np.unique(column.values, return_index=True)
-    rows = at_most(rows[~np.isnan(keys)], MEASURED_TEXTS)
+    keys, firsts = np.unique(column.values, return_index=True)
+    rows = at_most(firsts[~np.isnan(keys)], MEASURED_TEXTS)
     if len(rows) <= FEW_LABELS:
         return False
     keys, y = column.values[rows], target.values[rows]

@@ -80,7 +80,7 @@ def with_word_flags(data: Dataset, by_target: bool = False, fewest: int = FEWEST
         features.append(Feature(f"{name} (length)", name))
         columns.append(np.nan_to_num(texts.lengths(keys)))
         words, uses = common_words(data, place, fewest)
-        chosen = np.argsort(-uses.sum(axis=0), kind="stable")[:FLAGGED_WORDS]
+        chosen: Ints = np.argsort(-uses.sum(axis=0), kind="stable")[:FLAGGED_WORDS]
         chosen = most_telling(data, uses, FLAGGED_WORDS) if by_target else chosen
         features += [Feature(f"{name}: {words[k]}", name, WORD_LEVELS) for k in chosen]
         columns += list(uses[:, chosen].toarray().T)

@@ -297,8 +297,10 @@ def choose_file(needs_target: bool = True) -> Dataset | None:
         with st.expander("How the file is read"):
             _choose_reading(upload)
     prepared = current()
+    if prepared is None:
+        return None
     # The lessons show each row once, and a text as its common words. Your data uses `prepared`.
-    return prepared and work.remember(_for_lessons, prepared, nbytes=text_bytes(prepared.dataset))
+    return work.remember(_for_lessons, prepared, nbytes=text_bytes(prepared.dataset))
 
 
 @contextmanager
