@@ -51,6 +51,17 @@ def _orders(n_rows: int) -> pd.DataFrame:
     return frame
 
 
+def _reviews(n_rows: int) -> pd.DataFrame:
+    """Of 100 words each, which are as unevenly common as a language's."""
+    random = np.random.default_rng(0)
+    words = random.integers(97, 123, (50_000, 5), np.uint8).view("S5")[:, 0].astype(str)
+    chances = 1 / np.arange(3, len(words) + 3)
+    drawn = random.choice(len(words), (n_rows, 100), p=chances / chances.sum())
+    leaning = random.normal(size=len(words))[drawn].sum(axis=1) + random.normal(0, 5, n_rows)
+    cells = [" ".join(words[row]) for row in drawn]
+    return pd.DataFrame({"review": cells, "y": np.where(leaning > np.median(leaning), "a", "b")})
+
+
 def _csv(frame: pd.DataFrame, encoding: str = "utf-8") -> bytes:
     return frame.to_csv(index=False).encode(encoding)
 
@@ -75,6 +86,7 @@ SCENES: dict[str, tuple[Callable[[], bytes], list[str]]] = {
         ["?members=500", "compare", "forests", "your-data", "your-data?members=200&view=save"]
         + [f"your-data?learner={learner}&members={count}" for learner, count in _LEARNERS.items()],
     ),
+    "30,000 reviews": (lambda: _csv(_reviews(30_000)), _VIEWS),
     "300,000 orders, cp1252": (lambda: _csv(_orders(300_000), "cp1252"), ["beyond-labels"]),
     "400,000 × 20, Parquet": (lambda: _numbers(400_000, 20).to_parquet(), []),
     "50,000 × 20, xlsx": (lambda: _workbook(_numbers(50_000, 20)), []),

@@ -67,7 +67,8 @@ class Model:
         return replace(self, preparation=replace(preparation, encoding=encoding))
 
     def scorers(self, place: int) -> Sequence[TextScorer]:
-        return [self.preparation.encoding.scorers[place]] if self.preparation else []
+        scorers = self.preparation.encoding.scorers if self.preparation else {}
+        return [scorers[place]] if place in scorers else []
 
     def terms(self) -> Sequence["Model"]:
         return [self]

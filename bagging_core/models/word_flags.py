@@ -11,7 +11,7 @@ from bagging_core.models.encoding import TEXT_TARGETS, fit_encoding, target_colu
 
 # A word is shown only if this many different texts have it, and as many groups if there are any.
 FEWEST_TEXTS = 5
-FLAGGED_WORDS, WORD_LEVELS = 40, ("lacks", "has")
+FLAGGED_WORDS, WORD_LEVELS = 40, ("absent", "present")
 
 
 def common_words(data: Dataset, place: int, fewest: int = FEWEST_TEXTS) -> tuple[list[str], Sparse]:
@@ -41,8 +41,9 @@ def most_telling(data: Dataset, uses: Sparse, count: int) -> Ints:
     return np.argsort(-strengths, kind="stable")[:count]
 
 
-def flagged_word(feature: Feature) -> str:
-    return feature.name.removeprefix(f"{feature.column}: ")
+def flagged_word(feature: Feature) -> str | None:
+    is_flag = feature.levels == WORD_LEVELS and feature.name != feature.column
+    return feature.name.removeprefix(f"{feature.column}: ") if is_flag else None
 
 
 def with_text_scores(data: Dataset) -> Dataset:

@@ -16,7 +16,7 @@ from bagging_core.models.memory import (
     scoring_bytes,
 )
 from bagging_core.models.screening import telling_features
-from bagging_core.models.word_flags import with_word_flags
+from bagging_core.models.word_flags import flagged_word, with_word_flags
 from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD, Upload
 from bagging_core.wording import counted, joined, listed
@@ -145,6 +145,8 @@ def choose_scored_data(default_source: str) -> Dataset:
         with st.sidebar:
             text.note(f"As on Your data, this page leaves out {joined(aside)}.")
     if any(feature.is_text for feature in screening.data.features):
+        with st.sidebar:
+            _note_words(data)
         return work.remember(with_word_flags, screening.data, nbytes=copy_bytes(data))
     return screening.data
 
@@ -167,8 +169,14 @@ def choose_axes(data: Dataset, default: tuple[int, ...] = ()) -> tuple[int, ...]
     return (x,) if y == _NO_FEATURE else (x, y)
 
 
+def _note_words(data: Dataset) -> None:
+    if any(map(flagged_word, data.features)):
+        text.note("This page reads only a text's length and commonest words. Your data reads all.")
+
+
 def note_rows_used(data: Dataset) -> None:
     """Say so where a live page's rows are not simply a random split of all of them."""
+    _note_words(data)
     if data.n_rows > MAX_LIVE_ROWS:
         text.note(
             f"This page uses {MAX_LIVE_ROWS:,} of the {data.n_rows:,} rows, picked at random."

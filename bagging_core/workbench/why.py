@@ -269,7 +269,18 @@ def _form(picked: Picked, choice: Choice, before: RowPrediction) -> tuple[tuple[
         names = [name for k in order if (name := explanation.columns[k]) not in optional]
         names, others = names[:SHOWN_STEPS], names[SHOWN_STEPS:]
     more = [name for name in dict.fromkeys([*choice.more_columns, *changes]) if name in others]
-    for place, name in enumerate([*names, *more, *optional]):
+    shown_names, schema = [*names, *more, *optional], predictor.schema
+    texts = [name for name in shown_names if schema.features[schema.places[name][1]].is_text]
+    for name in texts:
+        cell, keep = (
+            changes.get(name, picked.row.cells[name]),
+            partial(choice.changes.__setitem__, name),
+        )
+        st.text_area(
+            text.literal(name) + " (optional)" * (name in optional),
+            **bound(f"field-{name}", cell, keep),
+        )
+    for place, name in enumerate(name for name in shown_names if name not in texts):
         if place % FIELDS_ACROSS == 0:
             across = st.columns(FIELDS_ACROSS, vertical_alignment="bottom")
         with across[place % FIELDS_ACROSS]:
@@ -286,9 +297,6 @@ def _field(
     entry, first = picked.predictor.schema.places[name]
     label, cell = text.literal(name) + " (optional)" * is_optional, picked.row.cells[name]
     keep = partial(choice.changes.__setitem__, name)
-    if picked.predictor.schema.features[first].is_text:
-        st.text_area(label, **bound(f"field-{name}", changes.get(name, cell), keep))
-        return
     is_listed = not entry.stem and name not in picked.predictor.schema.hashed
     if entry.levels is None or not is_listed or len(entry.levels) > MAX_OPTIONS:
         st.text_input(label, **bound(f"field-{name}", changes.get(name, cell), keep))

@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bagging_core import AutoBagClassifier, analyze, load_model
+from bagging_core import AutoBagClassifier, InputError, analyze, load_model
 from bagging_core.analysis.explain.words import word_effects
 from bagging_core.audit.preparing import prepare
 from bagging_core.predictor.row import Row, predict_row
+from bagging_core.predictor.saved.archive import pack, unpack
 from bagging_core.tables import TableSetup, read_table
+from tests.predictor.saved.mutations import changed_array
 from tests.support.reviews import BAD, FILLERS, GOOD, NAME, reviews
 
 NEW = reviews(200, seed=1)
@@ -126,3 +128,22 @@ def test_a_report_shows_common_words_and_no_rare_one(tmp_path):
     assert "which words push the answer?" in report
     assert "flimsy" in report
     assert NAME.lower() not in report
+
+
+def test_a_changed_text_in_a_model_file_works_or_is_refused():
+    content, random = (
+        analyze(reviews(100), "liked", members=2).model_file(),
+        np.random.default_rng(0),
+    )
+    n_refused = 0
+    for _ in range(60):
+        entries = unpack(content)
+        (stored,) = entries["variants"][0]["model"]["preparation"]["encoding"]["texts"]
+        name = random.choice([name for name in stored if name != "feature"])
+        with np.errstate(all="ignore"):
+            stored[name] = changed_array(stored[name], random)
+        try:
+            assert load_model(pack(entries)).predict(NEW[:3])["probability_yes"].between(0, 1).all()
+        except InputError:
+            n_refused += 1
+    assert 10 < n_refused < 60

@@ -15,7 +15,7 @@ from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import holdout
 from bagging_core.models.preparation import MAX_ONE_HOT, commonest_levels
 from bagging_core.models.screening import screening_rows
-from bagging_core.models.word_flags import FEWEST_TEXTS, WORD_LEVELS, flagged_word, with_word_flags
+from bagging_core.models.word_flags import FEWEST_TEXTS, flagged_word, with_word_flags
 from bagging_core.predictor.privacy import FEW_ROWS
 from bagging_core.tables.columns.display import feature_name, value_text
 from bagging_core.wording import amount, quoted, split_sides
@@ -134,11 +134,8 @@ def _branches(
 
 def _conditions(candidate: _Candidate, threshold: float, missing_left: bool) -> tuple[str, str]:
     feature, name = candidate.feature, quoted(feature_name(candidate.feature))
-    if feature.levels == WORD_LEVELS:
-        has, lacks = (
-            f"{quoted(feature.column)} {verb} {quoted(flagged_word(feature))}"
-            for verb in WORD_LEVELS[::-1]
-        )
+    if word := flagged_word(feature):
+        lacks, has = (f"{quoted(feature.column)} {x} {quoted(word)}" for x in ("lacks", "has"))
         return (lacks, has) if candidate.level else (has, lacks)
     if candidate.level is not None or threshold >= len(candidate.values):
         level = None if candidate.level is None else quoted(value_text(feature, candidate.level))
