@@ -2,14 +2,10 @@
 
 import streamlit as st
 
-from bagging_core.ui import controls, text, upload
-from bagging_core.ui.data_controls import choose_data
+from bagging_core.ui import controls, text
 from bagging_core.workbench import inputs, predicting, saved, start, verdict, why
 from bagging_core.workbench.decisions import show_calls, with_rule, with_rule_and_class
-from bagging_core.workbench.inputs import (
-    analysis_of,
-    input_table,
-)
+from bagging_core.workbench.inputs import analysis_of
 
 VIEWS = {
     "table": "The table",
@@ -25,10 +21,9 @@ VIEWS = {
 
 def show_table() -> None:
     st.title("How well can your data be predicted?")
-    with upload.target_on_page():
-        data = choose_data("breast-cancer", other_offers=saved.show_saved_upload)
+    given = inputs.choose_table(other_offers=saved.show_saved_upload)
+    data = given.prepared.dataset
     setup = inputs.choose_setup(data)
-    given = input_table(data)
     start.introduce(given)
 
     analysis = analysis_of(given, setup)

@@ -164,8 +164,12 @@ def select(
     on_change: Callable[[Any], object],
     help: str | None = None,
     disabled: bool = False,
+    bare_key: str = "",
 ) -> None:
-    """One of `options`, whose keys may be None or False, which a select box reads as no choice."""
+    """One of `options`, whose keys may be None or False, which a select box reads as no choice.
+
+    With `bare_key` the label is hidden, and need not be the only one of its name.
+    """
     keys = list(options)
     place = next((index for index, key in enumerate(keys) if key == value), None)
     labels = list(options.values())
@@ -175,5 +179,6 @@ def select(
         format_func=labels.__getitem__,
         help=help,
         disabled=disabled,
-        **bound(label, place, lambda index: isinstance(index, int) and on_change(keys[index])),
+        label_visibility="collapsed" if bare_key else "visible",
+        **bound(bare_key or label, place, lambda x: isinstance(x, int) and on_change(keys[x])),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -10,6 +10,7 @@ from bagging_core.analysis.scenarios import Screening, screen
 from bagging_core.audit.preparing import Prepared
 from bagging_core.datasets.catalogue import SOURCES, DataSettings, load
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.examples import EXAMPLES
 from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
 from bagging_core.models.memory import (
     copy_bytes,
@@ -21,22 +22,22 @@ from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD, Upload
 from bagging_core.wording import counted, joined, listed
 
-Own = TypeVar("Own")
-
 DATA_SETTINGS = ("data", "rows", "classes", "noise", "label-noise", "imbalance", "data-seed")
 _DEFAULT = DataSettings()
 _NO_FEATURE = -1
 
 
-def choose_data(
-    default_source: str = _DEFAULT.source, other_offers: Callable[[], None] | None = None
-) -> Dataset:
+def choose_data(default_source: str = _DEFAULT.source) -> Dataset:
     """The sidebar's data controls, and the data set that they describe.
 
-    Where the visitor's own file is chosen but missing, the page ends by asking for it, beside
-    `other_offers`.
+    Where the visitor's own file is chosen but missing, the page ends by asking for it.
     """
-    return _choose(default_source, upload.choose_file, other_offers)
+    return _choose(default_source, upload.choose_file)
+
+
+def choose_data_or_example(other_offers: Callable[[], None]) -> Dataset | str:
+    """Or the key of one of `EXAMPLES`. `other_offers` stand beside the request for a file."""
+    return _choose(next(iter(EXAMPLES)), upload.choose_file, other_offers)
 
 
 def choose_data_or_table(default_source: str = _DEFAULT.source) -> Dataset | Upload:
@@ -51,11 +52,12 @@ def choose_data_or_table(default_source: str = _DEFAULT.source) -> Dataset | Upl
 
 def _choose(
     default_source: str,
-    choose_own: Callable[[], Own | None],
+    choose_own: Callable[[], object],
     other_offers: Callable[[], None] | None = None,
-) -> Dataset | Own:
+) -> Any:
+    sources = {**(EXAMPLES if default_source in EXAMPLES else {}), **SOURCES}
+    labels = {key: source.label for key, source in sources.items()}
     with st.sidebar:
-        labels = {key: source.label for key, source in SOURCES.items()}
         source = controls.choice(
             "data",
             "Data",
@@ -65,9 +67,11 @@ def _choose(
         )
         # One container whatever it holds, so that the controls below keep their place.
         with st.container():
+            if source in EXAMPLES:
+                return source
             data = choose_own() if source == UPLOAD else work.remember(load, _shape(source))
     if data is None:
-        upload.ask_for_file(SOURCES[default_source].label, other_offers)
+        upload.ask_for_file(labels[default_source], other_offers)
     return data
 
 

@@ -101,3 +101,13 @@ def literal(user_text: str) -> str:
     """A user's text for a place that renders Markdown: a label, a caption, a tab or a radio."""
     fence = "`" * (1 + max(map(len, re.findall("`+", user_text)), default=0))
     return f"{fence} {' '.join(user_text.split())} {fence}"
+
+
+def spoken(user_text: str) -> str:
+    """Its words alone, for a hidden label. Screen readers get a label's Markdown as it is typed."""
+    return " ".join(re.findall(r"[^\W_]+(?:[-_][^\W_]+)*", user_text)) or "unnamed"
+
+
+def field_label(user_text: str) -> None:
+    """Above a field whose own label is hidden."""
+    st.html(f'<p class="lab-label">{escape(user_text)}</p>')

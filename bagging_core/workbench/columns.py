@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
-import pandas as pd
 import streamlit as st
 
 from bagging_core.audit.preparing import Prepared
@@ -14,8 +13,9 @@ from bagging_core.tables import ColumnReport, Kind, TableSetup
 from bagging_core.ui import text
 from bagging_core.ui.controls import bound, select
 from bagging_core.ui.data_controls import screening_of
+from bagging_core.ui.server.internals import DeltaGenerator
 from bagging_core.ui.upload import Upload, change_setup, working
-from bagging_core.wording import counted, shorten
+from bagging_core.wording import counted, sentence_case, shorten
 
 _TASKS = {"classification": "Classes", "regression": "Numbers"}
 _ROLES = {
@@ -25,8 +25,19 @@ _ROLES = {
     "group": "Group",
     "weight": "Weight",
 }
-_KINDS = {kind: kind.capitalize() for kind in get_args(Kind)}
-_EXAMPLES = 3
+_VERBATIM = "verbatim"
+_KINDS = {kind: kind.capitalize() for kind in get_args(Kind)} | {_VERBATIM: "Exact labels"}
+# The remarks take the width that is left.
+_PIXELS = {"Column": 200, "Role": 120, "Kind": 140, "Also missing": 130, "Remarks": None}
+_EXAMPLES, MAX_ROWS = 3, 40
+TITLE = "The columns, and what was done to them"
+
+
+def offer_columns() -> None:
+    """Folded, and drawn only while it is open."""
+    with (fold := st.expander(TITLE, key="fold-columns", on_change="rerun")):
+        if fold.open:
+            column_editor()
 
 
 def column_editor() -> None:
@@ -39,13 +50,17 @@ def column_editor() -> None:
     with suppress(InputError):
         screening = screening_of(prepared)
         prepared = replace(screening.prepared, columns=screening.columns)
+    _show_columns(upload, prepared)
+    text.note(
+        "Cells that are not of their column's kind count as missing, as do the values that you "
+        'type under "Also missing". Text is read word by word. Among exact labels, "NA" is a '
+        'label, and "Yes" another one than "yes".'
+    )
+    _change_table(upload.setup, prepared)
     with st.container(gap="xsmall"):
         for note in prepared.notes:
             text.note(note)
     offer_codes(prepared, "columns")
-    st.dataframe(_overview(upload, prepared), hide_index=True, key="upload-columns")
-    _change_column(upload, prepared)
-    _change_table(upload.setup, prepared)
     st.button(
         "Undo my choices",
         help="Find the task and every column's role and kind from the data again.",
@@ -90,77 +105,99 @@ def _switch_codes(prepared: Prepared, pairs: set[tuple[str, str]]) -> None:
         change_setup(lambda setup: replace(setup, missing_codes=(*setup.missing_codes, *pairs)))
 
 
-def _overview(upload: Upload, prepared: Prepared) -> pd.DataFrame:
+def _show_columns(upload: Upload, prepared: Prepared) -> None:
     assert upload.table
-    columns, time = prepared.columns, prepared.time_column
+    shown = list(enumerate(prepared.columns))
+    if len(shown) > MAX_ROWS:
+        wanted = st.text_input("Find a column", placeholder="Part of its name", width=320)
+        shown = [pair for pair in shown if wanted.strip().casefold() in pair[1].name.casefold()]
+        text.note(f"{min(len(shown), MAX_ROWS)} of {len(prepared.columns):,} columns are shown.")
     first_rows = upload.table.cells(_EXAMPLES).to_numpy().T
-    return pd.DataFrame(
-        {
-            "Column": [x.name for x in columns],
-            "Kind": [_KINDS[x.kind] for x in columns],
-            "Role": [_ROLES[x.role] + (", time" if x.name == time else "") for x in columns],
-            "Missing": [x.n_missing for x in columns],
-            "Remarks": ["; ".join(filter(None, (x.reason, *x.notes))) for x in columns],
-            "First cells": ["  |  ".join(shorten(cell, 18) for cell in row) for row in first_rows],
-        }
+    with st.container(key="column-table", gap=None):
+        for cell, heading in zip(_row("headings"), _PIXELS, strict=True):
+            with cell:
+                text.note(heading)
+        for place, column in shown[:MAX_ROWS]:
+            name, role, kind, codes, remarks = _row(place)
+            with name:
+                text.heading(shorten(column.name, 60))
+                text.note(" · ".join(shorten(cell, 18) for cell in first_rows[place]))
+            with role:
+                _choose_role(place, column, prepared)
+            with kind:
+                _choose_kind(place, column, upload.setup)
+            with codes:
+                _choose_codes(place, column, prepared)
+            with remarks:
+                text.note(_remarks(column, prepared))
+
+
+def _row(key: object) -> list[DeltaGenerator]:
+    row = st.container(horizontal=True, vertical_alignment="center", key=f"column-row-{key}")
+    return [row.container(width=width or "stretch", gap=None) for width in _PIXELS.values()]
+
+
+def _remarks(column: ColumnReport, prepared: Prepared) -> str:
+    remarks = (
+        column.reason,
+        "it orders the rows in time" * (column.name == prepared.time_column),
+        "it makes the groups in any role" * (column.role == "group"),
+        f"{column.n_missing:,} missing" * bool(column.n_missing),
+        *column.notes,
+    )
+    return sentence_case("; ".join(filter(None, remarks)))
+
+
+def _choose_role(place: int, column: ColumnReport, prepared: Prepared) -> None:
+    own = dict(prepared.setup.roles).get(column.name, "group")
+    select(
+        f"Role of {text.spoken(column.name)}",
+        {role: _ROLES[role] for role in dict.fromkeys(("feature", "ignored", column.role))},
+        own if column.role == "group" else column.role,
+        lambda role: change_setup(
+            lambda setup: setup.with_role(column.name, None if role == "group" else role)
+        ),
+        disabled=column.role in ("target", "weight"),
+        bare_key=f"role-{place}",
     )
 
 
-def _change_column(upload: Upload, prepared: Prepared) -> None:
-    state, reports = st.session_state, {column.name: column for column in prepared.columns}
-    column = reports.get(state.get("column in hand", ""), prepared.columns[0])
+def _choose_kind(place: int, column: ColumnReport, setup: TableSetup) -> None:
     name, is_target = column.name, column.role == "target"
-    first, second, third, fourth = st.columns(4)
-    with first:
-        names = dict(zip(reports, reports, strict=True))
-        select("Change a column", names, name, lambda x: state.update({"column in hand": x}))
-    with second:
-        roles = {role: _ROLES[role] for role in dict.fromkeys(("feature", "ignored", column.role))}
-        is_group, own = column.role == "group", dict(prepared.setup.roles).get(name, "group")
-        select(
-            "Role",
-            roles,
-            own if is_group else column.role,
-            lambda role: change_setup(
-                lambda setup: setup.with_role(name, None if role == "group" else role)
-            ),
-            'It makes the groups in any role, until "Group column" changes.' if is_group else None,
-            disabled=column.role in ("target", "weight"),
+
+    def with_kind(setup: TableSetup, kind: Any) -> TableSetup:
+        verbatim = [x for x in setup.verbatim if x != name] + [name] * (kind == _VERBATIM)
+        setup = replace(setup, verbatim=tuple(verbatim))
+        return (
+            setup if is_target else setup.with_kind(name, "category" if kind == _VERBATIM else kind)
         )
-    with third:
-        select(
-            "Kind",
-            _KINDS,
-            column.kind,
-            lambda kind: change_setup(lambda setup: setup.with_kind(name, kind)),
-            "Cells that are not of this kind count as missing. Text is read word by word.",
-            disabled=is_target,
-        )
-    with fourth:
-        codes = list(prepared.setup.codes_by_column().get(name, ()))
-        st.multiselect(
-            "Also missing",
-            sorted({*codes, column.suggested_code or ""} - {""}),
-            accept_new_options=True,
-            placeholder="Type a value",
-            help="Values that stand for a missing one in this column, such as -999.",
-            **bound(
-                "codes",
-                codes,
-                lambda new: _switch_codes(prepared, {(name, x.strip()) for x in {*new} ^ {*codes}}),
-            ),
-        )
-    if column.kind == "category":
-        others = tuple(x for x in upload.setup.verbatim if x != name)
-        st.toggle(
-            "Take its labels exactly as written",
-            help='"NA" is then a label, and "Yes" another one than "yes".',
-            **bound(
-                "verbatim",
-                name in upload.setup.verbatim,
-                lambda on: _set(verbatim=(*others, name) if on else others),
-            ),
-        )
+
+    is_category = column.kind == "category"
+    kinds = (column.kind, *[_VERBATIM] * is_category) if is_target else _KINDS
+    select(
+        f"Kind of {text.spoken(name)}",
+        {kind: _KINDS[kind] for kind in kinds},
+        _VERBATIM if is_category and name in setup.verbatim else column.kind,
+        lambda kind: change_setup(lambda setup: with_kind(setup, kind)),
+        disabled=len(kinds) == 1,
+        bare_key=f"kind-{place}",
+    )
+
+
+def _choose_codes(place: int, column: ColumnReport, prepared: Prepared) -> None:
+    codes = list(prepared.setup.codes_by_column().get(column.name, ()))
+
+    def change(new: list[str]) -> None:
+        _switch_codes(prepared, {(column.name, code.strip()) for code in {*new} ^ {*codes}})
+
+    st.multiselect(
+        f"Also missing in {text.spoken(column.name)}",
+        sorted({*codes, column.suggested_code or ""} - {""}),
+        accept_new_options=True,
+        placeholder="None",
+        label_visibility="collapsed",
+        **bound(f"codes-{place}", codes, change),
+    )
 
 
 def _change_table(setup: TableSetup, prepared: Prepared) -> None:

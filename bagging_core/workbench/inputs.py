@@ -1,6 +1,6 @@
 """What the page judges and how: the visitor's file or built-in data, and the model's settings."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -12,9 +12,10 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.scenarios import Screening
 from bagging_core.analysis.setup import AUTO, Setup
 from bagging_core.analysis.verdict import improve, judge_plain
-from bagging_core.audit.preparing import Prepared
+from bagging_core.audit.preparing import Prepared, prepare
 from bagging_core.datasets.catalogue import DataSettings
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.examples import example_file
 from bagging_core.engine.jobs import Progress
 from bagging_core.engine.learners.catalogue import DEFAULT_LEARNER, LEARNERS, learners_for
 from bagging_core.evaluation.losses import METRICS
@@ -29,10 +30,10 @@ from bagging_core.models.mix.effort import EFFORTS
 from bagging_core.models.model import Fit, fit_model
 from bagging_core.models.plan import is_wide
 from bagging_core.models.recipe import Recipe
-from bagging_core.tables import Table
+from bagging_core.tables import Table, TableSetup, read_table
 from bagging_core.tables.setup import Use
 from bagging_core.ui import controls, settings, text, upload, work
-from bagging_core.ui.data_controls import data_settings, screening_of
+from bagging_core.ui.data_controls import choose_data_or_example, data_settings, screening_of
 from bagging_core.ui.ensemble_controls import choose_settings
 from bagging_core.wording import counted, listed, quoted
 
@@ -96,7 +97,7 @@ def choose_setup(data: Dataset) -> Setup:
 
 def saved_setup(data: Dataset) -> Setup | None:
     """The set-up that the visitor loaded, if it fits their file and is for this target."""
-    file = None if data_settings() else upload.working()
+    file = upload.working() if settings.chosen().get("data") == upload.UPLOAD else None
     saved = file.saved if file else None
     return saved if saved and saved.table.target in (data.target, None) else None
 
@@ -152,6 +153,8 @@ class InputTable:
     prepared: Prepared
     # A file's name, or the settings of built-in data.
     source: str | DataSettings
+    # Its key in `EXAMPLES`, if the file is one of those.
+    example: str | None = None
 
     @property
     def key(self) -> Hashable:
@@ -159,15 +162,27 @@ class InputTable:
 
     @property
     def is_file(self) -> bool:
-        return isinstance(self.source, str)
+        """Whether it is the visitor's own."""
+        return isinstance(self.source, str) and not self.example
 
 
-def input_table(data: Dataset) -> InputTable:
+def choose_table(other_offers: Callable[[], None]) -> InputTable:
+    """The sidebar's data controls. `other_offers` stand beside the request for a missing file."""
+    with upload.target_on_page():
+        data = choose_data_or_example(other_offers)
+    if isinstance(data, str):
+        return work.remember(_example, data)
     built_in, file = data_settings(), upload.working()
     if built_in is None and file and file.table and file.prepared:
         return InputTable(file.table, file.prepared, file.name)
     assert built_in is not None
     return InputTable(*work.remember(as_table, data, nbytes=4 * copy_bytes(data)), built_in)
+
+
+def _example(key: str) -> InputTable:
+    """Read and prepared as an upload is, but once for all visitors."""
+    table = read_table(example_file(key), name := f"{key}.csv")
+    return InputTable(table, prepare(table, TableSetup()), name, key)
 
 
 def offer_other_choices(analysis: Analysis) -> None:

@@ -11,6 +11,7 @@ from bagging_core.analysis.report import report
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
+from bagging_core.datasets.examples import example_file
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.errors import InputError
 from bagging_core.models.memory import scoring_bytes
@@ -156,6 +157,9 @@ def show_downloads(analysis: Analysis, given: InputTable) -> None:
             "Python that repeats this analysis. Run it where the file and Bagging Lab are.",
             lambda: script(analysis, given.source),
         )
+        if given.example:
+            content = work.remember(example_file, given.example)
+            text.download("Download the example's file", content, str(given.source))
     with third:
         _download(
             "set-up",

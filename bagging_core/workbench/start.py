@@ -4,18 +4,20 @@ import numpy as np
 import streamlit as st
 
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.datasets.examples import EXAMPLES
 from bagging_core.tables import TableSetup
 from bagging_core.ui import settings, text, upload, work
+from bagging_core.ui.controls import bound
 from bagging_core.ui.upload import EarlierChoices, Upload
 from bagging_core.wording import amount, counted, joined, listed, quoted
 from bagging_core.workbench import inputs, saved
-from bagging_core.workbench.columns import column_editor
+from bagging_core.workbench.columns import offer_columns
 from bagging_core.workbench.inputs import InputTable
 from bagging_core.workbench.predicting import PREVIEW_COLUMNS
 from bagging_core.workbench.verdict import show_table
 
 QUESTION, START = "Which column do you want to predict?", "Train and test"
-FIRST_ROWS, LISTED_CLASSES, _PIXELS = 5, 4, 640
+FIRST_ROWS, LISTED_CLASSES, _PIXELS, _UPLOAD_PIXELS = 5, 4, 640, 220
 
 
 def introduce(given: InputTable) -> None:
@@ -31,13 +33,15 @@ def introduce(given: InputTable) -> None:
             if file:
                 upload.choose_target(file, f"Column to predict, from {_size(given)}")
             else:
-                _describe_example(given)
+                _offer_examples(given)
+        if not file:
+            with st.container(key="own-table", width=_UPLOAD_PIXELS):
+                upload.offer_upload()
         saved.show_saved_upload()
     # Before the long work, so that a column can be changed while it runs or after it fails.
     with st.container():
         if file:
-            with st.expander("The columns, and what was done to them"):
-                column_editor()
+            offer_columns()
 
 
 def _size(given: InputTable) -> str:
@@ -45,16 +49,15 @@ def _size(given: InputTable) -> str:
     return f"{counted(len(data.columns), 'column')} and {counted(data.n_rows, 'row')}"
 
 
-def _describe_example(given: InputTable) -> None:
-    data = given.prepared.dataset
-    about, own = st.columns([6, 5], gap="medium", vertical_alignment="center")
-    with about:
-        text.warning(
-            f"This is an example, not your data: {data.name}, predicting {quoted(data.target)} "
-            f"from {_size(given)}."
-        )
-    with own:
-        upload.offer_upload()
+def _offer_examples(given: InputTable) -> None:
+    st.segmented_control(
+        f"An example, not your data: predicting {quoted(given.prepared.dataset.target)} from "
+        f"{_size(given)}",
+        list(EXAMPLES),
+        format_func=lambda key: EXAMPLES[key].label,
+        wrap=True,
+        **bound("example", given.example, lambda key: key and settings.choose("data", key)),
+    )
 
 
 def _ask(file: Upload, given: InputTable) -> None:
@@ -71,8 +74,7 @@ def _ask(file: Upload, given: InputTable) -> None:
             saved.show_saved_upload()
     text.heading(f"The first rows of {file.name}")
     show_table(given.table.cells(FIRST_ROWS).iloc[:, :PREVIEW_COLUMNS])
-    with st.expander("The columns, and what was done to them"):
-        column_editor()
+    offer_columns()
 
 
 def _target_sentence(data: Dataset) -> str:

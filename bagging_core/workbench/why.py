@@ -134,7 +134,9 @@ def _choose_place(predictor: Predictor, table: Table, choice: Choice) -> None:
         st.number_input("Row number", 1, table.n_rows, width=FIELD_PIXELS, **number)
     else:
         cell = bound("row-name", cell_text(known_by[by].cells, choice.place), find)
-        st.text_input(text.literal(by), width=FIELD_PIXELS, **cell)
+        with st.container(width=FIELD_PIXELS, gap="xxsmall"):
+            text.field_label(by)
+            st.text_input(text.spoken(by), label_visibility="collapsed", **cell)
 
 
 def _table_row(analysis: Analysis, predictor: Predictor, place: int) -> Picked:
@@ -272,18 +274,12 @@ def _form(picked: Picked, choice: Choice, before: RowPrediction) -> tuple[tuple[
     shown_names, schema = [*names, *more, *optional], predictor.schema
     texts = [name for name in shown_names if schema.features[schema.places[name][1]].is_text]
     for name in texts:
-        cell, keep = (
-            changes.get(name, picked.row.cells[name]),
-            partial(choice.changes.__setitem__, name),
-        )
-        st.text_area(
-            text.literal(name) + " (optional)" * (name in optional),
-            **bound(f"field-{name}", cell, keep),
-        )
+        with st.container(gap="xxsmall"):
+            _field(picked, name, changes, choice, name in optional)
     for place, name in enumerate(name for name in shown_names if name not in texts):
         if place % FIELDS_ACROSS == 0:
             across = st.columns(FIELDS_ACROSS, vertical_alignment="bottom")
-        with across[place % FIELDS_ACROSS]:
+        with across[place % FIELDS_ACROSS].container(gap="xxsmall"):
             _field(picked, name, changes, choice, name in optional)
     if others:
         shown = bound("more-columns", more, partial(setattr, choice, "more_columns"))
@@ -295,11 +291,16 @@ def _field(
     picked: Picked, name: str, changes: dict[str, str], choice: Choice, is_optional: bool
 ) -> None:
     entry, first = picked.predictor.schema.places[name]
-    label, cell = text.literal(name) + " (optional)" * is_optional, picked.row.cells[name]
-    keep = partial(choice.changes.__setitem__, name)
+    ending, cell = " (optional)" * is_optional, picked.row.cells[name]
+    text.field_label(name + ending)
+    label, key = text.spoken(name) + ending, f"field-{name}"
+    keep, shown = partial(choice.changes.__setitem__, name), changes.get(name, cell)
+    if picked.predictor.schema.features[first].is_text:
+        st.text_area(label, label_visibility="collapsed", **bound(key, shown, keep))
+        return
     is_listed = not entry.stem and name not in picked.predictor.schema.hashed
     if entry.levels is None or not is_listed or len(entry.levels) > MAX_OPTIONS:
-        st.text_input(label, **bound(f"field-{name}", changes.get(name, cell), keep))
+        st.text_input(label, label_visibility="collapsed", **bound(key, shown, keep))
         return
     # The row's own cell may be another spelling of its label, or one that training never saw.
     code = picked.row.X[0, first]
@@ -307,4 +308,4 @@ def _field(
     own = cell if is_unknown else entry.levels[int(code)]
     options = {cell if level == own else level: level for level in entry.levels}
     options = {cell: f"{cell} (unknown)"} | options if is_unknown and cell else options
-    select(label, options | {"": "(missing)"}, changes.get(name, cell), keep)
+    select(label, options | {"": "(missing)"}, shown, keep, bare_key=key)

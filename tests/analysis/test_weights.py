@@ -124,6 +124,6 @@ def test_the_page_takes_a_weight_and_a_metric():
     page = Page("your-data?data=upload&effort=quick&metric=mae").upload(
         "t.csv", table.to_csv(index=False).encode()
     )
-    page.select("Weight column", "people")
+    page.click("The columns, and what was done to them").select("Weight column", "people")
     expected = analyze(table, "cost", weight="people", metric="mae", effort="quick")
     assert expected.findings[0].text in " ".join(page.findings())

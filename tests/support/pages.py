@@ -103,6 +103,11 @@ class Page:
         assert found, f"No control {label!r} among {self.labels()}"
         return found[0]
 
+    def chosen(self, label):
+        """The text that a list shows."""
+        control = self.control(label)
+        return control.options[control.index]
+
     def labels(self):
         """Those of the controls that are drawn."""
         return [node.label for node in self.app if isinstance(node, Widget)]

@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from bagging_core.ui import text, upload
-from bagging_core.workbench.columns import column_editor
+from bagging_core.workbench.columns import MAX_ROWS, column_editor
 from tests.support.files import shop, subjects, workbook
 from tests.support.pages import Page
 
@@ -33,10 +33,10 @@ def app():
 def test_choices_survive_a_page_switch_and_a_bad_file():
     page = Page("columns", app).upload("shop.csv", SEMICOLONS)
     assert page.findings() == ["shop.csv: sold from town day price stock; rows; 0 missing"]
-    page.select("Target", "price").select("Change a column", "day").select("Role", "Left out")
+    page.select("Target", "price").select("Role of day", "Left out")
     chosen = ["shop.csv: price from town stock sold; rows; 0 missing"]
     assert page.go_to("elsewhere").findings() == chosen
-    assert "Role" not in page.labels()
+    assert "Role of day" not in page.labels()
 
     page.upload("bad.csv", b"a,b,c\n")
     assert page.problems() == ["bad.csv: The table has a header but no rows of data."]
@@ -48,7 +48,7 @@ def test_choices_survive_a_page_switch_and_a_bad_file():
     assert page.findings() == chosen
     page.upload("next.csv", shop(seed=1).to_csv(index=False).encode())
     assert page.findings() == ["next.csv: price from town day stock sold; rows; 0 missing"]
-    page.select("Change a column", "day").select("Role", "Left out")
+    page.select("Role of day", "Left out")
     assert "town day stock" in page.click("Undo my choices").findings()[0]
 
 
@@ -69,17 +69,16 @@ def test_one_columns_code_is_undone_without_the_others():
     frame = SHOP.copy()
     frame.loc[:3, "stock"], frame.loc[:1, "price"] = -999, -99999
     page = Page("columns", app).upload("codes.csv", frame.to_csv(index=False).encode())
-    assert page.select("Change a column", "stock").control("Also missing").value == ["-999"]
-    assert page.move("Also missing", []).findings()[0].endswith(" 2 missing")
-    assert page.move("Also missing", ["-999"]).findings()[0].endswith(" 6 missing")
+    assert page.control("Also missing in stock").value == ["-999"]
+    assert page.move("Also missing in stock", []).findings()[0].endswith(" 2 missing")
+    assert page.move("Also missing in stock", ["-999"]).findings()[0].endswith(" 6 missing")
 
 
 def test_a_subject_column_makes_the_groups_in_any_role():
     frame = subjects(np.random.default_rng(0))
     page = Page("columns", app).upload("visits.csv", frame.to_csv(index=False).encode())
-    page.select("Change a column", "who")
     for role in ("Left out", "Feature", "Group"):
-        (finding,) = page.select("Role", role).findings()
+        (finding,) = page.select("Role of who", role).findings()
         assert "; groups;" in finding and ("who" in finding) == (role == "Feature")
 
 
@@ -87,3 +86,21 @@ def test_another_sheet_is_chosen_and_the_file_removed():
     page = Page("columns", app).upload("book.xlsx", workbook(A=SHOP, B=SHOP[["price", "sold"]]))
     assert page.select("Sheet", "B").findings() == ["book.xlsx: sold from price; rows; 0 missing"]
     assert page.click("Remove the file").findings() == []
+
+
+def test_a_kind_is_changed_and_labels_are_taken_as_written():
+    frame = SHOP.assign(town=["NA", "north", "north", "south"] * 10)
+    page = Page("columns", app).upload("shop.csv", frame.to_csv(index=False).encode())
+    assert page.select("Kind of stock", "Category").chosen("Kind of stock") == "Category"
+    assert page.findings()[0].endswith(" 10 missing")
+    assert page.select("Kind of town", "Exact labels").findings()[0].endswith(" 0 missing")
+    assert page.select("Kind of town", "Category").findings()[0].endswith(" 10 missing")
+
+
+def test_any_column_of_a_wide_table_can_be_found():
+    frame = SHOP.assign(**{f"x{k}": SHOP.price + k * SHOP.stock for k in range(1, MAX_ROWS + 1)})
+    page = Page("columns", app).upload("wide.csv", frame.to_csv(index=False).encode())
+    last = f"x{MAX_ROWS - 1}"
+    assert f"Role of {last}" not in page.labels() and last in page.findings()[0]
+    page.move("Find a column", last.upper()).select(f"Role of {last}", "Left out")
+    assert last not in page.findings()[0]

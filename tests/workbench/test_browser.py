@@ -54,7 +54,7 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     assert verdict(visitor) == sentences(analyze(tmp_path / "cases.csv", make.target, members=20))
 
     dropped = make.names[0]
-    visitor.click(COLUMNS).select("Change a column", dropped).select("Role", "Left out")
+    visitor.click(COLUMNS).select(f"Role of {dropped}", "Left out")
     expected = analyze(tmp_path / "cases.csv", make.target, ignore=[dropped], members=20)
     visitor.go_to("Playground").go_to("Your data")
     assert verdict(visitor) == sentences(expected)

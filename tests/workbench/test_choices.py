@@ -7,6 +7,7 @@ import pytest
 
 from bagging_core import analyze
 from bagging_core.analysis.setup import Setup
+from bagging_core.workbench.columns import TITLE
 from tests.support.pages import Page
 from tests.support.traps import Maker
 from tests.support.uploads import birds
@@ -31,7 +32,7 @@ def classes():
 
 def test_the_page_opens_on_the_mix_and_agrees_with_python(classes):
     page = Page("your-data?effort=quick")
-    assert page.warnings()[0].startswith("This is an example")
+    assert page.control(re.compile("^An example, not your data")).value == "customers"
     page.upload("rows.csv", csv(classes), "Bring your own table")
     assert page.findings()[0] == analyze(classes, effort="quick").notes[0]
     assert [trace["name"] for trace in page.traces("scores")][-2:] == ["Bagged trees", "The mix"]
@@ -44,10 +45,10 @@ def test_a_leak_goes_back_with_one_click_and_out_with_another():
     page = with_file(frame.assign(**{make.target: frame.pop(make.target)}))
     before = page.findings()[0]
     assert make.special in page.warnings()[0] and "100%" not in before
-    page.select("Change a column", make.special)
-    assert page.control("Role").value == "ignored"
+    role = f"Role of {make.special}"
+    assert page.click(TITLE).chosen(role) == "Left out"
     assert "100%" in page.click(re.compile("^Put .* back")).findings()[0]
-    assert page.control("Role").value == "feature"
+    assert page.chosen(role) == "Feature"
     assert page.click(re.compile("^Leave out")).findings()[0] == before
 
 

@@ -33,8 +33,8 @@ def test_a_model_takes_the_page_and_gives_it_back():
 
     page.click("One row, and why").click("Typed")
     before = page.findings()[1]
-    assert page.control("` doctor `").value == ""
-    assert page.move("` weight `", "99 kg").findings()[1] != before and "waterfall" in page.charts()
+    assert page.control("doctor").value == ""
+    assert page.move("weight", "99 kg").findings()[1] != before and "waterfall" in page.charts()
     assert page.click("Close the model").findings() == verdict
 
 

@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from bagging_core import analyze
 from bagging_core.analysis.setup import Setup
+from bagging_core.datasets.examples import EXAMPLES, example_file
 from bagging_core.workbench import inputs
+from bagging_core.workbench.columns import TITLE
 from bagging_core.workbench.start import QUESTION, START
 from tests.predictor.saved.mutations import content_of
 from tests.support.pages import Page
@@ -27,8 +30,7 @@ def test_nothing_trains_until_the_column_is_chosen(monkeypatch):
 
     monkeypatch.setattr(inputs, "judge_plain", noted)
     page = Page(LINK, accepts=False).upload("birds.csv", birds(60))
-    asked = page.control(QUESTION)
-    assert asked.options[asked.value] == "species"
+    assert page.chosen(QUESTION) == "species"
     assert f'"gull" in {birds(60).count(b"gull")} rows' in page.findings()[0]
     assert '"mass" is a number, from ' in page.select(QUESTION, "mass").findings()[0]
     assert not targets and not page.charts()
@@ -38,7 +40,7 @@ def test_nothing_trains_until_the_column_is_chosen(monkeypatch):
 
 def test_choices_about_one_file_reach_the_next_only_when_asked():
     page = Page(f"{LINK}&view=calls", accepts=False).upload("may.csv", birds(60)).click(START)
-    page.select("Weight column", "mass").click("A budget")
+    page.click(TITLE).select("Weight column", "mass").click("A budget")
     page.upload("june.csv", birds(60, seed=1))
     assert 'may.csv do not apply to this file: how to use "mass" and' in " ".join(page.notes())
     kept = setup_of(page.click("Use them here too").click(START))
@@ -79,3 +81,12 @@ def test_the_lessons_and_the_analysis_each_keep_their_own_model():
     own = page.move("Learner", "tree").move("Members", 5).move("Rows in each bag", 30).settings()
     assert page.go_to("bags").settings() == lessons
     assert page.go_to("your-data").settings() == own
+
+
+@pytest.mark.parametrize("key", EXAMPLES)
+def test_an_example_gets_the_verdict_of_its_file_and_leaves_the_visitors_own(key):
+    page = Page(LINK).upload("birds.csv", birds(60))
+    own, expected = page.findings(), analyze(example_file(key), members=3)
+    assert page.select("Data", EXAMPLES[key].label).findings()[0] == expected.notes[0]
+    assert page.click("Save").download("Download the example's file") == example_file(key)
+    assert page.select("Data", "Your own file").findings()[0] == own[0]

@@ -1,0 +1,130 @@
+"""Made-up tables of the kinds that people bring, with identifiers, dates, text and gaps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+_PRODUCTS = {"Kettle": 35, "Headphones": 80, "Backpack": 55, "Desk lamp": 30, "Blender": 65}
+# From Monday on.
+_WEEKDAYS = np.array([0.85, 0.8, 0.9, 0.95, 1.2, 1.45, 0.85])
+# For each topic: how much it matters, praise, and complaints.
+_TOPICS = (
+    (
+        2.2,
+        ("feels sturdy", "is well made", "still works perfectly", "is solid and reliable"),
+        ("broke after a week", "feels flimsy", "stopped working", "came with a cracked part"),
+    ),
+    (
+        1.4,
+        ("is easy to use", "was simple to set up", "is a pleasure every day"),
+        ("is awkward to use", "has a confusing manual", "is annoying to clean"),
+    ),
+    (
+        1.0,
+        ("is great value", "was a bargain", "is worth the money"),
+        ("is overpriced", "costs too much", "is a waste of money"),
+    ),
+    (
+        0.4,
+        ("arrived early", "came quickly", "was packed with care"),
+        ("arrived late", "took weeks to come", "came in a torn box"),
+    ),
+)
+_OPENINGS = ("", "", "Bought as a gift. ", "My second one. ", "Ordered in May. ", "For my office. ")
+
+
+def customers(n_rows: int = 1500, seed: int = 0) -> pd.DataFrame:
+    """New customers on monthly contracts leave most, and so do those who keep calling support."""
+    random = np.random.default_rng(seed)
+    plan = random.choice(["Basic", "Plus", "Premium"], n_rows, p=[0.45, 0.35, 0.2])
+    contract = random.choice(["Monthly", "One year", "Two years"], n_rows, p=[0.5, 0.3, 0.2])
+    months = random.gamma(1.6, 15, n_rows).clip(1, 96).astype(int)
+    calls = random.poisson(random.gamma(1.5, 0.9, n_rows))
+    logins = random.poisson(random.gamma(3, 4, n_rows))
+    is_monthly = contract == "Monthly"
+    log_odds = (
+        -2.2
+        + 0.7 * is_monthly
+        + 2.4 * (is_monthly & (months < 12))
+        + 2.2 * (calls >= 3)
+        - 0.13 * logins
+        + 0.4 * (plan == "Premium")
+    )
+    has_left = random.logistic(size=n_rows) < log_odds
+    ages = pd.Series(random.normal(44, 13, n_rows).clip(18, 85).astype(int), dtype="Int64")
+    return pd.DataFrame(
+        {
+            "customer": [f"C{number}" for number in 10_000 + random.permutation(n_rows)],
+            "region": random.choice(["North", "East", "South", "West"], n_rows),
+            "age": ages.mask(random.random(n_rows) < 0.04),
+            "plan": plan,
+            "contract": contract,
+            "months with us": months,
+            "support calls": calls,
+            "logins a month": logins,
+            "left": np.where(has_left, "Yes", "No"),
+        }
+    )
+
+
+def sales(n_rows: int = 1096, seed: int = 0) -> pd.DataFrame:
+    """A growing shop, with busy Saturdays, a busy December and promotions."""
+    random = np.random.default_rng(seed)
+    dates = pd.date_range("2022-01-01", periods=n_rows)
+    has_promotion = random.random(n_rows) < 0.15
+    season = 1 + 0.15 * np.sin(2 * np.pi * (dates.dayofyear.to_numpy() - 100) / 365.25)
+    level = 300 + 0.2 * np.arange(n_rows) + random.normal(0, 1.2, n_rows).cumsum()
+    lifts = (1 + 0.3 * has_promotion) * (1 + 0.3 * (dates.month == 12))
+    expected = level * season * _WEEKDAYS[dates.dayofweek] * lifts
+    return pd.DataFrame(
+        {
+            "date": dates.strftime("%Y-%m-%d"),
+            "promotion": np.where(has_promotion, "Yes", "No"),
+            "sales": random.poisson(expected * random.lognormal(0, 0.04, n_rows)),
+        }
+    )
+
+
+def reviews(n_rows: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """What a review says of the build counts most, and what it says of the delivery least."""
+    random = np.random.default_rng(seed)
+    products = random.choice(list(_PRODUCTS), n_rows)
+    texts, log_odds = [], np.zeros(n_rows)
+    for row, product in enumerate(products):
+        mood, clauses = random.beta(2, 1.2), []
+        for topic in random.permutation(len(_TOPICS))[: random.integers(2, 4)]:
+            weight, praise, complaints = _TOPICS[topic]
+            is_praised = random.random() < mood
+            clauses.append(random.choice(praise if is_praised else complaints))
+            log_odds[row] += weight if is_praised else -weight
+        subject = random.choice(["It", "This one", f"My {product.lower()}"])
+        texts.append(f"{random.choice(_OPENINGS)}{subject} {'. It '.join(clauses)}.")
+    prices = [_PRODUCTS[product] for product in products] * random.uniform(0.8, 1.2, n_rows)
+    return pd.DataFrame(
+        {
+            "order": [f"R{number}" for number in 50_000 + random.permutation(n_rows)],
+            "product": products,
+            "price": prices.round(2),
+            "review": texts,
+            "returned": np.where(random.logistic(size=n_rows) > 1.3 * log_odds + 1, "Yes", "No"),
+        }
+    )
+
+
+class Example(NamedTuple):
+    label: str
+    # The last column is the one to predict.
+    make: Callable[[], pd.DataFrame]
+
+
+EXAMPLES = {
+    "customers": Example("Customers who leave", customers),
+    "sales": Example("Daily sales", sales),
+    "reviews": Example("Reviews", reviews),
+}
+
+
+def example_file(key: str) -> bytes:
+    return EXAMPLES[key].make().to_csv(index=False, lineterminator="\n").encode()
