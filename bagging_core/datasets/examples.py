@@ -74,10 +74,10 @@ def sales(n_rows: int = 1096, seed: int = 0) -> pd.DataFrame:
     random = np.random.default_rng(seed)
     dates = pd.date_range("2022-01-01", periods=n_rows)
     has_promotion = random.random(n_rows) < 0.15
-    season = 1 + 0.15 * np.sin(2 * np.pi * (dates.dayofyear.to_numpy() - 100) / 365.25)
+    season = 1 + 0.15 * np.sin(2 * np.pi * (dates.day_of_year.to_numpy() - 100) / 365.25)
     level = 300 + 0.2 * np.arange(n_rows) + random.normal(0, 1.2, n_rows).cumsum()
     lifts = (1 + 0.3 * has_promotion) * (1 + 0.3 * (dates.month == 12))
-    expected = level * season * _WEEKDAYS[dates.dayofweek] * lifts
+    expected = level * season * _WEEKDAYS[dates.day_of_week] * lifts
     return pd.DataFrame(
         {
             "date": dates.strftime("%Y-%m-%d"),

@@ -98,7 +98,8 @@ def test_a_kind_is_changed_and_labels_are_taken_as_written():
 
 
 def test_any_column_of_a_wide_table_can_be_found():
-    frame = SHOP.assign(**{f"x{k}": SHOP.price + k * SHOP.stock for k in range(1, MAX_ROWS + 1)})
+    noise = np.random.default_rng(0).normal(size=(MAX_ROWS, len(SHOP))).round(2)
+    frame = SHOP.assign(**{f"x{k}": values for k, values in enumerate(noise, 1)})
     page = Page("columns", app).upload("wide.csv", frame.to_csv(index=False).encode())
     last = f"x{MAX_ROWS - 1}"
     assert f"Role of {last}" not in page.labels() and last in page.findings()[0]

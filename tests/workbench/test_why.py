@@ -19,7 +19,7 @@ def opened(frame, link):
 
 
 def field(name):
-    return re.compile(f"^` {name} `")
+    return re.compile(f"^{name}")
 
 
 def drawn(page):
