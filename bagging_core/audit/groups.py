@@ -64,7 +64,7 @@ class GroupSearch:
     def find(self, times: Collection[str]) -> Grouping | None:
         """`times` are the columns that give the time."""
         labels = (x for x in self.columns if could_label(x) and x.name not in times)
-        whole = _edges([x for x in labels if np.ptp(x.extremes) >= FEWEST_GROUPS - 1])
+        whole = _edges([x for x in labels if x.extremes[1] - x.extremes[0] >= FEWEST_GROUPS - 1])
         identifiers = sorted(filter(could_have_stems, self.columns), key=lambda x: x.kind != "text")
         stems = [found for x in identifiers[:_MOST_IDENTIFIERS] for found in self._stems(x)]
         return self._best([*map(Grouping, whole), *stems])
@@ -152,8 +152,8 @@ def is_identifier(column: Column) -> bool:
     """Labels, or numbers that were handed out: in the order of the rows, or one after another."""
     if column.kind != "number":
         return True
-    numbers = pd.unique(column.known)
-    return is_sorted(numbers) or bool(np.ptp(numbers) < 1.25 * len(numbers))
+    numbers, (low, high) = pd.unique(column.known), column.extremes
+    return is_sorted(numbers) or high - low < 1.25 * len(numbers)
 
 
 def _lie_within(inner: Ints, outer: Ints) -> bool:

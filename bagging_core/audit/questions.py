@@ -66,6 +66,8 @@ def _is_worse_later(data: Dataset) -> bool:
     data = data.thinned(_MEASURED_ROWS, _MEASURED_CELLS)
     if data.time is None or not np.ptp(data.time):
         return False
+    if data.classes is None:
+        data = replace(data, y=standardised([data.y])[:, 0])
     later, shuffled = (_losses(data, x) for x in (folds(data)[-3:], folds(data, "rows", 3)))
     tested = ~np.isnan(later)
     excess = (later - shuffled)[tested]

@@ -132,8 +132,8 @@ def follow_on(columns: Sequence[Column], moments: Floats, rows: Ints) -> bool:
 
 def is_sorted(values: Floats) -> bool:
     """In either direction, and perhaps starting again for each of a few subjects."""
-    steps = np.diff(values)
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    before, after = values[:-1], values[1:]
+    rises, falls = np.count_nonzero(after > before), np.count_nonzero(after < before)
     return bool(min(rises, falls) <= 0.1 * (rises + falls))
 
 
