@@ -2,12 +2,15 @@
 
 import streamlit as st
 
+from bagging_core.analysis.forecasting import opens_on_forecast, why_no_forecast
 from bagging_core.ui import controls, text
 from bagging_core.workbench import inputs, predicting, saved, start, verdict, why
 from bagging_core.workbench.decisions import show_calls, with_rule, with_rule_and_class
+from bagging_core.workbench.forecast import show_forecast
 from bagging_core.workbench.inputs import analysis_of
 
 VIEWS = {
+    "forecast": "Forecast",
     "table": "The table",
     "scores": "Scores",
     "errors": "Errors",
@@ -30,7 +33,10 @@ def show_table() -> None:
     verdict.show_verdict(analysis, given)
 
     views = {key: label for key, label in VIEWS.items() if key != "calls" or data.classes}
-    view = controls.choice("view", "Look further", views, "scores", style="bare buttons")
+    if why_no_forecast(analysis):
+        del views["forecast"]
+    first = "forecast" if opens_on_forecast(analysis) else "scores"
+    view = controls.choice("view", "Look further", views, first, style="bare buttons")
     with st.container(key=f"view-{view}"):
         if view == "table":
             verdict.show_columns(analysis)
@@ -45,6 +51,8 @@ def show_table() -> None:
             text.note(
                 "This waits for the mix. For the bagged trees, choose the learner Decision tree."
             )
+        elif view == "forecast":
+            show_forecast(analysis)
         elif view == "reasons":
             verdict.show_reasons(analysis)
         elif view == "predict":

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bagging_core.analysis import leakage
 from bagging_core.analysis.decisions import ranked_list, top_text
+from bagging_core.analysis.forecasting import opens_on_forecast, series_findings
 from bagging_core.analysis.questions import other_questions, possible_weights
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.audit.clustering import outcomes
@@ -46,8 +47,7 @@ def findings(analysis: Analysis) -> tuple[Finding, ...]:
         leakage.padding,
         extremes,
         doubtful_target,
-        _ranking if analysis.ranks_first else _headline,
-        _against_guessing,
+        _lead,
         _threshold_advice,
         other_questions,
         possible_subjects,
@@ -63,9 +63,15 @@ def findings(analysis: Analysis) -> tuple[Finding, ...]:
 
 def promise(analysis: Analysis) -> tuple[str, ...]:
     """What a model says of itself without its table: its score, beside guessing."""
-    headline = _ranking if analysis.ranks_first else _headline
-    found = (*headline(analysis), *_against_guessing(analysis))
-    return tuple(finding.text for finding in found)
+    return tuple(finding.text for finding in _lead(analysis))
+
+
+def _lead(analysis: Analysis) -> Iterator[Finding]:
+    if opens_on_forecast(analysis):
+        yield from series_findings(analysis)
+        return
+    yield from _ranking(analysis) if analysis.ranks_first else _headline(analysis)
+    yield from _against_guessing(analysis)
 
 
 def _headline(analysis: Analysis) -> Iterator[Finding]:

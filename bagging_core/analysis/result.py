@@ -7,10 +7,10 @@ import re
 import warnings
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ from bagging_core.models.plan import Plan
 from bagging_core.models.protocol import KindResult
 from bagging_core.models.ranges import fit_ranges
 from bagging_core.predictor.background import make_background, rows_to_summarise
-from bagging_core.predictor.period import Period, period_of
+from bagging_core.predictor.period import Period, period_of, prediction_widths
 from bagging_core.predictor.predictor import Label, Predictions, Predictor, Variant
 from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.reasons import Reasons, check_count
@@ -49,6 +49,9 @@ from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
 from bagging_core.tables.table import Table, with_free_names
 from bagging_core.wording import counted, quoted, score_text
+
+if TYPE_CHECKING:
+    from bagging_core.analysis.forecasting import Backtest
 
 # Up to this share, the rarer class leads with its ranking where accuracy shows nothing.
 LESS_COMMON = 0.35
@@ -280,6 +283,7 @@ class Analysis:
     def predictor(self, progress: Progress = silent, with_leaks: bool = False) -> Predictor:
         """`with_leaks` adds the models for whoever asks for the leaks that were left out."""
         from bagging_core.analysis.findings import promise
+        from bagging_core.analysis.forecasting import why_no_forecast
 
         schema = self.screening.schema
         usable = [tested for tested in self.tested if tested.scenario.needs is not None]
@@ -300,6 +304,7 @@ class Analysis:
             self.prepared.weight,
             self._period,
             answers_by_vote=self.answers_by_vote,
+            no_forecast=why_no_forecast(self) or "",
         )
 
     @property
@@ -308,7 +313,26 @@ class Analysis:
 
     def model_file(self, progress: Progress = silent) -> bytes:
         """What `load_model` reads."""
-        return model_bytes(self.predictor(progress, with_leaks=True), self.prepared.whole)
+        predictor = self.predictor(part(progress, 0, 0.5), with_leaks=True)
+        if not predictor.no_forecast:
+            predictor = replace(
+                predictor, forecaster=self.backtest(part(progress, 0.5, 1)).forecaster
+            )
+        return model_bytes(predictor, self.prepared.whole)
+
+    @cached_property
+    def backtest(self) -> "Deferred[Backtest]":
+        """The model that forecasts, with its past forecasts."""
+        from bagging_core.analysis.forecasting import run_backtest
+
+        return Deferred(partial(run_backtest, replace(self)))
+
+    def forecast(self, horizon: int, *, level: float = LEVEL) -> pd.DataFrame:
+        """Each series' next `horizon` steps, with intervals; notes are in `attrs["notes"]`.
+
+        A step is the table's own, such as a day. Columns whose future is unknown are done without.
+        """
+        return self.backtest().forecaster.forecast(self.screening.schema, horizon, level).frame
 
     @cached_property
     def _profile(self) -> Profile:
@@ -524,7 +548,7 @@ def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:
         tuple(places[feature] for feature in data.features),
         tested.scenario.needs or (),
         tested.model(progress),
-        None if data.classes else held_out_residuals(tested.validation).widths,
+        None if data.classes else prediction_widths(tested.validation),
         tested.score.bagged,
         fit_ranges(data),
         data.split,

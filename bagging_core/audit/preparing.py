@@ -68,6 +68,8 @@ class Prepared:
     # the schema's last input, and no part of `whole`.
     group_codes: Floats | None = None
     weight: Input | None = None
+    # Whether the rows form long, regular series.
+    is_series: bool = False
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -243,6 +245,7 @@ def prepare(
         frozenset(choices.leaks),
         group_codes,
         as_input(weight) if weight else None,
+        structure.series is not None,
     )
 
 

@@ -178,9 +178,12 @@ def _is_record(time: Time, columns: Sequence[Column]) -> bool:
 
 
 def _is_regular(steps: Floats) -> bool:
-    """Most gaps are the usual one, as in months or in working days."""
-    gaps = np.diff(steps)
-    return len(gaps) > 0 and bool(np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.15) > 0.7)
+    """Most gaps are the usual one, as in months or working days, or a few of the short ones."""
+    if not len(gaps := np.diff(steps)):
+        return False
+    multiples = gaps / np.quantile(gaps, 0.2, method="lower")
+    is_few = (np.abs(multiples - np.rint(multiples).clip(1, 4)) < 0.15).mean() > 0.9
+    return bool(is_few or np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.15) > 0.7)
 
 
 def _keys_of(

@@ -65,6 +65,12 @@ class Widths:
     # For each level, the share of rows inside intervals that other folds set; None with one fold.
     coverages: Floats | None = None
     bounds: Floats | None = None
+    # A half-width is multiplied by this power of the prediction's size plus the offset.
+    offset: float = 1.0
+    power: float = 0.0
+
+    def factors(self, predicted: Floats) -> Floats:
+        return (np.abs(predicted) + self.offset) ** self.power
 
     def at(self, predicted: Floats, level: float = LEVEL) -> Floats:
         check_level(level)
@@ -74,7 +80,7 @@ class Widths:
                 "analyse its table and save the model again."
             )
         halves = np.array([np.interp(level, self.levels, band) for band in self.halves])
-        return halves[np.searchsorted(self.edges, predicted)]
+        return halves[np.searchsorted(self.edges, predicted)] * self.factors(predicted)
 
     def interval(
         self, predicted: Floats, level: float = LEVEL, added: Floats | float = 0.0

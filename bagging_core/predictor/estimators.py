@@ -19,12 +19,12 @@ from bagging_core.engine.ensemble.checks import checked_weights
 from bagging_core.engine.jobs import Progress, silent
 from bagging_core.engine.sampling import bag_seed
 from bagging_core.evaluation.losses import METRICS, Metric
-from bagging_core.evaluation.residuals import LEVEL, held_out_residuals
+from bagging_core.evaluation.residuals import LEVEL
 from bagging_core.models.mix.effort import EFFORTS, Effort
 from bagging_core.models.mix.fitting import FittedFolds, fit_folds
 from bagging_core.models.mix.model import Mix
 from bagging_core.models.ranges import fit_ranges
-from bagging_core.predictor.period import period_of
+from bagging_core.predictor.period import period_of, prediction_widths
 from bagging_core.tables import Schema, TableSetup, read_table
 from bagging_core.tables.files.frames import as_pandas, is_frame
 from bagging_core.tables.table import with_free_names
@@ -181,7 +181,7 @@ class AutoBagRegressor(RegressorMixin, AutoBag):
         y = _target(self, y).astype(np.float64)
         fitted = self._fit(X, y, None, sample_weight, groups, progress)
         validation = fitted.validated(with_kinds=False).validation
-        self.widths_ = held_out_residuals(validation).widths
+        self.widths_ = prediction_widths(validation)
         self.period_ = period_of(validation)
         self.ranges_ = fit_ranges(fitted.data)
         return self

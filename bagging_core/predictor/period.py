@@ -1,16 +1,24 @@
 """The dates that a table covered, and how much wider an interval gets beyond them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.losses import weighted_quantile
+from bagging_core.evaluation.residuals import LEVELS, Widths, held_out_residuals
 from bagging_core.tables.schema import Schema
 from bagging_core.wording import counted
 
 # A test of a few periods cannot rule out a slow drift, nor tell how long a quick one lasts.
-_GROWTHS = (0.05, 3.0)
+_GROWTHS, _USUAL_GROWTH, _GROWTH_PULL = np.geomspace(0.3, 30, 7), 2.0, 0.01
+_POWERS, _USUAL_POWER, _POWER_PULL = np.linspace(0, 1, 5), 0.6, 0.02
+# Added to a prediction's size, as a share of the mean one, so that zero has an interval too.
+_OFFSET = 0.1
+# For each unit of spread in the logarithm of the periods' mean misses.
+_MARGIN = 1.1
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -52,25 +60,82 @@ class Period:
 
 def period_of(later: CrossValidation) -> Period | None:
     """None unless the test went by time, and the time is among the features."""
-    data, held = later.data, later.held_out
+    data = later.data
     if data.time is None or data.split != "time" or data.time_column is None:
         return None
-    ends = np.array([data.time[train].max() for train, _ in later.folds])
-    ahead = data.time[held.rows] - ends[held.fold]
-    reach, growth = 2 * float(np.median(ahead)), _GROWTHS[0]
+    ahead = days_ahead(later)
+    reach, growth = 2 * float(np.median(ahead)), _USUAL_GROWTH
     if data.classes is None:
-        misses = np.abs(data.y[held.rows] - held.outputs[:, 0])
-        growth = _growth(misses, ahead, held.fold)
+        growth = _growth(_misses(later), ahead / reach, later.held_out.fold)
     moments = data.X[:, data.positions[data.time_column][0]]
     first, last = float(np.nanmin(moments)), float(np.nanmax(moments))
     return Period(data.time_column, first, last, reach, growth)
 
 
-def _growth(misses: Floats, ahead: Floats, fold: Ints) -> float:
-    """From the misses in the far half of each tested period, against those in its near half."""
-    ratios = []
-    for own in (fold == index for index in np.unique(fold)):
-        is_far = ahead[own] > np.median(ahead[own])
-        if is_far.any() and misses[own][~is_far].any():
-            ratios.append(misses[own][is_far].mean() / misses[own][~is_far].mean())
-    return float(np.clip(np.median(ratios or [1]) ** 2 - 1, *_GROWTHS))
+def days_ahead(later: CrossValidation) -> Floats:
+    """How long after its training rows each held-out row lies."""
+    time, held = later.data.time, later.held_out
+    assert time is not None
+    ends = np.array([np.fmax.reduce(time[train]) for train, _ in later.folds])
+    return time[held.rows] - ends[held.fold]
+
+
+def prediction_widths(validation: CrossValidation) -> Widths:
+    """By time, they are those at the table's last date, from which a `Period` stretches them."""
+    widths = held_out_residuals(validation).widths
+    if not (period := period_of(validation)):
+        return widths
+    data, held = validation.data, validation.held_out
+    misses = _misses(validation) / period.stretch(period.last + days_ahead(validation))
+    predicted, weights = held.outputs[:, 0], data.weights_of(held.rows)
+    powers = _POWERS if data.y.min() >= 0 else _POWERS[:1]
+
+    def calibrate(rows: Bools) -> Widths:
+        own = predicted[rows], misses[rows], weights[rows], held.fold[rows]
+        return _calibrate(widths, *own, powers)
+
+    inside = np.zeros(len(LEVELS) + 1)
+    for fold in range(1, held.fold.max() + 1):
+        earlier, own = calibrate(held.fold < fold), held.fold == fold
+        least = np.searchsorted(earlier.halves[0], misses[own] / earlier.factors(predicted[own]))
+        inside += np.bincount(least, weights[own], len(inside))
+    coverages = (inside.cumsum()[:-1] / inside.sum()).clip(0, 1) if inside.any() else None
+    return replace(calibrate(held.fold >= 0), coverages=coverages)
+
+
+def _misses(later: CrossValidation) -> Floats:
+    return np.abs(later.data.y[later.held_out.rows] - later.held_out.outputs[:, 0])
+
+
+def _growth(misses: Floats, distances: Floats, fold: Ints) -> float:
+    """The likeliest under Laplace's law, where each tested period has a scale of its own."""
+
+    def cost(growth: float) -> float:
+        stretch = np.sqrt(1 + growth * distances)
+        scales = stretch * (np.bincount(fold, misses / stretch) / np.bincount(fold))[fold]
+        doubt = _GROWTH_PULL * np.log(growth / _USUAL_GROWTH) ** 2
+        return float(np.average(np.log(scales + _TINY), weights=fold + 1) + doubt)
+
+    return float(min(_GROWTHS, key=cost))
+
+
+def _calibrate(
+    like: Widths, predicted: Floats, misses: Floats, weights: Floats, fold: Ints, powers: Floats
+) -> Widths:
+    """Misses grow with a power of the prediction, also past all that were tested."""
+    # The latest periods are most like the next.
+    weights, offset = weights * (fold + 1), float(_OFFSET * np.abs(predicted).mean()) or 1.0
+    sizes = np.abs(predicted) + offset
+
+    def cost(power: float) -> float:
+        scales = sizes**power * np.average(misses / sizes**power, weights=weights)
+        doubt = _POWER_PULL * (power - _USUAL_POWER) ** 2
+        return float(np.average(np.log(scales + _TINY), weights=weights) + doubt)
+
+    power = float(min(powers, key=cost))
+    relative = misses / sizes**power
+    # The next period may differ from the tested ones as much as they do from each other.
+    by_period = np.bincount(fold, relative) / np.bincount(fold)
+    margin = 1 + _MARGIN * min(1, np.log(by_period + 0.01 * by_period.mean() + _TINY).std())
+    halves = margin * weighted_quantile(relative, LEVELS, weights)
+    return replace(like, edges=np.empty(0), halves=halves[None], offset=offset, power=power)

@@ -20,6 +20,7 @@ from bagging_core.evaluation.residuals import LEVEL, Widths, level_name
 from bagging_core.models.protocol import Predictive
 from bagging_core.models.ranges import Ranges
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
+from bagging_core.predictor.forecast import Forecast, Forecaster
 from bagging_core.predictor.new_score import NewScore, score_new_rows
 from bagging_core.predictor.period import Period
 from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
@@ -143,6 +144,9 @@ class Predictor:
     answers_by_vote: bool = False
     # Whether the user has asked for the leaks.
     uses_leaks: bool = False
+    # For a series; or else why there is no forecast.
+    forecaster: Forecaster | None = None
+    no_forecast: str = "This model holds no forecast. Analyse its table and save the model again."
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -265,6 +269,21 @@ class Predictor:
             frame = found.frame
         frame.attrs["notes"] = found.sentences
         return frame
+
+    def forecast(
+        self, horizon: int, *, level: float = LEVEL, names: Source | None = None
+    ) -> pd.DataFrame:
+        """Each series' next `horizon` steps, with intervals; notes are in `attrs["notes"]`.
+
+        A model file holds rare names only as hashes. `names` is a table that has them.
+        """
+        return self.look_ahead(horizon, level, None if names is None else self.read(names)).frame
+
+    def look_ahead(self, horizon: int, level: float, names: Table | None = None) -> Forecast:
+        if self.forecaster is None:
+            raise InputError(self.no_forecast)
+        schema = self.schema.named_by(names) if names else self.schema
+        return self.forecaster.forecast(schema, horizon, level)
 
     def explain(
         self,
@@ -447,8 +466,8 @@ class Predictor:
             # A test on new subjects mixes their dates, so it cannot show what time does.
             later = (x.widths for x in self.variants if x.question == "time" and x.widths)
             least = next(later, variant.widths) if variant.question == "groups" else variant.widths
-            wider = np.maximum(halves, is_later * least.at(predicted, self.level))
-            wider *= self.period.stretch(self.period.moments(self.schema, X))
+            stretch = self.period.stretch(self.period.moments(self.schema, X))
+            wider = np.maximum(halves, is_later * stretch * least.at(predicted, self.level))
         if variant.ranges:
             own, model = variant.own(X), variant.model
             wider = wider + variant.ranges.added_widths(own, model, predicted, wider, self.level)

@@ -34,7 +34,13 @@ from bagging_core.stored import from_plain, to_plain
 from bagging_core.tables import Ambiguity, ReadOptions, Schema, Table, read_table
 from bagging_core.tables.new_rows import read_new_rows
 from bagging_core.terminal.flags import Flags
-from bagging_core.terminal.predict import sentences, write_predictions, write_table
+from bagging_core.terminal.predict import (
+    check_forecast,
+    sentences,
+    write_forecast,
+    write_predictions,
+    write_table,
+)
 from bagging_core.terminal.printing import paragraphs, print_json, print_text, table_lines
 from bagging_core.terminal.running import check_outputs
 from bagging_core.terminal.screen import literal, progress_line
@@ -53,7 +59,9 @@ def run(flags: Flags) -> None:
 
 
 def _check(flags: Flags) -> None:
-    if ("predict" in flags) != ("output" in flags):
+    if "forecast" in flags:
+        check_forecast(flags)
+    elif ("predict" in flags) != ("output" in flags):
         raise InputError("--predict NEW and --output OUT.csv go together.")
     if "predict_sheet" in flags and "predict" not in flags:
         raise InputError("--predict-sheet names a sheet of the file to --predict; give both.")
@@ -65,8 +73,8 @@ def _check(flags: Flags) -> None:
         raise InputError("--positive names the class of a --threshold, of costs or of --ranked.")
     if "threshold" in flags and flags.keys() & _STAKES:
         raise InputError("Costs or a budget choose the threshold. Leave out --threshold.")
-    if "level" in flags and "predict" not in flags:
-        raise InputError("--level sets the intervals of --predict; give both.")
+    if "level" in flags and not flags.keys() & {"predict", "forecast"}:
+        raise InputError("--level sets the intervals of --predict or of --forecast; give one.")
     check_level(flags.get("level", LEVEL))
     check_count(flags.get("reasons", 0))
     check_outputs(flags, _OUTPUTS, _INPUTS)
@@ -94,9 +102,9 @@ def _analyse(flags: Flags) -> None:
     setup = _with_rule(setup, flags, screening.data)
     with progress_line("Training and testing", quiet) as progress:
         analysis = judge(table, screening, setup, progress)
+    notes = _write_forecast(flags, analysis) if "forecast" in flags else []
     with progress_line("Measuring importance", quiet) as progress:
         analysis.measure_importance(progress)
-    notes = []
     if new_rows:
         with progress_line("Training on every row", quiet) as progress:
             predictor = analysis.predictor(progress)
@@ -112,6 +120,13 @@ def _analyse(flags: Flags) -> None:
         print_json(analysis.to_dict() | ({"prediction_notes": notes} if notes else {}))
     else:
         print_text(verdict_text(analysis, notes), [flags[x] for x in _OUTPUTS if x in flags])
+
+
+def _write_forecast(flags: Flags, analysis: Analysis) -> list[str]:
+    with progress_line("Forecasting", flags["quiet"]) as progress:
+        forecaster, schema = analysis.backtest(progress).forecaster, analysis.screening.schema
+    found = forecaster.forecast(schema, flags["forecast"], flags.get("level", LEVEL))
+    return write_forecast(found, flags, analysis.table)
 
 
 def _write_own_ranking(flags: Flags, analysis: Analysis) -> list[str]:

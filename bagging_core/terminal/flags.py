@@ -42,11 +42,12 @@ def analyze_parser() -> argparse.ArgumentParser:
 def predict_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="bagging-lab predict",
-        usage="%(prog)s MODEL NEW --output OUT.csv [options]",
+        usage="%(prog)s MODEL (NEW | --forecast N) --output OUT.csv [options]",
         description="Predict a file's rows with a saved model.",
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help="from analyze --save-model")
-    parser.add_argument("file", type=Path, metavar="NEW", help=_FORMATS)
+    # With nargs="?", it could not come after a flag.
+    parser.add_argument("file", type=Path, metavar="NEW", help=_FORMATS).required = False
     results = parser.add_argument_group("results")
     _add_predictions(results)
     results.add_argument("--positive", metavar="CLASS", help="the class to rank by")
@@ -97,6 +98,7 @@ def _add_columns(group: argparse._ArgumentGroup) -> None:
 def _add_predictions(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
     add("--output", type=Path, metavar="OUT.csv", help="where the predictions go: CSV or xlsx")
+    add("--forecast", type=int, metavar="N", help="write each series' next N steps to --output")
     add("--ranked", type=Path, metavar="OUT.csv", help="write the rows, the likeliest first")
     add("--reasons", type=int, metavar="N", help="add each row's N largest reasons, in words")
     add("--level", type=share, metavar="P", help="of a number's intervals (default: 0.9)")

@@ -7,6 +7,7 @@ from pathlib import Path
 from bagging_core.errors import InputError
 from bagging_core.exports.saving import saving
 from bagging_core.exports.spreadsheet import write_rows
+from bagging_core.predictor.forecast import Forecast, check_horizon
 from bagging_core.predictor.predictor import Predictions, Predictor
 from bagging_core.predictor.reasons import check_count
 from bagging_core.predictor.saved.file import load_model
@@ -14,7 +15,7 @@ from bagging_core.predictor.threshold import check_class
 from bagging_core.stored import from_plain
 from bagging_core.tables import ReadOptions, Table
 from bagging_core.tables.new_rows import read_new_rows
-from bagging_core.terminal.flags import Flags
+from bagging_core.terminal.flags import Flags, flag_text
 from bagging_core.terminal.printing import predictions_text, print_json, print_text
 from bagging_core.terminal.running import check_outputs
 from bagging_core.terminal.screen import progress_line
@@ -24,6 +25,10 @@ _OUTPUTS = ("output", "ranked")
 
 
 def run(flags: Flags) -> None:
+    if "forecast" in flags:
+        check_forecast(flags)
+    elif "file" not in flags:
+        raise InputError("One more argument is required: NEW to predict, or --forecast N.")
     if not flags.keys() & _OUTPUTS:
         raise InputError("Say where the predictions go: --output OUT.csv.")
     if "positive" in flags and "ranked" not in flags:
@@ -35,8 +40,10 @@ def run(flags: Flags) -> None:
     predictor = predictor.using(flags.get("use", ()))
     if "ranked" in flags:
         check_class(_label(predictor, flags), predictor.schema.target.name, predictor.classes)
-    with progress_line("Reading", flags["quiet"]) as progress:
-        table = read_new_rows(predictor.schema, flags["file"], predictor.reading, "", own, progress)
+    if "forecast" in flags:
+        _forecast(predictor, _read(predictor, own, flags) if "file" in flags else None, flags)
+        return
+    table = _read(predictor, own, flags)
     found = write_predictions(predictor, table, flags)
     if "json" in flags:
         print_json(
@@ -51,6 +58,33 @@ def run(flags: Flags) -> None:
     else:
         written = [flags[name] for name in _OUTPUTS if name in flags]
         print_text(predictions_text(predictor, sentences(found)), written)
+
+
+def _read(predictor: Predictor, own: ReadOptions, flags: Flags) -> Table:
+    with progress_line("Reading", flags["quiet"]) as progress:
+        return read_new_rows(predictor.schema, flags["file"], predictor.reading, "", own, progress)
+
+
+def _forecast(predictor: Predictor, names: Table | None, flags: Flags) -> None:
+    found = predictor.look_ahead(flags["forecast"], flags.get("level", predictor.level), names)
+    notes = write_forecast(found, flags, names)
+    if "json" in flags:
+        print_json({"rows": len(found.frame), "notes": notes})
+    else:
+        print_text(predictions_text(predictor, notes), [flags["output"]])
+
+
+def check_forecast(flags: Flags) -> None:
+    check_horizon(flags["forecast"])
+    if "output" not in flags:
+        raise InputError("Say where the forecast goes: --output OUT.csv.")
+    if others := [flag_text(x) for x in ("predict", "ranked", "reasons") if x in flags]:
+        raise InputError(f"--forecast does not go with {others[0]}. Leave one of them out.")
+
+
+def write_forecast(forecast: Forecast, flags: Flags, like: Table | None) -> list[str]:
+    write_table(flags["output"], Predictions(*forecast.as_table(like)), flags["quiet"])
+    return [f"Forecast {counted(len(forecast.frame), 'row')}.", *forecast.notes]
 
 
 def write_predictions(predictor: Predictor, table: Table, flags: Flags) -> Predictions:

@@ -23,6 +23,7 @@ from bagging_core.ui import controls, settings, text, upload, work
 from bagging_core.ui.upload import UPLOAD
 from bagging_core.wording import listed
 from bagging_core.workbench import predicting, why
+from bagging_core.workbench.forecast import show_saved_forecast
 from bagging_core.workbench.inputs import InputTable, final_bytes
 from bagging_core.workbench.predicting import predictor_of
 
@@ -135,10 +136,13 @@ def show_model() -> None:
             text.note(sentence)
         if warning := rows_warning(predictor):
             text.warning(warning)
-    view = controls.choice(_VIEW_SETTING, "Use the model", _VIEWS, "predict", style="bare buttons")
+    views = _VIEWS | ({"forecast": "Forecast"} if predictor.forecaster else {})
+    view = controls.choice(_VIEW_SETTING, "Use the model", views, "predict", style="bare buttons")
     with st.container(key=f"view-{view}"):
         if view == "predict":
             predicting.show_file_predictions(model, model.state, model, predictor.positive)
+        elif view == "forecast":
+            show_saved_forecast(model, predicting.predicted_rows(model, model.state))
         else:
             why.show_why(model, model.state, predicting.predicted_rows(model, model.state))
 

@@ -26,7 +26,7 @@ from bagging_core.models.mix.effort import PASSES, WHOLE_BAGS, Effort, choose_co
 from bagging_core.models.mix.fold import PreparedFold, Shape, prepare_fold
 from bagging_core.models.mix.inputs import log_shift
 from bagging_core.models.mix.model import BagModel, Mix, Part, Vote, row_blocks
-from bagging_core.models.mix.smoothers import series_components
+from bagging_core.models.mix.smoothers import near_weights, series_components
 from bagging_core.models.mix.vote import fit_vote
 from bagging_core.models.protocol import KindResult, Validated
 
@@ -109,9 +109,10 @@ class FittedFolds:
         extrapolates = np.array([component.extrapolates for component in self.components])
         risks = extrapolates * EXTRAPOLATION_RISK / len(tuning) ** 2
         by_time = risks if data.split == "time" else None
-        return fit_vote(
+        vote = fit_vote(
             stacked, np.concatenate(y), is_logged, np.concatenate(emphasis), self.metric, by_time
         )
+        return replace(vote, near=near_weights(vote.weights, self.components))
 
     def mix(self) -> Mix:
         final = [self.models[own] for own in self.layout.final]
@@ -124,7 +125,7 @@ class FittedFolds:
         votes = {own: self.vote(layout.tuning[own]) for own in layout.scored}
         scores = partial(CrossValidation.of_outputs, self.data, tested)
         outputs = [
-            vote.calibrated(vote.mean(enumerate(self.out_of_bag[own].outputs)))
+            vote.calibrated(vote.mean(enumerate(self.out_of_bag[own].outputs), self._nearness(own)))
             for own, vote in votes.items()
         ]
         first_pass = layout.scored[: len(tested) // count_repeats(tested)]
@@ -136,6 +137,11 @@ class FittedFolds:
                 KindResult(name, scores(alone), scores(bagged), mix.weights.get(name, 0.0))
             )
         return Validated(scores(outputs, models), Deferred(lambda _: mix), tuple(kinds))
+
+    def _nearness(self, fold: int) -> Floats | float:
+        if not self.data.is_dated:
+            return 0.0
+        return self.models[fold].nearness(self.data.X[self.layout.folds[fold][1]])
 
     def _of_kind(self, name: str, fold: int, vote: Vote) -> tuple[Floats, Floats]:
         """The outputs of its first member, and of all. They are copied only where they change."""

@@ -15,6 +15,7 @@ from bagging_core.models.encoding import Encoding
 from bagging_core.models.mix.inputs import Inputs, TargetScale, View
 from bagging_core.models.protocol import Band
 from bagging_core.models.ranges import Ranges
+from bagging_core.models.series.members import Smoothers
 from bagging_core.models.text import TextScorer
 from bagging_core.wording import joined
 
@@ -24,6 +25,8 @@ BLOCK_CELLS, BLOCK_ROWS = 2**19, 4_096
 DOUBT = 2e-4
 # With a calibrating power this near to 1, a mix is nearly the mean of its bags.
 MILD_CALIBRATION = 0.5
+# Over so many steps ahead, the weights of a series' next step fade to 1/e.
+NEAR_STEPS = 12
 
 # What the parts read, and what the lines add beyond the range.
 Views = dict[View | Literal["beyond"], Floats]
@@ -39,14 +42,18 @@ class Vote:
     power: float
     # Where a number piles up at its least or largest value, it stops there.
     bounds: Floats | None = None
+    # For a series: the weights of its next step, which fade into the others with the distance.
+    near: Floats | None = None
 
-    def mean(self, outputs: Iterable[tuple[int, Floats]]) -> Floats:
+    def mean(self, outputs: Iterable[tuple[int, Floats]], nearness: Floats | float = 0.0) -> Floats:
         """The weighted mean of some components' outputs, each given with its place."""
         total: Floats | float = 0.0
-        weight = 0.0
+        weight: Floats | float = 0.0
         for place, output in outputs:
             # The tiny term makes the mean of components without any weight an even one.
             share = self.weights[place] + 1e-12
+            if self.near is not None:
+                share = share + nearness * (self.near[place] - self.weights[place])
             total, weight = total + share * self.factors[place] * output, weight + share
         return np.asarray(total / weight)
 
@@ -120,6 +127,14 @@ class BagModel:
         views.update(self.inputs.views(X, encoded, {part.view for part in self.parts}).items())
         return views
 
+    def nearness(self, X: Floats) -> Floats | float:
+        """A column: 1 for a series' next step, and less for later ones."""
+        for part in self.parts:
+            if isinstance(part.members, Smoothers):
+                ahead = part.members.grid.ahead(X)[:, None]
+                return (ahead > 0) * np.exp((1 - ahead.clip(1)) / NEAR_STEPS)
+        return 0.0
+
 
 @dataclass(frozen=True, eq=False)
 class Mix:
@@ -135,11 +150,12 @@ class Mix:
     @classmethod
     def of(cls, bags: Sequence[BagModel], kinds: Sequence[str], vote: Vote) -> "Mix":
         """Without the components that have no weight."""
-        kept = np.flatnonzero(vote.weights).tolist()
+        kept = np.flatnonzero(vote.weights + (0 if vote.near is None else vote.near)).tolist()
+        near = None if vote.near is None else vote.near[kept]
         return cls(
             tuple(replace(b, parts=tuple(b.parts[k] for k in kept)) for b in bags),
             tuple(kinds[k] for k in kept),
-            replace(vote, weights=vote.weights[kept], factors=vote.factors[kept]),
+            replace(vote, weights=vote.weights[kept], factors=vote.factors[kept], near=near),
         )
 
     @property
@@ -184,7 +200,8 @@ class Mix:
 
     def _mean(self, X: Floats, kinds: Sequence[str]) -> Floats:
         def of_block(rows: range) -> Floats:
-            return self.vote.mean(self._part_outputs(X[rows.start : rows.stop], kinds))
+            own = X[rows.start : rows.stop]
+            return self.vote.mean(self._part_outputs(own, kinds), self.bags[0].nearness(own))
 
         blocks = row_blocks(len(X), X.shape[1] + self.bags[0].parts[0].members.width)
         return np.vstack(run_batches(of_block, blocks or [range(0)], shares_memory=True))

@@ -1,6 +1,6 @@
 """The smoothers as components of the mix, for a number that is judged on later rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,22 +16,28 @@ from bagging_core.models.mix.effort import LENGTHS, Effort
 from bagging_core.models.mix.fold import PreparedFold
 from bagging_core.models.mix.inputs import View
 from bagging_core.models.series.fitting import History, fit_smoothers
-from bagging_core.models.series.grid import Grid, calendar_parts
+from bagging_core.models.series.grid import calendar_parts
 from bagging_core.models.series.members import tree_inputs
 
+BAGGED_SMOOTHERS, BAGGED_POWER = "Bagged smoothers", 0.3
 # A bagged smoother's most members, and their cells in all.
 MEMBERS, LEAST_MEMBERS, BAGGED_CELLS = 10, 5, 15_000
 # The last boosting's most rounds, and its work in cells. The earlier ones have a fifth.
 ROUNDS, BOOSTING_CELLS, LEAST_ROUNDS = 200, 60_000_000, 25
+# With more rows than this for each series and step, they are records rather than a series.
+ROWS_PER_CELL = 1.2
+NEAR_EVENNESS = 0.04
 RULES = Rules(12, 0.1, 0.6, 1.0, 0.6, MAX_BINS, 3.0, 3.0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Smoothed(Component):
-    kind = "Smoothers"
+    # It has tested its trend on its own past, so the vote need not fear it.
+    kind, extrapolates = "Smoothers", False
     view: View = "dated"
     power: float
     n_members: int = 1
+    leads_at_first: bool = False
 
     def scale(self, fold: PreparedFold) -> None:
         return None
@@ -46,6 +52,11 @@ class Smoothed(Component):
             is_for_mean=fold.metric == "rmse",
         )
         yield Stage(np.zeros(1), lambda _: members)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaggedSmoothed(Smoothed):
+    kind, cost = BAGGED_SMOOTHERS, 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,12 +103,14 @@ def series_components(data: Dataset, effort: Effort) -> list[Component]:
     """None unless the data set is dated."""
     if not data.is_dated:
         return []
-    grid, length = Grid.of(data), LENGTHS[effort]
+    history, length = History.of(data), LENGTHS[effort]
     cells = data.n_rows * (len(data.features) + 16)
     n_rounds = int(length * np.clip(BOOSTING_CELLS // cells, LEAST_ROUNDS, ROUNDS))
-    n_members = int(length * min(MEMBERS, BAGGED_CELLS // (len(grid.keys) * grid.n_steps)))
-    components: list[Component] = [
-        Smoothed(power=0.3, n_members=n_members if n_members >= LEAST_MEMBERS else 1),
+    n_members = int(length * min(MEMBERS, BAGGED_CELLS // history.counts.size))
+    components = [
+        BaggedSmoothed(power=BAGGED_POWER, n_members=n_members)
+        if n_members >= LEAST_MEMBERS
+        else Smoothed(power=BAGGED_POWER),
         SmoothedAndBoosted(power=0, width=1.2, n_rounds=n_rounds),
     ]
     if effort != "quick":
@@ -106,4 +119,14 @@ def series_components(data: Dataset, effort: Effort) -> list[Component]:
             Smoothed(power=1),
             SmoothedAndBoosted(power=0.7, width=0.5, n_rounds=n_rounds),
         ]
-    return components
+    is_series = np.count_nonzero(history.weights) <= ROWS_PER_CELL * np.count_nonzero(
+        history.counts
+    )
+    return [replace(component, leads_at_first=bool(is_series)) for component in components]
+
+
+def near_weights(weights: Floats, components: Sequence[Component]) -> Floats | None:
+    """Only smoothers know where a series stands now, which matters most for its next steps."""
+    leads = np.array([isinstance(x, Smoothed) and x.leads_at_first for x in components])
+    near = leads * (weights + NEAR_EVENNESS)
+    return near / near.sum() if leads.any() else None

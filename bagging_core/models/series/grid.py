@@ -27,6 +27,7 @@ UNEVENNESS = 0.1
 # Of a larger grid, only the latest steps are kept.
 MAX_CELLS, MAX_STEPS, LEAST_STEPS = 1_000_000, 100_000, 30
 FARTHEST_DAY = 4e6
+NO_KEY = float(np.finfo(float).min)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ def series_features(data: Dataset) -> tuple[int, Ints]:
 
 
 def _keys(X: Floats, features: Ints) -> Floats:
-    return np.nan_to_num(X[:, features], nan=np.finfo(float).min)
+    return np.nan_to_num(X[:, features], nan=NO_KEY)
 
 
 def usual_step(days: Floats, series: Ints) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,13 +10,15 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from bagging_core import limits
-from bagging_core.arrays import Floats, Ints
+from bagging_core.arrays import Bools, Floats, Ints
 from bagging_core.audit.shift import Distribution, Profile
 from bagging_core.datasets.dataset import Dataset, Split
 from bagging_core.datasets.texts import MADE_UP_TEXTS
 from bagging_core.errors import InputError
 from bagging_core.evaluation.residuals import Widths
 from bagging_core.models.ranges import Ranges
+from bagging_core.models.series.grid import MAX_STEPS, NO_KEY, Grid
+from bagging_core.predictor.forecast import Forecaster, time_columns
 from bagging_core.predictor.period import Period
 from bagging_core.predictor.predictor import Label, Predictor, Variant
 from bagging_core.predictor.privacy import without_identifiers
@@ -29,6 +31,7 @@ from bagging_core.predictor.saved.entry import (
     Entry,
     Known,
     Many,
+    bools,
     floats,
     ints,
     one_of_kinds,
@@ -39,6 +42,7 @@ from bagging_core.predictor.saved.entry import (
     settles,
 )
 from bagging_core.predictor.saved.mix import Bounds, MixEntry, RangesEntry
+from bagging_core.predictor.saved.series import GridEntry
 from bagging_core.predictor.threshold import Selection, Threshold
 from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
@@ -66,6 +70,8 @@ def load_model(source: str | Path | bytes) -> Predictor:
     try:
         for variant in predictor.variants:
             variant.outputs(predictor.background[:1])
+        if predictor.forecaster:
+            predictor.forecast(1)
     except InputError as error:
         raise damaged("its numbers give no answer") from error
     return predictor
@@ -205,6 +211,8 @@ class WidthsEntry(Entry):
     stops_at_zero: bool
     coverages: Annotated[Floats, floats("levels", low=0, high=1)] | None = Field(alias="coverage")
     bounds: Bounds | None = None
+    offset: float = Field(default=1.0, ge=0)
+    power: float = Field(default=0.0, ge=0, le=1)
 
     @classmethod
     def read(cls, entries: Any, known: Entries) -> Any:
@@ -241,12 +249,15 @@ def _text_places(places: Ints, known: Known) -> set[int]:
     return {k for k, place in enumerate(places) if known["schema"].features[place].is_text}
 
 
+Features = Annotated[
+    Ints,
+    ints("features", below="all_features"),
+    settles(n_levels=_count_levels, texts=_text_places, columns=lambda places, _: len(places)),
+]
+
+
 class VariantEntry(Entry):
-    features: Annotated[
-        Ints,
-        ints("features", below="all_features"),
-        settles(n_levels=_count_levels, texts=_text_places, columns=lambda places, _: len(places)),
-    ]
+    features: Features
     needs: Many[str]
     promise: float = Field(le=1)
     question: Split = "rows"
@@ -284,6 +295,35 @@ class PeriodEntry(Entry):
         return Period(**dict(self))
 
 
+class ForecasterEntry(Entry):
+    features: Features
+    widths: Annotated[Widths, part(WidthsEntry)] = Field(alias="intervals")
+    # None where it is the model of the variant for later rows that has these features.
+    model: Annotated[Any, one_of_kinds(_model_kinds)] | None
+    period: Annotated[Period, part(PeriodEntry)]
+    grid: Annotated[Grid, part(GridEntry), settles(known_series=lambda x, _: len(x.keys))]
+    is_current: Annotated[Bools, bools("known_series")]
+    is_open: Annotated[Bools, bools("slots")]
+    guesses: Many[str] = Field(min_length=1, max_length=4)
+    misses: Annotated[Floats, floats("forecasts", "tested_steps", low=0)]
+
+    def build(self, known: Known) -> Entries:
+        schema, places, grid = known["schema"], self.features, self.grid
+        entry, first = schema.places[self.period.column]
+        columns = {schema.features[k].column for k in places}
+        keys = {schema.features[places[k]].column for k in grid.key_features}
+        require(known["classes"] == 0 and (places[1:] > places[:-1]).all(), "features")
+        require(places[grid.time] == first and len(keys) == len(grid.key_features), "grid")
+        require(columns - keys <= set(time_columns(entry)), "features")
+        for place, codes in zip(grid.key_features, grid.keys.T, strict=True):
+            count = known["n_levels"][place]
+            require(not count or np.isin(codes, [NO_KEY, *range(count)]), "grid")
+        require(self.is_current.any(), "is_current")
+        require(self.is_open.any() and len(self.is_open) <= MAX_STEPS, "is_open")
+        require(len(self.misses) == len(self.guesses) + 1, "misses")
+        return vars(self) | {"features": tuple(places.tolist())}
+
+
 class PredictorEntry(Entry):
     columns: Annotated[
         Schema,
@@ -308,10 +348,15 @@ class PredictorEntry(Entry):
     weight: StoredInput | None = None
     period: Annotated[Period, part(PeriodEntry)] | None = None
     answers_by_vote: bool = False
+    forecaster: Annotated[Any, part(ForecasterEntry)] | None = None
+    no_forecast: str = Predictor.no_forecast
 
     @staticmethod
     def derived(predictor: Predictor) -> Entries:
-        return {"columns": predictor.schema}
+        own = predictor.forecaster
+        if own and any(x.model is own.model for x in predictor.variants):
+            own = replace(own, model=None)  # type: ignore[arg-type]
+        return {"columns": predictor.schema, "forecaster": own}
 
     def build(self, known: Known) -> Predictor:
         classes, threshold = self.columns.target.levels or (), self.threshold
@@ -327,5 +372,11 @@ class PredictorEntry(Entry):
         require(np.isin(-of_texts, range(1, MADE_UP_TEXTS + 1)) | np.isnan(of_texts), "background")
         require(self.weight is None or self.weight.kind == "number", "weight")
         require(not all(x.needs for x in self.variants), "variants.0.needs")
+        require(bool(self.forecaster or self.no_forecast), "no_forecast")
         fields = dict(self)
+        if own := self.forecaster:
+            later = {x.features: x.model for x in self.variants if x.question == "time"}
+            model = own["model"] or later.get(own["features"])
+            require(model is not None, "forecaster.model")
+            fields["forecaster"] = Forecaster(**own | {"model": model})
         return Predictor(fields.pop("columns"), **fields)

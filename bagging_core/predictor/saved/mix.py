@@ -183,6 +183,7 @@ class MixEntry(Entry):
     factors: Annotated[Floats, floats("components", low=SMALLEST, high=MODERATE)]
     power: float = Field(ge=0.01, le=100)
     bounds: Bounds | None = None
+    near: Annotated[Floats, floats("components", low=0, high=1)] | None = None
     bags: Many[Annotated[BagModel, part(BagEntry)]] = Field(min_length=1)
 
     @staticmethod
@@ -193,4 +194,7 @@ class MixEntry(Entry):
         require(len(self.kinds) == len(self.weights), "components")
         require([len(bag.parts) == len(self.weights) for bag in self.bags], "bags")
         require(np.isclose(self.weights.sum(), 1), "weights", fault="does not add up to 1")
-        return Mix(self.bags, self.kinds, Vote(self.weights, self.factors, self.power, self.bounds))
+        is_whole = self.near is None or np.isclose(self.near.sum(), 1)
+        require(is_whole, "near", fault="does not add up to 1")
+        vote = Vote(self.weights, self.factors, self.power, self.bounds, self.near)
+        return Mix(self.bags, self.kinds, vote)
