@@ -13,7 +13,7 @@ from bagging_core.datasets.dataset import Dataset
 from bagging_core.ui import assets
 from bagging_core.ui.server.startup import PLOTLY_SCRIPT
 
-DRAWING_SECONDS = 0.06
+DRAWING_SECONDS = 0.09
 PLAYER_HEIGHT = 36
 
 # Plotly puts its styles in the document's head, which a shadow root would not see.

@@ -8,6 +8,12 @@ from bagging_core.charts.palette import ENSEMBLE
 from tests.support.pictures import pixels_like
 
 ROWS = playground_rows()
+WATCH_FADING = """() => {
+  window.fading = 0;
+  document.querySelector(".st-key-page").addEventListener("transitionrun", (event) => {
+    fading += event.propertyName === "opacity";
+  });
+}"""
 
 
 def scores_in_python(members, rows=ROWS):
@@ -33,7 +39,10 @@ def test_it_opens_on_the_moons_and_its_scores_map_and_link_follow_the_slider(vis
     assert scores(visitor.open()) == scores_in_python(500)[1]
     picture = visitor.chart("ensemble").locator("image")
     first = picture.get_attribute("href")
+    visitor.page.evaluate(WATCH_FADING)
     assert scores(visitor.press("Members", "End")) == scores_in_python(1000)[1]
+    # Each would cost the browser a layer, and the slider its speed.
+    assert visitor.page.evaluate("fading") == 0
     assert "1,000 trees" in visitor.findings()[0]
     assert visitor.page.url.endswith("?members=1000")
     visitor.press("Members", "Home")
