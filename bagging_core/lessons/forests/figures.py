@@ -215,7 +215,7 @@ def sweep_figure(
 
 def importance_figure(found: ImportanceStudy, measure: str) -> Figure:
     """`measure` is "impurity" or "permutation"."""
-    original = plain_names(found.names, 14)[found.original]
+    original = plain_names(found.names, 24)[found.original]
     series = (
         (found.plain, "As it is", palette.FOREST),
         (found.copied, f"With copies of {original}", palette.NOISE),

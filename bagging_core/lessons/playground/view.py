@@ -379,7 +379,7 @@ def show_gallery(view: View) -> None:
         pictures = work.remember(
             _thumbnails,
             model,
-            plane,
+            view.projection,
             member // GALLERY_SIZE * GALLERY_SIZE,
             nbytes=map_bytes(model.training),
         )
@@ -421,10 +421,13 @@ def show_gallery(view: View) -> None:
             text.note("Read from left to right. A larger leaf holds more draws.")
 
 
-def _thumbnails(model: Fit, plane: Plane, first: int) -> dict[int, tuple[str, str]]:
-    numbers = range(first + 1, min(first + GALLERY_SIZE, model.recipe.members) + 1)
-    maps = {number: map_of(model, plane, SMALL, range(number - 1, number)) for number in numbers}
-    return {number: (map_image(outputs, plane), str(number)) for number, outputs in maps.items()}
+def _thumbnails(model: Fit, projection: Projection, first: int) -> dict[int, tuple[str, str]]:
+    plane, tiles = projection.plane, {}
+    for member in range(first, min(first + GALLERY_SIZE, model.recipe.members)):
+        picture = map_image(map_of(model, plane, SMALL, range(member, member + 1)), plane)
+        score = score_text(score_member(model, projection, member), model.training.task)
+        tiles[member + 1] = picture, f"{member + 1} · {score}"
+    return tiles
 
 
 def show_growth(single: View, bagged: View) -> None:

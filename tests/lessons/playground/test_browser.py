@@ -74,7 +74,7 @@ def test_clicks_show_the_vote_at_a_place_and_on_a_row_and_a_members_real_bag(vis
     assert re.match(rf"Row {row + 1} .* is in {n_bags} of 60 bags", visitor.findings()[0])
 
     bag = model.estimators_samples_[6]
-    visitor.page.get_by_role("button", name="7", exact=True).click()
+    visitor.page.get_by_role("button", name=re.compile(r"^7 · \d\d\.\d%$")).click()
     filled = [t for t in visitor.settle().traces("member") if "open" not in t["marker"]["symbol"]]
     assert sorted(row - 1 for trace in filled for row in trace["customdata"]) == sorted(set(bag))
     assert visitor.findings()[2].startswith(f"Member 7 made 100 draws and got {len(set(bag))} ")
