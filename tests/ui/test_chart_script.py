@@ -1,3 +1,5 @@
+import re
+
 from bagging_core.ui import assets
 
 OVERTAKEN = """async (source) => {
@@ -12,3 +14,9 @@ OVERTAKEN = """async (source) => {
 
 def test_only_the_latest_call_can_remove_a_chart(visitor):
     assert visitor.open("averaging").page.evaluate(OVERTAKEN, assets.CHART_SCRIPT) == [1, 0]
+
+
+def test_no_style_makes_the_browser_restyle_every_mark_on_every_run():
+    # Each run changes classes, and a rule that ends in "anything below" then matches all again.
+    styles = assets.read("page.css") + assets.read("chart.css")
+    assert not re.findall(r"\[class\*=[^]]*\][^,{]*[ >+~](?:\*|:(?!is\())[^ ]* ?[,{]", styles)
