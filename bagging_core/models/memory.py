@@ -23,13 +23,19 @@ def copy_bytes(data: Dataset) -> int:
     return data.X.nbytes + min(data.X.nbytes, 16 * MB) + 50 * data.n_rows
 
 
-def text_bytes(data: Dataset) -> int:
-    """The texts' phrases, one fit of their scores, and the folds' columns for them."""
-    sizes = [feature.texts.cells.nbytes for feature in data.features if feature.texts]
-    if not sizes:
-        return 0
-    columns = 60 * data.n_rows * text_columns(data)
-    return 50 * MB + 5 * sum(sizes) + 8 * max(sizes) + min(100 * sum(sizes), 100 * MB) + columns
+def phrase_bytes(text_size: int) -> int:
+    """Splitting so many bytes of text into phrases. The longer it is, the more of them recur."""
+    return 8 * text_size + min(30 * text_size, 100 * MB)
+
+
+def text_sizes(data: Dataset) -> list[int]:
+    return [feature.texts.cells.nbytes for feature in data.features if feature.texts]
+
+
+def text_fit_bytes(data: Dataset) -> int:
+    """The scores of one text, and the columns of all."""
+    size = max(text_sizes(data), default=0)
+    return 4 * size + min(30 * size, 100 * MB) + 30 * data.n_rows * text_columns(data)
 
 
 def scoring_bytes(data: Dataset) -> int:
@@ -54,7 +60,7 @@ def fit_bytes(recipe: Recipe, data: Dataset, most_rows: int | None = None) -> in
     bag, leaf = resolve_size(recipe.bag_size, n_rows), recipe.min_leaf
     if isinstance(recipe.bag_size, float) and bag > MAX_BAG:
         bag, leaf = MAX_BAG, LARGE_TABLE_LEAF if leaf == 1 else leaf
-    encoded += text_bytes(data)
+    encoded += text_fit_bytes(data)
     if not learner.shows_splits:
         return encoded + recipe.members * 8 * min(bag, learner.max_bag or bag)
     leaves = min(bag / leaf**0.75, 2 ** (recipe.complexity or 64))
@@ -76,12 +82,12 @@ def verdict_bytes(recipe: Recipe, data: Dataset, kept_size: int) -> int:
 def mix_bytes(data: Dataset, effort: Effort = "normal") -> int:
     """All the folds' inputs are held at once. Of a large table they are samples."""
     n_flags = min(sum(len(feature.levels or ()) for feature in data.features), MAX_FLAGS)
-    n_inputs = len(data.features) + n_flags + ADDED_INPUTS
+    n_inputs = len(data.features) + text_columns(data) + n_flags + ADDED_INPUTS
     inputs = 50 * min(data.n_rows * n_inputs, SAMPLED_CELLS)
     folds = inputs + 3 * data.X.nbytes + 20 * _n_outputs(data)
-    return (
-        30 * MB + 7_000 * min(data.n_rows, LINEAR_ROWS) + PASSES[effort] * folds + text_bytes(data)
-    )
+    # The texts are scored before the learners start.
+    largest = max(7_000 * min(data.n_rows, LINEAR_ROWS), text_fit_bytes(data))
+    return 30 * MB + largest + PASSES[effort] * folds
 
 
 def _n_outputs(data: Dataset) -> int:

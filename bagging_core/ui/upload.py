@@ -18,7 +18,7 @@ from bagging_core.audit.preparing import Prepared, prepare
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
-from bagging_core.models.memory import text_bytes
+from bagging_core.models.memory import phrase_bytes, text_sizes
 from bagging_core.models.word_flags import with_word_flags
 from bagging_core.tables import Ambiguity, ReadOptions, Table, TableSetup, read_table
 from bagging_core.tables.memory import reading_bytes, typing_bytes
@@ -300,7 +300,8 @@ def choose_file(needs_target: bool = True) -> Dataset | None:
     if prepared is None:
         return None
     # The lessons show each row once, and a text as its common words. Your data uses `prepared`.
-    return work.remember(_for_lessons, prepared, nbytes=text_bytes(prepared.dataset))
+    nbytes = phrase_bytes(sum(text_sizes(prepared.dataset)))
+    return work.remember(_for_lessons, prepared, nbytes=nbytes)
 
 
 @contextmanager

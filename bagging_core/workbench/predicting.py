@@ -11,6 +11,7 @@ from bagging_core.analysis.result import Analysis
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
 from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for, writing_bytes
+from bagging_core.models.memory import phrase_bytes
 from bagging_core.predictor.predictor import Predictions, Predictor
 from bagging_core.predictor.reasons import REASONS, Reasons
 from bagging_core.tables import Ambiguity, ReadOptions, Table
@@ -61,7 +62,9 @@ class _NewRows:
     def bytes_for(self, predictor: Predictor) -> int:
         """The memory to read and encode the cells, and for each row's outputs."""
         outputs = len(predictor.classes or ()) / len(predictor.schema.places)
-        return reading_bytes(self.content, cell_bytes=44 + 16 * outputs)
+        has_text = any(feature.is_text for feature in predictor.schema.features)
+        texts = phrase_bytes(len(self.content) // 2) * has_text
+        return reading_bytes(self.content, cell_bytes=44 + 16 * outputs) + texts
 
 
 def show_file_predictions(

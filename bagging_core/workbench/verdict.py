@@ -22,6 +22,7 @@ from bagging_core.models.memory import (
     copy_bytes,
     map_bytes,
     scoring_bytes,
+    text_fit_bytes,
 )
 from bagging_core.tables.columns.display import feature_name
 from bagging_core.ui import controls, plots, settings, text, upload, work
@@ -148,7 +149,7 @@ def show_reasons(analysis: Analysis) -> None:
                 "Drawing the boundary",
                 reasons.boundary_panel,
                 analysis,
-                nbytes=map_bytes(analysis.data) + copy_bytes(analysis.data),
+                nbytes=sum(x(analysis.data) for x in (map_bytes, copy_bytes, text_fit_bytes)),
             )
         )
     show_panel(work.remember(reasons.suspects_panel, analysis, nbytes=scoring_bytes(analysis.data)))
