@@ -121,7 +121,13 @@ def rests_on(data: Dataset, importance: dict[str, float]) -> tuple[str, ...]:
 
 
 def _sample(data: Dataset) -> Dataset:
-    data = data.take(screening_rows(data, np.arange(data.n_rows)))
+    rows = screening_rows(data, np.arange(data.n_rows))
+    if len(rows) < data.n_rows:
+        data = data.take(rows)
+        # Every fit reads all of a feature's texts.
+        pairs = zip(data.features, data.X.T, strict=True)
+        features = (replace(x, texts=x.texts.only(keys)) if x.texts else x for x, keys in pairs)
+        data = replace(data, features=tuple(features))
     return replace(data, X=data.X.clip(-LARGEST, LARGEST))
 
 

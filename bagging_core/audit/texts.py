@@ -17,6 +17,7 @@ from bagging_core.models.encoding import target_columns
 from bagging_core.models.text import N_SCORES, fit_text
 from bagging_core.tables.columns.choices import SENTENCE_WORDS, Choices
 from bagging_core.tables.columns.column import Column
+from bagging_core.tables.columns.distinct import SAMPLE
 
 # A column of no more labels than this stays a category, as does one whose labels are all common.
 FEW_LABELS, RARE_ROWS, RARE_SHARE = 20, 10, 0.1
@@ -45,7 +46,8 @@ def _is_text(column: Column, position: int, rows: Ints, target: Column, choices:
     if column.mixed_units or (column.levels is not None and len(column.levels) <= FEW_LABELS):
         return False
     cells = choices.reader(position)
-    sample = cells.distinct.sample
+    levels = column.levels
+    sample = levels[:: len(levels) // SAMPLE + 1] if levels else cells.distinct.sample
     if _are_lists(sample):
         return True
     n_words = np.array([count_words(cell) for cell in sample] or [0])
@@ -60,8 +62,11 @@ def _is_text(column: Column, position: int, rows: Ints, target: Column, choices:
 def _are_lists(cells: Sequence[str]) -> bool:
     """Of few or many items, which recur. "Austin, TX" and "Smith, Ann" always have two."""
     lists = [_SEPARATOR.split(cell) for cell in cells]
-    sizes, items = pd.Series(map(len, lists)), {item for own in lists for item in own}
-    is_varied = sizes.median() > 1 and sizes.value_counts(normalize=True).max() < 0.8
+    sizes, items = (
+        np.array([len(own) for own in lists] or [0]),
+        {item for own in lists for item in own},
+    )
+    is_varied = np.median(sizes) > 1 and np.bincount(sizes).max() < 0.8 * len(sizes)
     return bool(is_varied and len(items) < sizes.sum() / 2)
 
 

@@ -15,6 +15,7 @@ from bagging_core.evaluation.holdout import MAX_LIVE_ROWS
 from bagging_core.models.memory import (
     copy_bytes,
     scoring_bytes,
+    text_fit_bytes,
 )
 from bagging_core.models.screening import telling_features
 from bagging_core.models.word_flags import flagged_word, with_word_flags
@@ -132,7 +133,7 @@ _CONTROLS = {
 
 
 def screening_of(prepared: Prepared) -> Screening:
-    nbytes = scoring_bytes(prepared.dataset)
+    nbytes = scoring_bytes(prepared.dataset) + text_fit_bytes(prepared.dataset)
     return work.compute("Looking for leaks", screen, prepared, nbytes=nbytes)
 
 
