@@ -100,7 +100,7 @@ def fit_text(
     name = hashlib.sha256(b"".join(own.tobytes() for own in given)).digest()
     turn, kept = _fits.setdefault(texts, (Lock(), {}))
     with turn:
-        scorer, scores = kept[name] = kept.pop(name, None) or _fit_text(texts, *given)
+        scorer, scores = kept[name] = kept.pop(name) if name in kept else _fit_text(texts, *given)
         if len(kept) > KEPT_FITS:
             del kept[next(iter(kept))]
     encoded = scorer.encode(keys)
