@@ -148,3 +148,7 @@ def run(options: harness.Options) -> None:
     # Idle native threads spin, which would count as the peers' time.
     with threadpool_limits(1):
         report(measure(options.files, peers), against_best)
+    if against_best:
+        # Beside the plain tables' results, and not in their place.
+        harness.record(f"accuracy_{options.files.resolve().name}")
+        harness.said.clear()

@@ -15,4 +15,5 @@ def test_a_section_replaces_its_own_results_and_no_others(tmp_path, monkeypatch)
 
 def test_every_section_has_results():
     lines = harness.RESULTS.read_text("utf-8").splitlines()
-    assert [line[3:] for line in lines if line.startswith("## ")] == sections()
+    names = [line[3:] for line in lines if line.startswith("## ")]
+    assert [x for x in names if x not in ("accuracy_dated", "accuracy_text")] == sections()
