@@ -51,6 +51,14 @@ def amount(value: float, scale: float = math.inf) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def within(value: float, margin: float) -> str:
+    """A quantity to the second figure of its margin of error."""
+    if not (0 < margin < 1e15 and abs(value) < 1e15):
+        return amount(value)
+    decimals = min(1 - math.floor(math.log10(margin)), 9)
+    return _signed(round(value, decimals), max(decimals, 0))
+
+
 def score_text(value: float, task: str) -> str:
     """Accuracy as a percentage, or R². Only a perfect score is written as one."""
     if math.isnan(value):

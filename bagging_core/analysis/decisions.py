@@ -14,7 +14,7 @@ from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.folds import tuning_folds
 from bagging_core.evaluation.intervals import Estimate
 from bagging_core.evaluation.measures import hits_in_top, ranking_curve
-from bagging_core.predictor.threshold import Selection
+from bagging_core.predictor.threshold import Selection, reaches
 from bagging_core.stored import to_plain
 from bagging_core.wording import amount, counted, quoted
 
@@ -116,6 +116,9 @@ class Ranked(NamedTuple):
         picked, found, share = map(float, shares)
         return Top(*counts, picked, found, share, bool(np.ptp(self.weights)))
 
+    def cut(self, threshold: float) -> Top:
+        return self.top(int(np.count_nonzero(reaches(self.chances, threshold))))
+
     def gains(self) -> tuple[Floats, Floats]:
         """Top shares of the ranking, and the share of the class's rows that each holds."""
         rows, hits, _ = ranking_curve(*self)
@@ -160,11 +163,12 @@ def make_decision(validation: CrossValidation, stakes: Stakes) -> Decision:
         rows, values = [test[:0] for test in tests], [np.zeros(0)] * len(tests)
         for fold, cut in cut_of.items():
             own = folds[fold]
-            rows[fold], values[fold] = tests[fold], stakes.values(own.is_hit, own.chances >= cut)
+            rows[fold] = tests[fold]
+            values[fold] = stakes.values(own.is_hit, reaches(own.chances, cut))
         return validation.ratio(rows, values, repeat(1 / PER_ROWS)).estimate
 
     threshold = best_threshold(Ranked.joined(folds), stakes)
-    top = listed.top(int(np.count_nonzero(listed.chances >= threshold)))
+    top = listed.cut(threshold)
     without = max(worth(dict.fromkeys(cuts, cut)).mean for cut in (-np.inf, np.inf))
     return Decision(stakes, threshold, top, worth(cuts), without)
 
@@ -197,21 +201,28 @@ def top_text(top: Top, target: str, label: str) -> str:
     )
 
 
+def picked_sentence(top: Top, label: str, threshold: float) -> str:
+    weighed = " by weight" * top.is_weighted
+    return (
+        f"From a probability of {threshold:.1%}, the list picks {top.rows:,} of "
+        f"{top.all_rows:,} scored rows ({top.picked:.1%}{weighed}) and finds {top.hits:,} of the "
+        f"{top.all_hits:,} with {quoted(label)} ({top.found:.0%}{weighed})."
+    )
+
+
 def decision_sentence(decision: Decision) -> str:
     stakes, value, top = decision.stakes, decision.value, decision.top
     label, scale = quoted(stakes.label), 10 * value.margin if 0 < value.margin < np.inf else np.inf
     mean, low, high, without = (
-        amount(x, scale) for x in (value.mean, value.low, value.high, decision.value_without)
+        amount(x, scale) if stakes.budget is None else f"{x:,.0f}"
+        for x in (value.mean, value.low, value.high, decision.value_without)
     )
     span = f" (probably {low} to {high})" if value.ends else ""
     if stakes.budget is not None and stakes.budget >= top.all_rows:
         return f"The budget covers all {top.all_rows:,} scored rows, so it finds every {label}."
-    weighed = " by weight" * top.is_weighted
-    listed = (
-        f"From a probability of {decision.threshold:.1%}, the list picks {top.rows:,} of "
-        f"{top.all_rows:,} scored rows ({top.picked:.1%}{weighed}) and finds {top.hits:,} of the "
-        f"{top.all_hits:,} with {label} ({top.found:.0%}{weighed})."
-    )
+    listed = picked_sentence(top, stakes.label, decision.threshold)
+    if not top.rows:
+        listed = "At these costs, it is best to pick no row."
     if stakes.budget is not None:
         return (
             f"{listed} Cross-checked fold by fold, the budget finds about {mean}{span}, against "

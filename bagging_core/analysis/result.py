@@ -28,6 +28,7 @@ from bagging_core.audit.shift import Profile, profile_of
 from bagging_core.datasets.dataset import Dataset, Task
 from bagging_core.engine.jobs import Deferred, Progress, part, silent, steps
 from bagging_core.engine.sampling import at_most
+from bagging_core.errors import InputError
 from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.intervals import Comparison, Estimate
 from bagging_core.evaluation.losses import rarest_class, resolve_metric
@@ -44,6 +45,7 @@ from bagging_core.predictor.privacy import rows_warning
 from bagging_core.predictor.reasons import Reasons, check_count
 from bagging_core.predictor.saved.file import model_bytes
 from bagging_core.predictor.threshold import Threshold, check_class, check_threshold, even_threshold
+from bagging_core.predictor.totals import held_out_misses
 from bagging_core.stored import from_plain
 from bagging_core.tables.files.reading import Source
 from bagging_core.tables.schema import Schema
@@ -356,6 +358,7 @@ class Analysis:
         *,
         reasons: int = 0,
         level: float = LEVEL,
+        by: str | None = None,
         use: Iterable[str] = (),
         **reading: Any,
     ) -> pd.DataFrame:
@@ -363,11 +366,12 @@ class Analysis:
 
         `source` may also be a record or a list of them. `reasons` adds so many of each row's
         largest contributions, in words. `level` is the share that a number's intervals should
-        hold. `use` names the leaks to predict with after all. `reading` takes options for this
-        file alone, such as `sheet="March"`.
+        hold. `by` names a column for each of whose values the notes give a total. `use` names
+        the leaks to predict with after all. `reading` takes options for this file alone, such
+        as `sheet="March"`.
         """
         predictor = self.predictor(with_leaks=bool(use)).using(use)
-        return predictor.predict(source, reasons=reasons, level=level, **reading)
+        return predictor.predict(source, reasons=reasons, level=level, by=by, **reading)
 
     def with_threshold(self, threshold: Threshold | None) -> Self:
         """The same fits, with another rule for predictions."""
@@ -379,37 +383,49 @@ class Analysis:
         check_class(stakes.label, self.data.target, self.data.classes)
         return replace(self, setup=replace(self.setup, threshold=None, stakes=stakes))
 
-    def held_out_rows(self) -> Predictions:
+    def held_out_rows(self, without: int | None = None) -> Predictions:
         """The table's rows, with their number and the probabilities of models that did not train
         on them. Rows that no fold tested, as the earliest are by time, are marked as unscored.
+
+        `without` is the position of a class whose rows are left off.
         """
         held, classes, rows = self.validation.held_out, self.classes or (), self.table_rows
         outputs = np.full((len(rows), held.outputs.shape[1]), np.nan, held.outputs.dtype)
         outputs[held.rows] = held.outputs
+        is_listed = self.data.y != without
+        rows, outputs = rows[is_listed], outputs[is_listed]
         ours: dict[str, Any] = {"row": rows + 1}
         ours |= {f"probability_{label}": outputs[:, place] for place, label in enumerate(classes)}
         ours |= self.decision.selection.columns(outputs[:, self.positive]) if self.decision else {}
         notes: tuple[str, ...] = ()
-        if unscored := len(rows) - len(held.rows):
+        if unscored := int(np.isnan(outputs[:, 0]).sum()):
             ours["scored"] = scored = ~np.isnan(outputs[:, 0])
             if self.decision:
                 ours["rank"] = pd.arrays.IntegerArray(ours["rank"], ~scored)
                 ours["selected"] &= scored
             why = "only a sample of the rows was tested"
-            if self.data.split == "time" and not scored[self.validation.folds[0][0]].any():
+            if (
+                self.data.split == "time"
+                and not np.isin(self.validation.folds[0][0], held.rows).any()
+            ):
                 why = "the earliest rows have none before them to learn from"
             notes = (f"The list ends with {counted(unscored, 'unscored row')}: {why}.",)
         added = pd.DataFrame(with_free_names(ours, self.table.columns))
         return Predictions(self.table.take(rows), added, notes)
 
     def ranked_reasons(
-        self, position: int, count: int, n_rows: int | None = None, progress: Progress = silent
+        self,
+        position: int,
+        count: int,
+        n_rows: int | None = None,
+        progress: Progress = silent,
+        not_yet: bool = False,
     ) -> Reasons:
         """For `held_out_rows` as ranked by the class at `position`, or for the first `n_rows`."""
         from bagging_core.analysis.explain.rows import held_out_reasons
 
-        held = self.held_out_rows()
-        scored = held.order(position)[: len(self.validation.held_out.rows)]
+        held = self.held_out_rows(position if not_yet else None)
+        scored = held.order(position)[: held.added.iloc[:, 1].count()]
         rows = held.added.iloc[scored[:n_rows], 0].to_numpy() - 1
         predictor = self.predictor(part(progress, 0, 0.1))
         return held_out_reasons(self, predictor, rows, position, count, part(progress, 0.1, 1))
@@ -503,19 +519,30 @@ class Analysis:
         )
 
     def ranked(
-        self, source: Source | None = None, positive: object = None, *, reasons: int = 0
+        self,
+        source: Source | None = None,
+        positive: object = None,
+        *,
+        reasons: int = 0,
+        not_yet: bool = False,
     ) -> pd.DataFrame:
-        """New rows with their predictions, or the table's own, with the likeliest first."""
+        """New rows with their predictions, or the table's own, with the likeliest first.
+
+        `not_yet` leaves off the table's own rows that already have the class.
+        """
         label = self._class(positive)
         position = (self.classes or ()).index(label)
         if source is None:
             check_count(reasons)
-            ranked = self.held_out_rows().ranked(position)
-            ranked = (
-                ranked.with_reasons(self.ranked_reasons(position, reasons)) if reasons else ranked
-            )
+            ranked = self.held_out_rows(position if not_yet else None).ranked(position)
+            if reasons:
+                ranked = ranked.with_reasons(
+                    self.ranked_reasons(position, reasons, not_yet=not_yet)
+                )
             ranked.frame.attrs["notes"] = ranked.sentences
             return ranked.frame
+        if not_yet:
+            raise InputError("not_yet is for the table's own rows, whose class is known.")
         predicted = self.predict(source, reasons=reasons)
         ours = re.compile(f"probability_{re.escape(label)}(_new)*")
         column = [name for name in predicted if ours.fullmatch(str(name))][-1]
@@ -544,12 +571,14 @@ def _variant(tested: Tested, schema: Schema, progress: Progress) -> Variant:
         tested, progress = tested.postponed(part(progress, 0, 0.9)), part(progress, 0.9, 1)
     data = tested.scenario.data
     places = {feature: place for place, feature in enumerate(schema.features)}
+    widths = None if data.classes else prediction_widths(tested.validation)
     return Variant(
         tuple(places[feature] for feature in data.features),
         tested.scenario.needs or (),
         tested.model(progress),
-        None if data.classes else prediction_widths(tested.validation),
+        widths,
         tested.score.bagged,
         fit_ranges(data),
         data.split,
+        misses=held_out_misses(tested.validation, widths),
     )

@@ -27,6 +27,15 @@ class NewScore:
     coverage: float | None = None
 
 
+def new_weights(schema: Schema, weight: Input | None, table: Table) -> Floats | None:
+    """Those of new rows, if every one has a usable weight."""
+    try:
+        weights = replace(schema, target=weight).targets(table) if weight else None
+    except InputError:
+        return None
+    return weights if weights is not None and (weights >= 0).all() else None
+
+
 def score_new_rows(
     schema: Schema,
     weight: Input | None,

@@ -21,10 +21,11 @@ from bagging_core.models.protocol import Predictive
 from bagging_core.models.ranges import Ranges
 from bagging_core.predictor.explanation import Assignment, Explanation, explain
 from bagging_core.predictor.forecast import Forecast, Forecaster
-from bagging_core.predictor.new_score import NewScore, score_new_rows
+from bagging_core.predictor.new_score import NewScore, new_weights, score_new_rows
 from bagging_core.predictor.period import Period
 from bagging_core.predictor.reasons import Reasons, check_count, word_reasons
 from bagging_core.predictor.threshold import Selection, Threshold, choose_classes
+from bagging_core.predictor.totals import Misses, Totals, spreads
 from bagging_core.stored import from_plain
 from bagging_core.tables import Source
 from bagging_core.tables.files.frames import as_pandas, is_frame
@@ -59,6 +60,8 @@ class Variant:
     ranges: Ranges | None = None
     # What it was tested on: rows among its own, later rows, or new subjects.
     question: Split = "rows"
+    # For the range of a total. A model file of version 1 has none.
+    misses: Misses | None = None
 
     def own(self, X: Floats) -> Floats:
         return X if len(self.features) == X.shape[1] else X.take(self.features, axis=1)
@@ -85,6 +88,8 @@ class Predictions:
     warnings: tuple[ShiftWarning, ...] = ()
     # Where the new rows have the target.
     score: NewScore | None = None
+    # Of two or more new rows.
+    totals: Totals | None = None
 
     def order(self, position: int) -> Ints:
         """The rows, with the likeliest of the class at this position first."""
@@ -93,13 +98,17 @@ class Predictions:
     def ranked(self, position: int) -> "Predictions":
         order = self.order(position)
         added = self.added.iloc[order].reset_index(drop=True)
-        return replace(self, table=self.table.take(order), added=added)
+        return replace(self, table=self.table.take(order), added=added, totals=None)
 
     def with_reasons(self, reasons: Reasons) -> "Predictions":
         """They may be for the first rows only."""
         words = reasons.frame.reindex(self.added.index, fill_value="")
         added = self.added.assign(**with_free_names(dict(words.items()), self.table.columns))
         return replace(self, added=added, notes=(*self.notes, reasons.note))
+
+    def with_totals_by(self, column: str) -> "Predictions":
+        by = self.totals.sentences_by(self.table, column) if self.totals else []
+        return replace(self, notes=(*by, *self.notes))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -110,7 +119,8 @@ class Predictions:
     def sentences(self) -> list[str]:
         """All that there is to say, the warnings first."""
         score = [self.score.sentence] if self.score else []
-        return [*(warning.message for warning in self.warnings), *score, *self.notes]
+        total = [self.totals.sentence] if self.totals else []
+        return [*(warning.message for warning in self.warnings), *score, *total, *self.notes]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,16 +183,19 @@ class Predictor:
             sentences[-1] += f" It also uses {listed(optional)} where they have that."
         if self.leaks and not self.uses_leaks:
             sentences[-1] += f" For leaking the target, it leaves out {listed(self.leaks)}."
-        if selection := self.selection:
-            sentences.append(selection.sentence)
-        elif self.threshold and not self.threshold.is_even:
-            label, value = quoted(self.threshold.label), self.threshold.value
-            sentences.append(f"It answers {label} from a probability of {value:.0%} up.")
-        elif self.answers_by_vote:
-            sentences.append(
-                "Its bags are balanced, so it may answer a rare class that is not the likeliest."
-            )
-        return sentences
+        is_even = self.threshold and self.threshold.is_even and not self.answers_by_vote
+        return (
+            [*sentences, self.rule] if self.rule and (self.selection or not is_even) else sentences
+        )
+
+    @property
+    def rule(self) -> str:
+        """How probabilities become answers, where there is a choice."""
+        if self.selection:
+            return self.selection.sentence
+        if self.answers_by_vote:
+            return "Its bags are balanced, so it may answer a rare class that is not the likeliest."
+        return self.threshold.sentence if self.threshold else ""
 
     def __repr__(self) -> str:
         return "\n".join([*self.description, *self.verdict])
@@ -246,6 +259,7 @@ class Predictor:
         *,
         reasons: int = 0,
         level: float = LEVEL,
+        by: str | None = None,
         use: Iterable[str] = (),
         **reading: Any,
     ) -> pd.DataFrame:
@@ -253,14 +267,16 @@ class Predictor:
 
         `source` may also be a record or a list of them. `reasons` adds so many of each row's
         largest contributions, in words. `level` is the share that a number's intervals should
-        hold. `use` names the leaks to predict with after all. `reading` takes options for this
-        file alone, such as `sheet="March"`.
+        hold. `by` names a column for each of whose values the notes give a total. `use` names
+        the leaks to predict with after all. `reading` takes options for this file alone, such
+        as `sheet="March"`.
         """
         check_count(reasons)
         source = as_pandas(source) if is_frame(source) else source
         table = self.read(source, **reading)
         model = self.using(use).at_level(level)
         found = model.predict_table(table, labels=self.labels)
+        found = found if by is None else found.with_totals_by(str(by))
         found = found.with_reasons(model.reasons(table, reasons)) if reasons else found
         if isinstance(source, pd.DataFrame):
             # A caller's own frame keeps its types and its index.
@@ -384,7 +400,7 @@ class Predictor:
         `labels` stand for the classes, if those are not to be written as in a file.
         """
         X, notes = self.schema.encode(table)
-        chosen, kept = self.route(X), np.empty((3, len(X)))
+        chosen, kept = self.route(X), np.empty((4, len(X)))
         far, labels = self.far_columns(X, chosen), labels or self._written_classes
         notes = (*self.period_notes(X), *far_notes(far), *notes)
         batches = (
@@ -399,9 +415,37 @@ class Predictor:
         added = pd.concat(parts, ignore_index=True) if parts[1:] else parts[0]
         promise = float(np.array([x.promise for x in self.variants])[chosen].mean())
         has_rule = self.threshold is not None and not self.threshold.is_even
-        score = score_new_rows(self.schema, self.weight, table, kept, promise, has_rule, self.level)
-        return Predictions(
-            table, added, (*self.route_notes(chosen), *notes), tuple(self.compare(X, table)), score
+        score = score_new_rows(
+            self.schema, self.weight, table, kept[:3], promise, has_rule, self.level
+        )
+        notes, warnings = (*self.route_notes(chosen), *notes), tuple(self.compare(X, table))
+        return Predictions(table, added, notes, warnings, score, self._totals(table, chosen, kept))
+
+    def _totals(self, table: Table, chosen: Ints, kept: Floats) -> Totals | None:
+        _, lower, upper, predicted = kept
+        weights = new_weights(self.schema, self.weight, table)
+        if len(chosen) < 2 or (weights is not None and not weights.any()):
+            return None
+        units = np.empty(len(chosen))
+        for place in np.unique(chosen):
+            rows, widths = chosen == place, self.variants[place].widths
+            units[rows] = spreads(predicted[rows], widths)
+            if widths:
+                # As far as the row's own interval has widened.
+                usual, own = widths.at(predicted[rows], self.level), (upper - lower)[rows] / 2
+                units[rows] *= np.divide(own, usual, np.ones(len(own)), where=usual > 0).clip(1)
+        assumed = Misses.assumed(len(self.classes or "y"))
+        return Totals(
+            self.schema.target.name,
+            self.classes[self.positive] if self.classes else None,
+            self.level,
+            predicted.copy(),
+            units,
+            chosen,
+            tuple(variant.misses or assumed for variant in self.variants),
+            self.positive,
+            np.ones(len(chosen)) if weights is None else weights,
+            self.weight.name if self.weight and weights is not None else None,
         )
 
     def _batches(
@@ -414,7 +458,7 @@ class Predictor:
         labels: Sequence[Label],
         progress: Progress,
     ) -> Iterator[dict[str, Array]]:
-        """The added columns. `kept` gets what `score_new_rows` needs of them."""
+        """The added columns. `kept` gets what the score and the totals need of them."""
         size = self.variants[0].model.batch_rows
         spans = [slice(start, start + size) for start in range(0, len(X), size)]
 
@@ -433,7 +477,7 @@ class Predictor:
             picks[FAR_COLUMN] = far
         for span, (outputs, ours) in zip(spans, found, strict=True):
             kept[0, span] = decide(self._voted(outputs, chosen[span]), self.classes is not None)
-            kept[1:, span] = list(ours.values())[-2:]
+            kept[1:, span] = *list(ours.values())[-2:], outputs[:, self.positive]
             yield ours | {name: values[span] for name, values in picks.items()}
 
     def _outputs(self, X: Floats, chosen: Ints) -> Floats:

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from bagging_core.arrays import Array, Floats, Ints
+from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.ensemble.committee import decide
 from bagging_core.errors import InputError
@@ -14,6 +14,11 @@ from bagging_core.evaluation.losses import rarest_class
 from bagging_core.wording import counted, listed, quoted
 
 EVEN = 0.5
+
+
+def reaches(chances: Floats, threshold: float) -> Bools:
+    """A threshold of 100% stands for "none", even where every member is sure."""
+    return (chances >= threshold) & (threshold < 1)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,12 @@ class Threshold:
         """Whether it just answers the likelier class."""
         return self.value == EVEN
 
+    @property
+    def sentence(self) -> str:
+        if self.value == 1:
+            return f"It never answers {quoted(self.label)}."
+        return f"It answers {quoted(self.label)} from a probability of {100 * self.value:.3g}% up."
+
 
 def even_threshold(data: Dataset) -> Threshold | None:
     """What answers the likelier of two classes."""
@@ -44,7 +55,8 @@ def choose_classes(outputs: Floats, classes: tuple[str, ...], threshold: Thresho
     if threshold is None:
         return decide(outputs, is_classification=True)
     positive = classes.index(threshold.label)
-    return np.where(outputs[:, positive] >= round(threshold.value, 12), positive, 1 - positive)
+    is_positive = reaches(outputs[:, positive], round(threshold.value, 12))
+    return np.where(is_positive, positive, 1 - positive)
 
 
 def check_class(label: str, target: str, classes: tuple[str, ...] | None) -> None:
@@ -79,11 +91,13 @@ class Selection:
         label = quoted(self.label)
         if self.budget is not None:
             return f"It selects the {counted(self.budget, 'row')} likeliest to be {label}."
+        if self.threshold == 1:
+            return f"It selects no row: at these costs, none is likely enough to be {label}."
         return f"It selects rows whose probability of {label} is at least {self.threshold:.1%}."
 
     def columns(self, chances: Floats) -> dict[str, Array]:
         """Each row's rank from 1, and whether it is picked. Of equal rows, the earlier is first."""
         ranks = np.empty(len(chances), np.int64)
         ranks[np.argsort(-chances, kind="stable")] = np.arange(1, len(chances) + 1)
-        picked = chances >= self.threshold if self.budget is None else ranks <= self.budget
+        picked = reaches(chances, self.threshold) if self.budget is None else ranks <= self.budget
         return {"rank": ranks, "selected": picked}

@@ -73,6 +73,8 @@ def _check(flags: Flags) -> None:
         raise InputError("--positive names the class of a --threshold, of costs or of --ranked.")
     if "threshold" in flags and flags.keys() & _STAKES:
         raise InputError("Costs or a budget choose the threshold. Leave out --threshold.")
+    if "by" in flags and "predict" not in flags:
+        raise InputError("--by splits the total of --predict; give both.")
     if "level" in flags and not flags.keys() & {"predict", "forecast"}:
         raise InputError("--level sets the intervals of --predict or of --forecast; give one.")
     check_level(flags.get("level", LEVEL))

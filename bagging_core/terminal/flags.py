@@ -102,6 +102,7 @@ def _add_predictions(group: argparse._ArgumentGroup) -> None:
     add("--ranked", type=Path, metavar="OUT.csv", help="write the rows, the likeliest first")
     add("--reasons", type=int, metavar="N", help="add each row's N largest reasons, in words")
     add("--level", type=share, metavar="P", help="of a number's intervals (default: 0.9)")
+    add("--by", metavar="COLUMN", help="give the predictions' total for each of its values")
     add("--json", action="store_true", help="print one JSON object instead of text")
     add("--quiet", action="store_true", help="show no progress")
 

@@ -52,6 +52,7 @@ def run(flags: Flags) -> None:
                 "warnings": list(map(asdict, found.warnings)),
                 "score": found.score and found.score.value,
                 "coverage": found.score and found.score.coverage,
+                "total": found.totals and found.totals.whole._asdict(),
                 "notes": found.notes,
             }
         )
@@ -95,8 +96,8 @@ def write_predictions(predictor: Predictor, table: Table, flags: Flags) -> Predi
         if not count and "ranked" not in flags:
             with saving(path := flags["output"]) as stream:
                 write = partial(write_rows, stream, table, name=path)
-                return predictor.predict_table(table, progress, write)
-        found = predictor.predict_table(table, progress)
+                return _totalled(predictor.predict_table(table, progress, write), flags)
+        found = _totalled(predictor.predict_table(table, progress), flags)
     if count:
         with progress_line("Finding reasons", quiet) as progress:
             found = found.with_reasons(predictor.reasons(table, count, progress))
@@ -106,6 +107,10 @@ def write_predictions(predictor: Predictor, table: Table, flags: Flags) -> Predi
         position = (predictor.classes or ()).index(_label(predictor, flags))
         write_table(flags["ranked"], found.ranked(position), quiet)
     return found
+
+
+def _totalled(found: Predictions, flags: Flags) -> Predictions:
+    return found.with_totals_by(flags["by"]) if "by" in flags else found
 
 
 def write_table(path: Path, predictions: Predictions, quiet: bool) -> None:

@@ -3,20 +3,22 @@
 import numpy as np
 import streamlit as st
 
-from bagging_core.analysis.decisions import Stakes
+from bagging_core.analysis.decisions import Stakes, picked_sentence, ranked_list
 from bagging_core.analysis.figures.panels import calls_panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
 from bagging_core.datasets.dataset import Dataset
+from bagging_core.engine.jobs import Progress
 from bagging_core.errors import InputError
 from bagging_core.evaluation.losses import class_shares
 from bagging_core.models.memory import (
     scoring_bytes,
 )
 from bagging_core.predictor.predictor import Predictions
-from bagging_core.predictor.reasons import REASONS
+from bagging_core.predictor.reasons import REASONS, Reasons
 from bagging_core.predictor.threshold import Threshold, even_threshold
 from bagging_core.ui import controls, settings, text, work
+from bagging_core.wording import counted, quoted
 from bagging_core.workbench.inputs import RULE_SETTINGS, RULE_SUBJECT, final_bytes, saved_setup
 from bagging_core.workbench.predicting import choose_reasons, rows_file, show_rows
 from bagging_core.workbench.verdict import show_content
@@ -33,35 +35,54 @@ def show_calls(analysis: Analysis) -> None:
         analysis, position, problem = _choose_rule(analysis)
         if problem:
             text.problem(problem)
+        elif len(analysis.classes or ()) == 2 and not analysis.decision:
+            text.note(work.remember(_threshold_sentence, analysis, position))
     with picture:
         panel = work.remember(calls_panel, analysis, position, nbytes=scoring_bytes(analysis.data))
         text.finding(panel.sentence)
         show_content(panel)
     st.subheader("The ranked list", anchor=False)
-    ranked = work.remember(_ranked, analysis, position, nbytes=scoring_bytes(analysis.data))
-    text.note(
-        "Your table's rows, each ranked by members that did not train on it. "
-        f"{' '.join([*ranked.notes, 'To rank other rows, add them under Predict.'])}"
-    )
+    nbytes, label = scoring_bytes(analysis.data), quoted((analysis.classes or ())[position])
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        help = "Those that already have it can no longer be won or kept. Off lists every row."
+        not_yet = controls.toggle("not-yet", f"Only rows not yet {text.literal(label)}", True, help)
+        ranked = work.remember(_ranked, analysis, position, not_yet, nbytes=nbytes)
         n_rows = _choose_explained(ranked.table.n_rows)
+    text.note(
+        f"{counted(ranked.table.n_rows, 'row')} of your table, each ranked by members that did not "
+        f"train on it. {' '.join([*ranked.notes, 'To rank other rows, add them under Predict.'])}"
+    )
     if n_rows:
         # No rule changes a reason, so moving one computes none again.
         plain = analysis.with_threshold(None)
         reasons = work.compute(
-            "Finding reasons",
-            Analysis.ranked_reasons,
-            plain,
-            position,
-            REASONS,
-            n_rows,
-            nbytes=final_bytes(plain),
+            "Finding reasons", _reasons, plain, position, n_rows, not_yet, nbytes=final_bytes(plain)
         )
         ranked = ranked.with_reasons(reasons)
         text.note(reasons.note)
-    show_rows(ranked, PREVIEW_ROWS)
-    file = rows_file("ranked", (analysis.key, position, n_rows), ranked)
+    show_rows(ranked, PREVIEW_ROWS, analysis.screening.schema, position)
+    file = rows_file("ranked", (analysis.key, position, n_rows, not_yet), ranked)
     work.download("Download the ranked list", file)
+
+
+def _threshold_sentence(analysis: Analysis, position: int) -> str:
+    label = (analysis.classes or ())[position]
+    threshold = analysis.threshold.value if analysis.threshold else _usual(analysis, position)
+    return picked_sentence(
+        ranked_list(analysis.validation, position).cut(threshold), label, threshold
+    )
+
+
+def _usual(analysis: Analysis, position: int) -> float:
+    """The threshold without a rule. Balanced bags answer a class from about its share up."""
+    share = round(float(np.clip(class_shares(analysis.data)[position], 0.01, 0.99)), 2)
+    return share if analysis.plan.recipe.balanced else _EVEN
+
+
+def _reasons(
+    analysis: Analysis, position: int, n_rows: int, not_yet: bool, progress: Progress
+) -> Reasons:
+    return analysis.ranked_reasons(position, REASONS, n_rows, progress, not_yet)
 
 
 def _choose_explained(n_rows: int) -> int:
@@ -71,8 +92,8 @@ def _choose_explained(n_rows: int) -> int:
         return controls.number("reason-rows", "Rows, from the top", 1, n_rows, EXPLAINED_ROWS)
 
 
-def _ranked(analysis: Analysis, position: int) -> Predictions:
-    return analysis.held_out_rows().ranked(position)
+def _ranked(analysis: Analysis, position: int, not_yet: bool) -> Predictions:
+    return analysis.held_out_rows(position if not_yet else None).ranked(position)
 
 
 def with_rule(analysis: Analysis) -> Analysis:
@@ -111,9 +132,7 @@ def _choose_rule(analysis: Analysis) -> tuple[Analysis, int, str]:
         return analysis, position, str(error)
     if len(classes) > 2:
         return analysis, position, ""
-    # Balanced bags answer a class from about its share of the rows up.
-    share = round(float(np.clip(class_shares(data)[position], 0.01, 0.99)), 2)
-    usual = share if analysis.plan.recipe.balanced else _EVEN
+    usual = _usual(analysis, position)
     value = controls.percent(
         "threshold",
         f"Answer {text.literal(label)} from a probability of",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
+import pandas as pd
 import streamlit as st
 
 from bagging_core.analysis.result import Analysis
@@ -14,17 +15,21 @@ from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for, writing_
 from bagging_core.models.memory import phrase_bytes
 from bagging_core.predictor.predictor import Predictions, Predictor
 from bagging_core.predictor.reasons import REASONS, Reasons
+from bagging_core.predictor.totals import Totals, categories
 from bagging_core.tables import Ambiguity, ReadOptions, Table
 from bagging_core.tables.files.reading import AUTOMATIC
 from bagging_core.tables.memory import reading_bytes
 from bagging_core.tables.new_rows import read_new_rows
+from bagging_core.tables.schema import Schema, identifiers
 from bagging_core.ui import controls, text, upload, work
 from bagging_core.ui.controls import select
-from bagging_core.wording import counted
+from bagging_core.wording import counted, within
 from bagging_core.workbench.inputs import final_bytes
 from bagging_core.workbench.verdict import show_table
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
+PREVIEW_ROWS, PREVIEW_COLUMNS, CHOICE_PIXELS = 50, 40, 220
+LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+_TOTAL_BY = "total by"
 # The latest file to predict, and the latest that worked.
 _NEW_ROWS, _PREDICTED = "new rows", "predicted rows"
 
@@ -82,8 +87,11 @@ def show_file_predictions(
     if (new := state.get(_NEW_ROWS)) is None:
         return
     predictor = predictor_of(model)
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
+        level = _choose_level(predictor)
     try:
-        predictions = _predictions(model, new)
+        predictions = _predictions(model, new, level, ranked_by)
     except InputError as error:
         text.problem(f"{new.name}: {error}")
         if isinstance(error, Ambiguity):
@@ -93,19 +101,27 @@ def show_file_predictions(
             st.button("Undo my choices for this file", on_click=state.update, args=(afresh,))
         if (earlier := state.get(_PREDICTED, new)) is new:
             return
-        new, predictions = earlier, _predictions(model, earlier)
+        new, predictions = earlier, _predictions(model, earlier, level, ranked_by)
     state[_PREDICTED], table = new, predictions.table
     if len(table.sheets) > 1:
         sheets = dict(zip(table.sheets, table.sheets, strict=True))
-        select("Sheet of the new rows", sheets, table.sheet, partial(_answer, new, state, "sheet"))
-    shown = "" if table.n_rows <= PREVIEW_ROWS else f" The first {PREVIEW_ROWS} are shown."
-    text.finding(f"Predicted {counted(table.n_rows, 'row')} of {new.name}.{shown}")
+        with choices, st.container(width=CHOICE_PIXELS):
+            select(
+                "Sheet of the new rows", sheets, table.sheet, partial(_answer, new, state, "sheet")
+            )
+    with choices:
+        column = _choose_category(predictions, state)
     with st.container(gap="xsmall"):
+        text.reading(f"Predicted {counted(table.n_rows, 'row')} of {new.name}.")
+        if predictions.totals:
+            text.finding(predictions.totals.sentence)
+        if predictions.totals and column:
+            show_table(_totals_by(predictions.totals, table, column))
         for warning in predictions.warnings:
             text.warning(warning.message)
         if predictions.score:
-            text.finding(predictions.score.sentence)
-        for note in predictions.notes:
+            text.reading(predictions.score.sentence)
+        for note in filter(None, [*predictions.notes, predictor.rule]):
             text.note(note)
     if has_reasons := choose_reasons():
         position = predictor.positive if len(predictor.classes or ()) == 2 else None
@@ -119,13 +135,39 @@ def show_file_predictions(
         )
         predictions = predictions.with_reasons(reasons)
         text.note(reasons.note)
-    show_rows(predictions, PREVIEW_ROWS)
-    key = model.key, new.key, has_reasons
+    show_rows(predictions, PREVIEW_ROWS, predictor.schema, ranked_by)
+    key = model.key, new.key, level, has_reasons
     with st.container(horizontal=True):
         file = rows_file("predictions", key, predictions)
         work.download("Download the predictions", file, type="primary")
         if predictor.classes:
             work.download("Download them ranked", rows_file("ranked", key, predictions, ranked_by))
+
+
+def _choose_level(predictor: Predictor) -> float:
+    if (widths := predictor.variants[0].widths) is None:
+        return predictor.level
+    held = [level for level in LEVELS if widths.levels[0] <= level <= widths.levels[-1]]
+    help = "The share of the true values that the intervals aim to hold."
+    options = {level: f"{level:.0%}" for level in held}
+    return controls.choice("level", "Intervals", options, predictor.level, help, "buttons")
+
+
+def _choose_category(predictions: Predictions, state: dict[str, Any]) -> str | None:
+    if not (names := categories(predictions.table)):
+        return None
+    column = state[_TOTAL_BY] if state.get(_TOTAL_BY) in names else None
+    options = {None: "All rows together", **{name: name for name in names}}
+    with st.container(width=CHOICE_PIXELS):
+        select("Total by", options, column, partial(state.__setitem__, _TOTAL_BY))
+    return column
+
+
+def _totals_by(totals: Totals, table: Table, column: str) -> pd.DataFrame:
+    found = totals.by(table, column)
+    rows = [(value or "(blank)", *totals.figures(total)) for value, total in found.items()]
+    expected = f"Expected {totals.label}" if totals.label else "Expected total"
+    return pd.DataFrame(rows, columns=[column, "Rows", expected, f"{totals.level:.0%} range"])
 
 
 def predicted_rows(model: HasPredictor, state: dict[str, Any]) -> Table | None:
@@ -162,14 +204,18 @@ def _reasons(
     return model.predictor().reasons(table, REASONS, part(progress, 0.01, 1), position)
 
 
-def _predictions(model: HasPredictor, new: _NewRows) -> Predictions:
+def _predictions(model: HasPredictor, new: _NewRows, level: float, position: int) -> Predictions:
     nbytes = new.bytes_for(predictor_of(model))
-    return work.compute("Predicting", _predict, model, new, nbytes=nbytes)
+    return work.compute("Predicting", _predict, model, new, level, position, nbytes=nbytes)
 
 
-def _predict(model: HasPredictor, new: _NewRows, progress: Progress) -> Predictions:
+def _predict(
+    model: HasPredictor, new: _NewRows, level: float, position: int, progress: Progress
+) -> Predictions:
+    """The total counts the class at `position`."""
     table = _read(model, new, part(progress, 0, 0.5))
-    return model.predictor().predict_table(table, part(progress, 0.5, 1))
+    predictor = replace(model.predictor().at_level(level), positive=position)
+    return predictor.predict_table(table, part(progress, 0.5, 1))
 
 
 def _ask(new: _NewRows, doubt: Ambiguity, state: dict[str, Any]) -> None:
@@ -182,13 +228,40 @@ def _answer(new: _NewRows, state: dict[str, Any], option: str, value: object) ->
     state[_NEW_ROWS] = replace(new, answers=replace(new.answers, **changes))
 
 
-def show_rows(predictions: Predictions, n_rows: int) -> None:
-    """The first rows, with our columns in front, but the long reasons after the row's name."""
-    own = predictions.table.cells(n_rows).iloc[:, :PREVIEW_COLUMNS]
-    ours = predictions.added.head(n_rows)
-    ours = ours.round(dict.fromkeys(ours.filter(regex="^probability_"), 4))
-    reasons = ours.filter(regex="^reason_")
-    show_table(ours.drop(columns=reasons.columns).join([own.iloc[:, :1], reasons, own.iloc[:, 1:]]))
+def show_rows(predictions: Predictions, n_rows: int, schema: Schema, position: int) -> None:
+    """The first rows: what names each, then our columns, rounded, and then its other cells.
+
+    Of two classes, only the probability of the one at `position` is shown.
+    """
+    table = predictions.table
+    own, ours = table.cells(n_rows), _rounded(predictions.added.head(n_rows), schema, position)
+    features = {entry.name for entry in schema.inputs}
+    names = {name for name, found in identifiers(schema, table).items() if found.is_unique}
+    first = [name for name in table.columns if name in names - features][:1]
+    rest = own.drop(columns=first).iloc[:, :PREVIEW_COLUMNS]
+    show_table(pd.concat([own[first], ours, rest], axis=1))
+    if table.n_rows > n_rows:
+        text.note(f"These are the first {n_rows} rows, rounded. The download has all, in full.")
+
+
+def _rounded(added: pd.DataFrame, schema: Schema, position: int) -> pd.DataFrame:
+    """Probabilities to whole percent, and numbers to what their interval supports."""
+    shown, n_classes = (
+        added.astype(object).where(added.notna(), ""),
+        len(schema.target.levels or ()),
+    )
+    if not n_classes:
+        margins = (added.iloc[:, 2] - added.iloc[:, 1]) / 2
+        return shown.assign(**{x: list(map(within, added[x], margins)) for x in added.columns[:3]})
+    chances = added.columns[1 : 1 + n_classes]
+    shown = shown.assign(**{name: added[name].map(_percent) for name in chances})
+    return shown.drop(columns=chances[1 - position]) if n_classes == 2 else shown
+
+
+def _percent(chance: float) -> str:
+    if pd.isna(chance):
+        return ""
+    return "under 1%" if chance < 0.005 else "over 99%" if chance >= 0.995 else f"{chance:.0%}"
 
 
 def choose_reasons() -> bool:

@@ -127,3 +127,14 @@ def test_the_command_writes_the_ranked_list(tmp_path, capsys):
 def test_ordinary_buyers_of_a_rare_product_are_not_called_mislabelled(result):
     assert "1" not in set(suspects(result)["Recorded"])
     assert result.importance["a"] > 0.05 > 10 * abs(result.importance["b"])
+
+
+def test_where_no_row_is_worth_picking_not_even_the_certain_ones_are():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=300), "y": random.choice(["a", "b"], 300)})
+    decided = analyze(frame, "y", members=1).decide(hit=1, false_alarm=50, positive="a")
+    predicted = decided.predict(frame)
+    assert (predicted.probability_a == 1).any() and decided.decision.threshold == 1
+    assert not predicted.selected.any() and set(predicted.prediction) == {"b"}
+    assert not decided.ranked().selected.any()
+    assert decided.decision.top.rows == 0 and decided.decision.value.mean == 0

@@ -44,6 +44,7 @@ from bagging_core.predictor.saved.entry import (
 from bagging_core.predictor.saved.mix import Bounds, MixEntry, RangesEntry
 from bagging_core.predictor.saved.series import GridEntry
 from bagging_core.predictor.threshold import Selection, Threshold
+from bagging_core.predictor.totals import LARGEST_MISS, Misses
 from bagging_core.tables.columns.dates import DATE_PARTS
 from bagging_core.tables.columns.labels import HIDDEN, HashedLabels
 from bagging_core.tables.options import Decimal, ReadOptions
@@ -233,6 +234,18 @@ class WidthsEntry(Entry):
         return Widths(**dict(self))
 
 
+class MissesEntry(Entry):
+    scale: Annotated[Floats, floats("summed", low=0, high=LARGEST_MISS)]
+    together: Annotated[Floats, floats("summed", low=1, high=LARGEST_MISS)]
+    bias: Annotated[Floats, floats("summed", low=-LARGEST_MISS, high=LARGEST_MISS)]
+    drift: Annotated[Floats, floats("summed", low=0, high=LARGEST_MISS)]
+    n_rows: float = Field(ge=1)
+
+    def build(self, known: Known) -> Misses:
+        require(len(self.scale) == max(1, known["classes"]), "scale")
+        return Misses(**dict(self))
+
+
 def _model_kinds() -> Iterator[type[Entry]]:
     yield MixEntry
     # Only now, since a mix loads without scikit-learn.
@@ -263,6 +276,7 @@ class VariantEntry(Entry):
     question: Split = "rows"
     widths: Annotated[Widths, part(WidthsEntry)] | None = Field(alias="intervals")
     ranges: Annotated[Ranges, part(RangesEntry)] | None = None
+    misses: Annotated[Misses, part(MissesEntry)] | None = None
     model: Annotated[Any, one_of_kinds(_model_kinds)]
 
     def build(self, known: Known) -> Variant:
