@@ -75,7 +75,9 @@ def _misses(validation: CrossValidation, widths: Widths | None, output: int) -> 
         [w * x for w, x in zip(weights, part, strict=True)] for part in (errors, units)
     )
     error, unit = np.concatenate(weighted_errors), np.concatenate(weighted_units)
-    scale = np.sqrt(error @ error / (unit @ unit))
+    # One wrong class is added, since a test without any does not show that there will be none.
+    unseen = np.mean(np.concatenate(weights) ** 2) if data.classes else 0.0
+    scale = np.sqrt((error @ error + unseen) / (unit @ unit))
     bias = validation.ratio(tests, errors, units).estimate
     together = 1.0
     if data.split != "rows" and bias.ends:

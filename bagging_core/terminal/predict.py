@@ -53,7 +53,7 @@ def run(flags: Flags) -> None:
                 "score": found.score and found.score.value,
                 "coverage": found.score and found.score.coverage,
                 "total": found.totals and found.totals.whole._asdict(),
-                "notes": found.notes,
+                "notes": [*([found.totals.sentence] if found.totals else []), *found.notes],
             }
         )
     else:

@@ -9,7 +9,7 @@ from bagging_core import InputError, limits
 from bagging_core.workbench import predicting
 from tests.support.pages import Page
 
-LINK, LABEL = "your-data?data=iris&members=5&view=calls", "Download the ranked list"
+LINK, LABEL = "your-data?data=iris&members=5&view=calls&not-yet=no", "Download the ranked list"
 
 
 def test_a_file_is_written_only_when_asked_for_and_outlives_streamlits_sweeps(monkeypatch):

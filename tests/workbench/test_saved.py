@@ -59,7 +59,7 @@ def test_one_switch_gives_a_model_its_leak_and_stays_out_of_the_link():
     page.upload("new.csv", frame[200:].to_csv(index=False).encode(), "New rows")
     link, switch = page.settings(), next(x for x in page.labels() if x.endswith("after all"))
     assert "accuracy is 100%" not in page.findings()[2]
-    assert "accuracy is 100%" in page.move(switch, True).findings()[2]
+    assert "accuracy is 100%" in page.move(switch, True).findings()[-1]
     assert page.settings() == link
 
 

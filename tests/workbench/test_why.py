@@ -60,7 +60,9 @@ def test_a_row_of_the_table_of_a_new_file_or_typed_gets_the_answer_that_it_gets_
 
     page.click("Whom to call").move("Rows, from the top", 4)
     written = pd.read_csv(io.BytesIO(page.download("Download the ranked list")))
-    assert list(written.reason_1.dropna()) == list(analysis.ranked_reasons(0, 1, 4).frame.reason_1)
+    assert list(written.reason_1.dropna()) == list(
+        analysis.ranked_reasons(0, 1, 4, not_yet=True).frame.reason_1
+    )
 
 
 def test_it_says_when_every_member_trained_on_the_row_or_none_did():
