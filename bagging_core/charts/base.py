@@ -42,7 +42,7 @@ def plain_names(names: Sequence[str], limit: int = 40) -> list[str]:
     for name in wholes:
         # The last few letters before a cut are too little to go by.
         alike[name if len(name) <= limit else name[: max(4, limit - 4)]].add(name)
-    ends = {}
+    ends = dict[str, str]()
     for group in alike.values():
         first, last = min(group), max(group)
         spaces = (k for k, letter in enumerate(first) if letter == " " and first != last)

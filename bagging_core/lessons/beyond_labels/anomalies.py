@@ -219,7 +219,7 @@ def read_rows(file: File, progress: Progress = silent) -> FileRows:
         # Likewise, since any two labels are equally far apart.
         if column.levels and (is_rare := _is_rare(column.values)).any():
             features.append(Feature(f"{name} (rare label)", name))
-            values.append(1.0 * is_rare)
+            values.append(is_rare.astype(np.float64))
     if not features:
         raise InputError("No column can be scored: all are identifiers, free text or constant.")
     return FileRows(

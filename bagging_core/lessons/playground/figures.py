@@ -116,7 +116,7 @@ def votes_figure(votes: Votes, plane: Plane) -> Figure:
     ]
     right, bottom = places[:, 0].max(initial=MIN_COLUMNS), places[:, 1].min()
     across, up = hidden_axis(-0.6, right + 0.6), hidden_axis(bottom - 0.6, 0.6)
-    chart = figure([*blocks, *traces], across, up, int(75 - ROW_PIXELS * bottom))
+    chart = figure([*blocks, *traces], across, up, int(90 - ROW_PIXELS * bottom))
     chart["layout"]["legend"] |= {"font": {"size": 17}, "itemsizing": "constant"}
     return chart
 
