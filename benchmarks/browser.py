@@ -82,7 +82,9 @@ def _first_chart(visitor: Any, link: str) -> float:
     visitor.open(f"{link}?data=waveform&rows=60")
     start = time.perf_counter()
     visitor.page.goto(f"{visitor.url}/{link}", wait_until="commit")
-    visitor.page.wait_for_function("document.querySelector('.lab-chart[aria-busy=false]')")
+    visitor.page.wait_for_function(
+        "document.querySelector('.lab-chart[aria-busy=false], .summary')"
+    )
     seconds = time.perf_counter() - start
     visitor.settle()
     return seconds

@@ -8,9 +8,11 @@ from bagging_core.workbench import inputs, predicting, saved, start, verdict, wh
 from bagging_core.workbench.decisions import show_calls, with_rule, with_rule_and_class
 from bagging_core.workbench.forecast import show_forecast
 from bagging_core.workbench.inputs import analysis_of
+from bagging_core.workbench.summary import show_summary
 
 VIEWS = {
     "forecast": "Forecast",
+    "summary": "Summary",
     "table": "The table",
     "scores": "Scores",
     "errors": "Errors",
@@ -35,10 +37,12 @@ def show_table() -> None:
     views = {key: label for key, label in VIEWS.items() if key != "calls" or data.classes}
     if why_no_forecast(analysis):
         del views["forecast"]
-    first = "forecast" if opens_on_forecast(analysis) else "scores"
+    first = "forecast" if opens_on_forecast(analysis) else "summary"
     view = controls.choice("view", "Look further", views, first, style="bare buttons")
     with st.container(key=f"view-{view}"):
-        if view == "table":
+        if view == "summary":
+            show_summary(analysis)
+        elif view == "table":
             verdict.show_columns(analysis)
         elif view == "scores":
             verdict.show_scores(analysis)

@@ -17,7 +17,10 @@ from bagging_core.analysis.explain.words import word_effects
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel, calls_panel
 from bagging_core.analysis.figures.rows import row_panels
-from bagging_core.analysis.result import Analysis
+from bagging_core.analysis.result import Analysis, Finding
+from bagging_core.analysis.summary.content import example_what_if
+from bagging_core.analysis.summary.markup import STYLE, summary_html
+from bagging_core.analysis.summary.what_if import NOT_CAUSE
 from bagging_core.engine.jobs import Progress, part, silent, steps
 from bagging_core.exports.markup import TABLE_STYLE, html_table, is_wide
 from bagging_core.models.word_flags import FEWEST_TEXTS
@@ -41,6 +44,12 @@ style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <h1>{title}</h1>
 <p class="origin">{origin} <strong>{kind}</strong></p>
 <ul class="findings">{findings}</ul>
+{summary}
+{appendix}
+</html>
+"""
+_APPENDIX = """\
+<h1 class="appendix">Appendix</h1>
 {chapters}
 <h2>What was done</h2>
 <ul>{notes}</ul>
@@ -50,66 +59,71 @@ style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 for (const chart of document.querySelectorAll("[data-figure]")) {{
   const {{ data, layout }} = JSON.parse(chart.dataset.figure);
   Plotly.newPlot(chart, data, layout, {{ responsive: true, displayModeBar: false }});
+  addEventListener("beforeprint", () => Plotly.relayout(chart, {{ width: 520 }}));
+  addEventListener("afterprint", () => Plotly.relayout(chart, {{ width: null, autosize: true }}));
 }}
 </script>
-</html>
 """
 
 
-def report(analysis: Analysis, rows: bool = False, progress: Progress = silent) -> bytes:
-    """Only with `rows` does it draw, quote and explain single rows."""
-    chapters = _quick_chapters(analysis, rows)
-    chapters["Reasons"] = list(_reasons(analysis, rows, part(progress, 0, 0.8 if rows else 1)))
+def report(
+    analysis: Analysis, rows: bool = False, title: str = "", progress: Progress = silent
+) -> bytes:
+    """The summary, and then an appendix. Only with `rows` does it draw and quote single rows."""
+    analysis.summarise(part(progress, 0, 0.15))
+    chapters = {"Whom to call": [calls_panel(analysis)]} if analysis.classes else {}
+    chapters["Reasons"] = list(_reasons(analysis, rows, part(progress, 0.15, 0.8 if rows else 1)))
     if rows:
         chapters["Why these rows?"] = list(row_panels(analysis, part(progress, 0.8, 1)))
-    return _page(analysis, chapters, rows).encode(errors="replace")
-
-
-def summary(analysis: Analysis) -> str:
-    """The report without rows, and without the parts that need further training."""
-    return _page(analysis, _quick_chapters(analysis, False), False)
-
-
-def _quick_chapters(analysis: Analysis, rows: bool) -> dict[str, list[Panel]]:
-    chapters = {
-        "Scores": [panels.scores_panel(analysis), *panels.score_panels(analysis)],
-        "Errors": panels.error_panels(analysis, rows=rows),
-    }
-    return chapters | ({"Whom to call": [calls_panel(analysis)]} if analysis.classes else {})
-
-
-def _page(analysis: Analysis, chapters: dict[str, list[Panel]], rows: bool) -> str:
-    findings = (
-        f'<li class="{"caution" * x.caution}">'
-        f"{escape(x.text if rows else x.without_rows or x.text)}</li>"
-        for x in analysis.findings
+    chapters["Scores"] = panels.score_panels(analysis)
+    chapters["Errors"] = panels.error_panels(analysis, rows=rows)
+    notes = list(analysis.method_notes)
+    if not rows:
+        notes = without_cells(notes, [*analysis.table.columns, *(analysis.classes or ())])
+    others = (x for x in analysis.findings if x not in analysis.summary.findings)
+    appendix = _APPENDIX.format(
+        chapters="\n".join(_chapter(name, own) for name, own in chapters.items()),
+        notes=_findings(others, rows) + "".join(f"<li>{escape(note)}</li>" for note in notes),
+        setup=escape(analysis.setup.to_json()),
+        plotly=get_plotlyjs(),
     )
+    return first_page(analysis, rows, title, appendix).encode(errors="replace")
+
+
+def first_page(analysis: Analysis, rows: bool = False, title: str = "", appendix: str = "") -> str:
+    """Without an appendix, it is what a notebook shows."""
+    summary = analysis.summary
     origin = (
         f"{analysis.table.name}: {counted(analysis.rows_used, 'row')}, "
         f"{counted(len(analysis.used), 'column')} used. Analysed by Bagging Lab."
     )
-    notes = ["Every score is on rows that its model did not train on.", *analysis.method_notes]
-    if not rows:
-        notes = without_cells(notes, [*analysis.table.columns, *(analysis.classes or ())])
+    closing = f'<p class="aside">{NOT_CAUSE}</p>' * bool(summary.drivers or summary.segments)
+    if example := example_what_if(analysis):
+        closing = f'<h2>What if?</h2><p role="status">{escape(example.sentence)}</p>{closing}'
     return _PAGE.format(
-        title=escape(f"How well can {quoted(analysis.data.target)} be predicted?"),
-        style=files(__package__).joinpath("report.css").read_text() + TABLE_STYLE,
+        title=escape(title.strip() or f"What drives {quoted(analysis.data.target)}?"),
+        style=files(__package__).joinpath("report.css").read_text() + TABLE_STYLE + STYLE,
         origin=escape(origin),
         kind=WITH_ROWS if rows else WITHOUT_ROWS,
-        findings="".join(findings),
-        chapters="\n".join(_chapter(title, own) for title, own in chapters.items()),
-        notes="".join(f"<li>{escape(note)}</li>" for note in notes),
-        setup=escape(analysis.setup.to_json()),
-        plotly=get_plotlyjs(),
+        findings=_findings(summary.findings, rows),
+        summary=f'{summary_html(summary)}<div class="summary">{closing}</div>',
+        appendix=appendix,
+    )
+
+
+def _findings(findings: Iterable[Finding], rows: bool) -> str:
+    return "".join(
+        f'<li class="{"caution" if x.caution else "headline" * x.is_headline}">'
+        f"{escape(x.text if rows else x.without_rows or x.text)}</li>"
+        for x in findings
     )
 
 
 def _reasons(analysis: Analysis, rows: bool, progress: Progress) -> Iterator[Panel]:
     yield reasons.importance_panel(analysis, part(progress, 0, 0.2))
-    yield reasons.surrogate_panel(analysis, rows)
-    if rows:
-        # Even without its dots, a map has an island around each odd row.
-        yield reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))
+    # Even without its dots, a map has an island around each odd row.
+    if rows and (boundary := reasons.boundary_panel(analysis, part(progress, 0.2, 0.3))):
+        yield boundary
     model = analysis.final_model(part(progress, 0.3, 0.8))
     data = analysis.data if rows else binned(analysis.data)
     places = (data.positions[name][0] for name in analysis.importance)

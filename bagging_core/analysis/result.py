@@ -5,7 +5,7 @@ The modules that put it into words and pictures import it, so its methods import
 
 import re
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from html import escape
@@ -54,6 +54,7 @@ from bagging_core.wording import counted, quoted, score_text
 
 if TYPE_CHECKING:
     from bagging_core.analysis.forecasting import Backtest
+    from bagging_core.analysis.summary.content import Summary
 
 # Up to this share, the rarer class leads with its ranking where accuracy shows nothing.
 LESS_COMMON = 0.35
@@ -278,6 +279,35 @@ class Analysis:
     def importance(self) -> dict[str, float]:
         return {name: value.mean for name, value in self.measure_importance().items()}
 
+    @cached_property
+    def summarise(self) -> "Deferred[Summary]":
+        from bagging_core.analysis.summary.content import summarise
+
+        # Of a copy, or the analysis would refer to itself and outlive its last use.
+        return Deferred(partial(summarise, replace(self)))
+
+    @property
+    def summary(self) -> "Summary":
+        """The key numbers, the drivers and the segments."""
+        return self.summarise()
+
+    def what_if(
+        self, changes: Mapping[str, object], segment: int | None = None
+    ) -> dict[str, float]:
+        """The mean prediction, or probability of the positive class, "before" and "after" these
+        columns get these values. `segment`, from 0, keeps to the rows of one of the summary's.
+        """
+        from bagging_core.analysis.summary.what_if import what_if
+
+        segments = () if segment is None else self.summary.segments
+        if segment not in (None, *range(len(segments))):
+            raise InputError(
+                f"The summary has {counted(len(segments), 'segment')}, counted from 0. There is "
+                f"no segment {segment!r:.60}."
+            )
+        found = what_if(self, changes, None if segment is None else segments[int(segment)])
+        return {"before": found.before, "after": found.after}
+
     def final_model(self, progress: Progress = silent) -> Any:
         """The headline's model on every row."""
         return self.tested[0].model(progress)
@@ -464,17 +494,21 @@ class Analysis:
             "decision": self.decision.to_dict() if self.decision else None,
             "enough_members": self.curve.enough,
             "importance": self.importance,
+            "drivers": [{"columns": list(x.columns), "text": x.text} for x in self.summary.drivers],
+            "segments": [
+                {"rule": x.rule, "rows": len(x.rows), "mean": x.mean} for x in self.summary.segments
+            ],
             "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)
 
-    def write_report(self, path: str | Path, *, rows: bool = False) -> None:
+    def write_report(self, path: str | Path, *, rows: bool = False, title: str = "") -> None:
         """One HTML file that opens offline. It shows single rows only with `rows`."""
         from bagging_core.analysis.report import report
 
-        content = report(self, rows)
+        content = report(self, rows, str(title or ""))
         with saving(path) as stream:
             stream.write(content)
 
@@ -557,12 +591,12 @@ class Analysis:
         return name
 
     def _repr_html_(self) -> str:
-        from bagging_core.analysis.report import summary
+        from bagging_core.analysis.report import first_page
 
-        # In a frame, so that neither its style nor its script reaches the notebook.
+        # In a frame, so that its style does not reach the notebook.
         return (
-            f'<iframe sandbox="allow-scripts" srcdoc="{escape(summary(self))}" title="The verdict" '
-            'style="width: 100%; height: 760px; border: 0"></iframe>'
+            f'<iframe sandbox="" srcdoc="{escape(first_page(self))}" title="The summary" '
+            'style="width: 100%; height: 1000px; border: 0"></iframe>'
         )
 
 

@@ -125,6 +125,10 @@ class Statistic:
             return Estimate(mean, 1 - worse, 1 - better)
         return Estimate(mean, better, worse)
 
+    def margin(self, comparisons: int = 1) -> float:
+        """Half of a plain interval, such that those of so many comparisons hold together."""
+        return float(np.prod(self._spread(self.influence, comparisons)))
+
     def lead_over(self, other: "Statistic", comparisons: int = 1) -> Comparison:
         """Block by block. The intervals of that many comparisons hold together at 95%."""
         passes = min(len(self.influence), len(other.influence))

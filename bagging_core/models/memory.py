@@ -44,6 +44,12 @@ def scoring_bytes(data: Dataset) -> int:
     return data.X.nbytes + blocks + 20 * _n_outputs(data) + 200 * data.n_rows
 
 
+def summary_bytes(data: Dataset) -> int:
+    """Copies of the columns that are searched, and which sampled rows meet each condition."""
+    conditions = 100 * min(data.n_rows, 10_000) * min(len(data.features), 40)
+    return scoring_bytes(data) + 16 * data.n_rows * min(len(data.features), 40) + 2 * conditions
+
+
 def map_bytes(data: Dataset) -> int:
     """Every class has its own pixels."""
     return MB * len(data.classes or ())

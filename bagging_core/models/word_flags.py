@@ -64,10 +64,12 @@ def with_text_scores(data: Dataset) -> Dataset:
     return replace(data, X=X, features=tuple(features))
 
 
-def with_word_flags(data: Dataset, by_target: bool = False, fewest: int = FEWEST_TEXTS) -> Dataset:
+def with_word_flags(
+    data: Dataset, telling_in: Ints | None = None, fewest: int = FEWEST_TEXTS
+) -> Dataset:
     """Each text gives way to its length and to whether it has each of its commonest words.
 
-    `by_target` takes the most telling words instead, which would flatter a score on these rows.
+    `telling_in` takes the words that tell most in those rows, and flatters a score on them.
     """
     if not any(feature.texts for feature in data.features):
         return data
@@ -82,7 +84,8 @@ def with_word_flags(data: Dataset, by_target: bool = False, fewest: int = FEWEST
         columns.append(np.nan_to_num(texts.lengths(keys)))
         words, uses = common_words(data, place, fewest)
         chosen: Ints = np.argsort(-uses.sum(axis=0), kind="stable")[:FLAGGED_WORDS]
-        chosen = most_telling(data, uses, FLAGGED_WORDS) if by_target else chosen
+        if telling_in is not None:
+            chosen = most_telling(data.take(telling_in), uses[telling_in], FLAGGED_WORDS)
         features += [Feature(f"{name}: {words[k]}", name, WORD_LEVELS) for k in chosen]
         columns += list(uses[:, chosen].toarray().T)
     return replace(data, X=np.column_stack(columns), features=tuple(features))

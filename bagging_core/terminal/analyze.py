@@ -1,7 +1,7 @@
 """Runs `bagging-lab analyze`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
@@ -17,6 +17,8 @@ from bagging_core.analysis.scenarios import screen
 from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.analysis.script import script
 from bagging_core.analysis.setup import Setup
+from bagging_core.analysis.summary.content import example_what_if
+from bagging_core.analysis.summary.what_if import NOT_CAUSE
 from bagging_core.analysis.verdict import judge
 from bagging_core.audit.preparing import prepare
 from bagging_core.datasets.dataset import Dataset
@@ -67,6 +69,8 @@ def _check(flags: Flags) -> None:
         raise InputError("--predict-sheet names a sheet of the file to --predict; give both.")
     if "report_rows" in flags and "report" not in flags:
         raise InputError("--report-rows adds single rows to a --report; give both.")
+    if "title" in flags and "report" not in flags:
+        raise InputError("--title names a --report; give both.")
     if "reasons" in flags and not flags.keys() & {"predict", "ranked"}:
         raise InputError("--reasons adds to the rows of --predict or of --ranked; give one.")
     if "positive" in flags and not flags.keys() & {"threshold", "ranked", *_STAKES}:
@@ -107,6 +111,8 @@ def _analyse(flags: Flags) -> None:
     notes = _write_forecast(flags, analysis) if "forecast" in flags else []
     with progress_line("Measuring importance", quiet) as progress:
         analysis.measure_importance(progress)
+    with progress_line("Finding what drives it", quiet) as progress:
+        analysis.summarise(progress)
     if new_rows:
         with progress_line("Training on every row", quiet) as progress:
             predictor = analysis.predictor(progress)
@@ -194,7 +200,9 @@ def _results(flags: Flags, analysis: Analysis) -> dict[Path, bytes]:
     files = {}
     if "report" in flags:
         with progress_line("Writing the report", flags["quiet"]) as progress:
-            files[flags["report"]] = report(analysis, "report_rows" in flags, progress)
+            files[flags["report"]] = report(
+                analysis, "report_rows" in flags, flags.get("title", ""), progress
+            )
     if "script" in flags:
         files[flags["script"]] = script(analysis, str(flags["file"]))
     if "save_setup" in flags:
@@ -203,6 +211,19 @@ def _results(flags: Flags, analysis: Analysis) -> dict[Path, bytes]:
         with progress_line("Training on every row", flags["quiet"]) as progress:
             files[flags["save_model"]] = analysis.model_file(progress)
     return files
+
+
+def _summary_blocks(analysis: Analysis) -> Iterator[Iterable[str]]:
+    summary = analysis.summary
+    numbers = (f"{x.value} {x.meaning} ({x.beside})." for x in summary.numbers)
+    yield paragraphs(finding.text for finding in summary.findings)
+    yield [*paragraphs(numbers, "  - "), *paragraphs([summary.basis])]
+    yield ["What drives it?", *paragraphs(summary.driver_sentences, "  - ")]
+    yield ["Who?", *paragraphs(summary.segment_sentences, "  - ")]
+    if example := example_what_if(analysis):
+        yield ["What if?", *paragraphs([example.sentence], "  - ")]
+    if summary.drivers or summary.segments:
+        yield [NOT_CAUSE]
 
 
 def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> str:
@@ -218,7 +239,8 @@ def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> st
     size = f"{counted(analysis.rows_used, 'row')}, {counted(len(analysis.used), 'column')} used"
     blocks = [
         [f"{literal(analysis.table.name)}: {size}"],
-        paragraphs(finding.text for finding in analysis.findings),
+        *_summary_blocks(analysis),
+        paragraphs(x.text for x in analysis.findings if x not in analysis.summary.findings),
         [
             f"Held-out {METRIC_NAMES[task]}",
             *table_lines([list(scores), *scores.to_numpy().tolist()]),
@@ -230,7 +252,7 @@ def verdict_text(analysis: Analysis, prediction_notes: Sequence[str] = ()) -> st
     ]
     if analysis.kinds:
         kinds = kinds_table(analysis)
-        blocks.insert(3, ["The mix", *table_lines([list(kinds), *kinds.to_numpy().tolist()])])
+        blocks.insert(-1, ["The mix", *table_lines([list(kinds), *kinds.to_numpy().tolist()])])
     for title, notes in (("Notes", analysis.method_notes), ("The new rows", prediction_notes)):
         if notes:
             blocks.append([title, *paragraphs(notes, "  - ")])

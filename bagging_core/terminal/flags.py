@@ -110,6 +110,7 @@ def _add_predictions(group: argparse._ArgumentGroup) -> None:
 def _add_results(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
     add("--report", type=Path, metavar="OUT.html", help="write a report that opens offline")
+    add("--title", metavar="TEXT", help="the report's title")
     add("--report-rows", action="store_true", help="let the report quote and explain single rows")
     add("--predict", type=Path, metavar="NEW", help="predict this file's rows; needs --output")
     add("--predict-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")

@@ -185,14 +185,21 @@ def _show_report(analysis: Analysis) -> None:
         "Include single rows",
         help="Adds a dot for each row, the rows that may be mislabelled, and four explained rows.",
     )
+    if title := st.text_input("The report's title", max_chars=200):
+        work.keep_private()
     held = "It quotes rows of the table." if rows else "It holds no single row and no identifier."
     with place:
         _download(
             "report",
             "report.html",
-            f"The verdict, errors and reasons in one page that opens offline. {held}",
+            f"The summary on one page and an appendix, in a file that opens offline. {held}",
             lambda: work.compute(
-                "Writing the report", report, analysis, rows, nbytes=scoring_bytes(analysis.data)
+                "Writing the report",
+                report,
+                analysis,
+                rows,
+                title,
+                nbytes=scoring_bytes(analysis.data),
             ),
         )
 

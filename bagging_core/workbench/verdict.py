@@ -8,7 +8,6 @@ import streamlit as st
 
 from bagging_core.analysis.classes import is_lopsided
 from bagging_core.analysis.explain.dependence import Dependence, partial_dependence
-from bagging_core.analysis.explain.surrogate import surrogate_bytes
 from bagging_core.analysis.explain.words import WordEffects, word_effects
 from bagging_core.analysis.figures import panels, reasons
 from bagging_core.analysis.figures.panels import Panel
@@ -41,9 +40,11 @@ _AUTOMATIC = -1
 
 
 def show_panels(own: Sequence[Panel]) -> None:
-    for column, panel in zip(st.columns(len(own), gap="medium"), own, strict=True):
-        with column:
-            show_panel(panel)
+    """Two to a line."""
+    for first in range(0, len(own), 2):
+        for column, panel in zip(st.columns(2, gap="medium"), own[first:], strict=False):
+            with column:
+                show_panel(panel)
 
 
 def show_panel(panel: Panel) -> None:
@@ -67,9 +68,8 @@ def show_table(frame: pd.DataFrame) -> None:
 
 
 def show_verdict(analysis: Analysis, given: InputTable) -> None:
-    """One sentence and one picture, with the warnings in sight and the rest folded."""
-    words, picture = st.columns([6, 5], gap="medium")
-    with words.container(gap="xsmall"):
+    """One sentence, with the warnings and the choices that bear on it."""
+    with st.container(gap="xsmall"):
         text.finding(next(x.text for x in analysis.findings if x.is_headline))
         if not analysis.is_final:
             text.note("This is the bagged trees' verdict, until the mix of learners is in.")
@@ -79,16 +79,16 @@ def show_verdict(analysis: Analysis, given: InputTable) -> None:
             _ask_question(analysis)
             offer_other_choices(analysis)
             offer_codes(given.prepared, "verdict")
-        with st.expander("Did bagging help, and what was done?"), st.container(gap="xsmall"):
-            for finding in analysis.findings:
-                if not (finding.caution or finding.is_headline):
-                    text.finding(finding.text)
-            for note in analysis.method_notes:
-                text.note(note)
-    with picture:
-        show_content(
-            work.remember(panels.scores_panel, analysis, nbytes=scoring_bytes(analysis.data))
-        )
+        _show_method(analysis)
+
+
+def _show_method(analysis: Analysis) -> None:
+    with st.expander("Did bagging help, and what was done?"), st.container(gap="xsmall"):
+        for finding in analysis.findings:
+            if not (finding.caution or finding.is_headline):
+                text.finding(finding.text)
+        for note in analysis.method_notes:
+            text.note(note)
 
 
 def _ask_question(analysis: Analysis) -> None:
@@ -107,9 +107,7 @@ def _set_question(question: Split) -> None:
 
 
 def show_scores(analysis: Analysis) -> None:
-    found = work.remember(panels.score_panels, analysis, nbytes=scoring_bytes(analysis.data))
-    show_panels(found[:2])
-    show_panels(found[2:])
+    show_panels(work.remember(panels.score_panels, analysis, nbytes=scoring_bytes(analysis.data)))
 
 
 def show_errors(analysis: Analysis) -> None:
@@ -120,9 +118,7 @@ def show_errors(analysis: Analysis) -> None:
     found = work.remember(
         panels.error_panels, analysis, position, nbytes=scoring_bytes(analysis.data)
     )
-    show_panels(found[:2])
-    if found[2:]:
-        show_panels(found[2:])
+    show_panels(found)
 
 
 def show_reasons(analysis: Analysis) -> None:
@@ -138,20 +134,11 @@ def show_reasons(analysis: Analysis) -> None:
         )
     with right:
         _show_dependence(analysis)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        show_panel(
-            work.remember(reasons.surrogate_panel, analysis, nbytes=surrogate_bytes(analysis.data))
-        )
-    with right:
-        show_panel(
-            work.compute(
-                "Drawing the boundary",
-                reasons.boundary_panel,
-                analysis,
-                nbytes=sum(x(analysis.data) for x in (map_bytes, copy_bytes, text_fit_bytes)),
-            )
-        )
+    nbytes = sum(x(analysis.data) for x in (map_bytes, copy_bytes, text_fit_bytes))
+    if boundary := work.compute(
+        "Drawing the boundary", reasons.boundary_panel, analysis, nbytes=nbytes
+    ):
+        show_panels([boundary])
     show_panel(work.remember(reasons.suspects_panel, analysis, nbytes=scoring_bytes(analysis.data)))
 
 

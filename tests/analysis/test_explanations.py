@@ -4,7 +4,6 @@ import pytest
 
 from bagging_core import InputError, analyze
 from bagging_core.analysis.explain.dependence import partial_dependence
-from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.analysis.report import report
@@ -37,11 +36,9 @@ def result(frame):
     return analyze(frame, "approved", learner="tree")
 
 
-def test_the_small_tree_finds_the_rule(result):
-    tree = fit_surrogate(result.validation)
-    assert tree.n_rules == 3 and tree.fidelity > 0.98
-    conditions = {branch.condition for branch in tree.branches}
-    assert {'"shop" is "north"', '"stamp" > 1,700,000,007.5'} <= conditions
+def test_the_first_segment_is_the_rule(result):
+    rule = result.summary.segments[0].rule
+    assert set(rule.split(" and ")) == {"shop ≠ north", "stamp > 1,700,000,008"}
 
 
 def test_flipped_labels_are_the_suspects_by_their_rows_in_the_file(result, frame):

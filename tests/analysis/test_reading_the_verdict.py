@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from bagging_core import InputError, analyze
-from bagging_core.analysis.explain.surrogate import fit_surrogate
 from bagging_core.analysis.figures.panels import error_panels
 from bagging_core.analysis.figures.reasons import boundary_panel
 from bagging_core.cli import main
@@ -115,12 +114,6 @@ def test_the_picture_shows_dates_as_dates(churn):
     assert list(pd.to_datetime(dated["ticktext"])) == list(
         pd.to_datetime(dated["tickvals"], unit="D")
     )
-
-
-def test_the_small_tree_is_set_beside_a_constant_answer(churn):
-    tree = fit_surrogate(churn.validation)
-    commonest = np.mean(churn.validation.held_out.outputs.argmax(axis=1) == 0)
-    assert tree.constant_fidelity == pytest.approx(commonest, abs=0.1)
 
 
 def test_the_command_can_take_labels_as_written(tmp_path, capsys):

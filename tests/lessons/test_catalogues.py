@@ -44,7 +44,7 @@ TRAINS_IT = {
     "subspaces?": "Bayesian models",
     **{
         f"your-data?view={view}": "one Bayesian model"
-        for view in ("table", "scores", "errors", "reasons", "predict", "why")
+        for view in ("summary", "table", "scores", "errors", "reasons", "predict", "why")
     },
 }
 # These have models of their own, and the last three data of their own too.

@@ -169,6 +169,11 @@ class Page:
     def problems(self):
         return self.texts("problem")
 
+    def summary(self):
+        """The text of the summary of a verdict."""
+        parts = (body.rpartition("</style>")[2] for body in self._html() if '"summary"' in body)
+        return " ".join(unescape(re.sub("<[^>]*>", " ", " ".join(parts))).split())
+
     def figures(self, place=0):
         """A row of labelled numbers, as a dictionary."""
         row = [body for body in self._html() if body.startswith('<dl class="lab-figures"')][place]

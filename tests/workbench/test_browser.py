@@ -89,7 +89,7 @@ def test_from_an_upload_to_the_downloads(visitor, tmp_path, monkeypatch):
     script = download(visitor, "script", tmp_path)
     assert runpy.run_path(script)["analysis"].scores == expected.scores
     report = open_offline(visitor, download(visitor, "report", tmp_path))
-    assert report.locator(".findings li").all_inner_texts() == [x.text for x in expected.findings]
+    assert {x.text for x in expected.findings} <= set(report.locator("li").all_inner_texts())
 
 
 def test_the_verdict_is_drawn_with_its_views_in_reach_on_a_projector(visitor):
@@ -97,8 +97,10 @@ def test_the_verdict_is_drawn_with_its_views_in_reach_on_a_projector(visitor):
     visitor.open("your-data?effort=quick&view=calls")
     box = visitor.page.get_by_text("Whom to call", exact=True).bounding_box()
     assert box["y"] + box["height"] < 720
-    assert visitor.chart("scores").locator(".point").count() == 4
     assert visitor.chart("gains").locator(".scatterlayer .js-line").count() == 3
+    assert visitor.click("Scores").chart("scores").locator(".point").count() == 4
+    box = visitor.click("Summary").page.get_by_text("What drives it?").bounding_box()
+    assert box["y"] + box["height"] < 720
 
 
 def test_hostile_text_stays_literal(visitor, tmp_path):
@@ -107,7 +109,7 @@ def test_hostile_text_stays_literal(visitor, tmp_path):
     assert HOSTILE["target"] in verdict(visitor)[0]
     main = visitor.page.get_by_test_id("stMain")
     views = "The table", "Whom to call", "Errors", "Reasons", "Predict", "Why this row?", "Save"
-    for view in views:
+    for view in ("Summary", *views):
         visitor.click(view)
         if view == "Predict":
             send(visitor, "new-rows", "**b**.csv", content)
@@ -120,6 +122,6 @@ def test_hostile_text_stays_literal(visitor, tmp_path):
             assert any(tick.startswith("</script><img") for tick in ticks)
         assert not main.locator("img, a[href*=trap], [*|href*=trap]").count()
     report = open_offline(visitor, download(visitor, "report", tmp_path))
-    assert HOSTILE["target"] in report.locator("h1").inner_text()
+    assert HOSTILE["target"] in report.locator("h1").first.inner_text()
     assert not report.locator("img, a").count()
     assert not [url for url in visitor.requests if "trap" in url]

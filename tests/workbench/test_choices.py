@@ -35,7 +35,8 @@ def test_the_page_opens_on_the_mix_and_agrees_with_python(classes):
     assert page.control(re.compile("^An example, not your data")).value == "customers"
     page.upload("rows.csv", csv(classes), "Bring your own table")
     assert page.findings()[0] == analyze(classes, effort="quick").notes[0]
-    assert [trace["name"] for trace in page.traces("scores")][-2:] == ["Bagged trees", "The mix"]
+    climb = page.click("Scores").traces("scores")
+    assert [trace["name"] for trace in climb][-2:] == ["Bagged trees", "The mix"]
     assert not page.warnings()
 
 

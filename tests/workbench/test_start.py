@@ -34,7 +34,7 @@ def test_nothing_trains_until_the_column_is_chosen(monkeypatch):
     assert f'"gull" in {birds(60).count(b"gull")} rows' in page.findings()[0]
     assert '"mass" is a number, from ' in page.select(QUESTION, "mass").findings()[0]
     assert not targets and not page.charts()
-    assert page.click(START).charts() and targets == ["mass"]
+    assert page.click(START).findings() and targets == ["mass"]
     assert START not in page.go_to("bags").go_to("your-data").labels()
 
 

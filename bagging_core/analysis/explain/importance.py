@@ -88,7 +88,7 @@ def shuffle_losses(
     tried = _shortlist(data, train, features)
     budget = min(model.affordable_rows, FOLD_CELLS // len(data.features))
     column_rows = max(MIN_ROWS, min(COLUMN_ROWS, budget // len(tried)))
-    rows = _sample(data, test, column_rows)
+    rows = sample_of_test(data, test, column_rows)
     n_shuffles = min(MAX_SHUFFLES, column_rows // len(rows))
     random = np.random.default_rng(0)
     # Donors come from the whole test fold, so that a sample changes no column's distribution.
@@ -105,7 +105,7 @@ def shuffle_losses(
     return Rises(rows, dict(zip(tried.tolist(), rises, strict=True)))
 
 
-def _sample(data: Dataset, test: Ints, size: int) -> Ints:
+def sample_of_test(data: Dataset, test: Ints, size: int) -> Ints:
     """Where one of two classes is rare, as many rows of the other, or it would hardly count."""
     if has_rare_class(data):
         sides = [test[data.y[test] == label] for label in (0, 1)]

@@ -28,6 +28,7 @@ from bagging_core.charts.base import (
 from bagging_core.charts.whiskers import whiskers
 from bagging_core.datasets.dataset import Task
 from bagging_core.engine.sampling import at_most
+from bagging_core.evaluation.cross_validation import CrossValidation
 from bagging_core.evaluation.measures import MEASURES, measured
 from bagging_core.evaluation.residuals import Residuals
 from bagging_core.predictor.threshold import Threshold
@@ -59,14 +60,22 @@ def scores_panel(analysis: Analysis) -> Panel:
 
 def score_panels(analysis: Analysis) -> list[Panel]:
     kinds = [kinds_panel(analysis)] if analysis.kinds else []
-    return [*kinds, members_panel(analysis), table_panel(analysis), measures_panel(analysis)]
+    # With one line, the table would only repeat the climb.
+    table = [table_panel(analysis)] if analysis.tested[1:] else []
+    return [
+        scores_panel(analysis),
+        members_panel(analysis),
+        *kinds,
+        *table,
+        measures_panel(analysis),
+    ]
 
 
 def kinds_panel(analysis: Analysis) -> Panel:
     name = "AUC" if analysis.ranks_first else METRIC_NAMES[analysis.task]
     sentence = (
         f"Each kind's held-out {name} with one member and with all. Their out-of-bag "
-        "predictions decide each kind's say in the vote."
+        "predictions decide each kind's weight in the vote."
     )
     return Panel("kinds", "What is in the mix?", sentence, kinds_table(analysis))
 
@@ -205,8 +214,8 @@ def _curve_panels(
     ]
 
 
-def scores_figure(analysis: Analysis) -> Figure:
-    """The climb from guessing to the model that predicts, in the measure that leads."""
+def climb(analysis: Analysis) -> list[tuple[str, CrossValidation, str]]:
+    """From guessing to the model that predicts, each with its name and its colour."""
     tested, recipe = analysis.tested[0], analysis.plan.recipe
     names = ("Guessing", "Last known value")
     rows = [
@@ -216,7 +225,12 @@ def scores_figure(analysis: Analysis) -> Figure:
     rows.append((f"Bagged {recipe.kind.noun}s", tested.ensemble, palette.ENSEMBLE))
     if analysis.kinds:
         rows.append(("The mix", tested.validation, palette.OUT_OF_BAG))
-    traces = []
+    return rows
+
+
+def scores_figure(analysis: Analysis) -> Figure:
+    """In the measure that leads."""
+    tested, rows, traces = analysis.tested[0], climb(analysis), []
     for place, (name, validation, colour) in enumerate(rows):
         value, text = analysis.leading(validation)
         traces.append(

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bagging_core.analysis.anonymous import FEWEST_ROWS, binned
 from bagging_core.analysis.columns import look_at
 from bagging_core.analysis.explain.dependence import Dependence
 from bagging_core.analysis.explain.importance import IMPORTANCE_NAMES
-from bagging_core.analysis.explain.surrogate import Rule, fit_surrogate
 from bagging_core.analysis.explain.suspects import suspects
 from bagging_core.analysis.explain.words import WordEffects
 from bagging_core.analysis.figures.panels import SHOWN_COLUMNS, Panel
@@ -137,29 +135,11 @@ def _words_panel(data: Dataset, found: WordEffects, output: int | None) -> Panel
     return Panel("words", title, sentence, chart)
 
 
-def surrogate_panel(analysis: Analysis, rows: bool = True) -> Panel:
-    """Without `rows`, no rule names somebody or picks out a few rows."""
-    validation = analysis.validation
-    validation = validation if rows else replace(validation, data=binned(validation.data))
-    tree = fit_surrogate(validation, 1 if rows else FEWEST_ROWS)
-    if analysis.classes is None:
-        follows = f"follows {max(tree.fidelity, 0):.0%} of the variation in the ensemble's answers"
-    else:
-        follows = f"gives the ensemble's answer {tree.fidelity:.0%} of the time"
-    baseline = ""
-    if tree.constant_fidelity is not None and tree.n_rules > 1:
-        baseline = f" Always giving the commonest answer would reach {tree.constant_fidelity:.0%}."
-    sentence = (
-        f"This tree of {counted(tree.n_rules, 'rule')} {follows}, on rows that it was not fitted "
-        f"on.{baseline} In brackets: the share of the rows."
-    )
-    outline = "\n".join(map(_outline_line, tree.branches))
-    return Panel("surrogate", "The ensemble as one small tree", sentence, outline)
-
-
-def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel:
-    """The ensemble refitted on its two most important columns, so that it can be drawn."""
+def boundary_panel(analysis: Analysis, progress: Progress = silent) -> Panel | None:
+    """The ensemble refitted on its two most important columns. Labels alone make no picture."""
     places = [analysis.data.positions[name][0] for name in list(analysis.importance)[:2]]
+    if all(analysis.data.features[place].levels for place in places):
+        return None
     data = with_text_scores(analysis.data.select(places).thinned(BOUNDARY_ROWS))
     plan = replace(analysis.plan, recipe=replace(analysis.plan.recipe, feature_share=1.0))
     model, plane = plan.fit(data, part(progress, 0, 0.5)), plane_of(data)
@@ -209,11 +189,6 @@ def _date_axis(feature: Feature, ends: Range) -> dict[str, Any]:
     days = np.unique(np.linspace(*ends, 9)[1::2].round())
     ticks = {"tickvals": days.tolist(), "ticktext": [value_text(feature, day) for day in days]}
     return {"title": axis(plain(feature.column))["title"], **ticks}
-
-
-def _outline_line(branch: Rule) -> str:
-    answer = "" if branch.answer is None else f" → {branch.answer} ({branch.share:.0%})"
-    return f"{'│  ' * branch.depth}{branch.condition}{answer}"
 
 
 def _importance_figure(importance: Mapping[str, Estimate], task: Task) -> Figure:

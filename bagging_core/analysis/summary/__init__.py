@@ -1,0 +1,1 @@
+"""The answer on one page: how well, what drives it, whom it concerns, and what if."""

@@ -1,0 +1,172 @@
+"""The summary: the one value that the page, the report, the terminal and a notebook show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bagging_core.analysis.anonymous import without_cells
+from bagging_core.analysis.decisions import ranked_list
+from bagging_core.analysis.figures.panels import climb
+from bagging_core.analysis.findings import guess_name, promise
+from bagging_core.analysis.questions import other_questions
+from bagging_core.analysis.result import Analysis, Finding
+from bagging_core.analysis.summary.conditions import Outcome, bins_of, readable
+from bagging_core.analysis.summary.drivers import Driver, find_drivers
+from bagging_core.analysis.summary.segments import Segment, find_segments, segment_sentence
+from bagging_core.analysis.summary.what_if import WhatIf, changeable_columns, what_if
+from bagging_core.arrays import Floats
+from bagging_core.engine.jobs import Progress, part, silent
+from bagging_core.evaluation.measures import MEASURES, measured
+from bagging_core.wording import METRIC_NAMES, amount, counted, listed, quoted, score_text
+
+NO_DRIVER = "No column matters beyond chance."
+NO_SEGMENT = "No segment that stood out in half of the rows did so in the other half too."
+
+
+class KeyNumber(NamedTuple):
+    value: str
+    meaning: str
+    # What to hold it against.
+    beside: str
+
+
+class Step(NamedTuple):
+    name: str
+    value: float
+    text: str
+    colour: str
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    outcome: Outcome
+    # The headline, how it compares, and the cautions.
+    findings: tuple[Finding, ...]
+    numbers: tuple[KeyNumber, ...]
+    # From guessing to the model that predicts, and the name of its measure.
+    climb: tuple[Step, ...]
+    measure: str
+    # How it was tested, and what was left out.
+    basis: str
+    drivers: tuple[Driver, ...]
+    segments: tuple[Segment, ...]
+    # A change worth trying, as a column and its value.
+    change: tuple[str, str | float] | None
+
+    @property
+    def driver_sentences(self) -> list[str]:
+        return [driver.text for driver in self.drivers] or [NO_DRIVER]
+
+    @property
+    def segment_sentences(self) -> list[str]:
+        return [segment_sentence(x, self.outcome) for x in self.segments] or [NO_SEGMENT]
+
+
+def summarise(analysis: Analysis, progress: Progress = silent) -> Summary:
+    outcome = Outcome(analysis.data, analysis.positive)
+    drivers = find_drivers(
+        analysis.validation, analysis.plan, analysis.positive, part(progress, 0, 0.9)
+    )
+    beside = {*promise(analysis), *(x.text for x in other_questions(analysis))}
+    key = analysis.leading_measure
+    scored = ((name, *analysis.leading(own), colour) for name, own, colour in climb(analysis))
+    return Summary(
+        outcome,
+        tuple(x for x in analysis.findings if x.is_headline or x.caution or x.text in beside),
+        tuple(_numbers(analysis, outcome)),
+        tuple(Step(name, value.mean, text, colour) for name, value, text, colour in scored),
+        f"Held-out {MEASURES[key].name if key else METRIC_NAMES[analysis.task]}",
+        " ".join([_how_tested(analysis), *_left_out(analysis)]),
+        drivers,
+        find_segments(outcome),
+        _change(analysis, drivers),
+    )
+
+
+def example_what_if(analysis: Analysis, progress: Progress = silent) -> WhatIf | None:
+    change = analysis.summary.change
+    return what_if(analysis, dict([change]), None, progress) if change else None
+
+
+def _numbers(analysis: Analysis, outcome: Outcome) -> Iterator[KeyNumber]:
+    data, score, tested = analysis.data, analysis.headline, analysis.tested[0]
+    mean, rows = outcome.text(outcome.mean()), counted(data.n_rows, "row")
+    weighed = ", by weight" * (data.weights is not None)
+    guess = guess_name(analysis)
+    if score.last_known is not None and score.last_known > score.baseline:
+        guess = "repeating the last known value"
+    best_guess = max(tested.guesses, key=lambda own: own.score.mean)
+    if data.classes is None:
+        yield KeyNumber(mean, f"is {outcome.name}{weighed}", f"over {rows}")
+        misses = (measured(x, "mean_absolute_error").mean for x in (tested.validation, best_guess))
+        ours, theirs = map(amount, misses)
+        yield KeyNumber(ours, "is the model's mean miss", f"{theirs} by {guess}")
+        yield KeyNumber(
+            score.lead.ours, "is its R², of at most 1", f"{score.lead.theirs} by {guess}"
+        )
+        return
+    label = quoted(data.classes[outcome.position])
+    has = f"have {quoted(data.target)} = {label}{weighed}"
+    yield KeyNumber(mean, has, f"{outcome.values.sum():,.0f} of {rows}")
+    top = ranked_list(analysis.validation, outcome.position).top()
+    yield KeyNumber(
+        outcome.text(top.found * top.share / top.picked),
+        f"do in the tenth ranked highest{weighed}",
+        f"{top.hits:,} of {counted(top.rows, 'row')}",
+    )
+    yield KeyNumber(
+        score_text(score.bagged, data.task),
+        "of the model's answers are right",
+        f"{score.lead.theirs} by {guess}",
+    )
+
+
+def _how_tested(analysis: Analysis) -> str:
+    validation = analysis.validation
+    by = {
+        "rows": "that had not seen it",
+        "time": "that had seen only earlier dates",
+        "groups": f"that had seen no row of the same {analysis.prepared.subject}",
+    }[analysis.data.split]
+    rows = counted(len(validation.held_out.rows), "row")
+    return f"Tested on {rows}, each predicted by a model {by}."
+
+
+def _left_out(analysis: Analysis) -> list[str]:
+    """Leaks and wild values have cautions of their own."""
+    by_reason: dict[str, list[str]] = {}
+    for column in analysis.prepared.columns:
+        if column.role == "ignored" and column.name not in analysis.leaking:
+            by_reason.setdefault(column.reason, []).append(column.name)
+    parts = [f"{listed(names, 3)} ({reason})" for reason, names in by_reason.items()]
+    if unused := analysis.rows - analysis.rows_used:
+        parts.append(f"{unused:,} of the table's {analysis.rows:,} rows")
+    parts = without_cells(parts, analysis.table.columns)
+    return [f"Left out: {'; '.join(parts)}."] if parts else []
+
+
+def _change(analysis: Analysis, drivers: tuple[Driver, ...]) -> tuple[str, str | float] | None:
+    """The strongest plain driver, set to what goes with the lowest rate or the highest mean."""
+    data, changeable = analysis.data, changeable_columns(analysis)
+    for driver in drivers:
+        feature, bars = driver.feature, [bar for bar in driver.bars if bar.name != "(blank)"]
+        if feature.name not in changeable or not bars:
+            continue
+        if driver.outcome.position != analysis.positive:
+            continue
+        wanted = (min if data.classes else max)(bars, key=lambda bar: bar.mean).name
+        place = data.positions[feature.name][0]
+        cells = data.X[bins_of(readable(data.select([place])), 0)[wanted], place]
+        if feature.levels is not None:
+            return feature.name, feature.levels[int(cells[0])]
+        return feature.name, typical_value(cells, data.X[:, place])
+    return None
+
+
+def typical_value(cells: Floats, column: Floats) -> float:
+    """Their median, rounded to a tenth of the column's spread or so, which makes it nobody's."""
+    median, spread = np.nanquantile(cells, 0.5, method="lower"), np.nanstd(column)
+    scale = min(spread, abs(median)) if spread > 0 and median else 1
+    return round(float(median), 1 - int(np.floor(np.log10(scale))))
