@@ -62,7 +62,7 @@ def show_table() -> None:
         elif view == "predict":
             state, plain = predicting.companions(analysis), analysis.with_threshold(None)
             ruled, position = with_rule_and_class(analysis)
-            predicting.show_file_predictions(ruled, state, plain, position)
+            predicting.show_file_predictions(ruled, state, plain, position, given.example)
         elif view == "why":
             analysis, state = with_rule(analysis), predicting.companions(analysis)
             why.show_why(analysis, state, predicting.predicted_rows(analysis, state), analysis)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 _PRODUCTS = {"Kettle": 35, "Headphones": 80, "Backpack": 55, "Desk lamp": 30, "Blender": 65}
+_DAYS = 1461
 # From Monday on.
 _WEEKDAYS = np.array([0.85, 0.8, 0.9, 0.95, 1.2, 1.45, 0.85])
 # For each topic: how much it matters, praise, and complaints.
@@ -69,14 +70,14 @@ def customers(n_rows: int = 1500, seed: int = 0) -> pd.DataFrame:
     )
 
 
-def sales(n_rows: int = 1096, seed: int = 0) -> pd.DataFrame:
+def sales(n_rows: int = _DAYS, seed: int = 0) -> pd.DataFrame:
     """A growing shop, with busy Saturdays, a busy December and promotions."""
     random = np.random.default_rng(seed)
     dates = pd.date_range("2022-01-01", periods=n_rows)
     has_promotion = random.random(n_rows) < 0.15
-    season = 1 + 0.15 * np.sin(2 * np.pi * (dates.day_of_year.to_numpy() - 100) / 365.25)
-    level = 300 + 0.2 * np.arange(n_rows) + random.normal(0, 1.2, n_rows).cumsum()
-    lifts = (1 + 0.3 * has_promotion) * (1 + 0.3 * (dates.month == 12))
+    season = 1 + 0.05 * np.sin(2 * np.pi * (dates.day_of_year.to_numpy() - 100) / 365.25)
+    level = 300 + 0.2 * np.arange(n_rows) + random.normal(0, 0.6, n_rows).cumsum()
+    lifts = (1 + 0.3 * has_promotion) * (1 + 0.15 * (dates.month == 12))
     expected = level * season * _WEEKDAYS[dates.day_of_week] * lifts
     return pd.DataFrame(
         {
@@ -117,14 +118,17 @@ class Example(NamedTuple):
     label: str
     # The last column is the one to predict.
     make: Callable[[], pd.DataFrame]
+    make_new: Callable[[], pd.DataFrame]
 
 
 EXAMPLES = {
-    "customers": Example("Customers who leave", customers),
-    "sales": Example("Daily sales", sales),
-    "reviews": Example("Reviews", reviews),
+    "customers": Example("Customers who leave", customers, lambda: customers(270, seed=1)),
+    "sales": Example("Daily sales", sales, lambda: sales(_DAYS + 28)[_DAYS:]),
+    "reviews": Example("Reviews", reviews, lambda: reviews(100, seed=1)),
 }
 
 
-def example_file(key: str) -> bytes:
-    return EXAMPLES[key].make().to_csv(index=False, lineterminator="\n").encode()
+def example_file(key: str, is_new: bool = False) -> bytes:
+    """The table, or new rows that lack its target."""
+    frame = EXAMPLES[key].make_new().iloc[:, :-1] if is_new else EXAMPLES[key].make()
+    return frame.to_csv(index=False, lineterminator="\n").encode()

@@ -71,21 +71,23 @@ def _misses(validation: CrossValidation, widths: Widths | None, output: int) -> 
     errors = [actual[rows] - own for rows, own in zip(tests, predicted, strict=True)]
     units = [spreads(own, widths) for own in predicted]
     weights = [data.weights_of(rows) for rows in tests]
-    weighted_errors, weighted_units = (
-        [w * x for w, x in zip(weights, part, strict=True)] for part in (errors, units)
-    )
-    error, unit = np.concatenate(weighted_errors), np.concatenate(weighted_units)
+    is_by_time, drift = data.split == "time", 0.0
+    if is_by_time:
+        # The latest periods are most like the next. Each one's bias is taken out of its rows.
+        weights = [own * np.sqrt(fold + 1) for fold, own in enumerate(weights)]
+        biases = [w @ e / (w @ u) for w, e, u in zip(weights, errors, units, strict=True)]
+        drift = np.sqrt(np.average(np.square(biases), weights=np.arange(len(tests)) + 1))
+        errors = [e - bias * u for e, bias, u in zip(errors, biases, units, strict=True)]
+    weight = np.concatenate(weights)
+    error, unit = weight * np.concatenate(errors), weight * np.concatenate(units)
     # One wrong class is added, since a test without any does not show that there will be none.
-    unseen = np.mean(np.concatenate(weights) ** 2) if data.classes else 0.0
+    unseen = np.mean(weight**2) if data.classes else 0.0
     scale = np.sqrt((error @ error + unseen) / (unit @ unit))
     bias = validation.ratio(tests, errors, units).estimate
     together = 1.0
     if data.split != "rows" and bias.ends:
         together = (bias.margin / _quantile(0.95) * unit.sum()) ** 2 / (error @ error)
-    if data.split != "time":
-        return scale, together, bias.mean, 0.0
-    periods = [e.sum() / u.sum() for e, u in zip(weighted_errors, weighted_units, strict=True)]
-    return scale, together, 0.0, np.sqrt(np.mean(np.square(periods)))
+    return scale, together, 0.0 if is_by_time else bias.mean, drift
 
 
 class Total(NamedTuple):
@@ -132,8 +134,9 @@ class Totals:
         # The training rows' luck stays in the model, and counts the more the larger this file is.
         learned = len(groups) / np.array([x.n_rows for x in self.misses])[self.chosen]
         own = (units * measured("scale")) ** 2 * (together + learned * measured("together"))
-        # The drift was measured with the rows' own errors in it.
-        error = np.maximum(np.sqrt(summed(own)), summed(units * measured("drift")))
+        error = np.sqrt(summed(own) + summed(units * measured("drift")) ** 2)
+        # Not even rows that all err together miss by more than the sum of their own errors.
+        error = np.minimum(error, summed(units * np.maximum(measured("scale"), 1)))
         reach = _quantile(self.level) * error
         rows, expected = summed(self.weights), summed(self.weights * self.predicted)
         centre = expected + summed(units * measured("bias"))

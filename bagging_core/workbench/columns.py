@@ -194,7 +194,7 @@ def _choose_codes(place: int, column: ColumnReport, prepared: Prepared) -> None:
         f"Also missing in {text.spoken(column.name)}",
         sorted({*codes, column.suggested_code or ""} - {""}),
         accept_new_options=True,
-        placeholder="None",
+        placeholder="Missing if…",
         label_visibility="collapsed",
         **bound(f"codes-{place}", codes, change),
     )

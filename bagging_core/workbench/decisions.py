@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from bagging_core.analysis.decisions import Stakes, picked_sentence, ranked_list
+from bagging_core.analysis.decisions import Stakes
 from bagging_core.analysis.figures.panels import calls_panel
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.setup import Setup
@@ -35,14 +35,15 @@ def show_calls(analysis: Analysis) -> None:
         analysis, position, problem = _choose_rule(analysis)
         if problem:
             text.problem(problem)
-        elif len(analysis.classes or ()) == 2 and not analysis.decision:
-            text.note(work.remember(_threshold_sentence, analysis, position))
+    nbytes, threshold = scoring_bytes(analysis.data), None
+    if len(analysis.classes or ()) == 2:
+        threshold = analysis.threshold.value if analysis.threshold else _usual(analysis, position)
     with picture:
-        panel = work.remember(calls_panel, analysis, position, nbytes=scoring_bytes(analysis.data))
+        panel = work.remember(calls_panel, analysis, position, threshold, nbytes=nbytes)
         text.finding(panel.sentence)
         show_content(panel)
     st.subheader("The ranked list", anchor=False)
-    nbytes, label = scoring_bytes(analysis.data), quoted((analysis.classes or ())[position])
+    label = quoted((analysis.classes or ())[position])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "Those that already have it can no longer be won or kept. Off lists every row."
         not_yet = controls.toggle("not-yet", f"Only rows not yet {text.literal(label)}", True, help)
@@ -63,14 +64,6 @@ def show_calls(analysis: Analysis) -> None:
     show_rows(ranked, PREVIEW_ROWS, analysis.screening.schema, position)
     file = rows_file("ranked", (analysis.key, position, n_rows, not_yet), ranked)
     work.download("Download the ranked list", file)
-
-
-def _threshold_sentence(analysis: Analysis, position: int) -> str:
-    label = (analysis.classes or ())[position]
-    threshold = analysis.threshold.value if analysis.threshold else _usual(analysis, position)
-    return picked_sentence(
-        ranked_list(analysis.validation, position).cut(threshold), label, threshold
-    )
 
 
 def _usual(analysis: Analysis, position: int) -> float:

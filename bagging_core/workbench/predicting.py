@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from bagging_core.analysis.result import Analysis
+from bagging_core.datasets.examples import example_file
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.errors import InputError
 from bagging_core.exports.spreadsheet import rows_as_bytes, suffix_for, writing_bytes
@@ -73,11 +74,15 @@ class _NewRows:
 
 
 def show_file_predictions(
-    model: HasPredictor, state: dict[str, Any], without_rule: HasPredictor, ranked_by: int
+    model: HasPredictor,
+    state: dict[str, Any],
+    without_rule: HasPredictor,
+    ranked_by: int,
+    example: str | None = None,
 ) -> None:
     """`state` keeps the file. No rule changes a reason, so those come from `without_rule`.
 
-    `ranked_by` is the position of the class to find.
+    `ranked_by` is the position of the class to find. An `example` has new rows of its own.
     """
     st.subheader("Predict a file of new rows", anchor=False)
     help = "It needs the columns that the model uses, in any order."
@@ -85,6 +90,8 @@ def show_file_predictions(
         state[_NEW_ROWS] = _NewRows(taken.file_id, taken.name, taken.getvalue())
         st.rerun()
     if (new := state.get(_NEW_ROWS)) is None:
+        if example:
+            st.button("Try it on made-up rows", on_click=_take_example, args=(example, state))
         return
     predictor = predictor_of(model)
     choices = st.container(horizontal=True, vertical_alignment="bottom")
@@ -142,6 +149,10 @@ def show_file_predictions(
         work.download("Download the predictions", file, type="primary")
         if predictor.classes:
             work.download("Download them ranked", rows_file("ranked", key, predictions, ranked_by))
+
+
+def _take_example(key: str, state: dict[str, Any]) -> None:
+    state[_NEW_ROWS] = _NewRows(key, f"new {key}.csv", example_file(key, is_new=True))
 
 
 def _choose_level(predictor: Predictor) -> float:
@@ -237,7 +248,8 @@ def show_rows(predictions: Predictions, n_rows: int, schema: Schema, position: i
     own, ours = table.cells(n_rows), _rounded(predictions.added.head(n_rows), schema, position)
     features = {entry.name for entry in schema.inputs}
     names = {name for name, found in identifiers(schema, table).items() if found.is_unique}
-    first = [name for name in table.columns if name in names - features][:1]
+    dates = [x.name for x in schema.inputs if x.kind == "date" and x.name in table.columns]
+    first = [*(name for name in table.columns if name in names - features), *dates][:1]
     rest = own.drop(columns=first).iloc[:, :PREVIEW_COLUMNS]
     show_table(pd.concat([own[first], ours, rest], axis=1))
     if table.n_rows > n_rows:

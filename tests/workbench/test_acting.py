@@ -46,13 +46,15 @@ def test_the_call_list_names_those_who_have_not_left_yet():
 
 def test_a_predicted_file_has_its_total_by_category_and_its_threshold():
     page = Page("your-data?members=9&view=predict&threshold=0.3")
-    page.upload("new.csv", csv(customers(80, 1)), "New rows").select("Total by", "plan")
+    page.click("Try it on made-up rows").select("Total by", "plan")
     written = downloaded(page, "Download the predictions")
-    assert f"about {written.probability_Yes.sum():.0f} of 80" in " ".join(page.findings())
+    assert f"about {written.probability_Yes.sum():.0f} of 270" in " ".join(page.findings())
     expected = written.groupby("plan").probability_Yes.sum().map("{:.0f}".format)
     assert tables(page)[-2].set_index("plan")["Expected Yes"].to_dict() == expected.to_dict()
     assert 'It answers "Yes" from a probability of 30% up.' in page.notes()
     assert "plan" not in page.settings().values()
+    picked = (analyze(customers(), members=9).ranked().probability_Yes >= 0.3).sum()
+    assert f"of 30.0%, the list picks {picked} of" in page.click("Whom to call").findings()[-1]
 
 
 def test_the_intervals_level_reaches_the_rows_and_the_total():

@@ -8,7 +8,14 @@ import pandas as pd
 
 from bagging_core.analysis.anonymous import FEWEST_ROWS
 from bagging_core.analysis.classes import ClassCurves, Confusion, class_curves, confusion
-from bagging_core.analysis.decisions import Ranked, Top, decision_sentence, ranked_list, top_text
+from bagging_core.analysis.decisions import (
+    Ranked,
+    Top,
+    decision_sentence,
+    picked_sentence,
+    ranked_list,
+    top_text,
+)
 from bagging_core.analysis.result import Analysis
 from bagging_core.analysis.score_table import kinds_table, score_table
 from bagging_core.arrays import Floats
@@ -360,14 +367,19 @@ def _unit_square(traces: list[Trace], chosen: tuple[float, float] | None, x: str
     return figure(traces, axis(x, **shares), axis(y, **shares), CURVE_HEIGHT, margin=MARGIN)
 
 
-def calls_panel(analysis: Analysis, position: int | None = None) -> Panel:
-    """`position` is the class to find, where no stakes name it."""
+def calls_panel(
+    analysis: Analysis, position: int | None = None, threshold: float | None = None
+) -> Panel:
+    """Where there are no stakes, `position` is the class to find and `threshold` cuts the list."""
     position = analysis.positive if position is None else position
     listed, title = ranked_list(analysis.validation, position), "Whom to call first?"
     if not listed.is_hit.any():
         return Panel("gains", title, "No held-out row has this class.", None)
     label, decision = (analysis.classes or ())[position], analysis.decision
-    if decision is None:
+    if decision is None and threshold is not None:
+        top, name = listed.cut(threshold), "Picked"
+        sentence = picked_sentence(top, label, threshold)
+    elif decision is None:
         top, name = listed.top(), "Top 10%"
         sentence = f"Of {top_text(top, analysis.data.target, label)}."
     else:
