@@ -24,7 +24,8 @@ def test_new_rows_may_shorten_yes_and_no():
     schema = prepared(with_column(["no", "yes"] * 9)).schema
     row = {entry.name: "1" for entry in schema.inputs}
     codes = [schema.encode(schema.row(row | {"c": cell}))[0][0, 0] for cell in ("N", "y", "maybe")]
-    np.testing.assert_array_equal(codes, [0, 1, np.nan])
+    # An unseen label lies between the two known ones.
+    assert codes == [0, 1, 0.5]
 
 
 def test_units_that_cannot_be_converted_are_named():
