@@ -136,7 +136,7 @@ def test_writing_a_download_is_cancelled_and_then_kept_while_others_work(server)
     label = "Download the ranked list"
     server.hold.touch()
     with Client(server.url) as client, Client(server.url) as other:
-        client.open("your-data", "data=upload&members=3&view=calls").settle()
+        client.open("your-data", "data=upload&members=3&view=calls&not-yet=no").settle()
         client.upload("unwritten.csv", table(60)).settle().click(label)
         client.wait_until(lambda: "Writing the file" in client.progress).click("Cancel").settle()
         wait_for(server, jobs=0)
