@@ -85,7 +85,7 @@ def test_the_next_step_follows_a_sudden_change():
     assert found["prediction"][0] == pytest.approx(walk[-1], abs=15)
 
 
-@pytest.mark.parametrize("frequency", ["B", "ME", "MS", "QS", "W-TUE", "30min", "YS"])
+@pytest.mark.parametrize("frequency", ["B", "ME", "MS", "QS", "W-TUE", "30min", "YS", "28D"])
 def test_the_dates_carry_on_as_the_table_has_them(frequency):
     dates = pd.date_range("1950-01-02", periods=69, freq=frequency)
     frame = pd.DataFrame({"when": dates[:60], "y": np.sqrt(np.arange(60))})

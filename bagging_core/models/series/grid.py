@@ -96,9 +96,11 @@ def usual_step(days: Floats, series: Ints) -> float:
         return 1.0
     middle, units = float(np.quantile(gaps, 0.5, method="lower")), np.array(list(STEPS.values()))
     months = max(1, round(middle / STEPS["month"])) * STEPS["month"]
-    if abs(middle / months - 1) < UNEVENNESS:
+    is_usual = np.abs(gaps - middle) < min(0.5, 0.01 * middle)
+    # Months differ in length, which four weeks do not.
+    if abs(middle / months - 1) < UNEVENNESS and is_usual.mean() < 0.85:
         return months
-    if np.mean(np.abs(gaps / middle - 1) < 0.01) >= 0.5:
+    if is_usual.mean() >= 0.5:
         return round(middle * 86_400) / 86_400
     return float(units[np.abs(np.log(units / np.mean(gaps.clip(max=5 * middle)))).argmin()])
 
