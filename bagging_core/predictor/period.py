@@ -12,12 +12,14 @@ from bagging_core.tables.schema import Schema
 from bagging_core.wording import counted
 
 # A test of a few periods cannot rule out a slow drift, nor tell how long a quick one lasts.
-_GROWTHS, _USUAL_GROWTH, _GROWTH_PULL = np.geomspace(0.3, 30, 7), 2.0, 0.01
+_GROWTHS, _USUAL_GROWTH, _GROWTH_PULL = np.geomspace(0.2, 30, 14), 2.0, 0.001
 _POWERS, _USUAL_POWER, _POWER_PULL = np.linspace(0, 1, 5), 0.6, 0.02
 # Added to a prediction's size, as a share of the mean one, so that zero has an interval too.
 _OFFSET = 0.1
-# For each unit of spread in the logarithm of the periods' mean misses.
-_MARGIN = 1.1
+# The margin's factors, and the steepest trend in the logarithm of misses from period to period.
+_LASTING, _SCATTER, _CARRIED, _STEEPEST = 0.35, 0.4, 1.5, 0.3
+# A miss lasts if it is the mean of one of so many blocks of a period.
+_BLOCKS = 3
 _TINY = 1e-300
 
 
@@ -66,7 +68,8 @@ def period_of(later: CrossValidation) -> Period | None:
     ahead = days_ahead(later)
     reach, growth = 2 * float(np.median(ahead)), _USUAL_GROWTH
     if data.classes is None:
-        growth = _growth(_misses(later), ahead / reach, later.held_out.fold)
+        misses = np.abs(data.y[later.held_out.rows] - later.held_out.outputs[:, 0])
+        growth = _growth(misses, ahead / reach, later.held_out.fold)
     moments = data.X[:, data.positions[data.time_column][0]]
     first, last = float(np.nanmin(moments)), float(np.nanmax(moments))
     return Period(data.time_column, first, last, reach, growth)
@@ -86,12 +89,15 @@ def prediction_widths(validation: CrossValidation) -> Widths:
     if not (period := period_of(validation)):
         return widths
     data, held = validation.data, validation.held_out
-    misses = _misses(validation) / period.stretch(period.last + days_ahead(validation))
     predicted, weights = held.outputs[:, 0], data.weights_of(held.rows)
+    ahead = days_ahead(validation)
+    errors = (data.y[held.rows] - predicted) / period.stretch(period.last + ahead)
+    block = (_BLOCKS * ahead / period.reach).clip(0, _BLOCKS - 1).astype(np.intp)
+    blocks, misses = _BLOCKS * held.fold + block, np.abs(errors)
     powers = _POWERS if data.y.min() >= 0 else _POWERS[:1]
 
     def calibrate(rows: Bools) -> Widths:
-        own = predicted[rows], misses[rows], weights[rows], held.fold[rows]
+        own = predicted[rows], errors[rows], weights[rows], blocks[rows]
         return _calibrate(widths, *own, powers)
 
     inside = np.zeros(len(LEVELS) + 1)
@@ -101,10 +107,6 @@ def prediction_widths(validation: CrossValidation) -> Widths:
         inside += np.bincount(least, weights[own], len(inside))
     coverages = (inside.cumsum()[:-1] / inside.sum()).clip(0, 1) if inside.any() else None
     return replace(calibrate(held.fold >= 0), coverages=coverages)
-
-
-def _misses(later: CrossValidation) -> Floats:
-    return np.abs(later.data.y[later.held_out.rows] - later.held_out.outputs[:, 0])
 
 
 def _growth(misses: Floats, distances: Floats, fold: Ints) -> float:
@@ -120,11 +122,12 @@ def _growth(misses: Floats, distances: Floats, fold: Ints) -> float:
 
 
 def _calibrate(
-    like: Widths, predicted: Floats, misses: Floats, weights: Floats, fold: Ints, powers: Floats
+    like: Widths, predicted: Floats, errors: Floats, weights: Floats, blocks: Ints, powers: Floats
 ) -> Widths:
     """Misses grow with a power of the prediction, also past all that were tested."""
     # The latest periods are most like the next.
-    weights, offset = weights * (fold + 1), float(_OFFSET * np.abs(predicted).mean()) or 1.0
+    weights, misses = weights * (blocks // _BLOCKS + 1) ** 2, np.abs(errors)
+    offset = float(_OFFSET * np.abs(predicted).mean()) or 1.0
     sizes = np.abs(predicted) + offset
 
     def cost(power: float) -> float:
@@ -133,9 +136,26 @@ def _calibrate(
         return float(np.average(np.log(scales + _TINY), weights=weights) + doubt)
 
     power = float(min(powers, key=cost))
-    relative = misses / sizes**power
-    # The next period may differ from the tested ones as much as they do from each other.
-    by_period = np.bincount(fold, relative) / np.bincount(fold)
-    margin = 1 + _MARGIN * min(1, np.log(by_period + 0.01 * by_period.mean() + _TINY).std())
-    halves = margin * weighted_quantile(relative, LEVELS, weights)
+    relative = errors / sizes**power
+    halves = _margin(relative, weights, blocks) * weighted_quantile(
+        np.abs(relative), LEVELS, weights
+    )
     return replace(like, edges=np.empty(0), halves=halves[None], offset=offset, power=power)
+
+
+def _margin(errors: Floats, weights: Floats, blocks: Ints) -> float:
+    """For the next period, which may differ from all that were tested.
+
+    It carries on their trend in the size of misses, and allows for their scatter about that and
+    for misses that last, of which they hold few examples.
+    """
+    if not errors.any():
+        return 1.0
+    errors = errors / np.abs(errors).max()
+    lasting = (np.bincount(blocks, errors) / np.bincount(blocks).clip(1))[blocks]
+    share = np.sqrt(min(1, weights @ lasting**2 / (weights @ errors**2)))
+    sizes = np.bincount(blocks // _BLOCKS, np.abs(errors)) / np.bincount(blocks // _BLOCKS)
+    logs, order = np.log(sizes + 0.01 * sizes.mean()), np.arange(len(sizes)) - (len(sizes) - 1) / 2
+    trend = order @ logs / (order @ order or 1)
+    margin = 1 + _LASTING * share + _SCATTER * min(1, (logs - trend * order).std())
+    return float(margin * np.exp(_CARRIED * np.clip(trend, -_STEEPEST, _STEEPEST)))
