@@ -79,7 +79,7 @@ def check_forecast(flags: Flags) -> None:
     check_horizon(flags["forecast"])
     if "output" not in flags:
         raise InputError("Say where the forecast goes: --output OUT.csv.")
-    if others := [flag_text(x) for x in ("predict", "ranked", "reasons") if x in flags]:
+    if others := [flag_text(x) for x in ("predict", "ranked", "reasons", "by") if x in flags]:
         raise InputError(f"--forecast does not go with {others[0]}. Leave one of them out.")
 
 

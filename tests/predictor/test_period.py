@@ -32,8 +32,10 @@ def test_relative_noise_gives_relative_widths_also_past_all_that_was_tested(shop
 def test_even_noise_gives_even_widths(shops):
     data, truth = shops
     data = replace(data, y=truth + np.random.default_rng(1).normal(size=len(truth)))
-    halves = prediction_widths(validated(data, truth)).at(np.array([50.0, 1e4]))
-    assert halves == pytest.approx(1.645, rel=0.1)
+    validation = validated(data, truth)
+    halves, period = prediction_widths(validation).at(np.array([50.0, 1e4])), period_of(validation)
+    halfway = period.stretch(np.array(period.last + period.reach / 2))
+    assert halves * halfway == pytest.approx(1.645, rel=0.1) and halfway < 1.2
 
 
 def test_misses_that_grow_with_the_distance_widen_the_intervals(shops):
