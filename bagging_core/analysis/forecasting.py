@@ -176,16 +176,15 @@ def series_findings(analysis: Analysis) -> Iterator[Finding]:
     given = ", given the other columns" * _has_other_columns(data, time)
     yield Finding(
         f"On later dates, up to {reach} ahead, the ensemble misses {quoted(data.target)} by "
-        f"{lead.ours} on average{given}.",
+        f"{lead.ours} on average{given}. Repeating {name} misses by {lead.theirs}.",
         is_headline=True,
     )
-    rival = f"repeating {name}, which misses by {lead.theirs}"
     if lead.low > 0:
-        yield Finding(f"That clearly beats {rival}.")
+        yield Finding("That lead is beyond chance.")
     elif lead.mean > 0 and not lead.is_level:
-        yield Finding(f"That is ahead of {rival}, but the lead could be chance.", caution=True)
+        yield Finding("That lead could be chance.", caution=True)
     else:
-        yield Finding(f"That is no better than {rival}.", caution=True)
+        yield Finding(f"The ensemble is no better than repeating {name}.", caution=True)
 
 
 def _has_other_columns(data: Dataset, time: Input) -> bool:

@@ -50,8 +50,8 @@ def test_the_verdict_gives_the_miss_beside_the_better_repeated_value(shops):
             np.abs(table[origin : origin + 35] - np.tile(table[origin - 7 : origin], (5, 1)))
         )
     assert "up to 35 days ahead" in analysis.notes[0] and "variation" not in analysis.notes[0]
-    rival = f"the same time last week, which misses by {np.mean(misses):.1f}."
-    assert analysis.notes[1] == f"That clearly beats repeating {rival}"
+    rival = f"Repeating the same time last week misses by {np.mean(misses):.1f}."
+    assert analysis.notes[0].endswith(rival) and analysis.notes[1] == "That lead is beyond chance."
     first_days = np.mean(np.array(misses)[:, :3])
     note = analysis.forecast(3).attrs["notes"][0]
     assert note.startswith("Up to 3 days ahead")
