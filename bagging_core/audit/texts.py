@@ -56,7 +56,7 @@ def _is_text(column: Column, position: int, rows: Ints, target: Column, choices:
     sizes = np.bincount(column.known.astype(np.intp))
     if np.median(n_words) < 2 or sizes[sizes < RARE_ROWS].sum() < RARE_SHARE * sizes.sum():
         return False
-    return column.name in choices.used or _words_tell(cells.text_column().take(rows), target)
+    return _words_tell(cells.text_column().take(rows), target)
 
 
 def _are_lists(cells: Sequence[str]) -> bool:
