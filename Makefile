@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4
 
-.PHONY: run test quick lint image bench browser requirements
+.PHONY: run test quick lint image bench pictures browser requirements
 
 run: .venv/.app
 	$(BIN)/streamlit run app.py $(FLAGS)
@@ -24,6 +24,9 @@ image: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(FLAGS)
+
+pictures: .venv/.dev browser
+	$(BIN)/python -m docs.draw_pictures
 
 browser: .venv/.dev
 	sh tests/install-browser.sh $(BIN)
