@@ -54,7 +54,7 @@ def test_drift_is_judged_on_later_dates_against_the_last_known_value(make):
     missed = sum(np.sum((y[test] - y[train[-1]]) ** 2) for train, test in result.validation.folds)
     spread = sum(len(test) * y[test].var() for _, test in result.validation.folds)
     assert later.last_known == pytest.approx(1 - missed / spread)
-    assert "last known value" in result.notes[1] and "clearly beats" not in result.notes[1]
+    assert result.notes[1].startswith("The ensemble is no better than repeating the")
     assert not result.leaking
 
 
