@@ -124,7 +124,7 @@ class Totals:
         """For rows numbered by their group, from 0."""
 
         def summed(values: Floats) -> Floats:
-            return np.bincount(groups, values)
+            return np.bincount(groups, values).astype(float)
 
         def measured(name: str) -> Floats:
             return np.array([getattr(x, name)[self.output] for x in self.misses])[self.chosen]

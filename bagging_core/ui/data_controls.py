@@ -56,8 +56,8 @@ def _choose(
     choose_own: Callable[[], object],
     other_offers: Callable[[], None] | None = None,
 ) -> Any:
-    sources = {**(EXAMPLES if default_source in EXAMPLES else {}), **SOURCES}
-    labels = {key: source.label for key, source in sources.items()}
+    labels = {key: example.label for key, example in EXAMPLES.items() if default_source in EXAMPLES}
+    labels |= {key: source.label for key, source in SOURCES.items()}
     with st.sidebar:
         source = controls.choice(
             "data",

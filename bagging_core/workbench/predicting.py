@@ -168,7 +168,7 @@ def _choose_category(predictions: Predictions, state: dict[str, Any]) -> str | N
     if not (names := categories(predictions.table)):
         return None
     column = state[_TOTAL_BY] if state.get(_TOTAL_BY) in names else None
-    options = {None: "All rows together", **{name: name for name in names}}
+    options = {name: name or "All rows together" for name in (None, *names)}
     with st.container(width=CHOICE_PIXELS):
         select("Total by", options, column, partial(state.__setitem__, _TOTAL_BY))
     return column

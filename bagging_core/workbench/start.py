@@ -56,7 +56,9 @@ def _offer_examples(given: InputTable) -> None:
         list(EXAMPLES),
         format_func=lambda key: EXAMPLES[key].label,
         wrap=True,
-        **bound("example", given.example, lambda key: key and settings.choose("data", key)),
+        **bound(
+            "example", given.example, lambda key: settings.choose("data", key) if key else None
+        ),
     )
 
 
