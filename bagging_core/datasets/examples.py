@@ -10,28 +10,12 @@ _PRODUCTS = {"Kettle": 35, "Headphones": 80, "Backpack": 55, "Desk lamp": 30, "B
 _DAYS = 1461
 # From Monday on.
 _WEEKDAYS = np.array([0.85, 0.8, 0.9, 0.95, 1.2, 1.45, 0.85])
-# For each topic: how much it matters, praise, and complaints.
+# For each topic: how much it matters, ways to speak of it, and words of praise and of complaint.
 _TOPICS = (
-    (
-        2.2,
-        ("feels sturdy", "is well made", "still works perfectly", "is solid and reliable"),
-        ("broke after a week", "feels flimsy", "stopped working", "came with a cracked part"),
-    ),
-    (
-        1.4,
-        ("is easy to use", "was simple to set up", "is a pleasure every day"),
-        ("is awkward to use", "has a confusing manual", "is annoying to clean"),
-    ),
-    (
-        1.0,
-        ("is great value", "was a bargain", "is worth the money"),
-        ("is overpriced", "costs too much", "is a waste of money"),
-    ),
-    (
-        0.4,
-        ("arrived early", "came quickly", "was packed with care"),
-        ("arrived late", "took weeks to come", "came in a torn box"),
-    ),
+    (2.2, ("feels {}", "seems {}", "turned out {}"), ("sturdy", "solid"), ("flimsy", "faulty")),
+    (1.4, ("is {} to use", "was {} to set up"), ("easy", "simple"), ("awkward", "confusing")),
+    (1.0, ("is {}", "struck me as {}"), ("affordable", "inexpensive"), ("overpriced", "costly")),
+    (0.3, ("looks {}", "comes in a {} colour"), ("lovely", "stylish"), ("dull", "drab")),
 )
 _OPENINGS = ("", "", "Bought as a gift. ", "My second one. ", "Ordered in May. ", "For my office. ")
 
@@ -89,27 +73,31 @@ def sales(n_rows: int = _DAYS, seed: int = 0) -> pd.DataFrame:
 
 
 def reviews(n_rows: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """What a review says of the build counts most, and what it says of the delivery least."""
+    """What a review says of the build counts most. Slow deliveries come back more often too."""
     random = np.random.default_rng(seed)
     products = random.choice(list(_PRODUCTS), n_rows)
     texts, log_odds = [], np.zeros(n_rows)
     for row, product in enumerate(products):
         mood, clauses = random.beta(2, 1.2), []
         for topic in random.permutation(len(_TOPICS))[: random.integers(2, 4)]:
-            weight, praise, complaints = _TOPICS[topic]
+            weight, phrases, praise, complaints = _TOPICS[topic]
             is_praised = random.random() < mood
-            clauses.append(random.choice(praise if is_praised else complaints))
+            word = random.choice(praise if is_praised else complaints)
+            clauses.append(random.choice(phrases).format(word))
             log_odds[row] += weight if is_praised else -weight
         subject = random.choice(["It", "This one", f"My {product.lower()}"])
         texts.append(f"{random.choice(_OPENINGS)}{subject} {'. It '.join(clauses)}.")
+    days = 1 + random.poisson(random.gamma(2, 1.6, n_rows))
+    log_odds -= 1.8 * (days > 5)
     prices = [_PRODUCTS[product] for product in products] * random.uniform(0.8, 1.2, n_rows)
     return pd.DataFrame(
         {
             "order": [f"R{number}" for number in 50_000 + random.permutation(n_rows)],
             "product": products,
             "price": prices.round(2),
+            "days to deliver": days,
             "review": texts,
-            "returned": np.where(random.logistic(size=n_rows) > 1.3 * log_odds + 1, "Yes", "No"),
+            "returned": np.where(random.logistic(size=n_rows) > 1.3 * log_odds + 1.5, "Yes", "No"),
         }
     )
 
