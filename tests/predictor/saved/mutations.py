@@ -11,7 +11,7 @@ import numpy as np
 
 from bagging_core import InputError, load_model
 from bagging_core.predictor.row import Row, predict_row
-from bagging_core.predictor.saved.archive import pack, unpack
+from bagging_core.predictor.saved.archive import VERSION, pack, unpack
 from tests.predictor.saved.freeze import HERE, MODELS, target_of
 
 FOLDER = HERE / "version-1"
@@ -21,8 +21,8 @@ FLOATS = [np.nan, np.inf, -np.inf, 0, -1, 0.5, 7, 1e308, -1e308, 5e-324]
 
 
 @cache
-def content_of(name):
-    return (FOLDER / f"{name}.model").read_bytes()
+def content_of(name, version=1):
+    return (HERE / f"version-{version}" / f"{name}.model").read_bytes()
 
 
 def places(tree, path=""):
@@ -59,7 +59,7 @@ def changed_array(array, random):
 def mutated(seed):
     random = np.random.default_rng(seed)
     name = list(MODELS)[seed % len(MODELS)]
-    tree, by_path = unpack(content_of(name)), {}
+    tree, by_path = unpack(content_of(name, VERSION)), {}
     for path, holder, key in places(tree):
         # Half of the changes go to what the kernels read.
         if seed % 2 or ".members." in path:
@@ -84,9 +84,11 @@ def mutated(seed):
 
 
 def use(model, name, seed):
-    table = model.read(FOLDER / f"new-{target_of(name)}.csv")
+    table = model.read(HERE / f"version-{VERSION}" / f"new-{target_of(name)}.csv")
     # Many rows take other kernels than few do.
-    found = model.predict_table(table.take(np.arange(1500 if "trees" in name else 50) % 50))
+    found = model.predict_table(
+        table.take(np.arange(1500 if "trees" in name else 50) % table.n_rows)
+    )
     assert np.isfinite(found.added.select_dtypes(float)).all(axis=None) and repr(model)
     if seed % 5 == 0:
         assert predict_row(model, Row.typical(model)).sentence

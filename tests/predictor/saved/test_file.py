@@ -210,4 +210,4 @@ def test_the_frozen_files_predict_what_they_did(version):
         # Nets compute in float32, which processors round differently.
         pd.testing.assert_frame_equal(*frames, rtol=1e-5 if "nets" in name else 1e-9, obj=name)
         kinds |= set(re.findall(rb'"members":{"kind":"(\w+)"', text_of(path.read_bytes())))
-    assert kinds == {entry.kind.encode() for entry in KINDS}
+    assert version < VERSION or kinds == {b"smoothers", *(x.kind.encode() for x in KINDS)}
