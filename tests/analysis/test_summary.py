@@ -99,6 +99,15 @@ def test_a_subjects_rows_are_one_piece_of_evidence():
     assert not summary.drivers and not summary.segments
 
 
+def test_a_known_subject_is_a_driver_but_is_not_named():
+    random, who = np.random.default_rng(0), np.repeat(np.arange(30), 40)
+    table = pd.DataFrame({"patient": [f"Ann {k}" for k in who], "x": random.normal(size=1_200)})
+    table["y"] = 3 * random.normal(size=30)[who] + table.x
+    analysis = analyze(table, "y", group="patient", question="rows", members=10)
+    assert [x.columns for x in analysis.summary.drivers] == [("patient",), ("x",)]
+    assert "Ann" not in analysis._repr_html_() + json.dumps(analysis.to_dict()["segments"])
+
+
 def test_it_says_when_a_driver_works_only_with_another_or_the_other_way_round():
     random = np.random.default_rng(0)
     a, b, age, noise = random.normal(size=(4, 900))

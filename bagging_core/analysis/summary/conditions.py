@@ -98,9 +98,11 @@ def readable(data: Dataset, seen: Ints | None = None) -> Dataset:
 
 def is_crowd(data: Dataset, rows: Bools) -> bool:
     """Whether these are enough rows, and of enough subjects, to say something about."""
-    return rows.sum() >= FEWEST_ROWS and (
-        data.groups is None or len(np.unique(data.groups[rows])) >= FEWEST_GROUPS
-    )
+    if rows.sum() < FEWEST_ROWS or data.groups is None:
+        return bool(rows.sum() >= FEWEST_ROWS)
+    # Of very few subjects, two must do.
+    fewest = np.clip(data.groups.max() // 2, 2, FEWEST_GROUPS)
+    return bool(len(np.unique(data.groups[rows])) >= fewest)
 
 
 def conditions_on(data: Dataset, place: int) -> list[Condition]:
@@ -167,3 +169,15 @@ def _span(feature: Feature, low: float, high: float) -> str:
     if np.isinf(high):
         return f"> {written(feature, low)}"
     return f"> {written(feature, low)} to {written(feature, high)}"
+
+
+def in_words(span: str) -> str:
+    """The name of a number's bin, for a sentence."""
+    match span.split(" "):
+        case ["≤", high]:
+            return f"at {high} or less"
+        case [">", low]:
+            return f"above {low}"
+        case [">", low, "to", high]:
+            return f"between {low} and {high}"
+    return f"at {span}"

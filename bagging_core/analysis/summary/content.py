@@ -1,7 +1,7 @@
 """The summary: the one value that the page, the report, the terminal and a notebook show."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,10 @@ from bagging_core.analysis.summary.drivers import Driver, find_drivers
 from bagging_core.analysis.summary.segments import Segment, find_segments, segment_sentence
 from bagging_core.analysis.summary.what_if import WhatIf, changeable_columns, what_if
 from bagging_core.arrays import Floats
+from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress, part, silent
 from bagging_core.evaluation.measures import MEASURES, measured
+from bagging_core.predictor.privacy import FEW_LABELS
 from bagging_core.wording import METRIC_NAMES, amount, counted, listed, quoted, score_text
 
 NO_DRIVER = "No column matters beyond chance."
@@ -65,10 +67,8 @@ class Summary:
 
 
 def summarise(analysis: Analysis, progress: Progress = silent) -> Summary:
-    outcome = Outcome(analysis.data, analysis.positive)
-    drivers = find_drivers(
-        analysis.validation, analysis.plan, analysis.positive, part(progress, 0, 0.9)
-    )
+    outcome = Outcome(_with_subjects(analysis), analysis.positive)
+    drivers = find_drivers(analysis.validation, analysis.plan, outcome, part(progress, 0, 0.9))
     beside = {*promise(analysis), *(x.text for x in other_questions(analysis))}
     key = analysis.leading_measure
     scored = ((name, *analysis.leading(own), colour) for name, own, colour in climb(analysis))
@@ -83,6 +83,15 @@ def summarise(analysis: Analysis, progress: Progress = silent) -> Summary:
         find_segments(outcome),
         _change(analysis, drivers),
     )
+
+
+def _with_subjects(analysis: Analysis) -> Dataset:
+    """Where known subjects are a feature, they are still not to be named. A few series may be."""
+    data, groups = analysis.data, analysis.prepared.whole.groups
+    is_series = analysis.prepared.group_column in data.series_columns
+    if groups is None or (is_series and len(np.unique(groups)) <= FEW_LABELS):
+        return data
+    return replace(data, groups=groups[analysis.screening.rows])
 
 
 def example_what_if(analysis: Analysis, progress: Progress = silent) -> WhatIf | None:
@@ -149,13 +158,14 @@ def _left_out(analysis: Analysis) -> list[str]:
 
 def _change(analysis: Analysis, drivers: tuple[Driver, ...]) -> tuple[str, str | float] | None:
     """The strongest plain driver, set to what goes with the lowest rate or the highest mean."""
-    data, changeable = analysis.data, changeable_columns(analysis)
+    changeable = changeable_columns(analysis)
     for driver in drivers:
         feature, bars = driver.feature, [bar for bar in driver.bars if bar.name != "(blank)"]
         if feature.name not in changeable or not bars:
             continue
         if driver.outcome.position != analysis.positive:
             continue
+        data = driver.outcome.data
         wanted = (min if data.classes else max)(bars, key=lambda bar: bar.mean).name
         place = data.positions[feature.name][0]
         cells = data.X[bins_of(readable(data.select([place])), 0)[wanted], place]

@@ -20,6 +20,7 @@ from bagging_core.analysis.summary.conditions import (
     MAX_LABELS,
     Outcome,
     bins_of,
+    in_words,
     is_crowd,
     readable,
 )
@@ -47,7 +48,7 @@ CLEAR_T = 2.5
 # Columns stand in for each other from this mean correlation up.
 ALIKE, COMPARED_ROWS = 0.7, 2_000
 # A driver's rise in the loss is at least this share of the strongest one's.
-LEAST_STRENGTH = 0.02
+LEAST_STRENGTH = 0.005
 MAX_SHUFFLES, FEWEST_SHUFFLED, SHUFFLED_CELLS = 2, 50, 10_000_000
 # A fold's model that was too large to keep is fitted again on a sample.
 REFITTED_ROWS, REFITTED_CELLS = 4_000, 400_000
@@ -92,10 +93,10 @@ class _Shuffled(NamedTuple):
 
 
 def find_drivers(
-    validation: CrossValidation, plan: Plan, position: int, progress: Progress
+    validation: CrossValidation, plan: Plan, outcome: Outcome, progress: Progress
 ) -> tuple[Driver, ...]:
-    """The strongest first. `position` is the class to show, if there are two."""
-    data = validation.data
+    """The strongest first. Of more than two classes, each shows the one that it moves most."""
+    data, position = outcome.data, outcome.position
     folds = steps(range(validation.n_folds), part(progress, 0, 0.3))
     models = [_fold_model(validation, plan, fold, step) for fold, step in folds]
     tried = {data.features[k].column for k in strongest_features(data, TRIED_FEATURES)}
@@ -228,7 +229,7 @@ def _describe(whole: Dataset, places: list[int], position: int, shuffled: _Shuff
     bins = {name: rows for name, rows in bins.items() if is_crowd(data, rows)}
     bars = [Bar(name, int(rows.sum()), outcome.mean(rows)) for name, rows in bins.items()]
     if len(bars) < 2:
-        effect = "depends on it, but its values have too few rows each to be shown."
+        effect = "depends on it, but each of its values has too few rows or subjects to be shown."
         return Driver(columns, feature, outcome, (), effect)
     first, second, effect = _contrast(feature, bars, outcome)
     ends = [bins[bar.name] for bar in (first, second)]
@@ -257,7 +258,7 @@ def _contrast(feature: Feature, bars: Sequence[Bar], outcome: Outcome) -> tuple[
 
     def at(bar: Bar) -> str:
         where = f"{'with' if feature.is_text else 'for'} {quoted(bar.name)}"
-        where = f"at {bar.name}" if feature.levels is None else where
+        where = in_words(bar.name) if feature.levels is None else where
         return f"{outcome.text(bar.mean)} {'where it is blank' if bar not in filled else where}"
 
     if feature.levels is None and abs(last.mean - first.mean) >= STEADY * (high.mean - low.mean):
