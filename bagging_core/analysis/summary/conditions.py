@@ -41,9 +41,9 @@ class Condition:
         return compare[self.test](cells, value) & ~np.isnan(cells)
 
     def __str__(self) -> str:
-        if self.feature.levels is WORD_LEVELS:
-            verb, word = "has" if self.value else "lacks", quoted(flagged_word(self.feature))
-            return f"{shorten(self.feature.column, 60)} {verb} {word}"
+        if self.feature.levels is WORD_LEVELS and (word := flagged_word(self.feature)):
+            verb = "has" if self.value else "lacks"
+            return f"{shorten(self.feature.column, 60)} {verb} {quoted(word)}"
         value = "" if self.test == "is blank" else f" {written(self.feature, self.value)}"
         return f"{shorten(feature_name(self.feature), 60)} {self.test}{value}"
 

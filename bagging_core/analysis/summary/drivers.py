@@ -246,7 +246,9 @@ def _word_bins(data: Dataset, order: Ints, column: str) -> dict[str, Bools]:
     """The rows that have each of a text's most telling words."""
     flags = (k for k in order if data.features[k].levels is WORD_LEVELS)
     own = (k for k in flags if data.features[k].column == column)
-    bins = {flagged_word(data.features[k]): data.X[:, k] == 1 for k in islice(own, SHOWN_BARS - 1)}
+    bins = {
+        str(flagged_word(data.features[k])): data.X[:, k] == 1 for k in islice(own, SHOWN_BARS - 1)
+    }
     return bins | {"(none of these)": ~np.logical_or.reduce(list(bins.values()))}
 
 

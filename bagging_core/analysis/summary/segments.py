@@ -13,7 +13,7 @@ from bagging_core.analysis.summary.conditions import (
     is_crowd,
     readable,
 )
-from bagging_core.arrays import Bools, Floats, Ints
+from bagging_core.arrays import Array, Bools, Floats, Ints
 from bagging_core.datasets.dataset import Dataset, bag_units
 from bagging_core.engine.sampling import at_most
 from bagging_core.models.screening import strongest_features
@@ -92,7 +92,7 @@ def _candidates(data: Dataset, searched: Ints) -> list[Condition]:
     return [condition for place in places for condition in conditions_on(sample, place)]
 
 
-def _search(meets: Floats, excess: Floats, weights: Floats) -> tuple[int, ...]:
+def _search(meets: Array, excess: Floats, weights: Floats) -> tuple[int, ...]:
     """A beam search for the rule with the largest mean excess × √rows. Weight 0 hides a row."""
     fewest = max(FEWEST_ROWS, LEAST_SHARE * len(excess))
     summed = np.array([weights > 0, weights * excess, weights**2], np.float32)

@@ -38,7 +38,7 @@ def what_if(
     data, values = analysis.data, _encoded(analysis, changes)
     model = analysis.final_model(part(progress, 0, 0.8))
     changed = np.arange(data.n_rows) if segment is None else segment.rows
-    rows = at_most(changed, min(model.affordable_rows // 4, MAX_CELLS // len(data.features)))
+    rows = at_most(changed, min(2 * model.affordable_rows, MAX_CELLS // len(data.features)))
     X, means = data.X[rows], []
     for own, _ in steps([{}, values], part(progress, 0.8, 1)):
         X[:, list(own)] = list(own.values())
@@ -50,15 +50,13 @@ def what_if(
     where = f"all {counted(len(changed), 'row')}"
     where = f"the {counted(len(changed), 'row')} where {segment.rule}" if segment else where
     moved = _movement(Outcome(data, analysis.positive), means, data.weights_of(changed).sum())
-    beyond = (
-        " No row of the table has such a value, so this is a guess."
-        if any(
-            x < np.fmin.reduce(data.X[:, k]) or x > np.fmax.reduce(data.X[:, k])
-            for k, x in values.items()
-        )
-        else ""
-    )
-    return WhatIf(means[0], means[1], f"With {setting} in {where}, {moved}.{beyond}")
+    sentence = f"With {setting} in {where}, {moved}."
+    if len(rows) < len(changed):
+        sentence += f" That is estimated from {len(rows):,} of those rows."
+    lows, highs = (end.reduce(data.X[:, list(values)]) for end in (np.fmin, np.fmax))
+    if np.any((lows > list(values.values())) | (highs < list(values.values()))):
+        sentence += " No row of the table has such a value, so this is a guess."
+    return WhatIf(means[0], means[1], sentence)
 
 
 def _shown(value: object) -> str:
@@ -92,7 +90,7 @@ def _encoded(analysis: Analysis, changes: Mapping[str, object]) -> dict[int, flo
             f"{listed(unknown)} cannot be changed. The model reads these numbers, labels and "
             f"dates: {listed(changeable_columns(analysis), 20)}."
         )
-    values = {}
+    values: dict[int, float] = {}
     for name, value in changes.items():
         if not pd.api.types.is_scalar(value):
             raise InputError(f"{quoted(name)} takes one value, for all the rows.")
