@@ -165,13 +165,17 @@ def _repeated(history: History, fold: Fold, lag: int) -> Floats:
     return found
 
 
+def best_repeating_guess(analysis: Analysis) -> tuple[str, CrossValidation]:
+    guesses = repeating_guesses(analysis.validation, History.of(analysis.data), _time(analysis))
+    return min(guesses.items(), key=lambda pair: measured(pair[1], MEAN_MISS).mean)
+
+
 def series_findings(analysis: Analysis) -> Iterator[Finding]:
     """The headline of a series: its miss in the target's units, beside the better guess."""
     validation, data, time = analysis.validation, analysis.data, _time(analysis)
     history = History.of(data)
-    guesses = repeating_guesses(validation, history, time)
-    name = min(guesses, key=lambda name: measured(guesses[name], MEAN_MISS).mean)
-    lead = measured_lead(validation, guesses[name], MEAN_MISS)
+    name, guess = best_repeating_guess(analysis)
+    lead = measured_lead(validation, guess, MEAN_MISS)
     reach = span(int(_steps_ahead(validation, history.grid).max()), history.grid, time)
     given = ", given the other columns" * _has_other_columns(data, time)
     yield Finding(

@@ -183,6 +183,8 @@ def test_a_text_is_shown_by_its_words_and_a_date_by_its_weekday():
     analysis = analyze(sales, "sales", members=10)
     assert 'for "Saturday"' in analysis.summary.drivers[0].text
     assert analysis.summary.segments[0].rule == "day (weekday) = Saturday"
+    miss = analysis.summary.numbers[1]
+    assert "last week" in miss.beside and f"misses by {miss.beside.split()[0]}" in repr(analysis)
     assert analysis.what_if({"day": "2022-06-04"})["after"] == pytest.approx(9, abs=1)
 
 

@@ -10,6 +10,7 @@ from bagging_core.analysis.anonymous import without_cells
 from bagging_core.analysis.decisions import ranked_list
 from bagging_core.analysis.figures.panels import climb
 from bagging_core.analysis.findings import guess_name, promise
+from bagging_core.analysis.forecasting import best_repeating_guess, opens_on_forecast
 from bagging_core.analysis.questions import other_questions
 from bagging_core.analysis.result import Analysis, Finding
 from bagging_core.analysis.summary.conditions import Outcome, bins_of, readable
@@ -19,9 +20,10 @@ from bagging_core.analysis.summary.what_if import WhatIf, changeable_columns, wh
 from bagging_core.arrays import Floats
 from bagging_core.datasets.dataset import Dataset
 from bagging_core.engine.jobs import Progress, part, silent
-from bagging_core.evaluation.measures import MEASURES, measured
+from bagging_core.evaluation.cross_validation import CrossValidation
+from bagging_core.evaluation.measures import MEASURES, measured_lead
 from bagging_core.predictor.privacy import FEW_LABELS
-from bagging_core.wording import METRIC_NAMES, amount, counted, listed, quoted, score_text
+from bagging_core.wording import METRIC_NAMES, counted, listed, quoted, score_text
 
 NO_DRIVER = "No column matters beyond chance."
 NO_SEGMENT = "No segment that stood out in half of the rows did so in the other half too."
@@ -100,21 +102,16 @@ def example_what_if(analysis: Analysis, progress: Progress = silent) -> WhatIf |
 
 
 def _numbers(analysis: Analysis, outcome: Outcome) -> Iterator[KeyNumber]:
-    data, score, tested = analysis.data, analysis.headline, analysis.tested[0]
+    data, ours = analysis.data, score_text(analysis.headline.bagged, analysis.task)
     mean, rows = outcome.text(outcome.mean()), counted(data.n_rows, "row")
     weighed = ", by weight" * (data.weights is not None)
-    guess = guess_name(analysis)
-    if score.last_known is not None and score.last_known > score.baseline:
-        guess = "repeating the last known value"
-    best_guess = max(tested.guesses, key=lambda own: own.score.mean)
+    guess, rival = _best_guess(analysis)
+    theirs = f"{score_text(rival.score.mean, data.task)} by {guess}"
     if data.classes is None:
         yield KeyNumber(mean, f"is {outcome.name}{weighed}", f"over {rows}")
-        misses = (measured(x, "mean_absolute_error").mean for x in (tested.validation, best_guess))
-        ours, theirs = map(amount, misses)
-        yield KeyNumber(ours, "is the model's mean miss", f"{theirs} by {guess}")
-        yield KeyNumber(
-            score.lead.ours, "is its R², of at most 1", f"{score.lead.theirs} by {guess}"
-        )
+        miss = measured_lead(analysis.validation, rival, "mean_absolute_error")
+        yield KeyNumber(miss.ours, "is the model's mean miss", f"{miss.theirs} by {guess}")
+        yield KeyNumber(ours, "is its R², of at most 1", theirs)
         return
     label = quoted(data.classes[outcome.position])
     has = f"have {quoted(data.target)} = {label}{weighed}"
@@ -125,11 +122,16 @@ def _numbers(analysis: Analysis, outcome: Outcome) -> Iterator[KeyNumber]:
         f"do in the tenth ranked highest{weighed}",
         f"{top.hits:,} of {counted(top.rows, 'row')}",
     )
-    yield KeyNumber(
-        score_text(score.bagged, data.task),
-        "of the model's answers are right",
-        f"{score.lead.theirs} by {guess}",
-    )
+    yield KeyNumber(ours, "of the model's answers are right", theirs)
+
+
+def _best_guess(analysis: Analysis) -> tuple[str, CrossValidation]:
+    """The one that the headline is held against."""
+    if opens_on_forecast(analysis):
+        name, guess = best_repeating_guess(analysis)
+        return f"repeating {name}", guess
+    names = guess_name(analysis), "repeating the last known value"
+    return max(zip(names, analysis.tested[0].guesses, strict=False), key=lambda x: x[1].score.mean)
 
 
 def _how_tested(analysis: Analysis) -> str:

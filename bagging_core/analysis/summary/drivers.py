@@ -258,14 +258,14 @@ def _contrast(feature: Feature, bars: Sequence[Bar], outcome: Outcome) -> tuple[
     filled = [bar for bar in bars if bar.name != "(blank)"]
     first, last = filled[0], filled[-1]
 
-    def at(bar: Bar) -> str:
+    def at(bar: Bar, form: str = "{} {}") -> str:
         where = f"{'with' if feature.is_text else 'for'} {quoted(bar.name)}"
         where = in_words(bar.name) if feature.levels is None else where
-        return f"{outcome.text(bar.mean)} {'where it is blank' if bar not in filled else where}"
+        return form.format(outcome.text(bar.mean), where if bar in filled else "where it is blank")
 
     if feature.levels is None and abs(last.mean - first.mean) >= STEADY * (high.mean - low.mean):
         verb = "rises" if last.mean > first.mean else "falls"
-        return first, last, f"{verb} from {at(first)} to {at(last)}."
+        return first, last, f"{verb} from {at(first, '{} ({})')} to {at(last, '{} ({})')}."
     return high, low, f"is {at(high)}, against {at(low)}."
 
 

@@ -79,7 +79,8 @@ def find_segments(outcome: Outcome) -> tuple[Segment, ...]:
         if is_shown[rows].mean() >= 0.5:
             continue
         n_tested += 1
-        if is_crowd(data, rows & among) and test.stands_out(rows, among):
+        lead = min(test.lead(rows, among), test.lead(rows, ~is_searched))
+        if lead >= CONFIRMED and is_crowd(data, rows & among):
             segments.append(_segment(outcome, rule, rows, rows & ~is_searched))
             is_shown |= rows
     return tuple(segments)
@@ -125,21 +126,13 @@ class _Test:
         while len(rule) > 1:
             rests = [rule[:k] + rule[k + 1 :] for k in range(len(rule))]
             inside = _meeting(rule, self.X)
-            leads = [self._lead(inside, among & _meeting(rest, self.X)) for rest in rests]
+            leads = [self.lead(inside, among & _meeting(rest, self.X)) for rest in rests]
             if min(leads) >= NEEDED:
                 break
             rule = rests[int(np.argmin(leads))]
         return rule
 
-    def stands_out(self, inside: Bools, among: Bools) -> bool:
-        """Above the rest of these rows, and above the mean of the whole table."""
-        own = among & inside
-        return bool(self._lead(inside, among) >= CONFIRMED and self._sum(own) > 0)
-
-    def _sum(self, rows: Bools) -> float:
-        return float(self.weights[rows] @ self.excess[rows])
-
-    def _lead(self, inside: Bools, among: Bools) -> float:
+    def lead(self, inside: Bools, among: Bools) -> float:
         """Of the rows inside over the others, in standard errors: a robust score test."""
         if not among.any():
             return 0.0
