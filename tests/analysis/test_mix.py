@@ -58,7 +58,8 @@ def test_a_saved_set_up_repeats_it_and_progress_only_rises(numbers):
 def test_it_shows_itself_in_a_notebook_and_writes_its_report(numbers, tmp_path):
     result = numbers[2]
     shown = unescape(unescape(result._repr_html_()))
-    assert result.notes[0] in shown and shown.count('role="img"') >= 4
+    assert result.notes[0] in shown and "The mix" in shown
+    assert result.summary.drivers and all(x.effect in shown for x in result.summary.drivers)
     result.write_report(tmp_path / "report.html")
     assert "Which columns matter?" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
