@@ -13,6 +13,7 @@ from bagging_core.analysis.explain import importance
 from bagging_core.cli import main
 from tests.support.pages import Page
 from tests.support.reviews import BAD, GOOD, NAME, reviews
+from tests.support.traps import Maker
 
 
 def staff(n_rows=1_200, seed=0):
@@ -88,6 +89,13 @@ def test_noise_gives_no_driver_and_no_segment(seed):
     model = {"effort": "quick"} if seed < 3 else {"members": 15}
     found = analyze(frame.assign(left=targets[seed % 3]), "left", **model).to_dict()
     assert found["drivers"] == found["segments"] == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_columns_that_only_drift_give_no_driver_and_no_segment(seed):
+    make = Maker(seed)
+    summary = analyze(make.drifting(), make.target, members=10).summary
+    assert not summary.drivers and not summary.segments
 
 
 def test_a_subjects_rows_are_one_piece_of_evidence():

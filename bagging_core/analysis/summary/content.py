@@ -26,7 +26,7 @@ from bagging_core.predictor.privacy import FEW_LABELS
 from bagging_core.wording import METRIC_NAMES, counted, listed, quoted, score_text
 
 NO_DRIVER = "No column matters beyond chance."
-NO_SEGMENT = "No segment that stood out in half of the rows did so in the other half too."
+NO_SEGMENT = "No segment could be confirmed on rows other than those that suggested it."
 
 
 class KeyNumber(NamedTuple):
@@ -82,9 +82,20 @@ def summarise(analysis: Analysis, progress: Progress = silent) -> Summary:
         f"Held-out {MEASURES[key].name if key else METRIC_NAMES[analysis.task]}",
         " ".join([_how_tested(analysis), *_left_out(analysis)]),
         drivers,
-        find_segments(outcome),
+        _segments(analysis, outcome, drivers),
         _change(analysis, drivers),
     )
+
+
+def _segments(
+    analysis: Analysis, outcome: Outcome, drivers: tuple[Driver, ...]
+) -> tuple[Segment, ...]:
+    """Unrelated columns drift together in both halves. By time, only drivers are searched."""
+    if analysis.data.split != "time":
+        return find_segments(outcome)
+    data = outcome.data
+    places = sorted(k for driver in drivers for x in driver.columns for k in data.positions[x])
+    return find_segments(replace(outcome, data=data.select(places))) if places else ()
 
 
 def _with_subjects(analysis: Analysis) -> Dataset:
