@@ -29,7 +29,8 @@ def save_part(page, name, first, last):
     """The page from one element down to another, without the sidebar."""
     top, end = first.first.bounding_box()["y"] - MARGIN, last.last.bounding_box()
     frame = page.get_by_test_id("stMainBlockContainer").bounding_box()
-    save(page, name, frame | {"y": top, "height": end["y"] + end["height"] + MARGIN - top})
+    across = {"x": frame["x"] + MARGIN, "width": frame["width"] - 2 * MARGIN}
+    save(page, name, across | {"y": top, "height": end["y"] + end["height"] + MARGIN - top})
 
 
 def draw_walk(visitor):
