@@ -73,7 +73,7 @@ class History:
     def _sums(self, values: Floats) -> Floats:
         shape = len(self.grid.keys), self.grid.n_steps
         cells = self.series * shape[1] + self.steps
-        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape) + 0.0
+        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
     def cells(self, values: Floats) -> Floats:
         """Series × steps: the mean of the rows' values."""
