@@ -73,13 +73,23 @@ def _profile(values: Floats, weights: Floats, period: float) -> tuple[Floats, Fl
     if n_steps < 2 * period and n_slots > COARSE_SLOTS:
         spectrum = np.fft.rfft((counts * means).sum(axis=1) / (counts.sum(axis=1) + 1e-9))
         spectrum[:, 0] = spectrum[:, FIRST_HARMONICS + 1 :] = 0
-        profile = np.fft.irfft(spectrum, n_slots)
+        profile = np.fft.irfft(spectrum, n_slots) * _agreement(means, counts)
         return profile, profile[:, slots]
     shares, every = _cycle_weights(means, counts), np.arange(shape[1])
     centres = np.unique(np.linspace(0, every[-1], N_PROFILES).round().astype(np.intp))
     found = np.stack([_shrunk(means, counts, shares[np.abs(every - x)]) for x in centres], axis=1)
     nearest = np.abs(every[:, None] - centres).argmin(axis=1)
     return found[:, -1], found[:, nearest[cycles], slots]
+
+
+def _agreement(means: Floats, counts: Floats) -> float:
+    """From 0 to 1: how far the slots that were seen twice repeat themselves, smoothed."""
+    both = counts[:, -1] * counts[:, -2]
+    reach = means.shape[2] // (2 * COARSE_SLOTS)
+    later, earlier = (moving_sum(both * means[:, cycle], reach) for cycle in (-1, -2))
+    return float(
+        np.clip(2 * (later * earlier).sum() / ((later**2 + earlier**2).sum() + 1e-24), 0, 1)
+    )
 
 
 def _cycle_weights(means: Floats, counts: Floats) -> Floats:
