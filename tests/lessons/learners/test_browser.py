@@ -40,7 +40,7 @@ def test_it_takes_a_file_and_draws_regions_and_boundaries(visitor):
 
 
 def test_breimans_experiment_runs_again_beside_the_same_published_figures(visitor):
-    assert "in the paper" in visitor.open("learners?evidence=breiman&repeats=5").findings()[0]
+    assert "in Breiman's paper" in visitor.open("learners?evidence=breiman&repeats=5").findings()[0]
     expect(visitor.page.get_by_text("secondary summaries")).to_be_visible()
     ours, published = (trace["y"] for trace in visitor.traces("waveform"))
     assert ours == pytest.approx(published, rel=0.2)
