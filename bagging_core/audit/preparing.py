@@ -361,9 +361,10 @@ def _roles_and_structure(
     )
 
     def leave_out(judged: list[Column], rows: Ints | None = None) -> list[Column]:
+        y = next((x for x in judged if x.name == target.name), target)
         for column in judged:
             is_open = column.name not in reasons and column.name not in kept
-            if is_open and (reason := reason_to_leave_out(column, rows, [target])):
+            if is_open and (reason := reason_to_leave_out(column, rows, [y])):
                 reasons[column.name] = reason
         return [column for column in others if column.name not in reasons]
 

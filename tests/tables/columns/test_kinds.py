@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from babel.dates import format_date
 
+from bagging_core.audit.preparing import prepare
 from bagging_core.errors import InputError
 from bagging_core.stored import from_plain, to_plain
-from bagging_core.tables import Ambiguity, ReadOptions, TableSetup
+from bagging_core.tables import Ambiguity, ReadOptions, TableSetup, read_table
 from bagging_core.tables.columns.date_spellings import LANGUAGES
 from tests.support.files import assert_same, noise, prepared, report, shop, with_column
 
@@ -347,3 +348,13 @@ def test_a_sorted_measurement_is_told_from_an_identifier_by_its_target(seed):
     for y in (noise, np.sort(noise), np.sort(rng.choice(["a", "b", "c"], 150))):
         assert role(y) == "ignored"
     assert prepared(pd.DataFrame({"x": area + noise, "area": area})).dataset.target == "area"
+
+
+def test_a_sorted_number_is_judged_where_some_rows_have_no_target():
+    random = np.random.default_rng(0)
+    area = np.cumsum(random.integers(1, 90, 60))
+    table = pd.DataFrame({"area": area, "x": random.random(60), "y": random.random(60)})
+    table.loc[:1, "y"] = np.nan
+    with_signal = table.assign(y=area + 900 * table["y"])
+    assert "area" in prepare(read_table(with_signal)).dataset.columns
+    assert prepare(read_table(table.assign(area=np.sort(area)))).dataset.n_rows == 58
