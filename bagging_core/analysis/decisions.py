@@ -204,7 +204,7 @@ def top_text(top: Top, target: str, label: str) -> str:
 def picked_sentence(top: Top, label: str, threshold: float) -> str:
     weighed = " by weight" * top.is_weighted
     return (
-        f"From a probability of {threshold:.1%}, the list picks {top.rows:,} of "
+        f"Looking back, a threshold of {threshold:.1%} picks {top.rows:,} of "
         f"{top.all_rows:,} scored rows ({top.picked:.1%}{weighed}) and finds {top.hits:,} of the "
         f"{top.all_hits:,} with {quoted(label)} ({top.found:.0%}{weighed})."
     )

@@ -201,7 +201,10 @@ def test_the_terminal_the_report_and_a_notebook_open_with_one_summary(frame, tmp
     analysis, path = analyze(file, "left", members=10), tmp_path / "report.html"
     command = ["analyze", str(file), "--target", "left", "--members", "10"]
     assert main([*command, "--report", str(path), "--title", "Why <b> leave"]) == 0
-    printed, summary = capsys.readouterr().out.split("Bagging ")[0], analysis.summary
+    printed, summary = (
+        " ".join(capsys.readouterr().out.split("Bagging ")[0].split()),
+        analysis.summary,
+    )
     assert all(x in printed for x in (*summary.driver_sentences, *summary.segment_sentences))
     first, appendix = path.read_text().split(">Appendix<")
     assert "<h1>Why &lt;b&gt; leave</h1>" in first and "ROC" in appendix and "ROC" not in first

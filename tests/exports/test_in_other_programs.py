@@ -145,5 +145,5 @@ def test_the_report_opens_from_disk_without_a_network(browser, tmp_path):
         tab.goto(report.as_uri(), timeout=120_000)
         tab.wait_for_function("!document.querySelector('[data-figure]:not(.js-plotly-plot)')")
         assert tab.locator("[data-figure] .main-svg").count() > 5
-        assert "sold" in tab.locator("h1").inner_text() and not errors
+        assert "sold" in tab.locator("h1").first.inner_text() and not errors
         assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]

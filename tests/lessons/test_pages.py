@@ -21,6 +21,10 @@ def test_it_opens_on_a_question_a_picture_and_a_finding(stop):
         idea = parts[[node.type for node in parts].index("title") + 1]
         assert idea.type == "markdown"
         assert 2 <= re.sub("<.*?>", "", idea.value).count(".") <= 3
+    else:
+        # The summary draws its bars itself, and the other views have charts.
+        assert "What drives it?" in "".join(x.value for x in page.app.main.html)
+        page.click("Scores")
     assert page.charts()
     assert all(chart["data"] or chart["layout"]["images"] for chart in page.charts().values())
     assert not page.problems()

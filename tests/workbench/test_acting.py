@@ -54,7 +54,7 @@ def test_a_predicted_file_has_its_total_by_category_and_its_threshold():
     assert 'It answers "Yes" from a probability of 30% up.' in page.notes()
     assert "plan" not in page.settings().values()
     picked = (analyze(customers(), members=9).ranked().probability_Yes >= 0.3).sum()
-    assert f"of 30.0%, the list picks {picked} of" in page.click("Whom to call").findings()[-1]
+    assert f"of 30.0% picks {picked} of" in page.click("Whom to call").findings()[-1]
 
 
 def test_the_intervals_level_reaches_the_rows_and_the_total():
