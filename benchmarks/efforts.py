@@ -25,5 +25,5 @@ def run(options: harness.Options) -> None:
     for effort in EFFORTS:
         losses, times = (found[x][effort] / found[x]["normal"] for x in ("loss", "cpu_s"))
         cells = [f"{x:.3f}" for x in (gmean(losses), losses.min(), losses.max(), gmean(times))]
-        cells[0] += " **missed**" * (effort == "thorough" and gmean(losses) > THOROUGH_LOSS)
+        cells[0] += " **missed**" if effort == "thorough" and gmean(losses) > THOROUGH_LOSS else ""
         harness.row(effort, *cells)
