@@ -73,7 +73,7 @@ def test_costs_reach_the_list_the_predictions_and_the_set_up(classes):
     threshold = (
         analyze(classes, members=10).decide(positive="yes", hit=9, false_alarm=1).decision.threshold
     )
-    assert f"probability of {threshold:.1%}" in page.findings()[-1]
+    assert f"threshold of {threshold:.1%}" in page.findings()[-1]
     ranked = pd.read_csv(io.BytesIO(page.download("Download the ranked list")))
     assert (ranked.selected == (ranked.probability_yes >= threshold)).all()
     assert json.loads(page.click("Save").download("Download the set-up"))["stakes"]["hit"] == 9
