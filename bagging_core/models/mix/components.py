@@ -163,7 +163,7 @@ class Net(Component):
             )
             done, weights = done + n_steps, adam.average[None].copy()
             scores = network.forward(np, network.layers(np, weights), validation)[-1]
-            loss = fold.validation_loss(network.expected(np, scores)[0].T, self.logarithm)
+            loss = fold.validation_loss(network.expected(np, scores)[0].T, y[fold.n_sampled :])
             yield Stage(np.array([loss]), partial(_as_members, network, weights))
 
 
@@ -206,7 +206,7 @@ class Linear(Component):
         )
         for n_steps in self.stages:
             solved = [
-                (w, fold.validation_loss(out, self.logarithm)) for w, out in islice(path, n_steps)
+                (w, fold.validation_loss(out, y[validation])) for w, out in islice(path, n_steps)
             ]
             losses = np.array([loss for _, loss in solved])
             yield Stage(losses, lambda step, solved=solved: members(solved[step][0]))  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""One fold's training rows, prepared for every kind of learner, and its rows out of fold."""
+"""One fold's training rows, prepared for every kind of learner, and its rows out of bag."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -34,7 +34,7 @@ RELEVANCE_POWER, LEAST_GAIN = 0.33, 0.01
 
 @dataclass(frozen=True, eq=False)
 class PreparedFold:
-    """Every array has training rows first, and then the validation rows, which are out of fold."""
+    """Every array has training rows first, and then the validation rows, which are out of bag."""
 
     n_classes: int
     metric: Metric
@@ -72,9 +72,10 @@ class PreparedFold:
     def sampled_weights(self) -> Floats | None:
         return None if self.weights is None else self.weights[self.sampled]
 
-    def validation_loss(self, outputs: Floats, logarithm: bool) -> float:
+    def validation_loss(self, outputs: Floats, targets: Array) -> float:
+        """`targets` are those of the validation rows."""
+        losses = row_losses(outputs, targets, self.metric)
         rows = slice(len(self.y) - self.n_validation, None)
-        losses = row_losses(outputs, self.targets(logarithm)[rows], self.metric)
         return float(losses.sum() if self.weights is None else losses @ self.weights[rows])
 
     def bags(self, place: int, share: float = 1.0) -> Bags:
@@ -141,7 +142,6 @@ def prepare_fold(
     pairs = np.vstack([inputs.pair_columns(encoded[block]) for block in _blocks(len(y))])
     pair_table = bin_table(pairs, n_training)
     paired = BinnedTable(*map(np.concatenate, zip(table, pair_table, strict=True)))
-    encoded = encoded[sampled]
     return PreparedFold(
         n_classes=shape.n_classes,
         metric=metric,
@@ -156,7 +156,7 @@ def prepare_fold(
         weights=weights,
         sampled=sampled,
         groups=None if bag_groups(sample) is None else bag_units(sample),
-        views=_smooth_views(inputs, X, encoded) | {"encoded": encoded},
+        views=_smooth_views(inputs, X, encoded[sampled]),
         dated=data.take(train) if data.is_dated else None,
     )
 
